@@ -1,0 +1,58 @@
+# headrace_add_plugin(NAME [SOURCES file...] [CPU_SOURCES file...] [LIBRARIES target...]
+#                     [CPU_LIBRARIES target...] [DIRECTORY folder])
+#
+# Builds SOURCES twice: with the C++ compiler into NAME.cpu.so, and with nvcc, if there is one, into
+# NAME.cuda.so. CPU_SOURCES and CPU_LIBRARIES go into the first alone, so their stages run only on
+# the CPU. The libraries and the manifest NAME.plugin.json go to DIRECTORY, by default the current
+# build folder. The targets are NAME_cpu, NAME_cuda and, for the whole, NAME_plugin.
+function(headrace_add_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 plugin "" DIRECTORY "SOURCES;CPU_SOURCES;LIBRARIES;CPU_LIBRARIES")
+  if(NOT plugin_DIRECTORY)
+    set(plugin_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  endif()
+
+  set(devices cpu)
+  add_library(${name}_cpu MODULE ${plugin_SOURCES} ${plugin_CPU_SOURCES})
+  target_link_libraries(${name}_cpu PRIVATE ${plugin_CPU_LIBRARIES})
+
+  if(HEADRACE_WITH_CUDA AND plugin_SOURCES)
+    list(APPEND devices cuda)
+    add_library(${name}_cuda MODULE)
+    foreach(source IN LISTS plugin_SOURCES)
+      # A file has one language within a folder, so nvcc gets a stand-in that includes it.
+      cmake_path(ABSOLUTE_PATH source NORMALIZE)
+      file(RELATIVE_PATH relative ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+      string(MAKE_C_IDENTIFIER ${relative} flat)
+      set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/${name}_cuda/${flat}.cu)
+      file(CONFIGURE OUTPUT ${stand_in} CONTENT "#include \"@source@\"\n" @ONLY)
+      target_sources(${name}_cuda PRIVATE ${stand_in})
+    endforeach()
+    target_compile_options(${name}_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr)
+  endif()
+
+  set(libraries)
+  foreach(device IN LISTS devices)
+    target_link_libraries(${name}_${device} PRIVATE headrace::headrace ${plugin_LIBRARIES})
+    target_link_options(${name}_${device} PRIVATE LINKER:--no-undefined)
+    set_target_properties(${name}_${device} PROPERTIES
+      PREFIX "" OUTPUT_NAME ${name}.${device} LIBRARY_OUTPUT_DIRECTORY ${plugin_DIRECTORY}
+      CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+      INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+    list(APPEND libraries $<TARGET_FILE:${name}_${device}>)
+  endforeach()
+
+  set(manifest ${plugin_DIRECTORY}/${name}.plugin.json)
+  list(TRANSFORM devices PREPEND ${name}_ OUTPUT_VARIABLE targets)
+  add_custom_command(OUTPUT ${manifest} COMMAND headrace::manifest ${name} ${manifest} ${libraries}
+                     DEPENDS headrace::manifest ${targets} VERBATIM)
+  add_custom_target(${name}_plugin ALL DEPENDS ${manifest})
+  set_target_properties(${name}_plugin PROPERTIES HEADRACE_FILES "${manifest}" HEADRACE_TARGETS "${targets}")
+endfunction()
+
+# headrace_install_plugin(NAME FOLDER)
+function(headrace_install_plugin name folder)
+  get_target_property(files ${name}_plugin HEADRACE_FILES)
+  get_target_property(targets ${name}_plugin HEADRACE_TARGETS)
+  install(TARGETS ${targets} LIBRARY DESTINATION ${folder})
+  install(FILES ${files} DESTINATION ${folder})
+endfunction()

@@ -1,0 +1,49 @@
+find_package(CLI11 REQUIRED)
+find_package(TBB REQUIRED)
+find_package(yaml-cpp REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# What plugins link to. They see include/ and nothing else.
+add_library(headrace_library SHARED
+  batch/files.cpp batch/inputs.cpp batch/process_input.cpp batch/result_draft.cpp
+  batch/run_record.cpp batch/verdict.cpp
+  device/algorithms.cpp device/host_pool.cpp device/memory.cpp
+  pipeline/catalog.cpp pipeline/declaration.cpp pipeline/manifest.cpp pipeline/manifest_file.cpp
+  pipeline/option_value.cpp pipeline/options.cpp pipeline/plan.cpp pipeline/problems.cpp
+  pipeline/wiring.cpp pipeline/yaml_tree.cpp
+  runtime/credit.cpp runtime/engine.cpp runtime/items.cpp runtime/junction.cpp
+  runtime/neighbours.cpp runtime/node.cpp runtime/session.cpp runtime/source_node.cpp
+  runtime/stage_node.cpp)
+add_library(headrace::headrace ALIAS headrace_library)
+set_target_properties(headrace_library PROPERTIES OUTPUT_NAME headrace)
+target_compile_features(headrace_library PUBLIC cxx_std_20)
+target_include_directories(headrace_library PUBLIC include PRIVATE .)
+target_compile_definitions(headrace_library PRIVATE
+  HEADRACE_VERSION="${PROJECT_VERSION}" HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
+target_link_libraries(headrace_library PRIVATE
+  fmt::fmt nlohmann_json::nlohmann_json PkgConfig::xxhash TBB::tbb Threads::Threads yaml-cpp)
+if(HEADRACE_WITH_CUDA)
+  target_sources(headrace_library PRIVATE device/cuda_algorithms.cu device/cuda_gpu.cpp device/pinned_ring.cpp)
+  target_compile_options(headrace_library PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  target_include_directories(headrace_library SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+else()
+  target_sources(headrace_library PRIVATE device/no_gpu.cpp)
+endif()
+
+# What the program and the tests link to: the same, with the framework's own headers.
+add_library(headrace_internals INTERFACE)
+target_include_directories(headrace_internals INTERFACE .)
+target_link_libraries(headrace_internals INTERFACE headrace_library fmt::fmt nlohmann_json::nlohmann_json)
+
+add_executable(headrace
+  cli/check.cpp cli/explain.cpp cli/info.cpp cli/installation.cpp cli/main.cpp cli/pipelines.cpp
+  cli/progress_bar.cpp cli/run.cpp cli/stages.cpp)
+target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(headrace PRIVATE headrace_internals CLI11::CLI11)
+
+add_executable(headrace-manifest pipeline/manifest_tool.cpp)
+add_executable(headrace::manifest ALIAS headrace-manifest)
+target_link_libraries(headrace-manifest PRIVATE headrace_internals)
+
+install(TARGETS headrace headrace_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(DIRECTORY include/headrace DESTINATION include)

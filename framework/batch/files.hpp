@@ -1,0 +1,33 @@
+// The few file operations that results rest on.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace headrace {
+
+std::string checksum_of_text(std::string_view text);
+std::string checksum_of_file(const std::filesystem::path& file);
+/// Of a file's two ends: cheap, and enough to tell two reels of one size and date apart.
+std::string checksum_of_ends(const std::filesystem::path& file, std::uint64_t size);
+
+/// Returns when the file or folder is on the disk.
+void flush_to_disk(const std::filesystem::path& path);
+
+/// An exclusive lock, by way of a file that exists only while it is held or after a crash.
+class FileLock {
+ public:
+  /// Throws if another process has it.
+  explicit FileLock(std::filesystem::path file);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+ private:
+  std::filesystem::path file_;
+  int descriptor_ = -1;
+};
+
+}  // namespace headrace

@@ -1,0 +1,33 @@
+// From the command line's files and folders to a list of inputs.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+struct InputSearch {
+  std::set<std::string> extensions;
+  /// Globs for files found in folders. One with a slash is matched against the path below the
+  /// folder, and any other against the name.
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+};
+
+struct FoundInput {
+  std::filesystem::path file;
+  std::filesystem::path name;  ///< Its name, or its path below the folder that it was found in.
+};
+
+struct FoundInputs {
+  std::vector<FoundInput> inputs;
+  std::vector<std::string> failures;  ///< One line for each folder that was unreadable or bare.
+};
+
+/// A named file is an input whether it exists or not. Throws a `UsageError` if two different
+/// files would share a result folder.
+FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search);
+
+}  // namespace headrace

@@ -1,0 +1,118 @@
+#include "batch/result_draft.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "batch/verdict.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Named by a checksum, since the result's own name may be as long as names can be.
+fs::path beside(const fs::path& result, std::string_view suffix) {
+  const std::string checksum = checksum_of_text(result.filename().string());
+  return result.parent_path() / fmt::format(".headrace-{}.{}", checksum.substr(checksum.size() - 16), suffix);
+}
+
+/// All but folders, by their paths below `folder`. Links are not followed.
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (!fs::is_directory(entry.symlink_status())) files.push_back(entry.path().lexically_relative(folder));
+  }
+  return files;
+}
+
+/// Throws unless every file that a user has in `result` can keep its name in `draft`.
+void check_room(const fs::path& result, const fs::path& draft) {
+  const std::optional<RunRecord> record = read_record(result);
+  for (const auto& entry : fs::recursive_directory_iterator(result)) {
+    const fs::path name = entry.path().lexically_relative(result);
+    const fs::file_status taker = fs::symlink_status(draft / name);
+    if (!fs::exists(taker) || (fs::is_directory(taker) && fs::is_directory(entry.symlink_status()))) continue;
+    if (record && is_untouched(result, name, *record)) continue;
+    throw Error(fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
+                            entry.path().string()));
+  }
+}
+
+/// Moves all that is in `from` into `to`, replacing nothing.
+void merge_into(const fs::path& from, const fs::path& to) {
+  for (const auto& entry : std::vector(fs::directory_iterator(from), {})) {
+    fs::path target = to / entry.path().filename();
+    if (fs::is_directory(entry.symlink_status()) && fs::is_directory(fs::symlink_status(target))) {
+      merge_into(entry.path(), target);
+      continue;
+    }
+    // Only a file that was saved while the result was being swapped can meet its own name.
+    while (fs::exists(fs::symlink_status(target))) target += ".kept";
+    fs::rename(entry.path(), target);
+  }
+  fs::remove(from);
+}
+
+}  // namespace
+
+ResultDraft::ResultDraft(const fs::path& result)
+    : result_(result), draft_(beside(result, "new")), old_(beside(result, "old")) {
+  for (fs::path parent = result.parent_path(); !parent.empty() && !fs::exists(parent); parent = parent.parent_path()) {
+    made_parents_.push_back(parent);
+  }
+  try {
+    fs::create_directories(result.parent_path());
+    lock_.emplace(beside(result, "lock"));
+    settle_old();
+    fs::remove_all(draft_);
+    fs::create_directory(draft_);
+  } catch (...) {
+    discard();
+    throw;
+  }
+}
+
+ResultDraft::~ResultDraft() { discard(); }
+
+bool ResultDraft::has_leftovers(const fs::path& result) {
+  return fs::exists(beside(result, "lock")) || fs::exists(beside(result, "old"));
+}
+
+void ResultDraft::discard() noexcept {
+  std::error_code ignored;
+  if (lock_) fs::remove_all(draft_, ignored);
+  lock_.reset();
+  for (const fs::path& parent : made_parents_) rmdir(parent.c_str());  // Only if it is empty.
+}
+
+void ResultDraft::publish() {
+  for (const fs::path& name : files_below(draft_)) flush_to_disk(draft_ / name);
+  flush_to_disk(draft_);
+  if (fs::exists(result_)) {
+    check_room(result_, draft_);
+    fs::rename(result_, old_);
+  }
+  std::error_code error;
+  fs::rename(draft_, result_, error);
+  settle_old();
+  if (error) throw fs::filesystem_error("cannot write", result_, error);
+}
+
+void ResultDraft::settle_old() {
+  if (!fs::exists(old_)) return;
+  if (!fs::exists(result_)) return fs::rename(old_, result_);
+  if (const std::optional<RunRecord> record = read_record(old_)) {
+    for (const fs::path& name : files_below(old_)) {
+      if (name == record_name || !is_untouched(old_, name, *record)) continue;
+      fs::remove(old_ / name);
+      for (fs::path parent = name.parent_path(); !parent.empty(); parent = parent.parent_path()) {
+        rmdir((old_ / parent).c_str());
+      }
+    }
+    // Last, since it is what tells the old result's files from the user's.
+    if (is_untouched(old_, record_name, *record)) fs::remove(old_ / record_name);
+  }
+  merge_into(old_, result_);
+}
+
+}  // namespace headrace

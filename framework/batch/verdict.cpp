@@ -1,0 +1,80 @@
+#include "batch/verdict.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "batch/files.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Difference {
+  std::string reason;
+  bool needs_force = false;
+};
+
+std::optional<Difference> compare(const Recipe& stored, const Recipe& wanted) {
+  std::optional<Difference> changed;
+  for (std::size_t i = 0; i < std::min(stored.reads.size(), wanted.reads.size()); ++i) {
+    const FileRead& then = stored.reads[i];
+    if (then.same_content(wanted.reads[i])) continue;
+    if (then.path != wanted.reads[i].path) return Difference{"was made from " + then.path, true};
+    changed = {fmt::format("is older than a change to {}", fs::path(then.path).filename().string()), false};
+  }
+  if (stored.settings != wanted.settings || stored.reads.size() != wanted.reads.size()) {
+    return Difference{"was made with other settings", true};
+  }
+  if (stored.revisions != wanted.revisions) return Difference{"was made by other revisions of its stages", false};
+  return changed;
+}
+
+bool is_there(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
+
+void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
+  std::vector<std::string> names = {record_name};
+  for (const auto& [name, checksum] : record.written) names.push_back(name);
+  for (const std::string& name : names) {
+    if (is_there(folder / name) && !is_untouched(folder, name, record)) {
+      throw Error(fmt::format("{} has been edited, so it stays; rename it, or use --name or -o for a new result",
+                              (folder / name).string()));
+    }
+  }
+}
+
+}  // namespace
+
+Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
+  if (!is_there(folder)) return {false, false, "has no result yet"};
+  if (!fs::is_directory(fs::symlink_status(folder))) {
+    throw Error(fmt::format("{} is in the way of the result; move it, or use --name or -o", folder.string()));
+  }
+  const std::optional<RunRecord> record = read_record(folder);
+  if (!record) {
+    if (force || fs::is_empty(folder)) return {false, false, "has no result yet"};
+    throw Error(fmt::format("{} holds files but no readable {}; --force adds the result to them",
+                            folder.string(), record_name));
+  }
+  std::optional<Difference> difference = compare(record->recipe, wanted);
+  if (difference && difference->needs_force && !force) {
+    throw Error(fmt::format("{} {}; --force replaces it, and --name or -o keeps both", folder.string(),
+                            difference->reason));
+  }
+  for (const auto& [name, checksum] : record->written) {
+    if (!difference && !is_there(folder / name)) difference = {"has lost " + name, false};
+  }
+  if (!difference && !force) return {true, record->damaged, ""};
+  refuse_if_edited(folder, *record);
+  return {false, false, difference ? "has a result that " + difference->reason : "is forced"};
+}
+
+bool is_untouched(const fs::path& folder, const std::string& name, const RunRecord& record) {
+  if (!fs::is_regular_file(fs::symlink_status(folder / name))) return false;
+  if (name == record_name) return !record.edited;
+  const auto found = record.written.find(name);
+  return found != record.written.end() && found->second == checksum_of_file(folder / name);
+}
+
+}  // namespace headrace

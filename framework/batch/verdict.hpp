@@ -1,0 +1,23 @@
+// Whether a result must be made, and whether it may be.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "batch/run_record.hpp"
+
+namespace headrace {
+
+struct Verdict {
+  bool up_to_date = false;
+  bool damaged = false;  ///< Of a result that is up to date.
+  std::string reason;    ///< Why it must be made.
+};
+
+/// Changes nothing. Throws, with the way out, if making the result would cost a user something.
+Verdict judge(const std::filesystem::path& folder, const Recipe& wanted, bool force);
+
+/// Whether `name` below `folder` is a file of the result, as it was written.
+bool is_untouched(const std::filesystem::path& folder, const std::string& name, const RunRecord& record);
+
+}  // namespace headrace

@@ -1,0 +1,109 @@
+// headrace explain
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "cli/installation.hpp"
+
+namespace headrace {
+namespace {
+
+struct Edge {
+  std::size_t from;
+  std::size_t to;
+  std::string output;  ///< As a pipeline would write it.
+  std::string label;
+};
+
+std::vector<Edge> edges_of(const Plan& plan, const std::vector<Device>& devices) {
+  std::vector<Edge> edges;
+  for (std::size_t to = 0; to < plan.stages.size(); ++to) {
+    const PlannedStage& stage = plan.stages[to];
+    for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
+      const Link& link = stage.inputs[port];
+      const PlannedStage& giver = plan.stages[link.stage];
+      const PortInfo& output = giver.info->outputs[link.port];
+      std::string label = output.types.front();
+      const Need need = stage.info->inputs[port].need;
+      if (need != Need::any_order && !giver.single_outputs[link.port]) label += fmt::format(", {}", name_of(need));
+      const Device lies = output.lies == Lies::on_host ? Device::cpu : devices[link.stage];
+      if (lies != devices[to]) label += lies == Device::cpu ? ", copied to the device" : ", copied to the host";
+      edges.push_back({link.stage, to, link.port == 0 ? giver.name : giver.name + "." + output.name, label});
+    }
+  }
+  return edges;
+}
+
+void print_text(const Plan& plan, const std::vector<Device>& devices) {
+  std::size_t name_width = 0;
+  std::size_t use_width = 0;
+  for (const PlannedStage& stage : plan.stages) {
+    name_width = max(name_width, stage.name.size());
+    use_width = max(use_width, stage.info->name.size());
+  }
+  const std::vector<Edge> edges = edges_of(plan, devices);
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    std::vector<std::string> feeds;
+    for (const Edge& edge : edges) {
+      if (edge.to == i) feeds.push_back(printable(fmt::format("  <- {} ({})", edge.output, edge.label)));
+    }
+    const std::string head = fmt::format("{:{}}  {:{}}  {:4}", printable(plan.stages[i].name), name_width,
+                                         plan.stages[i].info->name, use_width, name_of(devices[i]));
+    fmt::print("{}{}\n", head, fmt::join(feeds, fmt::format("\n{:{}}", "", name_width + use_width + 8)));
+  }
+}
+
+/// Both graph languages have numeric entities, which keep any name from being read as syntax.
+std::string escaped(const std::string& text, std::string_view entity_opening) {
+  std::string safe;
+  for (const unsigned char letter : text) {
+    const bool plain = letter >= 0x80 || std::isalnum(letter) != 0 ||
+                       std::string_view(" ,._-").find(static_cast<char>(letter)) != std::string_view::npos;
+    safe += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("{}{};", entity_opening, int{letter});
+  }
+  return safe;
+}
+
+void print_dot(const Plan& plan, const std::vector<Device>& devices) {
+  fmt::print("digraph pipeline {{\n  node [shape=box];\n");
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    fmt::print("  s{} [label=\"{}\\n{} on {}\"];\n", i, escaped(plan.stages[i].name, "&#"), escaped(plan.stages[i].info->name, "&#"), name_of(devices[i]));
+  }
+  for (const Edge& edge : edges_of(plan, devices)) {
+    fmt::print("  s{} -> s{} [label=\"{}\"];\n", edge.from, edge.to, escaped(edge.label, "&#"));
+  }
+  fmt::print("}}\n");
+}
+
+void print_mermaid(const Plan& plan, const std::vector<Device>& devices) {
+  fmt::print("flowchart TD\n");
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    fmt::print("  s{}[\"{}<br>{} on {}\"]\n", i, escaped(plan.stages[i].name, "#"),
+               escaped(plan.stages[i].info->name, "#"), name_of(devices[i]));
+  }
+  for (const Edge& edge : edges_of(plan, devices)) {
+    fmt::print("  s{} -->|\"{}\"| s{}\n", edge.from, escaped(edge.label, "#"), edge.to);
+  }
+}
+
+}  // namespace
+
+int explain_command(const Arguments& arguments) {
+  Catalog catalog;
+  add_plugins(catalog, arguments);
+  const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
+  const ChosenDevice device = choose_device(arguments.device);
+  const std::vector<Device> devices = place(plan, device.gpu != nullptr);
+  if (arguments.format == "dot") {
+    print_dot(plan, devices);
+  } else if (arguments.format == "mermaid") {
+    print_mermaid(plan, devices);
+  } else {
+    fmt::print("{} on {}\n\n", printable(plan.name), device.description);
+    print_text(plan, devices);
+  }
+  return 0;
+}
+
+}  // namespace headrace

@@ -1,0 +1,42 @@
+// headrace info
+#include <fmt/core.h>
+
+#include "cli/installation.hpp"
+#include "pipeline/option_value.hpp"
+#include "pipeline/value_json.hpp"
+
+namespace headrace {
+namespace {
+
+Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
+  if (!exists(file)) throw Error("no such file");
+  if (!is_regular_file(file)) throw Error("not a regular file");
+  const Format* format = catalog.find_format(file);
+  if (format == nullptr || format->describe == nullptr) throw Error("not in any format that Headrace reads");
+  Facts facts = format->describe(file);
+  facts.emplace(facts.begin(), "kind", format->family);
+  return facts;
+}
+
+}  // namespace
+
+int info_command(const Arguments& arguments) {
+  Catalog catalog;
+  add_plugins(catalog, arguments);
+  Facts facts;
+  try {
+    facts = describe(arguments.subject, catalog);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", printable(arguments.subject + ": " + error.what()));
+    return exit_failed_input;
+  }
+  Json json = {{"format", 1}};
+  for (const auto& [name, value] : facts) {
+    json[name] = json_of(value);
+    if (!arguments.json) fmt::print("{:15} {}\n", name, printable(to_text(value)));
+  }
+  if (arguments.json) fmt::print("{}", text_of(json));
+  return 0;
+}
+
+}  // namespace headrace

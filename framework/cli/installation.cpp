@@ -1,0 +1,78 @@
+#include "cli/installation.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <sstream>
+
+#include "pipeline/declaration.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// From the program's own place, so that a prefix can be moved.
+fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+
+int gpu_index(const std::string& request) {
+  if (request == "auto" || request == "cuda") return 0;
+  const std::string_view lead = "cuda:";
+  if (request.starts_with(lead)) {
+    int index = -1;
+    const char* end = request.data() + request.size();
+    if (std::from_chars(request.data() + lead.size(), end, index).ptr == end && index >= 0) return index;
+  }
+  throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not \"{}\"", request));
+}
+
+}  // namespace
+
+void add_plugins(Catalog& catalog, const Arguments& arguments) {
+  catalog.add_folder(prefix() / "lib/headrace");
+  const char* variable = std::getenv("HEADRACE_PLUGIN_PATH");
+  std::istringstream folders(variable != nullptr ? variable : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    if (!folder.empty()) catalog.add_folder(folder);
+  }
+  for (const std::string& folder : arguments.plugin_paths) catalog.add_folder(folder);
+}
+
+std::map<std::string, fs::path> installed_pipelines() {
+  std::map<std::string, fs::path> files;
+  for (const auto& entry : fs::directory_iterator(prefix() / "share/headrace/pipelines")) {
+    if (entry.path().extension() == ".yaml") files.emplace(entry.path().stem(), entry.path());
+  }
+  return files;
+}
+
+Plan load_plan(const std::string& file_or_name, const Catalog& catalog, const std::vector<std::string>& settings) {
+  const auto installed = installed_pipelines();
+  const fs::path file = installed.contains(file_or_name) ? installed.at(file_or_name) : fs::path(file_or_name);
+  std::error_code error;
+  if (!file.has_parent_path() && !file.has_extension() && !fs::is_regular_file(file, error)) {
+    std::vector<std::string> names;
+    names.reserve(installed.size());
+    for (const auto& [name, path] : installed) names.push_back(name);
+    throw UsageError(unknown_name("pipeline", file_or_name, names));
+  }
+  if (catalog.has_format_for(file)) {
+    throw UsageError(fmt::format("{} is not a pipeline; the pipeline comes before the inputs", file_or_name));
+  }
+  return make_plan(read_pipeline_file(file), file, catalog, settings);
+}
+
+ChosenDevice choose_device(const std::string& request) {
+  if (request == "cpu") return {nullptr, "the CPU"};
+  const int index = gpu_index(request);
+  try {
+    auto gpu = open_gpu(index);
+    return {gpu, fmt::format("cuda:{}, {}", index, gpu->name())};
+  } catch (const Error& error) {
+    if (request != "auto") throw UsageError(fmt::format("--device {}: {}", request, error.what()));
+    return {nullptr, fmt::format("the CPU ({})", error.what())};
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,154 @@
+// headrace run
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <future>
+#include <iostream>
+
+#include "cli/installation.hpp"
+#include "cli/progress_bar.hpp"
+
+namespace headrace {
+namespace {
+
+std::atomic<bool> interrupted = false;
+std::atomic<int> interrupting_signal = 0;
+
+/// The first signal winds the run down; a second ends the process at once.
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = [](int signal) {
+    interrupting_signal = signal;
+    interrupted = true;
+  };
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+}
+
+void say(const std::string& line) { std::cerr << printable(line) + "\n"; }
+
+InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch search) {
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t option = 0; option < stage.options.size(); ++option) {
+      if (stage.options[option].is_input) search.extensions.merge(catalog.extensions(stage.info->options[option].reads));
+    }
+  }
+  return search;
+}
+
+ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
+  if (settings.label.empty()) settings.label = plan.name;
+  if (settings.label.find('/') != std::string::npos) throw UsageError("--name cannot hold a slash");
+  std::error_code error;
+  if (settings.output.empty() || (exists(settings.output, error) && !is_directory(settings.output, error))) {
+    throw UsageError(fmt::format("-o needs a folder, and \"{}\" is not one", settings.output.string()));
+  }
+  return settings;
+}
+
+/// Starting CUDA and loading the plugins' libraries each take tenths of a second, so they overlap.
+ChosenDevice prepare(const Plan& plan, const Catalog& catalog, const std::string& request) {
+  auto device = std::async(std::launch::async, choose_device, request);
+  for (const PlannedStage& stage : plan.stages) {
+    if (stage.info->devices.contains(Device::cpu)) catalog.load(*stage.info, Device::cpu);
+  }
+  ChosenDevice chosen = device.get();
+  place(plan, chosen.gpu != nullptr);
+  return chosen;
+}
+
+class BatchRun {
+ public:
+  BatchRun(const Arguments& arguments, const Plan& plan, const Catalog& catalog, ResultSettings settings)
+      : plan_(plan),
+        quiet_(arguments.quiet),
+        settings_(std::move(settings)),
+        device_(prepare(plan, catalog, arguments.device)),
+        engine_(catalog, {device_.gpu, arguments.threads, arguments.window}) {
+    if (device_.gpu) settings_.gpu_name = device_.gpu->name();
+    const auto& first_outputs = plan.stages.front().info->outputs;
+    unit_ = first_outputs.empty() ? "rows" : first_outputs.front().name;
+  }
+
+  /// Returns how many inputs failed.
+  std::size_t run(const std::vector<FoundInput>& inputs) {
+    std::map<Outcome::Kind, std::size_t> tally;
+    for (const FoundInput& input : inputs) {
+      if (interrupted) throw Cancelled();
+      const std::string position = inputs.size() > 1 ? fmt::format("{}/{} ", &input - inputs.data() + 1, inputs.size()) : "";
+      ++tally[process(input, position + input.name.string())];
+    }
+    if (inputs.size() > 1 && !quiet_) {
+      say(fmt::format("{} inputs: {} {}, {} up to date, {} failed", inputs.size(),
+                      tally[Outcome::Kind::made] + tally[Outcome::Kind::would_run], settings_.dry_run ? "to do" : "done",
+                      tally[Outcome::Kind::up_to_date], tally[Outcome::Kind::failed]));
+    }
+    return tally[Outcome::Kind::failed];
+  }
+
+  void announce_device() const { say("Running on " + device_.description); }
+
+ private:
+  Outcome::Kind process(const FoundInput& input, const std::string& title) {
+    Progress progress;
+    const Outcome outcome = process_input(plan_, input, settings_, [&](const auto& file, const auto& folder) {
+      std::optional<ProgressBar> bar;
+      if (!quiet_) bar.emplace(printable(title), unit_, progress);
+      return engine_.run(plan_, {file, folder, &progress, &interrupted});
+    });
+    const std::string name = input.file.string();
+    if (outcome.kind == Outcome::Kind::failed) {
+      say(fmt::format("{}: {}", name, outcome.reason));
+      return outcome.kind;
+    }
+    for (const Warning& warning : outcome.report.warnings) {
+      say(fmt::format("{}: {}{}", name, warning.message,
+                      warning.count > 1 ? fmt::format(" ({} in all)", with_commas(warning.count)) : ""));
+    }
+    if (!quiet_ || settings_.dry_run) say(fmt::format("{}: {} -> {}", name, summary(outcome, progress.rows), outcome.folder.string()));
+    return outcome.kind;
+  }
+
+  std::string summary(const Outcome& outcome, std::uint64_t rows) const {
+    if (outcome.kind == Outcome::Kind::up_to_date) return "up to date";
+    if (outcome.kind == Outcome::Kind::would_run) return "would run, as it " + outcome.reason;
+    const double seconds = outcome.report.seconds;
+    return fmt::format("{} {} in {:.2f} s, {} a second", with_commas(rows), unit_, seconds,
+                       with_commas(std::llround(static_cast<double>(rows) / seconds)));
+  }
+
+  const Plan& plan_;
+  bool quiet_;
+  ResultSettings settings_;
+  ChosenDevice device_;
+  Engine engine_;
+  std::string unit_;
+};
+
+}  // namespace
+
+int run_command(const Arguments& arguments) {
+  Catalog catalog;
+  add_plugins(catalog, arguments);
+  const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
+  if (!plan.unset.empty()) throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
+  ResultSettings settings = result_settings(plan, arguments.results);
+  const FoundInputs found = find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search));
+  for (const std::string& failure : found.failures) say(failure);
+  if (found.inputs.empty()) return exit_failed_input;
+
+  BatchRun batch(arguments, plan, catalog, std::move(settings));
+  if (arguments.device == "auto" && !arguments.quiet) batch.announce_device();
+  catch_interrupts();
+  try {
+    return batch.run(found.inputs) + found.failures.size() == 0 ? 0 : exit_failed_input;
+  } catch (const Cancelled&) {
+    say("Interrupted; finished results are kept, and the same command goes on from here");
+    return 128 + interrupting_signal;
+  }
+}
+
+}  // namespace headrace

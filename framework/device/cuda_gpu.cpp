@@ -1,0 +1,156 @@
+#include <cuda.h>
+#include <fmt/core.h>
+
+#include <limits>
+#include <mutex>
+#include <vector>
+
+#include "device/cuda_handles.hpp"
+#include "device/cuda_stopwatch.hpp"
+#include "device/gpu.hpp"
+#include "device/pinned_ring.hpp"
+
+namespace headrace {
+namespace {
+
+class CudaStream final : public Stream {
+ public:
+  CudaStream(int device, cudaMemPool_t pool, PinnedRing& ring)
+      : device_(device), pool_(pool), ring_(ring), mark_(make_event(cudaEventDisableTiming)) {
+    cudaStream_t stream = nullptr;
+    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    stream_.reset(stream);
+  }
+
+  CUstream_st* handle() const override { return stream_.get(); }
+
+  std::byte* allocate(std::size_t size) override {
+    void* memory = nullptr;
+    check(cudaMallocFromPoolAsync(&memory, size, pool_, current()));
+    return static_cast<std::byte*>(memory);
+  }
+
+  void release(std::byte* memory) override { check(cudaFreeAsync(memory, current())); }
+
+  void wait_for(Stream& other) override {
+    auto& earlier = static_cast<CudaStream&>(other);
+    // A wait takes the event as it stands at the call, so one event serves all waiters in turn.
+    const std::lock_guard lock(earlier.mark_mutex_);
+    check(cudaEventRecord(earlier.mark_.get(), earlier.current()));
+    check(cudaStreamWaitEvent(handle(), earlier.mark_.get()));
+  }
+
+  void upload(std::span<const std::byte> from, std::byte* to) override {
+    ring_.upload(from, to, current());
+  }
+  void download(std::span<const std::byte> from, std::byte* to) override {
+    ring_.download(from, to, current());
+  }
+  void copy(std::span<const std::byte> from, std::byte* to) override {
+    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyDeviceToDevice, current()));
+  }
+
+ private:
+  /// The stream, with its device made this thread's: a new thread would start a context on GPU 0.
+  cudaStream_t current() const {
+    check(cudaSetDevice(device_));
+    return handle();
+  }
+
+  int device_;
+  cudaMemPool_t pool_;
+  PinnedRing& ring_;
+  std::mutex mark_mutex_;
+  EventHandle mark_;
+  StreamHandle stream_;
+};
+
+/// Through the runtime, so that the program starts without the driver's library.
+CUctx_st* current_context() {
+  void* entry = nullptr;
+  check(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, CUDA_VERSION, cudaEnableDefault));
+  CUcontext context = nullptr;
+  if (entry == nullptr || reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&context) != CUDA_SUCCESS) {
+    throw Error("the driver gave no CUDA context");
+  }
+  return context;
+}
+
+PoolHandle make_pool(int device) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties));
+  PoolHandle handle(pool);
+  // By default every synchronisation hands the pool's spare memory back to the driver.
+  auto keep = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  return handle;
+}
+
+class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
+ public:
+  explicit CudaGpu(int device) : device_(device) {
+    cudaDeviceProp properties{};
+    check(cudaGetDeviceProperties(&properties, device));
+    name_ = properties.name;
+    if (properties.major * 10 + properties.minor < 75) {
+      throw Error(fmt::format("{} is older than compute capability 7.5", name_));
+    }
+    check(cudaSetDevice(device));
+    context_ = current_context();
+    pool_ = make_pool(device);
+  }
+
+  std::string name() const override { return name_; }
+  CUctx_st* context() const override { return context_; }
+  void make_current() const override { check(cudaSetDevice(device_)); }
+
+  std::shared_ptr<Stream> lease_stream() override {
+    make_current();
+    const std::lock_guard lock(mutex_);
+    if (idle_.empty()) idle_.push_back(std::make_unique<CudaStream>(device_, pool_.get(), ring_));
+    CudaStream* stream = idle_.back().release();
+    idle_.pop_back();
+    return {stream, [gpu = shared_from_this()](CudaStream* returned) {
+              const std::lock_guard relock(gpu->mutex_);
+              gpu->idle_.emplace_back(returned);
+            }};
+  }
+
+  std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<CudaStopwatch>(); }
+
+  std::size_t free_bytes() const override {
+    make_current();
+    std::size_t free = 0;
+    std::size_t total = 0;
+    check(cudaMemGetInfo(&free, &total));
+    return free;
+  }
+
+ private:
+  int device_;
+  std::string name_;
+  CUctx_st* context_ = nullptr;
+  PoolHandle pool_;
+  PinnedRing ring_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<CudaStream>> idle_;
+};
+
+}  // namespace
+
+std::shared_ptr<Gpu> open_gpu(int index) {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw Error(fmt::format("no NVIDIA driver for CUDA {} was found", CUDART_VERSION / 1000));
+  }
+  if (status == cudaErrorNoDevice) throw Error("no NVIDIA GPU was found");
+  check(status);
+  if (index >= count) throw Error(fmt::format("there is no GPU {}; the last is {}", index, count - 1));
+  return std::make_shared<CudaGpu>(index);
+}
+
+}  // namespace headrace

@@ -1,0 +1,77 @@
+#include "device/memory.hpp"
+
+#include <algorithm>
+#include <headrace/error.hpp>
+#include <mutex>
+#include <vector>
+
+#include "device/host_pool.hpp"
+
+namespace headrace {
+
+class Allocation {};
+
+namespace {
+
+HostPool& host_pool() {
+  static HostPool pool;
+  return pool;
+}
+
+struct HostAllocation : Allocation {
+  explicit HostAllocation(std::size_t size) : block(host_pool().take(size)) {}
+  HostAllocation(const HostAllocation&) = delete;
+  HostAllocation& operator=(const HostAllocation&) = delete;
+  ~HostAllocation() { host_pool().give_back(block); }
+
+  std::span<std::byte> block;
+};
+
+struct DeviceAllocation : Allocation {
+  DeviceAllocation(std::size_t size, std::shared_ptr<Stream> stream)
+      : writer(std::move(stream)), memory(writer->allocate(size)) {}
+  DeviceAllocation(const DeviceAllocation&) = delete;
+  DeviceAllocation& operator=(const DeviceAllocation&) = delete;
+
+  ~DeviceAllocation() {
+    try {
+      for (const auto& reader : readers) writer->wait_for(*reader);
+      writer->release(memory);
+    } catch (const Error&) {
+      // Only a ruined context fails here, and the next call that can throw reports that.
+    }
+  }
+
+  std::shared_ptr<Stream> writer;
+  std::byte* memory;
+  std::mutex mutex;
+  std::vector<std::shared_ptr<Stream>> readers;
+};
+
+}  // namespace
+
+Buffer host_buffer(std::size_t size) {
+  if (size == 0) return {};
+  auto allocation = std::make_shared<HostAllocation>(size);
+  const auto bytes = allocation->block.first(size);
+  return {std::move(allocation), bytes, Device::cpu};
+}
+
+Buffer device_buffer(std::size_t size, const std::shared_ptr<Stream>& stream) {
+  if (size == 0) return {nullptr, {}, Device::cuda};
+  auto allocation = std::make_shared<DeviceAllocation>(size, stream);
+  const std::span bytes(allocation->memory, size);
+  return {std::move(allocation), bytes, Device::cuda};
+}
+
+void share_with(const Buffer& buffer, const std::shared_ptr<Stream>& reader) {
+  if (buffer.device() != Device::cuda || buffer.owner() == nullptr) return;
+  auto& allocation = static_cast<DeviceAllocation&>(*buffer.owner());
+  if (allocation.writer == reader) return;
+  const std::lock_guard lock(allocation.mutex);
+  if (std::ranges::find(allocation.readers, reader) != allocation.readers.end()) return;
+  reader->wait_for(*allocation.writer);
+  allocation.readers.push_back(reader);
+}
+
+}  // namespace headrace

@@ -1,0 +1,10 @@
+// Stands in for the CUDA code in a build without nvcc.
+#include <headrace/error.hpp>
+
+#include "device/gpu.hpp"
+
+namespace headrace {
+
+std::shared_ptr<Gpu> open_gpu(int /*index*/) { throw Error("this build was made without CUDA"); }
+
+}  // namespace headrace

@@ -1,0 +1,162 @@
+// What the runtime does for a stage while it runs.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <headrace/error.hpp>
+#include <headrace/stage.hpp>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <typeinfo>
+
+namespace headrace {
+
+class HEADRACE_API Context {
+ public:
+  Context() = default;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  /// The batch on a port, already on this stage's device.
+  template <class T>
+  const T& get(const Input<T>& port) const {
+    const Batch* batch = received(port.index, Part::batch);
+    return batch != nullptr ? static_cast<const T&>(*batch) : port.empty;
+  }
+
+  /// The rows just before and after the batch, for `Need::neighbours`. Null at the stream's ends;
+  /// shorter than the margin near them and where the shape changes. Their shape may differ from
+  /// the batch's.
+  template <class T>
+  const T* before(const Input<T>& port) const {
+    return static_cast<const T*>(received(port.index, Part::before));
+  }
+  template <class T>
+  const T* after(const Input<T>& port) const {
+    return static_cast<const T*>(received(port.index, Part::after));
+  }
+
+  /// The number of the batch's first row. Only known with `Need::in_order`.
+  virtual std::uint64_t first_row() const = 0;
+
+  /// Hands a batch on. Device work on it may still be queued.
+  template <class T, class Given>
+    requires std::is_base_of_v<T, Given>
+  void put(const Output<T>& port, Given batch) {
+    send(port.index, Item::of(std::move(batch)));
+  }
+
+  /// `T(arguments...)` with `count` uninitialised rows on this stage's device.
+  template <class T, class... Arguments>
+  T allocate(std::size_t count, Arguments&&... arguments) {
+    return with_buffers(T(std::forward<Arguments>(arguments)...), count, device());
+  }
+  template <class T, class... Arguments>
+  T allocate_on_host(std::size_t count, Arguments&&... arguments) {
+    return with_buffers(T(std::forward<Arguments>(arguments)...), count, Device::cpu);
+  }
+  template <class T>
+  T allocate_like(const T& model) {
+    return with_buffers(model, model.count, device());
+  }
+
+  /// Uninitialised memory on this stage's device, for the work that this call queues.
+  template <class T>
+  std::span<T> scratch(std::size_t count) {
+    return scratch_.emplace_back(allocate_bytes(count * sizeof(T), device())).template as<T>();
+  }
+
+  /// This stage's one `T` for the input at hand. Calls that run at once share it, unlocked.
+  template <class T>
+  T& state() {
+    return *static_cast<T*>(find_or_make(Scope::input, typeid(T).name(), make<T>));
+  }
+  /// The one `T` of all stages and inputs. It must be safe to use from many threads.
+  template <class T>
+  T& shared() {
+    return *static_cast<T*>(find_or_make(Scope::engine, typeid(T).name(), make<T>));
+  }
+
+  virtual Device device() const = 0;
+  /// Queue all device work on this stream, and do not wait for it. Null on the CPU.
+  virtual CUstream_st* stream() const = 0;
+  /// For libraries that use the driver's API. Null on the CPU.
+  virtual CUctx_st* cuda_context() const = 0;
+  /// 0 on the CPU.
+  virtual std::size_t free_device_bytes() const = 0;
+  virtual int threads() const = 0;
+
+  /// Calls `body(first, end)` on the CPU's threads, for ranges of about `grain` or more that
+  /// together cover `count`.
+  virtual void split(std::size_t count, std::size_t grain,
+                     const std::function<void(std::size_t, std::size_t)>& body) = 0;
+
+  /// Throws `Cancelled` once the input has been given up. Call it in long loops.
+  virtual void check_cancelled() const = 0;
+
+  /// Goes into run.json. Repeats of a code are counted, and the first message is kept.
+  virtual void warn(std::string_view code, std::string_view message, std::uint64_t count) = 0;
+  /// A warning that also marks the result as damaged.
+  virtual void damaged(std::string_view code, std::string_view message, std::uint64_t count) = 0;
+
+  /// A file in the result folder, created on first use. The runtime closes it and checks it.
+  virtual std::ostream& result_file(const std::string& name) = 0;
+
+ protected:
+  enum class Part : std::uint8_t { batch, before, after };
+  enum class Scope : std::uint8_t { input, engine };
+  using Maker = std::shared_ptr<void> (*)();
+
+  virtual const Batch* received(std::size_t port, Part part) const = 0;
+  virtual void send(std::size_t port, Item item) = 0;
+  virtual Buffer allocate_bytes(std::size_t size, Device where) = 0;
+  virtual void* find_or_make(Scope scope, const char* key, Maker maker) = 0;
+  void release_scratch() { scratch_.clear(); }
+
+ private:
+  template <class T>
+  static std::shared_ptr<void> make() {
+    return std::make_shared<T>();
+  }
+
+  template <class T>
+  T with_buffers(T batch, std::size_t count, Device where) {
+    batch.count = count;
+    batch.buffers.clear();
+    for (const std::size_t bytes : batch.row_bytes()) {
+      batch.buffers.push_back(allocate_bytes(bytes * count, where));
+    }
+    return batch;
+  }
+
+  std::vector<Buffer> scratch_;
+};
+
+/// A stretch of a stream that is made in order, such as the frames between two key frames.
+enum class Run : std::uint64_t {};
+
+/// A source's context. Open a run, `put` and `emit` its batches, and close it.
+/// Runs may be filled at once, each through a feed of its own.
+class HEADRACE_API Feed : public Context {
+ public:
+  /// The next run of the stream. Blocks while the window is full.
+  virtual Run open_run() = 0;
+  /// Sends what was `put` as the run's next batch. Blocks while later stages are behind.
+  virtual void emit(Run run) = 0;
+  virtual void close(Run run) = 0;
+
+  /// A feed for another thread, with a CUDA stream of its own. Call it on that thread.
+  virtual std::unique_ptr<Feed> fork() = 0;
+  /// Fails the input from such a thread, which wakes every feed that is blocked.
+  virtual void fail(std::exception_ptr error) = 0;
+
+  /// The best guess so far at the stream's length, for the progress bar.
+  virtual void expect(std::uint64_t rows) = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <headrace/portable.hpp>
+#include <stdexcept>
+
+namespace headrace {
+
+/// Fails the input at hand. Give the cause alone: the runtime adds the file and the stage.
+class HEADRACE_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Unwinds a stage once its input has been given up. Let it pass.
+class HEADRACE_API Cancelled : public std::exception {
+ public:
+  const char* what() const noexcept override { return "cancelled"; }
+};
+
+}  // namespace headrace

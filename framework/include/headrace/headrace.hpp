@@ -1,0 +1,13 @@
+// Everything that a stage needs.
+#pragma once
+
+#include <headrace/context.hpp>
+#include <headrace/error.hpp>
+#include <headrace/frame_tables.hpp>
+#include <headrace/frames.hpp>
+#include <headrace/option.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/stage.hpp>
+#include <headrace/table.hpp>
+#include <ostream>

@@ -1,0 +1,106 @@
+// Options. Checks, help and manifests all come from the one declaration.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <headrace/stage.hpp>
+#include <limits>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+namespace headrace {
+
+using Value = std::variant<bool, std::int64_t, double, std::string>;
+
+enum class OptionKind : std::uint8_t { flag, integer, number, text, input_file, result_file };
+
+struct Limits {
+  std::optional<double> least;
+  std::optional<double> most;
+  std::vector<std::string> choices;
+};
+
+inline Limits between(double least, double most) { return {least, most, {}}; }
+inline Limits at_least(double least) { return {least, {}, {}}; }
+inline Limits one_of(std::vector<std::string> choices) { return {{}, {}, std::move(choices)}; }
+
+struct OptionSpec {
+  std::string name;
+  std::string help;
+  OptionKind kind = OptionKind::text;
+  std::optional<Value> fallback;  ///< Without one, a pipeline must give the option.
+  Limits limits;
+  std::string reads;  ///< For an input file, the family of formats, such as "video".
+};
+
+/// An option as the runtime sees it. `value` is checked and set before the stage starts.
+class Setting {
+ public:
+  Setting(const Setting&) = delete;
+  Setting& operator=(const Setting&) = delete;
+
+  const OptionSpec spec;
+  Value value;
+
+ protected:
+  Setting(Stage* stage, OptionSpec its_spec)
+      : spec(std::move(its_spec)), value(spec.fallback.value_or(false)) {
+    stage->settings_.push_back(this);
+  }
+  ~Setting() = default;
+};
+
+/// A bool, an integer, a floating-point number or a std::string.
+template <class T>
+class Option : public Setting {
+  static constexpr OptionKind kind = std::is_same_v<T, bool>       ? OptionKind::flag
+                                     : std::is_integral_v<T>       ? OptionKind::integer
+                                     : std::is_floating_point_v<T> ? OptionKind::number
+                                                                   : OptionKind::text;
+  using Stored = std::variant_alternative_t<static_cast<std::size_t>(kind), Value>;
+
+ public:
+  Option(Stage* stage, std::string name, const T& fallback, std::string help, Limits limits = {})
+      : Setting(stage, {std::move(name), std::move(help), kind, static_cast<Stored>(fallback),
+                        within_type(std::move(limits)), ""}) {}
+
+  T operator*() const { return static_cast<T>(std::get<Stored>(value)); }
+  operator T() const { return **this; }
+
+ private:
+  static Limits within_type(Limits limits) {
+    if constexpr (kind == OptionKind::integer && sizeof(T) < sizeof(Stored)) {
+      limits.most = limits.most.value_or(std::numeric_limits<T>::max());
+    }
+    if constexpr (kind == OptionKind::integer && !std::is_same_v<T, Stored>) {
+      limits.least = limits.least.value_or(std::numeric_limits<T>::min());
+    }
+    return limits;
+  }
+};
+
+/// A file that the stage reads. Its size and time decide whether a result is up to date, and
+/// folders are searched for the extensions of the formats in `family`.
+class InputFile : public Setting {
+ public:
+  InputFile(Stage* stage, std::string name, std::string family, std::string help)
+      : Setting(stage, {std::move(name), std::move(help), OptionKind::input_file, std::nullopt,
+                        Limits(), std::move(family)}) {}
+
+  std::filesystem::path operator*() const { return std::get<std::string>(value); }
+};
+
+/// The name of a file in the result folder, for `Context::result_file`.
+class ResultFile : public Setting {
+ public:
+  ResultFile(Stage* stage, std::string name, std::string fallback, std::string help)
+      : Setting(stage, {std::move(name), std::move(help), OptionKind::result_file,
+                        std::move(fallback), Limits(), ""}) {}
+
+  const std::string& operator*() const { return std::get<std::string>(value); }
+};
+
+}  // namespace headrace

@@ -1,0 +1,72 @@
+// Loops and whole-array operations that run on the stage's device.
+#pragma once
+
+#include <cstdint>
+#include <headrace/context.hpp>
+#include <span>
+
+#if HEADRACE_ON_CUDA
+#include <cuda_runtime.h>
+#endif
+
+namespace headrace {
+
+#if HEADRACE_ON_CUDA
+
+/// Queues a kernel on the stage's stream. An empty grid is no error.
+template <class... Parameters, class... Arguments>
+void launch(Context& context, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+            Arguments... arguments) {
+  if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+  kernel<<<grid, block, 0, context.stream()>>>(arguments...);
+  const cudaError_t status = cudaGetLastError();
+  if (status != cudaSuccess) throw Error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+template <class Body>
+__global__ void for_each_kernel(std::size_t count, Body body) {
+  const std::size_t step = std::size_t{gridDim.x} * blockDim.x;
+  for (std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += step) {
+    body(i);
+  }
+}
+
+#endif
+
+/// Calls `body(i)` for every i below `count`, in no order. `grain` is how many calls are worth
+/// handing to another CPU thread: lower it for a body that does much.
+template <class Body>
+void for_each(Context& context, std::size_t count, Body body,
+              [[maybe_unused]] std::size_t grain = 1U << 16U) {
+#if HEADRACE_ON_CUDA
+  constexpr std::size_t threads = 256;
+  constexpr std::size_t most_blocks = 1U << 14U;
+  const auto blocks = static_cast<unsigned>(headrace::min(divide_up(count, threads), most_blocks));
+  launch(context, for_each_kernel<Body>, blocks, threads, count, body);
+#else
+  context.split(count, grain, [&body](std::size_t first, std::size_t end) {
+    // No store can alias a local copy's captures, which lets the loop vectorise.
+    const Body local = body;
+    for (std::size_t i = first; i < end; ++i) local(i);
+  });
+#endif
+}
+
+/// Sorts `keys`, which must fit in `bits` bits, and moves `values` with them. Stable.
+/// Key is std::uint32_t or std::uint64_t.
+template <class Key>
+HEADRACE_API void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values,
+                       int bits = 8 * sizeof(Key));
+
+/// Replaces each value by the sum of those before it. T is std::uint32_t or std::uint64_t.
+template <class T>
+HEADRACE_API void scan(Context& context, std::span<T> values);
+
+enum class Reduction : std::uint8_t { sum, least, most };
+
+/// Returns scratch memory, on the stage's device, that will hold the answer. No values give 0,
+/// the type's largest value and its lowest. T is std::uint32_t, std::uint64_t, float or double.
+template <class T>
+HEADRACE_API const T* reduce(Context& context, std::span<const T> values, Reduction reduction);
+
+}  // namespace headrace

@@ -1,0 +1,81 @@
+// How a library offers its stages and file formats.
+#pragma once
+
+#include <filesystem>
+#include <headrace/option.hpp>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace headrace {
+
+/// Changes whenever a plugin must be rebuilt.
+inline constexpr int plugin_abi = 1;
+
+/// What `headrace info` prints, in order.
+using Facts = std::vector<std::pair<std::string, Value>>;
+
+struct Format {
+  std::string name;
+  std::string family;                   ///< What an `InputFile` asks for, such as "video".
+  std::vector<std::string> extensions;  ///< In lower case, with the dot.
+  /// Whether a file with some other extension is in this format.
+  bool (*probe)(const std::filesystem::path&) = nullptr;
+  Facts (*describe)(const std::filesystem::path&) = nullptr;
+};
+
+struct StageOffer {
+  std::string name;
+  std::string summary;
+  int revision = 1;
+  std::unique_ptr<Stage> (*make)() = nullptr;
+};
+
+/// Data types need no entry: they are registered by the ports that use them.
+struct Registry {
+  /// Raise `revision` when the stage's results change, so that stored ones are redone.
+  template <class T>
+  void add(std::string name, std::string summary, int revision = 1) {
+    stages.push_back({std::move(name), std::move(summary), revision,
+                      []() -> std::unique_ptr<Stage> { return std::make_unique<T>(); }});
+  }
+  void add(Format format) { formats.push_back(std::move(format)); }
+
+  std::string plugin;
+  std::vector<StageOffer> stages;
+  std::vector<Format> formats;
+};
+
+/// Chains the HEADRACE_PLUGIN blocks of one library. Hidden, so that each library has its own.
+struct __attribute__((visibility("hidden"))) PluginPart {
+  PluginPart(const char* its_plugin, void (*its_body)(Registry&)) noexcept
+      : plugin(its_plugin), body(its_body), next(std::exchange(first, this)) {}
+
+  static void fill(Registry& registry) {
+    for (const PluginPart* part = first; part != nullptr; part = part->next) {
+      registry.plugin = part->plugin;
+      part->body(registry);
+    }
+  }
+
+  static inline const PluginPart* first = nullptr;
+  const char* plugin;
+  void (*body)(Registry&);
+  const PluginPart* next;
+};
+
+}  // namespace headrace
+
+/// Opens a block that adds to `registry`. Each source file of a plugin may have one.
+#define HEADRACE_PLUGIN(name, registry)                                                       \
+  extern "C" HEADRACE_API __attribute__((weak)) int headrace_plugin_abi() {                   \
+    return ::headrace::plugin_abi;                                                            \
+  }                                                                                           \
+  extern "C" HEADRACE_API                                                                     \
+      __attribute__((weak)) void headrace_plugin_fill(::headrace::Registry& all) {            \
+    ::headrace::PluginPart::fill(all);                                                        \
+  }                                                                                           \
+  static void headrace_plugin_part(::headrace::Registry&);                                    \
+  static const ::headrace::PluginPart headrace_plugin_link(#name, headrace_plugin_part);      \
+  static void headrace_plugin_part(::headrace::Registry&(registry))

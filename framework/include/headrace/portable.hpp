@@ -1,0 +1,48 @@
+// What lets one source file compile for the CPU with g++ and for the GPU with nvcc.
+#pragma once
+
+#include <cstdint>
+
+#define HEADRACE_API __attribute__((visibility("default")))
+
+#ifdef __CUDACC__
+/// 1 in the pass that builds a plugin's GPU library, 0 in the one that builds its CPU library.
+#define HEADRACE_ON_CUDA 1
+/// Marks a function or lambda that runs on whichever device the stage was placed on.
+#define HEADRACE_ANYWHERE __host__ __device__
+#else
+#define HEADRACE_ON_CUDA 0
+#define HEADRACE_ANYWHERE
+#endif
+
+// What cudaStream_t and CUcontext point to, so that no public header needs the CUDA Toolkit.
+struct CUstream_st;
+struct CUctx_st;
+
+namespace headrace {
+
+enum class Device : std::uint8_t { cpu, cuda };
+
+constexpr const char* name_of(Device device) { return device == Device::cpu ? "cpu" : "cuda"; }
+
+template <class T>
+HEADRACE_ANYWHERE constexpr T min(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+HEADRACE_ANYWHERE constexpr T max(T a, T b) {
+  return a < b ? b : a;
+}
+
+template <class T>
+HEADRACE_ANYWHERE constexpr T clamp(T value, T least, T most) {
+  return headrace::min(headrace::max(value, least), most);
+}
+
+template <class T>
+HEADRACE_ANYWHERE constexpr T divide_up(T amount, T by) {
+  return (amount + by - 1) / by;
+}
+
+}  // namespace headrace

@@ -1,0 +1,135 @@
+#include "pipeline/catalog.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "pipeline/problems.hpp"
+
+namespace headrace {
+
+namespace fs = std::filesystem;
+
+void Catalog::add_folder(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) throw UsageError(fmt::format("plugin folder {}: {}", folder.string(), error.message()));
+  for (const auto& entry : entries) {
+    const std::string name = entry.path().filename();
+    if (name.ends_with(manifest_suffix) && !name.starts_with('.')) {
+      add({read_manifest(entry.path()), fs::canonical(folder), {}});
+    }
+  }
+}
+
+void Catalog::add_linked(const Registry& registry, const std::set<Device>& devices) {
+  Plugin plugin;
+  for (const Device device : devices) {
+    add_offers(plugin.manifest, registry, device);
+    plugin.loaded[device] = registry;
+  }
+  add(std::move(plugin));
+}
+
+void Catalog::add(Plugin plugin) {
+  const std::string name = plugin.manifest.plugin;
+  const auto earlier = plugins_.find(name);
+  if (earlier == plugins_.end()) {
+    plugins_.emplace(name, std::move(plugin));
+  } else if (earlier->second.folder != plugin.folder) {
+    throw UsageError(fmt::format("{} and {} each hold a plugin named \"{}\"; rename or remove one",
+                                 earlier->second.folder.string(), plugin.folder.string(), name));
+  }
+}
+
+std::vector<const StageInfo*> Catalog::stages() const {
+  std::vector<const StageInfo*> all;
+  for (const auto& [name, plugin] : plugins_) {
+    for (const StageInfo& stage : plugin.manifest.stages) all.push_back(&stage);
+  }
+  return all;
+}
+
+std::vector<std::string> Catalog::stage_names() const {
+  std::vector<std::string> names;
+  for (const StageInfo* stage : stages()) names.push_back(stage->name);
+  return names;
+}
+
+const StageInfo* Catalog::find_stage(std::string_view name) const {
+  const auto plugin = plugins_.find(name.substr(0, name.find('.')));
+  return plugin == plugins_.end() ? nullptr : find_named(plugin->second.manifest.stages, name);
+}
+
+std::string Catalog::type_summary(const std::string& name) const {
+  for (const auto& [plugin_name, plugin] : plugins_) {
+    if (plugin.manifest.types.contains(name)) return plugin.manifest.types.at(name);
+  }
+  return "";
+}
+
+std::set<std::string> Catalog::extensions(std::string_view family) const {
+  std::set<std::string> all;
+  for (const auto& [name, plugin] : plugins_) {
+    for (const FormatInfo& format : plugin.manifest.formats) {
+      if (format.family == family) all.insert(format.extensions.begin(), format.extensions.end());
+    }
+  }
+  return all;
+}
+
+bool Catalog::has_format_for(const fs::path& file) const {
+  return std::ranges::any_of(plugins_, [&](const auto& plugin) {
+    return std::ranges::any_of(plugin.second.manifest.formats, [&](const FormatInfo& format) {
+      return std::ranges::count(format.extensions, extension_of(file)) > 0;
+    });
+  });
+}
+
+const Registry& Catalog::registry(const Plugin& plugin, Device device) const {
+  const std::lock_guard lock(loading_);
+  if (!plugin.loaded.contains(device)) {
+    plugin.loaded.emplace(device, load_plugin(plugin.folder / plugin.manifest.libraries.at(device)));
+  }
+  return plugin.loaded.at(device);
+}
+
+void Catalog::load(const StageInfo& stage, Device device) const {
+  registry(plugins_.at(stage.name.substr(0, stage.name.find('.'))), device);
+}
+
+std::unique_ptr<Stage> Catalog::make_stage(const StageInfo& stage, Device device) const {
+  const std::size_t dot = stage.name.find('.');
+  const Plugin& plugin = plugins_.at(stage.name.substr(0, dot));
+  const StageOffer* offer = find_named(registry(plugin, device).stages, stage.name.substr(dot + 1));
+  std::unique_ptr<Stage> made = offer != nullptr ? offer->make() : nullptr;
+  if (!made || made->inputs().size() != stage.inputs.size() ||
+      made->outputs().size() != stage.outputs.size() || made->settings().size() != stage.options.size()) {
+    throw Error(fmt::format("{} does not match its manifest; rebuild the plugin", stage.name));
+  }
+  return made;
+}
+
+const Format* Catalog::find_format(const fs::path& file) const {
+  const std::string extension = extension_of(file);
+  for (const bool by_content : {false, true}) {
+    for (const auto& [name, plugin] : plugins_) {
+      for (const FormatInfo& info : plugin.manifest.formats) {
+        if (!by_content && std::ranges::count(info.extensions, extension) == 0) continue;
+        const Format* format = find_named(registry(plugin, Device::cpu).formats, info.name);
+        if (format == nullptr) continue;
+        if (!by_content || (format->probe != nullptr && format->probe(file))) return format;
+      }
+    }
+  }
+  return nullptr;
+}
+
+std::string extension_of(const fs::path& file) {
+  std::string extension = file.extension();
+  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return extension;
+}
+
+}  // namespace headrace

@@ -1,0 +1,52 @@
+// All the stages, data types and formats at hand.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "pipeline/manifest.hpp"
+
+namespace headrace {
+
+/// Reads manifests, and loads a library only when something in it is first needed.
+/// Add everything first; the const members are then safe on any thread.
+class Catalog {
+ public:
+  void add_folder(const std::filesystem::path& folder);
+  /// A plugin that is part of the program.
+  void add_linked(const Registry& registry, const std::set<Device>& devices);
+
+  std::vector<const StageInfo*> stages() const;
+  std::vector<std::string> stage_names() const;
+  const StageInfo* find_stage(std::string_view name) const;
+  std::string type_summary(const std::string& name) const;
+  std::set<std::string> extensions(std::string_view family) const;
+  /// By extension alone.
+  bool has_format_for(const std::filesystem::path& file) const;
+
+  /// Loads the stage's library ahead of need.
+  void load(const StageInfo& stage, Device device) const;
+  std::unique_ptr<Stage> make_stage(const StageInfo& stage, Device device) const;
+  /// By extension, or else by content. Null if no format takes the file.
+  const Format* find_format(const std::filesystem::path& file) const;
+
+ private:
+  struct Plugin {
+    Manifest manifest;
+    std::filesystem::path folder;
+    mutable std::map<Device, Registry> loaded;
+  };
+
+  void add(Plugin plugin);
+  const Registry& registry(const Plugin& plugin, Device device) const;
+
+  std::map<std::string, Plugin, std::less<>> plugins_;
+  mutable std::mutex loading_;
+};
+
+/// In lower case, with the dot.
+std::string extension_of(const std::filesystem::path& file);
+
+}  // namespace headrace

@@ -1,0 +1,143 @@
+#include "pipeline/declaration.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <span>
+
+#include "pipeline/yaml_tree.hpp"
+
+namespace headrace {
+namespace {
+
+using Kind = YamlNode::Kind;
+
+class Reader {
+ public:
+  explicit Reader(Problems& problems) : problems_(problems) {}
+
+  Declaration pipeline(const YamlNode& root) {
+    if (root.kind != Kind::map) {
+      problems_.stop(root.where, root.kind == Kind::nothing
+                                     ? "the file is empty; a pipeline needs \"stages:\""
+                                     : "a pipeline is a map with the key \"stages:\"");
+    }
+    Declaration declared;
+    for (const YamlNode& node : known_keys(root, {"description", "params", "stages"})) {
+      if (node.name == "description" && node.kind != Kind::nothing) {
+        declared.description = entry(node).text.value_or("");
+      } else if (node.name == "params") {
+        for (const YamlNode& child : map(node)) declared.params.push_back(param(child));
+      } else if (node.name == "stages") {
+        for (const YamlNode& child : map(node)) declared.stages.push_back(stage(child));
+      }
+    }
+    const YamlNode* stages = find_named(root.children, "stages");
+    if (stages == nullptr || (stages->children.empty() && stages->kind != Kind::text)) {
+      problems_.add(stages != nullptr ? stages->name_where : root.where, "the pipeline has no stages");
+    }
+    return declared;
+  }
+
+ private:
+  DeclaredParam param(const YamlNode& node) {
+    check_name(node);
+    if (node.name == "input") problems_.add(node.name_where, "$input is the input file; rename this param");
+    DeclaredParam declared{node.name, "", std::nullopt};
+    if (node.kind == Kind::text) {
+      declared.fallback = entry(node);
+      return declared;
+    }
+    for (const YamlNode& child : known_keys(node, {"default", "help"})) {
+      if (child.name == "default") declared.fallback = entry(child);
+      if (child.name == "help") declared.help = entry(child).text.value_or("");
+    }
+    return declared;
+  }
+
+  DeclaredStage stage(const YamlNode& node) {
+    check_name(node);
+    DeclaredStage declared;
+    declared.name = node.name;
+    declared.where = node.name_where;
+    for (const YamlNode& child : known_keys(node, {"use", "from", "with", "device"})) {
+      if (child.name == "use") declared.use = entry(child);
+      if (child.name == "device") declared.device = entry(child);
+      if (child.name == "with") declared.with = entries(child);
+      if (child.name == "from") declared.from = links(child);
+    }
+    if (find_named(node.children, "use") == nullptr && (node.kind == Kind::map || node.kind == Kind::nothing)) {
+      problems_.add(node.name_where, fmt::format("\"{}\" needs \"use:\" to say which stage it is", node.name));
+    }
+    return declared;
+  }
+
+  std::vector<Entry> links(const YamlNode& node) {
+    if (node.kind == Kind::map) return entries(node);
+    Entry only{"", node.name_where, std::nullopt, node.where};
+    if (node.kind == Kind::text) {
+      only.text = node.text;
+    } else {
+      problems_.add(node.where, "\"from\" takes a stage, stage.port, or a map from input port to either");
+    }
+    return {only};
+  }
+
+  void check_name(const YamlNode& node) {
+    if (node.name.empty() || node.name.find_first_of(".=$") != std::string::npos) {
+      problems_.add(node.name_where, "a name cannot be empty or hold . = or $");
+    }
+  }
+
+  Entry entry(const YamlNode& node) {
+    if (node.kind == Kind::text) return {node.name, node.name_where, node.text, node.where};
+    problems_.add(node.where, fmt::format("\"{}\" needs one value{}", node.name,
+                                          node.kind == Kind::map ? "; quote it if it starts with {" : ""));
+    return {node.name, node.name_where, std::nullopt, node.where};
+  }
+
+  std::vector<Entry> entries(const YamlNode& node) {
+    std::vector<Entry> all;
+    for (const YamlNode& child : map(node)) all.push_back(entry(child));
+    return all;
+  }
+
+  std::span<const YamlNode> map(const YamlNode& node) {
+    if (node.kind == Kind::map || node.kind == Kind::nothing) return node.children;
+    problems_.add(node.where, fmt::format("\"{}\" takes a map of name: value", node.name));
+    return {};
+  }
+
+  std::span<const YamlNode> known_keys(const YamlNode& node, const std::vector<std::string>& keys) {
+    const auto children = map(node);
+    for (const YamlNode& child : children) {
+      if (std::ranges::count(keys, child.name) == 0) {
+        problems_.add(child.name_where, unknown_name("key", child.name, keys));
+      }
+    }
+    return children;
+  }
+
+  Problems& problems_;
+};
+
+}  // namespace
+
+std::string read_pipeline_file(const std::filesystem::path& file) {
+  std::string text(most_yaml_bytes + 1, '\0');
+  std::ifstream in(file, std::ios::binary);
+  if (in) in.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!in.is_open() || in.bad()) Problems().stop({file}, std::generic_category().message(errno));
+  text.resize(in.gcount());
+  if (text.size() > most_yaml_bytes) {
+    Problems().stop({file}, "a pipeline file has at most 1 MiB");
+  }
+  return text;
+}
+
+Declaration parse_declaration(const std::string& text, const std::string& source, Problems& problems) {
+  return Reader(problems).pipeline(parse_yaml(text, source, problems));
+}
+
+}  // namespace headrace

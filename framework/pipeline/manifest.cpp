@@ -1,0 +1,80 @@
+#include "pipeline/manifest.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "pipeline/problems.hpp"
+
+namespace headrace {
+namespace {
+
+PortInfo describe_port(Manifest& manifest, const std::string& name, const DataType& type) {
+  PortInfo port;
+  port.name = name;
+  port.weight = type.weight;
+  for (const DataType* known = &type; known != nullptr; known = known->base) {
+    port.types.emplace_back(known->name);
+    manifest.types.emplace(known->name, known->summary);
+  }
+  return port;
+}
+
+StageInfo describe_stage(Manifest& manifest, const StageOffer& offer) {
+  const std::unique_ptr<Stage> stage = offer.make();
+  StageInfo info;
+  info.name = manifest.plugin + "." + offer.name;
+  info.summary = offer.summary;
+  info.revision = offer.revision;
+  if (stage->inputs().empty() != (dynamic_cast<Source*>(stage.get()) != nullptr)) {
+    throw Error(fmt::format("{} must either have inputs or derive from Source", info.name));
+  }
+  for (const InputPort* port : stage->inputs()) {
+    info.inputs.push_back(describe_port(manifest, port->name, port->type));
+    info.inputs.back().need = port->need;
+  }
+  for (const OutputPort* port : stage->outputs()) {
+    info.outputs.push_back(describe_port(manifest, port->name, port->type));
+    info.outputs.back().gives = port->gives;
+    info.outputs.back().lies = port->lies;
+  }
+  for (const Setting* setting : stage->settings()) info.options.push_back(setting->spec);
+  return info;
+}
+
+}  // namespace
+
+void add_offers(Manifest& manifest, const Registry& registry, Device device) {
+  manifest.plugin = registry.plugin;
+  for (const StageOffer& offer : registry.stages) {
+    StageInfo described = describe_stage(manifest, offer);
+    StageInfo* info = find_named(manifest.stages, described.name);
+    if (info == nullptr) info = &manifest.stages.emplace_back(std::move(described));
+    if (!info->devices.insert(device).second) throw Error(fmt::format("{} is added twice", info->name));
+  }
+  std::ranges::sort(manifest.stages, {}, &StageInfo::name);
+  if (device != Device::cpu) return;
+  for (const Format& format : registry.formats) {
+    manifest.formats.push_back({format.name, format.family, format.extensions});
+  }
+}
+
+Registry load_plugin(const std::filesystem::path& library) {
+  // Never closed: batches, errors and services made by a plugin outlive any one use of it.
+  void* handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr) throw Error(fmt::format("cannot load a plugin: {}", dlerror()));
+  const auto abi = reinterpret_cast<int (*)()>(dlsym(handle, "headrace_plugin_abi"));
+  const auto fill = reinterpret_cast<void (*)(Registry&)>(dlsym(handle, "headrace_plugin_fill"));
+  if (abi == nullptr || fill == nullptr) {
+    throw Error(fmt::format("{} has no HEADRACE_PLUGIN block", library.string()));
+  }
+  if (abi() != plugin_abi) {
+    throw Error(fmt::format("{} was built for another Headrace release; rebuild it", library.string()));
+  }
+  Registry registry;
+  fill(registry);
+  return registry;
+}
+
+}  // namespace headrace

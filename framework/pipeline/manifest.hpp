@@ -1,0 +1,67 @@
+// What a plugin offers, as it can be known without loading the plugin.
+#pragma once
+
+#include <filesystem>
+#include <headrace/plugin.hpp>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+constexpr const char* name_of(Need need) {
+  switch (need) {
+    case Need::neighbours: return "with neighbours";
+    case Need::in_order: return "in order";
+    case Need::whole_stream: return "the whole stream";
+    case Need::any_order: break;
+  }
+  return "in any order";
+}
+
+struct PortInfo {
+  std::string name;
+  std::vector<std::string> types;  ///< Its own type, then the ones that it derives from.
+  Weight weight = Weight::bulky;
+  Need need = Need::any_order;
+  Gives gives = Gives::each_batch;
+  Lies lies = Lies::with_stage;
+};
+
+struct StageInfo {
+  std::string name;  ///< plugin.stage
+  std::string summary;
+  int revision = 1;
+  std::set<Device> devices;
+  std::vector<PortInfo> inputs;
+  std::vector<PortInfo> outputs;
+  std::vector<OptionSpec> options;
+};
+
+struct FormatInfo {
+  std::string name;
+  std::string family;
+  std::vector<std::string> extensions;
+};
+
+struct Manifest {
+  std::string plugin;
+  std::map<Device, std::string> libraries;  ///< File names, beside the manifest.
+  std::vector<StageInfo> stages;
+  std::vector<FormatInfo> formats;
+  std::map<std::string, std::string> types;  ///< Name to summary.
+};
+
+inline constexpr std::string_view manifest_suffix = ".plugin.json";
+
+/// Adds what a library built for `device` has registered.
+void add_offers(Manifest& manifest, const Registry& registry, Device device);
+
+Manifest read_manifest(const std::filesystem::path& file);
+void write_manifest(const Manifest& manifest, const std::filesystem::path& file);
+
+/// Loads a library for good, and returns what it registers.
+Registry load_plugin(const std::filesystem::path& library);
+
+}  // namespace headrace

@@ -1,0 +1,74 @@
+// A manifest as JSON.
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "pipeline/manifest.hpp"
+#include "pipeline/problems.hpp"
+#include "pipeline/value_json.hpp"
+
+namespace headrace {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Device, {{Device::cpu, "cpu"}, {Device::cuda, "cuda"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Weight, {{Weight::light, "light"}, {Weight::bulky, "bulky"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Gives, {{Gives::each_batch, "each_batch"}, {Gives::once, "once"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Lies, {{Lies::with_stage, "with_stage"}, {Lies::on_host, "on_host"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Need, {{Need::any_order, "any_order"},
+                                    {Need::neighbours, "neighbours"},
+                                    {Need::in_order, "in_order"},
+                                    {Need::whole_stream, "whole_stream"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(OptionKind, {{OptionKind::flag, "flag"},
+                                          {OptionKind::integer, "integer"},
+                                          {OptionKind::number, "number"},
+                                          {OptionKind::text, "text"},
+                                          {OptionKind::input_file, "input_file"},
+                                          {OptionKind::result_file, "result_file"}})
+
+void to_json(nlohmann::json& json, const OptionSpec& spec) {
+  json = {{"name", spec.name}, {"help", spec.help}, {"kind", spec.kind}};
+  if (spec.fallback) json["default"] = json_of(*spec.fallback);
+  if (spec.limits.least) json["least"] = *spec.limits.least;
+  if (spec.limits.most) json["most"] = *spec.limits.most;
+  if (!spec.limits.choices.empty()) json["choices"] = spec.limits.choices;
+  if (!spec.reads.empty()) json["reads"] = spec.reads;
+}
+
+void from_json(const nlohmann::json& json, OptionSpec& spec) {
+  json.at("name").get_to(spec.name);
+  json.at("help").get_to(spec.help);
+  json.at("kind").get_to(spec.kind);
+  if (json.contains("default")) spec.fallback = value_of(json["default"]);
+  if (json.contains("least")) spec.limits.least = json["least"].get<double>();
+  if (json.contains("most")) spec.limits.most = json["most"].get<double>();
+  spec.limits.choices = json.value("choices", spec.limits.choices);
+  spec.reads = json.value("reads", "");
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortInfo, name, types, weight, need, gives, lies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, inputs, outputs, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, types)
+
+Manifest read_manifest(const std::filesystem::path& file) {
+  try {
+    const auto json = nlohmann::json::parse(std::ifstream(file));
+    if (json.at("abi") != plugin_abi) {
+      throw UsageError(fmt::format("{}: built for another Headrace release; rebuild the plugin", file.string()));
+    }
+    return json.get<Manifest>();
+  } catch (const nlohmann::json::exception& error) {
+    throw UsageError(fmt::format("{}: not a plugin manifest; rebuild the plugin ({})", file.string(), error.what()));
+  }
+}
+
+void write_manifest(const Manifest& manifest, const std::filesystem::path& file) {
+  nlohmann::json json = manifest;
+  json["format"] = 1;
+  json["abi"] = plugin_abi;
+  std::ofstream out(file);
+  out << json.dump(1) << '\n';
+  out.close();
+  if (!out) throw Error(fmt::format("{}: cannot be written", file.string()));
+}
+
+}  // namespace headrace

@@ -1,0 +1,87 @@
+#include "pipeline/option_value.hpp"
+
+#include <fmt/format.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <headrace/error.hpp>
+
+namespace headrace {
+namespace {
+
+std::optional<Value> parse_flag(const std::string& text) {
+  for (const char* word : {"true", "yes", "on"}) {
+    if (strcasecmp(text.c_str(), word) == 0) return true;
+  }
+  for (const char* word : {"false", "no", "off"}) {
+    if (strcasecmp(text.c_str(), word) == 0) return false;
+  }
+  return std::nullopt;
+}
+
+template <class Number>
+std::optional<Value> parse_number(std::string_view text, const Limits& limits) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  const auto real = static_cast<double>(number);
+  if (error != std::errc() || end != text.end() || !std::isfinite(real) ||
+      real < limits.least.value_or(real) || real > limits.most.value_or(real)) {
+    return std::nullopt;
+  }
+  return number;
+}
+
+std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
+  const auto only_if = [&](bool valid) { return valid ? std::optional<Value>(text) : std::nullopt; };
+  if (text.find('\0') != std::string::npos) return std::nullopt;
+  switch (spec.kind) {
+    case OptionKind::flag: return parse_flag(text);
+    case OptionKind::integer: return parse_number<std::int64_t>(text, spec.limits);
+    case OptionKind::number: return parse_number<double>(text, spec.limits);
+    case OptionKind::input_file: return only_if(!text.empty());
+    case OptionKind::result_file: return only_if(is_result_name(text));
+    case OptionKind::text: break;
+  }
+  return only_if(spec.limits.choices.empty() || std::ranges::count(spec.limits.choices, text) > 0);
+}
+
+std::string range_of(const Limits& limits) {
+  if (limits.least && limits.most) return fmt::format(" from {} to {}", *limits.least, *limits.most);
+  if (limits.least) return fmt::format(" of at least {}", *limits.least);
+  return limits.most ? fmt::format(" of at most {}", *limits.most) : "";
+}
+
+}  // namespace
+
+Value parse_option(const OptionSpec& spec, const std::string& text) {
+  if (auto value = parse(spec, text)) return *value;
+  throw Error(fmt::format("\"{}\" takes {}, not \"{}\"", spec.name, accepted_values(spec), text));
+}
+
+std::string accepted_values(const OptionSpec& spec) {
+  switch (spec.kind) {
+    case OptionKind::flag: return "true or false";
+    case OptionKind::integer: return "a whole number" + range_of(spec.limits);
+    case OptionKind::number: return "a number" + range_of(spec.limits);
+    case OptionKind::input_file: return fmt::format("the path of a {} file", spec.reads);
+    case OptionKind::result_file: return "a file name inside the result folder, other than run.json";
+    case OptionKind::text: break;
+  }
+  return spec.limits.choices.empty() ? "text" : fmt::format("one of {}", fmt::join(spec.limits.choices, ", "));
+}
+
+std::string to_text(const Value& value) {
+  return std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+}
+
+bool is_result_name(const std::string& name) {
+  const std::filesystem::path path(name);
+  // Demanding the normal form leaves each file one spelling, so that clashes can be seen.
+  return path.is_relative() && path.has_filename() && path.lexically_normal().string() == name &&
+         name != "." && *path.begin() != ".." && strcasecmp(path.begin()->c_str(), "run.json") != 0;
+}
+
+}  // namespace headrace

@@ -1,0 +1,166 @@
+#include "pipeline/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "pipeline/option_value.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A value as typed, and the folder where it starts if it turns out to be a relative path.
+struct Typed {
+  std::string text;
+  Location where;
+  fs::path base;
+};
+
+class Resolver {
+ public:
+  Resolver(Plan& plan, fs::path folder, Problems& problems)
+      : plan_(plan), folder_(std::move(folder)), problems_(problems) {}
+
+  void declare(const DeclaredParam& param) {
+    plan_.params.push_back({param.name, param.help, std::nullopt});
+    if (param.fallback && param.fallback->text) {
+      give(param.name, {*param.fallback->text, param.fallback->where, folder_});
+    }
+  }
+
+  void set(const std::string& setting) {
+    const Location where{"--set " + setting};
+    const std::size_t equals = setting.find('=');
+    if (equals == std::string::npos) return problems_.add(where, "write NAME=VALUE");
+    const std::string name = setting.substr(0, equals);
+    const std::vector<std::string> known = settable();
+    const PlannedStage* stage = find_named(plan_.stages, name.substr(0, name.find('.')));
+    if (std::ranges::count(known, name) > 0) {
+      give(name, {setting.substr(equals + 1), where, ""});
+    } else if (stage == nullptr || stage->info != nullptr) {
+      problems_.add(where, unknown_name("param or option", name, known));
+    }
+  }
+
+  void resolve(PlannedStage& stage, const DeclaredStage& declared) {
+    for (const Entry& entry : declared.with) {
+      if (find_named(stage.info->options, entry.name) == nullptr) {
+        problems_.add(entry.name_where, unknown_name(stage.info->name + " option", entry.name,
+                                                     names_of(stage.info->options)));
+      }
+    }
+    for (const OptionSpec& spec : stage.info->options) {
+      stage.options.push_back(option(stage, spec, find_named(declared.with, spec.name)));
+      if (spec.kind == OptionKind::result_file) claim_file(stage, to_text(stage.options.back().value));
+    }
+  }
+
+ private:
+  std::vector<std::string> settable() const {
+    std::vector<std::string> names = names_of(plan_.params);
+    for (const PlannedStage& stage : plan_.stages) {
+      if (stage.info == nullptr) continue;
+      for (const OptionSpec& spec : stage.info->options) names.push_back(stage.name + "." + spec.name);
+    }
+    return names;
+  }
+
+  void give(const std::string& name, Typed typed) {
+    if (PlannedParam* param = find_named(plan_.params, name)) param->value = typed.text;
+    given_[name] = std::move(typed);
+  }
+
+  static PlannedOption fallback(const OptionSpec& spec) { return {spec.fallback.value_or(""), false, ""}; }
+
+  PlannedOption option(const PlannedStage& stage, const OptionSpec& spec, const Entry* entry) {
+    const auto set = given_.find(stage.name + "." + spec.name);
+    if (set != given_.end()) return parse(spec, set->second);
+    if (entry == nullptr && !spec.fallback) {
+      problems_.add(stage.where, fmt::format("{} needs the option \"{}\"{}", stage.info->name, spec.name,
+                                             spec.kind == OptionKind::input_file
+                                                 ? fmt::format("; add with: {{{}: $input}}", spec.name) : ""));
+    }
+    if (entry == nullptr || !entry->text) return fallback(spec);
+    const std::string& text = *entry->text;
+    if (text.starts_with("$$")) return parse(spec, {text.substr(1), entry->where, folder_});
+    if (text.starts_with('$')) return from_param(spec, text.substr(1), entry->where);
+    return parse(spec, {text, entry->where, folder_});
+  }
+
+  PlannedOption from_param(const OptionSpec& spec, const std::string& name, const Location& where) {
+    if (name == "input") {
+      if (spec.kind == OptionKind::input_file) return {"$input", true, ""};
+      problems_.add(where, fmt::format("\"{}\" takes {}, not $input", spec.name, accepted_values(spec)));
+      return fallback(spec);
+    }
+    PlannedParam* param = find_named(plan_.params, name);
+    if (param == nullptr) {
+      std::vector<std::string> known = names_of(plan_.params);
+      known.emplace_back("input");
+      problems_.add(where, unknown_name("param", name, known));
+      return fallback(spec);
+    }
+    if (!given_.contains(name)) {
+      if (!spec.fallback) plan_.unset.push_back(name);
+      return fallback(spec);
+    }
+    PlannedOption parsed = parse(spec, given_.at(name));
+    param->value = parsed.value;
+    return parsed;
+  }
+
+  PlannedOption parse(const OptionSpec& spec, const Typed& typed) {
+    try {
+      return {parse_option(spec, typed.text), false, typed.base};
+    } catch (const Error& error) {
+      problems_.add(typed.where, error.what());
+      return {"", false, ""};
+    }
+  }
+
+  void claim_file(const PlannedStage& stage, const std::string& file) {
+    const auto [earlier, is_new] = writers_.emplace(file, stage.name);
+    if (is_new || file.empty()) return;
+    problems_.add(stage.where, fmt::format(R"("{}" and "{}" would both write {})", earlier->second, stage.name, file));
+  }
+
+  Plan& plan_;
+  fs::path folder_;
+  Problems& problems_;
+  std::map<std::string, Typed> given_;  ///< By param name, or by stage.option.
+  std::map<std::string, std::string> writers_;
+};
+
+}  // namespace
+
+void resolve_options(Plan& plan, const Declaration& declared, const fs::path& folder,
+                     const std::vector<std::string>& settings, Problems& problems) {
+  Resolver resolver(plan, folder, problems);
+  for (const DeclaredParam& param : declared.params) resolver.declare(param);
+  for (const std::string& setting : settings) resolver.set(setting);
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    if (plan.stages[i].info != nullptr) resolver.resolve(plan.stages[i], declared.stages[i]);
+  }
+}
+
+Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& input) {
+  const PlannedOption& planned = stage.options[option];
+  if (stage.info->options[option].kind != OptionKind::input_file) return planned.value;
+  if (planned.is_input) return input.string();
+  // One pass, so that braces in the input's own name stay as they are.
+  std::string path;
+  for (std::string_view rest = std::get<std::string>(planned.value); !rest.empty();) {
+    const bool dir = rest.starts_with("{dir}");
+    const bool stem = rest.starts_with("{stem}");
+    const std::size_t length = dir || stem ? rest.find('}') + 1 : 1;
+    path += dir ? fs::absolute(input).parent_path().string()
+                : (stem ? input.stem().string() : std::string(1, rest[0]));
+    rest.remove_prefix(length);
+  }
+  return (planned.base / path).string();
+}
+
+}  // namespace headrace

@@ -1,0 +1,13 @@
+// Gives each stage's options their values, from the file, its params and `--set`.
+#pragma once
+
+#include "pipeline/declaration.hpp"
+#include "pipeline/plan.hpp"
+
+namespace headrace {
+
+/// `plan.stages` stand in the order of `declared.stages`; an unknown one has no `info`.
+void resolve_options(Plan& plan, const Declaration& declared, const std::filesystem::path& folder,
+                     const std::vector<std::string>& settings, Problems& problems);
+
+}  // namespace headrace

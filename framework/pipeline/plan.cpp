@@ -1,0 +1,72 @@
+#include "pipeline/plan.hpp"
+
+#include <fmt/core.h>
+
+#include "pipeline/options.hpp"
+#include "pipeline/wiring.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::size_t most_stages = 500;
+
+std::optional<Device> pinned_device(const Entry& entry, const StageInfo* info, Problems& problems) {
+  if (!entry.text || *entry.text == "auto") return std::nullopt;
+  for (const Device device : {Device::cpu, Device::cuda}) {
+    if (*entry.text != name_of(device)) continue;
+    if (info != nullptr && !info->devices.contains(device)) {
+      problems.add(entry.where, fmt::format("{} does not run on {}", info->name, name_of(device)));
+    }
+    return device;
+  }
+  problems.add(entry.where, unknown_name("device", *entry.text, {"auto", "cpu", "cuda"}));
+  return std::nullopt;
+}
+
+PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Problems& problems) {
+  PlannedStage stage;
+  stage.name = declared.name;
+  stage.where = declared.where;
+  if (const auto& use = declared.use.text) {
+    stage.info = catalog.find_stage(*use);
+    if (stage.info == nullptr) problems.add(declared.use.where, unknown_name("stage", *use, catalog.stage_names()));
+  }
+  stage.pinned = pinned_device(declared.device, stage.info, problems);
+  return stage;
+}
+
+}  // namespace
+
+Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
+               const std::vector<std::string>& settings) {
+  Problems problems;
+  const Declaration declared = parse_declaration(text, file, problems);
+  if (declared.stages.size() > most_stages) {
+    problems.stop(declared.stages[most_stages].where, fmt::format("a pipeline has at most {} stages", most_stages));
+  }
+  Plan plan;
+  plan.name = file.stem();
+  plan.description = declared.description;
+  for (const DeclaredStage& stage : declared.stages) plan.stages.push_back(look_up(stage, catalog, problems));
+  resolve_options(plan, declared, file.parent_path(), settings, problems);
+  wire_stages(plan, declared, problems);
+  problems.throw_if_any();
+  return plan;
+}
+
+std::vector<Device> place(const Plan& plan, bool has_gpu) {
+  Problems problems;
+  std::vector<Device> devices;
+  for (const PlannedStage& stage : plan.stages) {
+    const auto& able = stage.info->devices;
+    const bool on_gpu = able.contains(Device::cuda) && (has_gpu || !able.contains(Device::cpu));
+    devices.push_back(stage.pinned.value_or(on_gpu ? Device::cuda : Device::cpu));
+    if (devices.back() == Device::cuda && !has_gpu) {
+      problems.add(stage.where, fmt::format("\"{}\" needs a GPU, and this run has none", stage.name));
+    }
+  }
+  problems.throw_if_any();
+  return devices;
+}
+
+}  // namespace headrace

@@ -1,0 +1,67 @@
+// A pipeline that has passed every check. Making one opens no data and loads no plugin.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/catalog.hpp"
+#include "pipeline/problems.hpp"
+
+namespace headrace {
+
+struct PlannedOption {
+  Value value;
+  /// A file option is `$input`, or a path from `base` that may hold {dir} and {stem}.
+  bool is_input = false;
+  std::filesystem::path base;
+};
+
+/// What feeds one input port.
+struct Link {
+  std::size_t stage = 0;
+  std::size_t port = 0;
+  Location where;
+  /// The stage sees one value, and not a stream of batches.
+  bool single = false;
+  /// Its batches wait for another source, so their own must be held back meanwhile.
+  bool holds_source = false;
+};
+
+struct PlannedStage {
+  std::string name;
+  Location where;
+  const StageInfo* info = nullptr;  ///< In the catalog, which must outlive the plan.
+  std::optional<Device> pinned;
+  std::vector<Link> inputs;            ///< In the order of `info->inputs`.
+  std::vector<PlannedOption> options;  ///< In the order of `info->options`.
+  std::vector<bool> single_outputs;
+};
+
+struct PlannedParam {
+  std::string name;
+  std::string help;
+  std::optional<Value> value;
+};
+
+struct Plan {
+  std::string name;
+  std::string description;
+  std::vector<PlannedParam> params;
+  std::vector<PlannedStage> stages;  ///< Each after all that feed it.
+  /// Params that have no value, though a stage needs one. The plan is sound, but cannot run.
+  std::vector<std::string> unset;
+};
+
+/// `settings` are the NAME=VALUE of `--set`. Throws a `PipelineError` that lists all that is wrong.
+Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
+               const std::vector<std::string>& settings = {});
+
+/// The value that a stage gets while `input` is processed.
+Value value_for(const PlannedStage& stage, std::size_t option, const std::filesystem::path& input);
+
+/// Each stage's device: the GPU, wherever there is one and the stage can use it.
+std::vector<Device> place(const Plan& plan, bool has_gpu);
+
+}  // namespace headrace

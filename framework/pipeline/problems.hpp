@@ -1,0 +1,67 @@
+// What is wrong with a pipeline or a command, gathered so that it is all reported at once.
+#pragma once
+
+#include <headrace/error.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace {
+
+/// The command or the pipeline is wrong, whatever the inputs hold. Exit status 2.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Location {
+  std::string source;  ///< A file, or a command-line argument.
+  int line = 0;        ///< From 1; 0 for the source as a whole.
+  int column = 0;
+
+  auto operator<=>(const Location&) const = default;
+};
+
+/// The message holds one problem a line, as FILE:LINE:COLUMN: message.
+class PipelineError : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+class Problems {
+ public:
+  void add(const Location& where, std::string message);
+  /// Adds a problem that makes further checks pointless, and throws.
+  [[noreturn]] void stop(const Location& where, std::string message);
+  void throw_if_any();
+
+ private:
+  std::string report() const;
+
+  std::vector<std::pair<Location, std::string>> found_;
+};
+
+/// `unknown stage "gry"; did you mean "gray"?`, or the choices if none is close.
+std::string unknown_name(std::string_view what, std::string_view name,
+                         const std::vector<std::string>& known);
+
+/// Spells out control characters, so that a user's text stays on its line and off the terminal.
+std::string printable(std::string_view text);
+
+template <class Range>
+std::vector<std::string> names_of(const Range& things) {
+  std::vector<std::string> names;
+  names.reserve(things.size());
+  for (const auto& thing : things) names.push_back(thing.name);
+  return names;
+}
+
+template <class Range>
+auto* find_named(Range& things, std::string_view name) {
+  for (auto& thing : things) {
+    if (thing.name == name) return &thing;
+  }
+  return static_cast<decltype(&*things.begin())>(nullptr);
+}
+
+}  // namespace headrace

@@ -1,0 +1,27 @@
+// Option values as JSON.
+#pragma once
+
+#include <headrace/option.hpp>
+#include <nlohmann/json.hpp>
+
+namespace headrace {
+
+using Json = nlohmann::ordered_json;
+
+inline Json json_of(const Value& value) {
+  return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+inline Value value_of(const Json& json) {
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  return json.get<std::string>();
+}
+
+/// File names need not be UTF-8, which JSON must be.
+inline std::string text_of(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace headrace

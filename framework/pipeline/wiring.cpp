@@ -1,0 +1,187 @@
+#include "pipeline/wiring.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace headrace {
+namespace {
+
+constexpr std::size_t unlinked = std::numeric_limits<std::size_t>::max();
+
+class Wiring {
+ public:
+  Wiring(std::vector<PlannedStage>& stages, Problems& problems)
+      : stages_(stages), problems_(problems), visited_(stages.size()), flows_(stages.size()) {}
+
+  void link(PlannedStage& stage, const DeclaredStage& declared) {
+    if (stage.info == nullptr) return;
+    const auto& ports = stage.info->inputs;
+    stage.inputs.assign(ports.size(), {unlinked, 0, stage.where});
+    std::vector<std::string> missing = names_of(ports);
+    for (const Entry& entry : declared.from) {
+      const PortInfo* port = input_port(stage, entry);
+      if (port == nullptr) {
+        missing.clear();  // Which one was meant is unknown.
+        continue;
+      }
+      std::erase(missing, port->name);
+      if (entry.text) stage.inputs[port - ports.data()] = find_output(stage, *port, *entry.text, entry.where);
+    }
+    for (const std::string& name : missing) {
+      problems_.add(stage.where, fmt::format(R"(nothing feeds the input "{}" of {}; name a stage in "from:")",
+                                             name, stage.info->name));
+    }
+  }
+
+  /// Depth first, so that a stage follows all that feed it and otherwise keeps its place.
+  void visit(std::size_t index) {
+    if (visited_[index]) return;
+    visited_[index] = true;
+    path_.push_back(index);
+    for (Link& link : stages_[index].inputs) {
+      if (link.stage == unlinked) continue;
+      if (std::ranges::count(path_, link.stage) > 0) {
+        report_cycle(link);
+        link.stage = unlinked;
+      } else {
+        visit(link.stage);
+      }
+    }
+    path_.pop_back();
+    trace_flow(index);
+    order_.push_back(index);
+  }
+
+  void reorder() {
+    std::vector<std::size_t> place(order_.size());
+    std::vector<PlannedStage> ordered;
+    for (const std::size_t index : order_) {
+      place[index] = ordered.size();
+      for (Link& link : ordered.emplace_back(std::move(stages_[index])).inputs) {
+        if (link.stage != unlinked) link.stage = place[link.stage];
+      }
+    }
+    stages_ = std::move(ordered);
+  }
+
+ private:
+  /// How data comes out of a port.
+  struct Flow {
+    bool single = false;
+    bool late = false;  ///< Nothing comes until some stream has ended.
+    std::set<std::size_t> sources;
+  };
+
+  const PortInfo* input_port(const PlannedStage& stage, const Entry& entry) {
+    const auto& ports = stage.info->inputs;
+    const PortInfo* port = entry.name.empty() && ports.size() == 1 ? ports.data() : find_named(ports, entry.name);
+    if (port != nullptr || !entry.text) return port;
+    if (ports.empty()) {
+      problems_.add(entry.where, fmt::format("{} is a source, so it takes no \"from\"", stage.info->name));
+    } else if (entry.name.empty()) {
+      problems_.add(entry.where, fmt::format("{} has several inputs; write from: {{{}: STAGE}}", stage.info->name,
+                                             fmt::join(names_of(ports), ": STAGE, ")));
+    } else {
+      problems_.add(entry.name_where, unknown_name(stage.info->name + " input", entry.name, names_of(ports)));
+    }
+    return nullptr;
+  }
+
+  Link find_output(const PlannedStage& taker, const PortInfo& input, const std::string& text,
+                   const Location& where) {
+    const auto refuse = [&](const std::string& message) {
+      problems_.add(where, message);
+      return Link{unlinked, 0, where};
+    };
+    const std::size_t dot = text.find('.');
+    const std::string name = text.substr(0, dot);
+    const PlannedStage* giver = find_named(stages_, name);
+    if (giver == nullptr) return refuse(unknown_name("stage", name, names_of(stages_)));
+    if (giver->info == nullptr) return {unlinked, 0, where};
+    const auto& ports = giver->info->outputs;
+    if (ports.empty()) return refuse(fmt::format("\"{}\" is a {}, which gives nothing", name, giver->info->name));
+    const PortInfo* output = dot == std::string::npos ? ports.data() : find_named(ports, text.substr(dot + 1));
+    if (output == nullptr) {
+      return refuse(unknown_name(giver->info->name + " output", text.substr(dot + 1), names_of(ports)));
+    }
+    if (std::ranges::count(output->types, input.types.front()) == 0) {
+      problems_.add(where, fmt::format("{} takes {}, but \"{}\" gives {}", taker.info->name,
+                                       input.types.front(), text, output->types.front()));
+    }
+    return {static_cast<std::size_t>(giver - stages_.data()), static_cast<std::size_t>(output - ports.data()), where};
+  }
+
+  void report_cycle(const Link& link) {
+    std::string cycle = stages_[link.stage].name;
+    for (auto index = path_.rbegin(); index != path_.rend(); ++index) {
+      cycle += " -> " + stages_[*index].name;
+      if (*index == link.stage) break;
+    }
+    problems_.add(link.where, "these stages feed each other in a cycle: " + cycle);
+  }
+
+  /// The flow at an input, after the runtime has met the port's need.
+  Flow arriving(const PlannedStage& stage, std::size_t port) const {
+    const Link& link = stage.inputs[port];
+    if (link.stage == unlinked) return {};
+    Flow flow = flows_[link.stage][link.port];
+    if (stage.info->inputs[port].need == Need::whole_stream && !flow.single) flow.single = flow.late = true;
+    return flow;
+  }
+
+  void trace_flow(std::size_t index) {
+    PlannedStage& stage = stages_[index];
+    if (stage.info == nullptr) return;
+    const auto streams = [](const PortInfo& port) { return port.gives == Gives::each_batch; };
+    Flow joined{true, false, {}};
+    if (stage.inputs.empty()) joined = {std::ranges::none_of(stage.info->outputs, streams), false, {index}};
+    for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
+      Flow flow = arriving(stage, port);
+      stage.inputs[port].single = flow.single;
+      joined.single = joined.single && flow.single;
+      joined.late = joined.late || flow.late;
+      joined.sources.merge(flow.sources);
+    }
+    for (std::size_t port = 0; port < stage.inputs.size(); ++port) check_waiting(stage, port, joined);
+    for (const PortInfo& output : stage.info->outputs) {
+      Flow flow = joined;
+      if (!streams(output) && !flow.single) flow.single = flow.late = true;
+      stage.single_outputs.push_back(flow.single);
+      flows_[index].push_back(std::move(flow));
+    }
+  }
+
+  void check_waiting(PlannedStage& stage, std::size_t port, const Flow& joined) {
+    Link& link = stage.inputs[port];
+    if (link.stage == unlinked) return;
+    const Flow& flow = flows_[link.stage][link.port];
+    const PortInfo& output = stages_[link.stage].info->outputs[link.port];
+    if (flow.single || output.weight == Weight::light) return;
+    if (link.single || (joined.late && !flow.late)) {
+      problems_.add(link.where, fmt::format("\"{}\" would hold all the {} of \"{}\" in memory until the input "
+                                            "ends; reduce them to small rows first",
+                                            stage.name, output.types.front(), stages_[link.stage].name));
+    }
+    link.holds_source = flow.sources != joined.sources;
+  }
+
+  std::vector<PlannedStage>& stages_;
+  Problems& problems_;
+  std::vector<bool> visited_;
+  std::vector<std::vector<Flow>> flows_;
+  std::vector<std::size_t> path_;
+  std::vector<std::size_t> order_;
+};
+
+}  // namespace
+
+void wire_stages(Plan& plan, const Declaration& declared, Problems& problems) {
+  Wiring wiring(plan.stages, problems);
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) wiring.link(plan.stages[i], declared.stages[i]);
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) wiring.visit(i);
+  wiring.reorder();
+}
+
+}  // namespace headrace

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/items.hpp"
+#include "runtime/sequencer.hpp"
+
+namespace headrace {
+
+/// Turns a stream of small rows into one batch.
+class Gather {
+ public:
+  explicit Gather(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
+
+  /// Returns the whole, once every message has come.
+  std::optional<Message> add(const Message& message) {
+    std::optional<Message> whole;
+    order_.add(message.place, {message.item, message.place.ends_stream()}, [&](const Part& part) {
+      if (part.item) recent_.push_back(part.item);
+      // A batch of small rows weighs more than its rows do, so they are packed as they come.
+      if (recent_.size() == batches_a_block || part.is_last) pack(recent_, blocks_);
+      if (!part.is_last) return;
+      pack(blocks_, recent_);
+      whole = {only_place, recent_.empty() ? Item() : std::move(recent_.front()), {}, {}, stream_, {}};
+    });
+    return whole;
+  }
+
+ private:
+  static constexpr std::size_t batches_a_block = 64;
+
+  struct Part {
+    Item item;
+    bool is_last;
+  };
+
+  void pack(std::vector<Item>& parts, std::vector<Item>& into) {
+    if (!parts.empty()) into.push_back(concatenate(parts, stream_));
+    parts.clear();
+  }
+
+  std::shared_ptr<Stream> stream_;
+  Sequencer<Part> order_;
+  std::vector<Item> recent_;
+  std::vector<Item> blocks_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,22 @@
+// Moves, cuts and joins batches of any type.
+#pragma once
+
+#include <span>
+
+#include "runtime/message.hpp"
+#include "runtime/session.hpp"
+
+namespace headrace {
+
+/// The item with all its buffers on `device`. The only place where bytes cross, and it counts them.
+Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream, Session& session);
+
+/// Lets work on `stream` read the item.
+void share_with(const Item& item, const std::shared_ptr<Stream>& stream);
+
+Item slice(const Item& item, std::size_t first, std::size_t rows);
+
+/// One or more items, none empty, as one. Throws if their shapes differ.
+Item concatenate(std::span<const Item> items, const std::shared_ptr<Stream>& stream);
+
+}  // namespace headrace

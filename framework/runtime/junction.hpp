@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "runtime/message.hpp"
+#include "runtime/sequencer.hpp"
+
+namespace headrace {
+
+/// What one call of a stage sees: a message for each input port.
+struct Call {
+  Place place;
+  std::vector<Message> inputs;
+  std::shared_ptr<Stream> stream;
+  Ticket ticket;
+};
+
+/// Joins a stage's streams by position, adds its single values, and restores order if asked.
+class Junction {
+ public:
+  struct Port {
+    bool single = false;
+    bool bulky = false;
+    bool holds_source = false;
+  };
+  using Take = std::function<void(const Call&)>;
+
+  Junction(std::vector<Port> ports, bool in_order, std::atomic<std::size_t>& waiting_bytes);
+
+  /// Calls `take` for each call that this message has made ready.
+  void add(std::size_t port, Message message, const Take& take);
+
+ private:
+  struct Partial {
+    Call call;
+    std::size_t arrived = 0;
+    std::vector<Waiting> waiting;
+  };
+
+  void add_single(std::size_t port, Message message, const Take& take);
+  void complete(Partial partial, const Ticket& ticket, const Take& take);
+
+  std::vector<Port> ports_;
+  bool in_order_;
+  std::atomic<std::size_t>& waiting_bytes_;
+  std::size_t streams_;
+  std::size_t singles_missing_;
+  std::vector<Message> singles_;
+  std::map<Position, Partial> partial_;
+  Sequencer<Partial> order_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,85 @@
+#include "runtime/node.hpp"
+
+#include <algorithm>
+
+#include "runtime/items.hpp"
+#include "runtime/stage_context.hpp"
+
+namespace headrace {
+
+Node::Node(Session& its_session, const PlannedStage& its_plan, Device its_device,
+           std::unique_ptr<Stage> its_stage)
+    : session(its_session),
+      planned(its_plan),
+      device(its_device),
+      stage(std::move(its_stage)),
+      home(lease_stream()),
+      outlets_(stage->outputs().size()) {
+  for (std::size_t option = 0; option < planned.options.size(); ++option) {
+    stage->settings()[option]->value = value_for(planned, option, session.job.input);
+  }
+}
+
+void Node::connect(std::size_t output, Device where, Receiver receiver) {
+  outlets_[output].receivers[static_cast<std::size_t>(where)].push_back(std::move(receiver));
+}
+
+void Node::start() {
+  StageContext<Context> context(*this, home);
+  stage->start(context);
+}
+
+double Node::seconds() const {
+  return stopwatch ? stopwatch->seconds() : static_cast<double>(nanoseconds) / 1e9;
+}
+
+void Node::keep(std::size_t output, Item item) {
+  const std::lock_guard lock(mutex_);
+  if (outlets_[output].kept) throw Error("an output that gives once was put twice");
+  outlets_[output].kept = std::move(item);
+}
+
+std::shared_ptr<Stream> Node::lease_stream() const {
+  return session.machine.gpu ? session.machine.gpu->lease_stream() : nullptr;
+}
+
+void Node::enlist(const std::shared_ptr<Stream>& stream) {
+  if (device != Device::cuda || stream == home) return;
+  const std::lock_guard lock(mutex_);
+  if (std::ranges::find(enlisted_, stream) != enlisted_.end()) return;
+  stream->wait_for(*home);
+  enlisted_.push_back(stream);
+}
+
+void Node::send(const Message& envelope, std::span<Item> items) {
+  for (const OutputPort* port : stage->outputs()) {
+    if (port->gives == Gives::once) continue;
+    Item item = items.empty() ? Item() : std::move(items[port->index]);
+    if (item && item.batch->count == 0 && !planned.single_outputs[port->index]) item = {};
+    deliver(outlets_[port->index], envelope, item);
+  }
+}
+
+void Node::finish() {
+  for (const auto& stream : enlisted_) home->wait_for(*stream);
+  StageContext<Context> context(*this, home);
+  stage->finish(context);
+  if (!context.take_outputs().empty()) throw Error("finish may put only outputs that give once");
+  for (const OutputPort* port : stage->outputs()) {
+    if (port->gives != Gives::once) continue;
+    Outlet& outlet = outlets_[port->index];
+    deliver(outlet, {only_place, {}, {}, {}, home, {}}, std::exchange(outlet.kept, {}));
+  }
+  finished_ = true;
+}
+
+void Node::deliver(const Outlet& outlet, Message message, const Item& item) {
+  for (const Device where : {Device::cuda, Device::cpu}) {
+    const auto& receivers = outlet.receivers[static_cast<std::size_t>(where)];
+    if (receivers.empty()) continue;
+    message.item = move_to(where, item, message.stream, session);
+    for (const Receiver& receiver : receivers) receiver(message);
+  }
+}
+
+}  // namespace headrace

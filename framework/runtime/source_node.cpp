@@ -1,0 +1,79 @@
+#include "runtime/source_node.hpp"
+
+#include <chrono>
+
+#include "runtime/stage_context.hpp"
+
+namespace headrace {
+
+class SourceNode::SourceFeed final : public StageContext<Feed> {
+ public:
+  explicit SourceFeed(SourceNode& source) : StageContext(source, source.lease_stream()), source_(source) {
+    source.enlist(queue);
+  }
+
+  Run open_run() override { return source_.credit_.open_run(); }
+
+  void emit(Run run) override {
+    std::vector<Item> items = take_outputs();
+    release_scratch();
+    const std::size_t rows = !items.empty() && items.front() ? items.front().batch->count : 0;
+    post(source_.credit_.next_batch(run), std::move(items));
+    if (source_.progress_ != nullptr) source_.progress_->rows += rows;
+  }
+
+  void close(Run run) override { post(source_.credit_.end_run(run), {}); }
+  void end() { post(source_.credit_.end_stream(), {}); }
+
+  std::unique_ptr<Feed> fork() override { return std::make_unique<SourceFeed>(source_); }
+  void fail(std::exception_ptr error) override { node.session.fail(node.planned, error); }
+
+  void expect(std::uint64_t rows) override {
+    if (source_.progress_ != nullptr) source_.progress_->expected = rows;
+  }
+
+ private:
+  void post(Message envelope, std::vector<Item> items) {
+    envelope.stream = queue;
+    source_.entry_.gateway().try_put({std::move(envelope), std::move(items)});
+  }
+
+  SourceNode& source_;
+};
+
+SourceNode::SourceNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
+                       std::unique_ptr<Stage> its_stage, Credit& credit, Progress* progress)
+    : Node(its_session, its_plan, its_device, std::move(its_stage)),
+      credit_(credit),
+      progress_(progress),
+      entry_(session.graph, tbb::flow::serial, [](tbb::flow::continue_msg, Entry::gateway_type&) {}),
+      spread_(session.graph, tbb::flow::unlimited, [this](Emission emission) {
+        session.guard(planned, [&] { send(emission.envelope, emission.items); });
+      }) {
+  tbb::flow::make_edge(entry_, spread_);
+}
+
+void SourceNode::launch() {
+  entry_.gateway().reserve_wait();
+  try {
+    thread_ = std::jthread([this] {
+      session.guard(planned, [&] { produce(); });
+      entry_.gateway().release_wait();
+    });
+  } catch (const std::system_error&) {
+    entry_.gateway().release_wait();
+    throw;
+  }
+}
+
+void SourceNode::produce() {
+  const auto begun = std::chrono::steady_clock::now();
+  SourceFeed feed(*this);
+  static_cast<const Source&>(*stage).produce(feed);
+  feed.check_cancelled();
+  feed.end();
+  finish();
+  nanoseconds += std::chrono::nanoseconds(std::chrono::steady_clock::now() - begun).count();
+}
+
+}  // namespace headrace

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <thread>
+
+#include "runtime/credit.hpp"
+#include "runtime/node.hpp"
+
+namespace headrace {
+
+/// Runs a source on a thread of its own, so that waiting for credit or for a disk never takes a
+/// thread from the graph.
+class SourceNode final : public Node {
+ public:
+  SourceNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
+             std::unique_ptr<Stage> its_stage, Credit& credit, Progress* progress);
+
+  void launch();
+
+ private:
+  class SourceFeed;
+  struct Emission {
+    Message envelope;
+    std::vector<Item> items;
+  };
+  using Entry = tbb::flow::async_node<tbb::flow::continue_msg, Emission>;
+
+  void produce();
+
+  Credit& credit_;
+  Progress* progress_;
+  Entry entry_;
+  tbb::flow::function_node<Emission> spread_;
+  std::jthread thread_;
+};
+
+}  // namespace headrace

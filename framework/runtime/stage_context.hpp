@@ -1,0 +1,105 @@
+#pragma once
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <headrace/context.hpp>
+#include <span>
+
+#include "device/memory.hpp"
+#include "runtime/node.hpp"
+
+namespace headrace {
+
+/// The runtime's side of `Context`, or of the `Context` within a `Feed`.
+template <class Interface>
+class StageContext : public Interface {
+  using Part = typename Interface::Part;
+  using Scope = typename Interface::Scope;
+
+ public:
+  StageContext(Node& its_node, std::shared_ptr<Stream> stream, std::span<const Message> inputs = {},
+               std::optional<std::uint64_t> first_row = std::nullopt)
+      : node(its_node), queue(std::move(stream)), inputs_(inputs), first_row_(first_row) {
+    if (node.device == Device::cuda) node.session.machine.gpu->make_current();
+  }
+
+  /// By output port; empty if nothing was put.
+  std::vector<Item> take_outputs() { return std::exchange(outputs_, {}); }
+
+  std::uint64_t first_row() const override {
+    if (!first_row_) throw Error("row numbers are only known with Need::in_order");
+    return *first_row_;
+  }
+
+  Device device() const override { return node.device; }
+  CUstream_st* stream() const override { return node.device == Device::cuda ? queue->handle() : nullptr; }
+  CUctx_st* cuda_context() const override {
+    return node.device == Device::cuda ? node.session.machine.gpu->context() : nullptr;
+  }
+  std::size_t free_device_bytes() const override {
+    return node.device == Device::cuda ? node.session.machine.gpu->free_bytes() : 0;
+  }
+  int threads() const override { return node.session.machine.threads; }
+
+  void split(std::size_t count, std::size_t grain,
+             const std::function<void(std::size_t, std::size_t)>& body) override {
+    if (count == 0) return;
+    if (count <= grain || threads() == 1) return body(0, count);
+    // Isolated, so that a thread which waits here takes up no other stage's work, locks and all.
+    node.session.machine.arena.execute([&] {
+      tbb::this_task_arena::isolate([&] {
+        tbb::task_group_context own(tbb::task_group_context::isolated);
+        tbb::parallel_for(
+            tbb::blocked_range<std::size_t>(0, count, max<std::size_t>(grain, 1)),
+            [&](const auto& range) { body(range.begin(), range.end()); }, own);
+      });
+    });
+  }
+
+  void check_cancelled() const override {
+    if (node.session.stopped()) throw Cancelled();
+  }
+
+  void warn(std::string_view code, std::string_view message, std::uint64_t count) override {
+    node.session.warn({std::string(code), std::string(message), count}, false);
+  }
+  void damaged(std::string_view code, std::string_view message, std::uint64_t count) override {
+    node.session.warn({std::string(code), std::string(message), count}, true);
+  }
+
+  std::ostream& result_file(const std::string& name) override { return node.session.result_file(name); }
+
+ protected:
+  const Batch* received(std::size_t port, Part part) const override {
+    if (port >= inputs_.size()) throw Error("inputs can only be read in process");
+    const Message& message = inputs_[port];
+    if (part == Part::batch) return message.item.batch.get();
+    return (part == Part::before ? message.before : message.after).batch.get();
+  }
+
+  void send(std::size_t port, Item item) override {
+    const auto& ports = node.stage->outputs();
+    if (ports[port]->gives == Gives::once) return node.keep(port, std::move(item));
+    outputs_.resize(ports.size());
+    if (outputs_[port]) throw Error("an output was put twice for one batch");
+    outputs_[port] = std::move(item);
+  }
+
+  Buffer allocate_bytes(std::size_t size, Device where) override {
+    return where == Device::cuda ? device_buffer(size, queue) : host_buffer(size);
+  }
+
+  void* find_or_make(Scope scope, const char* key, typename Interface::Maker maker) override {
+    return (scope == Scope::input ? node.state : node.session.machine.services).find_or_make(key, maker);
+  }
+
+  Node& node;
+  const std::shared_ptr<Stream> queue;
+
+ private:
+  std::span<const Message> inputs_;
+  std::optional<std::uint64_t> first_row_;
+  std::vector<Item> outputs_;
+};
+
+}  // namespace headrace

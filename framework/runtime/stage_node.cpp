@@ -1,0 +1,107 @@
+#include "runtime/stage_node.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "runtime/gather.hpp"
+#include "runtime/neighbours.hpp"
+#include "runtime/stage_context.hpp"
+
+namespace headrace {
+namespace {
+
+std::vector<Junction::Port> junction_ports(const PlannedStage& planned, const std::vector<bool>& bulky) {
+  std::vector<Junction::Port> ports;
+  for (const Link& link : planned.inputs) ports.push_back({link.single, bulky[ports.size()], link.holds_source});
+  return ports;
+}
+
+}  // namespace
+
+template <class T, class Body>
+std::function<void(const T&)> StageNode::add_node(std::size_t concurrency, Body body) {
+  auto node = std::make_unique<tbb::flow::function_node<T>>(
+      session.graph, concurrency,
+      [this, body](const T& message) { session.guard(planned, [&] { body(message); }); });
+  const auto receive = [node = node.get()](const T& message) { node->try_put(message); };
+  nodes_.push_back(std::move(node));
+  return receive;
+}
+
+StageNode::StageNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
+                     std::unique_ptr<Stage> its_stage, const std::vector<bool>& bulky)
+    : Node(its_session, its_plan, its_device, std::move(its_stage)),
+      in_order_(std::ranges::count(planned.info->inputs, Need::in_order, &PortInfo::need) > 0),
+      junction_(junction_ports(planned, bulky), in_order_, session.waiting_bytes) {
+  if (device == Device::cuda) stopwatch = session.machine.gpu->make_stopwatch();
+  if (!in_order_ && planned.inputs.size() == 1) return;
+
+  Junction::Take take = [this](const Call& due) { call(due.place, due.inputs, due.stream, due.ticket); };
+  // An ordered stage runs inside the junction's own serial node, where nothing can overtake.
+  if (!in_order_) take = add_node<Call>(tbb::flow::unlimited, take);
+  join_ = add_node<Arrival>(tbb::flow::serial, [this, take](const Arrival& arrival) {
+    junction_.add(arrival.port, arrival.message, take);
+  });
+}
+
+Receiver StageNode::direct_input(std::size_t port) {
+  if (join_) return [this, port](const Message& message) { join_({port, message}); };
+  return add_node<Message>(tbb::flow::unlimited, [this](const Message& message) {
+    call(message.place, {&message, 1}, message.stream, message.ticket);
+  });
+}
+
+Receiver StageNode::input(std::size_t port) {
+  Receiver next = direct_input(port);
+  const Need need = planned.info->inputs[port].need;
+  if (need == Need::neighbours) {
+    auto neighbours = std::make_shared<Neighbours>(stage->margin(), session.waiting_bytes);
+    return add_node<Message>(tbb::flow::serial, [neighbours, next](const Message& message) {
+      for (const Message& ready : neighbours->add(message)) next(ready);
+    });
+  }
+  if (need == Need::whole_stream) {
+    auto gather = std::make_shared<Gather>(home);
+    return add_node<Message>(tbb::flow::serial, [gather, next](const Message& message) {
+      if (const auto whole = gather->add(message)) next(*whole);
+    });
+  }
+  return next;
+}
+
+void StageNode::call(const Place& place, std::span<const Message> inputs, std::shared_ptr<Stream> stream,
+                     const Ticket& ticket) {
+  if (in_order_) stream = home;
+  bool has_rows = true;
+  for (std::size_t port = 0; port < inputs.size(); ++port) {
+    has_rows = has_rows && (planned.inputs[port].single || inputs[port].item);
+  }
+  std::vector<Item> outputs = has_rows ? process(inputs, stream) : std::vector<Item>();
+  send({place, {}, {}, {}, std::move(stream), ticket}, outputs);
+  if (place.ends_stream()) total_ = place.total;
+  if (++calls_ == total_) finish();
+}
+
+std::vector<Item> StageNode::process(std::span<const Message> inputs, const std::shared_ptr<Stream>& stream) {
+  std::optional<std::uint64_t> first_row;
+  if (in_order_) {
+    const auto& ports = planned.info->inputs;
+    const Item& counted = inputs[std::ranges::find(ports, Need::in_order, &PortInfo::need) - ports.begin()].item;
+    first_row = std::exchange(rows_so_far_, rows_so_far_ + (counted ? counted.batch->count : 0));
+  }
+  StageContext<Context> context(*this, stream, inputs, first_row);
+  if (device == Device::cuda) {
+    enlist(stream);
+    for (const Message& message : inputs) {
+      for (const Item* item : {&message.item, &message.before, &message.after}) share_with(*item, stream);
+    }
+    stopwatch->time(*stream, [&] { stage->process(context); });
+  } else {
+    const auto begun = std::chrono::steady_clock::now();
+    stage->process(context);
+    nanoseconds += std::chrono::nanoseconds(std::chrono::steady_clock::now() - begun).count();
+  }
+  return context.take_outputs();
+}
+
+}  // namespace headrace

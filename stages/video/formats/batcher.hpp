@@ -1,0 +1,30 @@
+#pragma once
+
+#include "video/formats/decode_video.hpp"
+#include "video/formats/planar_copy.hpp"
+
+namespace headrace::video {
+
+/// Copies one decoder's frames into batches, and emits each as it fills.
+class Batcher {
+ public:
+  Batcher(Feed& feed, const DecodeRequest& request, Clock clock)
+      : feed_(feed), request_(request), clock_(std::move(clock)) {}
+
+  /// `layout` is how software would lay the frame out.
+  void add(Run run, const AVFrame& frame, AVPixelFormat layout);
+  void flush(Run run);
+
+ private:
+  void begin(const PictureFormat& format, Device where);
+
+  Feed& feed_;
+  const DecodeRequest& request_;
+  Clock clock_;
+  PlanarCopy planar_;
+  Frames frames_;
+  FrameStamps stamps_;
+  std::size_t filled_ = 0;
+};
+
+}  // namespace headrace::video

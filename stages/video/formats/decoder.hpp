@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <headrace/context.hpp>
+#include <optional>
+
+#include "video/formats/complaints.hpp"
+#include "video/formats/libav.hpp"
+
+namespace headrace::video {
+
+/// Whether NVDEC takes the stream, and decodes it as software does.
+bool suits_nvdec(const AVCodecParameters& parameters);
+
+struct DecoderSettings {
+  int threads = 1;
+  int x264_build = -1;
+  /// Decode on NVDEC, into this context's CUDA stream, wherever the driver agrees.
+  const Context* gpu = nullptr;
+};
+
+/// One libav decoder.
+class Decoder {
+ public:
+  /// The frame is valid during the call. `tag` is the count of packets sent before its own.
+  using Take = std::function<void(const AVFrame& frame, std::int64_t tag)>;
+
+  Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings);
+
+  void decode(AVPacket& packet, const Take& take);
+  /// Takes the frames that are still held back, and resets.
+  void drain(const Take& take);
+  /// Forgets all pictures. An H.264 decoder on NVDEC is rebuilt, which takes as long as decoding
+  /// hundreds of frames.
+  void reset();
+
+  std::int64_t packets_sent() const { return packets_sent_; }
+  bool on_nvdec() const { return codec_->pix_fmt == AV_PIX_FMT_CUDA; }
+  /// How the frames would be laid out in software.
+  AVPixelFormat software_format() const { return codec_->sw_pix_fmt; }
+  /// What went wrong since the last call. `logged` also counts what libav only wrote to its log.
+  std::optional<std::string> take_damage(bool logged);
+
+ private:
+  void send(const AVPacket* packet, const Take& take);
+  void note(int code);
+
+  Complaints complaints_;
+  CodecHandle codec_;
+  FrameHandle frame_;
+  std::int64_t packets_sent_ = 0;
+  std::optional<std::string> damage_;
+};
+
+}  // namespace headrace::video

@@ -1,0 +1,79 @@
+#include "video/formats/planar_copy.hpp"
+
+#include <fmt/core.h>
+
+namespace headrace::video {
+namespace {
+
+ColourModel model_of(const AVPixFmtDescriptor& kind) {
+  if ((kind.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0) return ColourModel::rgb;
+  if (std::string_view(kind.name).starts_with("xyz")) return ColourModel::rgb;
+  return kind.nb_components < 3 ? ColourModel::gray : ColourModel::ycbcr;
+}
+
+/// Whether each colour has a plane of its own, in the form that `Frames` holds.
+bool is_planar(const AVPixFmtDescriptor& kind) {
+  constexpr auto foreign = AV_PIX_FMT_FLAG_BE | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
+                           AV_PIX_FMT_FLAG_BAYER | AV_PIX_FMT_FLAG_FLOAT;
+  for (int index = 0; index < kind.nb_components; ++index) {
+    const AVComponentDescriptor& colour = kind.comp[index];
+    if (colour.depth < 8 || colour.shift != 0 || colour.step != (colour.depth > 8 ? 2 : 1)) return false;
+    if (index > 0 && colour.plane == kind.comp[0].plane) return false;
+  }
+  return (kind.flags & foreign) == 0;
+}
+
+AVPixelFormat planar_twin(AVPixelFormat format) {
+  const AVPixFmtDescriptor* kind = av_pix_fmt_desc_get(format);
+  if (kind == nullptr) throw Error("the decoder gave a picture of no known format");
+  if (is_planar(*kind)) return format;
+  const int bits = (kind->flags & AV_PIX_FMT_FLAG_BAYER) != 0 ? 16 : clamp(kind->comp[0].depth, 8, 16);
+  for (const auto* twin = av_pix_fmt_desc_next(nullptr); twin != nullptr; twin = av_pix_fmt_desc_next(twin)) {
+    if (twin->nb_components % 2 == 1 && is_planar(*twin) && model_of(*twin) == model_of(*kind) &&
+        twin->comp[0].depth == bits && twin->log2_chroma_w == kind->log2_chroma_w &&
+        twin->log2_chroma_h == kind->log2_chroma_h) {
+      return av_pix_fmt_desc_get_id(twin);
+    }
+  }
+  throw Error(fmt::format("pictures in the format {} are not supported", kind->name));
+}
+
+}  // namespace
+
+PictureFormat planar_format(AVPixelFormat format, int width, int height) {
+  const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(planar_twin(format));
+  return {width, height, model_of(kind), kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
+}
+
+void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
+  const AVPixelFormat twin = planar_twin(static_cast<AVPixelFormat>(frame.format));
+  const AVFrame& planar = twin == frame.format ? frame : convert(frame, twin);
+  const PictureFormat& format = to.format;
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const int from = av_pix_fmt_desc_get(twin)->comp[plane].plane;
+    const int line = format.plane_width(plane) * format.sample_bytes();
+    av_image_copy_plane(to.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane), line,
+                        planar.data[from], planar.linesize[from], line, format.plane_height(plane));
+  }
+}
+
+/// By way of a frame of libav's, since swscale writes past the ends of rows.
+const AVFrame& PlanarCopy::convert(const AVFrame& frame, AVPixelFormat format) {
+  if (!converted_ || converted_->format != format || converted_->width != frame.width ||
+      converted_->height != frame.height) {
+    converted_.reset(allocated(av_frame_alloc()));
+    converted_->format = format;
+    converted_->width = frame.width;
+    converted_->height = frame.height;
+    check(av_frame_get_buffer(converted_.get(), 0), "convert a picture");
+  }
+  const auto from = static_cast<AVPixelFormat>(frame.format);
+  scaler_.reset(sws_getCachedContext(scaler_.release(), frame.width, frame.height, from, frame.width, frame.height,
+                                     format, SWS_POINT | SWS_ACCURATE_RND | SWS_BITEXACT, nullptr, nullptr, nullptr));
+  if (!scaler_) throw Error(fmt::format("pictures in the format {} are not supported", av_get_pix_fmt_name(from)));
+  check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, converted_->data, converted_->linesize),
+        "convert a picture");
+  return *converted_;
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,81 @@
+#include "video/formats/run_decoder.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace headrace::video {
+
+bool RunDecoder::Seam::passed_by(std::int64_t frame_tag) const {
+  if (entry != Entry::open) return frame_tag >= tag;
+  return frame_tag == tag || frame_tag >= tag + overlap_packets;  // The second, if the key frame is lost.
+}
+
+RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const Container& container,
+                       const DecoderSettings& settings)
+    : feed_(feed),
+      container_(container),
+      expects_nvdec_(settings.gpu != nullptr),
+      decoder_(container.parameters(), settings),
+      batcher_(feed, request, container.clock()) {}
+
+std::uint64_t RunDecoder::decode(PacketRun& packets) {
+  std::optional<Packet> packet = packets.packets.pop(feed_);
+  if (!packet) throw Error("a run has no packets");
+  prepare_for(packet->entry);
+  Pass pass{packets.run, {decoder_.packets_sent(), packet->entry}, packets.starts_file, std::nullopt};
+  const Decoder::Take sort_frame = [&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); };
+  PacketHandle last;
+  for (; packet && !pass.ended; packet = packets.packets.pop(feed_)) {
+    if (packet->is_overlap && !pass.end) pass.end = {decoder_.packets_sent(), packet->entry};
+    decoder_.decode(*packet->data, sort_frame);
+    last = std::move(packet->data);
+    report_damage(pass, *last);
+  }
+  holds_overlap_ = pass.ended;
+  const bool all_out = !pass.end && std::cmp_equal(pass.frames, decoder_.packets_sent() - pass.start.tag);
+  if (!pass.ended && !all_out) {
+    decoder_.drain(sort_frame);
+    report_damage(pass, *last);
+  }
+  batcher_.flush(packets.run);
+  feed_.close(packets.run);
+  return pass.frames;
+}
+
+void RunDecoder::prepare_for(Entry entry) {
+  // An IDR frame may follow anything. It pushes out what is left of the overlap, under old tags.
+  const bool goes_on = entry == Entry::clean && decoder_.on_nvdec() &&
+                       container_.parameters().codec_id == AV_CODEC_ID_H264;
+  if (decoder_.packets_sent() > 0 && (entry == Entry::open || holds_overlap_) && !goes_on) decoder_.reset();
+  decoder_.take_damage(false);
+}
+
+void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
+  // Only codecs that are dealt in runs are sure to carry tags.
+  const bool is_stale = tag < pass.start.tag && pass.start.tag > 0;
+  pass.started = pass.started || (!is_stale && pass.start.passed_by(tag));
+  pass.ended = pass.ended || (pass.end && pass.end->passed_by(tag));
+  if (is_stale || !pass.started || pass.ended) return;
+
+  const bool on_nvdec = frame.format == AV_PIX_FMT_CUDA;
+  if (!on_nvdec && std::exchange(expects_nvdec_, false)) {
+    feed_.warn("software_decoding", "NVDEC could not be used, so the CPU decoded the video", 1);
+  }
+  pass.concealed = pass.concealed || frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+  batcher_.add(pass.run, frame, on_nvdec ? decoder_.software_format() : static_cast<AVPixelFormat>(frame.format));
+  ++pass.frames;
+}
+
+void RunDecoder::report_damage(Pass& pass, const AVPacket& packet) {
+  // H.264 logs the loss of the pictures before an open GOP, which it was never given.
+  const bool settling = pass.start.entry == Entry::open && container_.parameters().codec_id == AV_CODEC_ID_H264 &&
+                        decoder_.packets_sent() <= pass.start.tag + overlap_packets;
+  std::optional<std::string> damage = decoder_.take_damage(!settling);
+  if (pass.end && pass.end->entry == Entry::clean) damage.reset();  // The next run's to report.
+  if (std::exchange(pass.concealed, false) && !damage) damage = "part of a picture was lost";
+  if (!damage) return;
+  feed_.damaged("damaged_picture", fmt::format("damaged picture data near {}: {}", container_.time_of(packet), *damage), 1);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,74 @@
+// Decodes runs so that, laid end to end, they are the frames of one decoder that read the whole file.
+//
+// A decoder holds its last frames back until more goes in, and an open GOP's first frames need the
+// GOP before. So a run's packets are followed by an overlap, the first of the next run's, and are
+// fed until the next run's first frame comes out. That run drops what comes before the same frame.
+#pragma once
+
+#include "video/formats/batcher.hpp"
+#include "video/formats/channel.hpp"
+#include "video/formats/container.hpp"
+#include "video/formats/decoder.hpp"
+#include "video/formats/entry_points.hpp"
+
+namespace headrace::video {
+
+/// More than the frames that lead a key frame and those that a decoder holds back, together.
+inline constexpr std::int64_t overlap_packets = 64;
+inline constexpr std::size_t most_run_bytes = 64U << 20U;
+
+struct Packet {
+  PacketHandle data;
+  Entry entry = Entry::none;
+  bool is_overlap = false;
+};
+
+struct PacketRun {
+  PacketRun(Run its_run, bool is_first) : run(its_run), starts_file(is_first) {}
+
+  const Run run;
+  const bool starts_file;
+  Channel<Packet> packets{most_run_bytes};
+};
+
+class RunDecoder {
+ public:
+  RunDecoder(Feed& feed, const DecodeRequest& request, const Container& container, const DecoderSettings& settings);
+
+  /// Emits the run's frames, closes it, and returns how many there were.
+  std::uint64_t decode(PacketRun& packets);
+
+ private:
+  /// A key frame that one run ends before and the next starts at.
+  struct Seam {
+    std::int64_t tag;
+    Entry entry;
+
+    /// Whether this frame, and all that come out after it, belong to the later run.
+    bool passed_by(std::int64_t frame_tag) const;
+  };
+
+  /// Where decoding stands in one run.
+  struct Pass {
+    Run run;
+    Seam start;
+    bool started;
+    std::optional<Seam> end;
+    bool ended = false;
+    std::uint64_t frames = 0;
+    bool concealed = false;
+  };
+
+  void prepare_for(Entry entry);
+  void take(Pass& pass, const AVFrame& frame, std::int64_t tag);
+  void report_damage(Pass& pass, const AVPacket& packet);
+
+  Feed& feed_;
+  const Container& container_;
+  bool expects_nvdec_;
+  Decoder decoder_;
+  Batcher batcher_;
+  bool holds_overlap_ = false;
+};
+
+}  // namespace headrace::video

@@ -1,0 +1,82 @@
+// Turns stored timestamps into seconds from the first frame, filling in those that are missing.
+//   times: {use: video.frame_times, from: frames.stamps}
+#include <headrace/headrace.hpp>
+#include <optional>
+
+using namespace headrace;
+
+namespace {
+
+/// Picks, as FFmpeg does, whichever of the two stamps has gone backwards less often.
+class StampChoice {
+ public:
+  std::int64_t choose(std::int64_t presentation, std::int64_t decoding) {
+    presentation_.follow(presentation, decoding);
+    decoding_.follow(decoding, presentation);
+    const bool trusted = presentation_.faults <= decoding_.faults || decoding == FrameStamps::missing;
+    return trusted && presentation != FrameStamps::missing ? presentation : decoding;
+  }
+
+ private:
+  struct Series {
+    void follow(std::int64_t stamp, std::int64_t other) {
+      if (stamp != FrameStamps::missing && stamp <= last) ++faults;
+      if (stamp == FrameStamps::missing) stamp = other;
+      if (stamp != FrameStamps::missing) last = stamp;
+    }
+
+    std::int64_t last = FrameStamps::missing;
+    std::uint64_t faults = 0;
+  };
+
+  Series presentation_;
+  Series decoding_;
+};
+
+/// In ticks. Time never runs backwards: a frame with no usable stamp follows the one before.
+struct Timeline {
+  double place(std::int64_t stamp, double duration, double ticks_a_second) {
+    double start = end;
+    if (stamp != FrameStamps::missing) {
+      const auto ticks = static_cast<double>(stamp);
+      // A long way back is a new clock, as where two recordings were joined.
+      if (!origin || ticks - *origin < last_start - ticks_a_second) origin = ticks - end;
+      if (ticks - *origin > last_start) start = ticks - *origin;
+    }
+    last_start = start;
+    end = start + duration;
+    return start;
+  }
+
+  StampChoice choice;
+  std::optional<double> origin;
+  double last_start = 0;
+  double end = 0;
+};
+
+struct FrameTimesStage : Stage {
+  Input<FrameStamps> in{this, "stamps", Need::in_order};
+  Output<FrameTimes> out{this, "times"};
+
+  void process(Context& context) const override {
+    const FrameStamps& stamps = context.get(in);
+    auto times = context.allocate<FrameTimes>(stamps.count, stamps.clock);
+    auto& timeline = context.state<Timeline>();
+    const auto value = [](Ratio ratio) { return static_cast<double>(ratio.numerator) / static_cast<double>(ratio.denominator); };
+    const double ticks_a_second = value({stamps.clock.tick.denominator, stamps.clock.tick.numerator});
+    const double usual = ticks_a_second / value(stamps.clock.frame_rate);
+    for (std::size_t i = 0; i < stamps.count; ++i) {
+      const std::int64_t stamp = timeline.choice.choose(stamps.presentation()[i], stamps.decoding()[i]);
+      const double duration = stamps.durations()[i] > 0 ? static_cast<double>(stamps.durations()[i]) : usual;
+      times.starts()[i] = timeline.place(stamp, duration, ticks_a_second) / ticks_a_second;
+      times.ends()[i] = timeline.end / ticks_a_second;
+    }
+    context.put(out, std::move(times));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<FrameTimesStage>("frame_times", "Give each frame its time in seconds");
+}

@@ -1,0 +1,102 @@
+// The gray level that best parts each frame into dark and light. Pixels at the level are dark.
+//   threshold: {use: video.otsu, from: histogram}
+#include <headrace/headrace.hpp>
+
+using namespace headrace;
+
+namespace {
+
+struct Moments {
+  std::uint64_t pixels = 0;
+  std::uint64_t levels = 0;  ///< Their sum.
+
+  HEADRACE_ANYWHERE void add(int level, std::uint32_t count) {
+    pixels += count;
+    levels += std::uint64_t{count} * level;
+  }
+};
+
+/// Walks up the levels, and keeps the first with the greatest variance between the two classes.
+struct Search {
+  HEADRACE_ANYWHERE void try_level(int level, std::uint32_t count) {
+    dark.add(level, count);
+    if (count == 0 || dark.pixels == all.pixels) return;
+    // Exact in integers, then only multiplied and divided, so that both devices round alike.
+    const auto gap = static_cast<double>(all.levels * dark.pixels - dark.levels * all.pixels);
+    const double variance = gap * gap / static_cast<double>(dark.pixels * (all.pixels - dark.pixels));
+    if (variance > best_variance) {
+      best_variance = variance;
+      best_level = level;
+    }
+  }
+
+  Moments all;
+  Moments dark;
+  double best_variance = 0;
+  int best_level = 0;
+};
+
+#if HEADRACE_ON_CUDA
+
+constexpr unsigned whole_warp = 0xffffffff;
+constexpr int levels_a_lane = gray_levels / 32;
+
+/// A warp a frame. Each lane searches eight levels, starting from the moments of all below them.
+__global__ void search_frames(const std::uint32_t* counts, std::uint8_t* thresholds) {
+  const int first = threadIdx.x * levels_a_lane;
+  std::uint32_t own_counts[levels_a_lane];
+  Moments own;
+  for (int k = 0; k < levels_a_lane; ++k) {
+    own_counts[k] = counts[std::size_t{blockIdx.x} * gray_levels + first + k];
+    own.add(first + k, own_counts[k]);
+  }
+  Moments through = own;
+  for (int step = 1; step < 32; step *= 2) {
+    const Moments lower{__shfl_up_sync(whole_warp, through.pixels, step), __shfl_up_sync(whole_warp, through.levels, step)};
+    if (threadIdx.x >= step) through = {through.pixels + lower.pixels, through.levels + lower.levels};
+  }
+  Search search{{__shfl_sync(whole_warp, through.pixels, 31), __shfl_sync(whole_warp, through.levels, 31)},
+                {through.pixels - own.pixels, through.levels - own.levels}};
+  for (int k = 0; k < levels_a_lane; ++k) search.try_level(first + k, own_counts[k]);
+  for (int step = 1; step < 32; step *= 2) {
+    const double variance = __shfl_down_sync(whole_warp, search.best_variance, step);
+    const int level = __shfl_down_sync(whole_warp, search.best_level, step);
+    if (variance > search.best_variance) search = {{}, {}, variance, level};
+  }
+  if (threadIdx.x == 0) thresholds[blockIdx.x] = static_cast<std::uint8_t>(search.best_level);
+}
+
+void search(Context& context, std::span<const std::uint32_t> counts, std::span<std::uint8_t> thresholds) {
+  launch(context, search_frames, thresholds.size(), 32, counts.data(), thresholds.data());
+}
+
+#else
+
+void search(Context& context, std::span<const std::uint32_t> counts, std::span<std::uint8_t> thresholds) {
+  const auto search_frame = [=](std::size_t frame) {
+    const std::uint32_t* own = &counts[frame * gray_levels];
+    Search search;
+    for (int level = 0; level < gray_levels; ++level) search.all.add(level, own[level]);
+    for (int level = 0; level < gray_levels; ++level) search.try_level(level, own[level]);
+    thresholds[frame] = static_cast<std::uint8_t>(search.best_level);
+  };
+  for_each(context, thresholds.size(), search_frame, 128);
+}
+
+#endif
+
+struct Otsu : Stage {
+  Input<FrameHistograms> in{this, "histograms"};
+  Output<FrameThresholds> out{this, "thresholds"};
+
+  void process(Context& context) const override {
+    const FrameHistograms& histograms = context.get(in);
+    auto thresholds = context.allocate<FrameThresholds>(histograms.count);
+    search(context, histograms.counts(), thresholds.levels());
+    context.put(out, std::move(thresholds));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) { registry.add<Otsu>("otsu", "Find each frame's Otsu threshold"); }
