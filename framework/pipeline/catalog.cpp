@@ -23,12 +23,9 @@ void Catalog::add_folder(const fs::path& folder) {
   }
 }
 
-void Catalog::add_linked(const Registry& registry, const std::set<Device>& devices) {
-  Plugin plugin;
-  for (const Device device : devices) {
-    add_offers(plugin.manifest, registry, device);
-    plugin.loaded[device] = registry;
-  }
+void Catalog::add_linked(std::map<Device, Registry> registries) {
+  Plugin plugin{{}, {}, std::move(registries)};
+  for (const auto& [device, registry] : plugin.loaded) add_offers(plugin.manifest, registry, device);
   add(std::move(plugin));
 }
 

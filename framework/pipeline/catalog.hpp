@@ -16,7 +16,7 @@ class Catalog {
  public:
   void add_folder(const std::filesystem::path& folder);
   /// A plugin that is part of the program.
-  void add_linked(const Registry& registry, const std::set<Device>& devices);
+  void add_linked(std::map<Device, Registry> registries);
 
   std::vector<const StageInfo*> stages() const;
   std::vector<std::string> stage_names() const;

@@ -160,11 +160,24 @@ bool ends_inside_quote(const std::string& text) {
   return false;
 }
 
+/// yaml-cpp takes a tab for one space in some places and for an error in others.
+void refuse_tabs(const std::string& text, const std::string& source, Problems& problems) {
+  std::istringstream lines(text);
+  int number = 1;
+  for (std::string line; std::getline(lines, line); ++number) {
+    const std::size_t start = line.find_first_not_of(" \t\r");
+    if (line.starts_with('\t') && start != std::string::npos && line[start] != '#') {
+      problems.stop({source, number, 1}, "indent with spaces; YAML does not allow tabs");
+    }
+  }
+}
+
 }  // namespace
 
 YamlNode parse_yaml(const std::string& text, const std::string& source, Problems& problems) {
   const std::string unclosed = "this quote is never closed";
   TreeBuilder builder(source, problems);
+  refuse_tabs(text, source, problems);
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

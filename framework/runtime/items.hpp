@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-/// The item with all its buffers on `device`. The only place where bytes cross, and it counts them.
+/// The item with all its buffers on `device`. Bytes that cross are counted.
 Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream, Session& session);
 
 /// Lets work on `stream` read the item.

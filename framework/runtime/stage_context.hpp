@@ -2,6 +2,7 @@
 
 #include <oneapi/tbb/parallel_for.h>
 
+#include <cstring>
 #include <headrace/context.hpp>
 #include <span>
 
@@ -87,6 +88,15 @@ class StageContext : public Interface {
 
   Buffer allocate_bytes(std::size_t size, Device where) override {
     return where == Device::cuda ? device_buffer(size, queue) : host_buffer(size);
+  }
+
+  void fetch(std::span<const std::byte> from, std::byte* to) override {
+    if (node.device == Device::cpu) {
+      std::memcpy(to, from.data(), from.size());
+      return;
+    }
+    queue->download(from, to);
+    node.session.bytes_to_host += from.size();
   }
 
   void* find_or_make(Scope scope, const char* key, typename Interface::Maker maker) override {

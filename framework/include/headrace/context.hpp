@@ -71,6 +71,15 @@ class HEADRACE_API Context {
     return scratch_.emplace_back(allocate_bytes(count * sizeof(T), device())).template as<T>();
   }
 
+  /// Fetches one value from this stage's device, such as a count that sizes the next buffer.
+  /// On the GPU this waits for all the work that has been queued.
+  template <class T>
+  T read(const T* value) {
+    T copy{};
+    fetch(std::as_bytes(std::span(value, 1)), reinterpret_cast<std::byte*>(&copy));
+    return copy;
+  }
+
   /// This stage's one `T` for the input at hand. Calls that run at once share it, unlocked.
   template <class T>
   T& state() {
@@ -115,6 +124,7 @@ class HEADRACE_API Context {
   virtual const Batch* received(std::size_t port, Part part) const = 0;
   virtual void send(std::size_t port, Item item) = 0;
   virtual Buffer allocate_bytes(std::size_t size, Device where) = 0;
+  virtual void fetch(std::span<const std::byte> from, std::byte* to) = 0;
   virtual void* find_or_make(Scope scope, const char* key, Maker maker) = 0;
   void release_scratch() { scratch_.clear(); }
 

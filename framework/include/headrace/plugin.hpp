@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <headrace/option.hpp>
 #include <memory>
 #include <string>
@@ -29,7 +30,7 @@ struct StageOffer {
   std::string name;
   std::string summary;
   int revision = 1;
-  std::unique_ptr<Stage> (*make)() = nullptr;
+  std::function<std::unique_ptr<Stage>()> make;
 };
 
 /// Data types need no entry: they are registered by the ports that use them.

@@ -69,7 +69,7 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
 
 void RunDecoder::report_damage(Pass& pass, const AVPacket& packet) {
   // H.264 logs the loss of the pictures before an open GOP, which it was never given.
-  const bool settling = pass.start.entry == Entry::open && container_.parameters().codec_id == AV_CODEC_ID_H264 &&
+  const bool settling = pass.start.entry != Entry::clean && container_.parameters().codec_id == AV_CODEC_ID_H264 &&
                         decoder_.packets_sent() <= pass.start.tag + overlap_packets;
   std::optional<std::string> damage = decoder_.take_damage(!settling);
   if (pass.end && pass.end->entry == Entry::clean) damage.reset();  // The next run's to report.

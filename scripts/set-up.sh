@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Shared by the scripts that install what they need. Source it from the project's root.
+
+# shellcheck disable=SC2034 # Each script takes the lists that it needs.
+build_packages=(cmake g++ ninja-build pkg-config ffmpeg
+  libavcodec-dev libavformat-dev libavutil-dev libswscale-dev libcli11-dev libfmt-dev libhwy-dev
+  libtbb-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev)
+# shellcheck disable=SC2034
+test_packages=(doctest-dev libopencv-core-dev libopencv-imgproc-dev librapidcheck-dev python3)
+
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so nothing is installed. The build needs your system's: $*"
+    return
+  fi
+  local missing=() package as_root=()
+  for package in "$@"; do
+    if ! dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then return; fi
+  echo "Installing with apt-get: ${missing[*]}"
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "That needs root, and there is no sudo. Have them installed, and run this again." >&2
+      return 1
+    fi
+    as_root=(sudo)
+  fi
+  "${as_root[@]}" apt-get update -qq || echo "Some package lists could not be updated; going on."
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Arguments go to CMake.
+build_release() {
+  cmake --preset release --log-level=WARNING "$@" >/dev/null
+  cmake --build --preset release --parallel "$(nproc)"
+}

@@ -1,0 +1,50 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil)
+# OpenCV's CMake files come only with all of its modules.
+find_path(opencv_include opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
+
+add_library(headrace_rig STATIC support/clips.cpp support/rig.cpp)
+target_include_directories(headrace_rig PUBLIC .)
+target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads)
+
+headrace_add_plugin(film SOURCES support/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
+headrace_install_plugin(film lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
+
+add_executable(headrace-tests
+  conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/plan_test.cpp
+  runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
+  video/analysis_test.cpp video/decode_test.cpp video/shots_test.cpp)
+# Tests are not what is timed, and compile much faster unoptimised.
+target_compile_options(headrace-tests PRIVATE -O0)
+target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
+target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})
+target_link_libraries(headrace-tests PRIVATE
+  headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
+
+add_executable(headrace-benchmarks benchmarks/in_process.cpp)
+target_link_libraries(headrace-benchmarks PRIVATE headrace_rig)
+
+# For a machine with a GPU and no compiler: cmake --install build/release --component tests
+install(TARGETS headrace-tests headrace-benchmarks RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+
+# Each suite is a test for each device. Where there is no GPU, its tests are listed as skipped.
+function(add_suite name devices)
+  foreach(device IN LISTS devices)
+    add_test(NAME ${name}.${device} COMMAND ${ARGN})
+    set_tests_properties(${name}.${device} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
+      ENVIRONMENT "HEADRACE_TEST_DEVICE=${device};HEADRACE=$<TARGET_FILE:headrace>")
+  endforeach()
+endfunction()
+
+add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
+foreach(suite conformance decode device runtime video)
+  add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
+endforeach()
+foreach(suite commands results)
+  add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
+endforeach()
+foreach(suite corpus films)
+  add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
+endforeach()

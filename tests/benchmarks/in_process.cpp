@@ -1,0 +1,89 @@
+// The figures that need no peer: the runtime's own cost, and analysis of frames that are in place.
+//   headrace-benchmarks runtime
+//   headrace-benchmarks analysis FILE        (on the GPU with HEADRACE_TEST_DEVICE=cuda)
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "support/stages.hpp"
+
+using namespace headrace;
+using namespace headrace::test;
+
+namespace {
+
+/// Of ten warm runs.
+double median_seconds(Rig& rig, const std::string& stages) {
+  const Plan plan = rig.plan("stages:\n" + stages);
+  Engine engine(rig.catalog(), rig.settings);
+  std::vector<double> seconds(11);
+  for (double& each : seconds) each = engine.run(plan, {"", rig.folder()}).seconds;
+  std::sort(seconds.begin() + 1, seconds.end());
+  return (seconds[5] + seconds[6]) / 2;
+}
+
+/// Wall time, source and hand-over included, of tiny items through a chain of stages that do nothing.
+void runtime_cost() {
+  constexpr int items = 20'000;
+  const auto script = cut_up(count_to(items), 100, 1);
+  for (const int threads : {1, 2, 8}) {
+    for (const int length : {10, 40}) {
+      Rig rig;
+      rig.settings = {nullptr, threads, 0};
+      rig.add<Give<Numbers>>("give", &script);
+      rig.add<Pass<Numbers>>("pass");
+      std::string stages = "  s0: {use: test.give}\n";
+      for (int i = 1; i <= length; ++i) stages += fmt::format("  s{}: {{use: test.pass, from: s{}}}\n", i, i - 1);
+      fmt::print("{} threads, {} stages: {:.2f} µs an item a stage\n", threads, length,
+                 1e6 * median_seconds(rig, stages) / items / length);
+    }
+  }
+}
+
+/// Decodes a file once and keeps its frames on the device, then replays them through the analysis.
+void analysis_rate(const std::filesystem::path& file) {
+  constexpr std::size_t most_bytes = std::size_t{4} << 30U;
+  Script<Frames> script;
+  std::size_t bytes = 0;
+  std::size_t frames = 0;
+  Rig rig;
+  rig.settings.threads = 0;
+  rig.add_for_gpu<Look<Frames>>("keep", [&](const Frames& batch) {
+    if (bytes > most_bytes) return;
+    if (script.empty() || script.back().size() == 4) script.emplace_back();
+    script.back().push_back(batch);
+    frames += batch.count;
+    for (const Buffer& buffer : batch.buffers) bytes += buffer.size();
+  });
+  rig.add_for_gpu<Give<Frames>>("replay", &script, 4);
+  rig.run("  f: {use: video.decode, with: {path: $input}}\n  k: {use: test.keep, from: f}\n", file);
+  const double seconds = median_seconds(rig, R"(  frames: {use: test.replay}
+  gray: {use: video.gray, from: frames}
+  histogram: {use: video.frame_histogram, from: gray}
+  threshold: {use: video.otsu, from: histogram}
+  reel: {use: video.reel_threshold, from: threshold}
+  shifted: {use: video.shift, from: gray}
+  blocks: {use: video.block_histogram, from: shifted}
+  distances: {use: video.block_compare, from: blocks}
+  votes: {use: video.vote, from: {distances: distances, threshold: reel}}
+  cuts: {use: video.cuts, from: votes}
+)");
+  fmt::print("{:.0f}\n", static_cast<double>(frames) / seconds);
+}
+
+}  // namespace
+
+int main(int count, char** words) try {
+  const std::vector<std::string> arguments(words + 1, words + count);
+  if (arguments == std::vector<std::string>{"runtime"}) {
+    runtime_cost();
+  } else if (arguments.size() == 2 && arguments[0] == "analysis") {
+    analysis_rate(arguments[1]);
+  } else {
+    throw Error("usage: headrace-benchmarks runtime | analysis FILE");
+  }
+  return 0;
+} catch (const std::exception& error) {
+  static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+  return 1;
+}

@@ -1,0 +1,131 @@
+"""The commands, their messages and their exit statuses."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+from pathlib import Path
+
+from program import PROGRAM, Case, cuts, ffmpeg, load, main, repeated, two_shots
+
+OTSU = """description: Otsu threshold of every frame
+params:
+  batch: {default: 32, help: Frames in one item}
+stages:
+  frames: {use: video.decode, with: {path: $input, batch: $batch}}
+  gray: {use: video.gray, from: frames}
+  histogram: {use: video.frame_histogram, from: gray}
+  threshold: {use: video.otsu, from: histogram}
+  table: {use: table.write, from: threshold, with: {file: otsu.csv}}
+"""
+PREFIX = Path(PROGRAM).parent.parent
+
+
+class Commands(Case):
+    def test_help_has_examples(self):
+        for command in [], ["run"], ["check"], ["explain"], ["stages"], ["pipelines"], ["info"]:
+            self.assertIn("Examples:\n  headrace ", self.headrace(*command, "--help").stdout)
+
+    def test_a_wrong_command_gets_one_line_and_status_2(self):
+        two_shots("a.mp4")
+        run = ["run", "shots-otsu", "a.mp4"]
+        for arguments, cause in [
+            (["rnu"], 'did you mean "run"?'),
+            (["run", "shots-otsu"], "INPUT is required"),
+            (["run", "shot-otsu", "a.mp4"], 'did you mean "shots-otsu"?'),
+            (["run", "a.mp4", "shots-otsu"], "the pipeline comes before the inputs"),
+            (["check", "no.yaml"], "no.yaml: No such file"),
+            (["stages", "otsu"], 'did you mean "video.otsu"?'),
+            ([*run, "--set", "share=2"], "a number from 0 to 1"),
+            ([*run, "--device", "cuda:99"], "--device cuda:99: "),
+            ([*run, "--device", "tpu"], "auto, cpu, cuda or cuda:N"),
+            ([*run, "--threads", "0"], "--threads"),
+            ([*run, "--name", "../x"], "slash"),
+            ([*run, "-o", "a.mp4"], "-o needs a folder"),
+        ]:
+            with self.subTest(arguments):
+                (line,) = self.headrace(*arguments, status=2).stderr.splitlines()
+                self.assertIn(cause, line)
+        self.assertEqual(os.listdir(), ["a.mp4"])
+
+    def test_a_pipeline_of_ones_own(self):
+        Path("otsu.yaml").write_text(OTSU)
+        self.assertIn("ok, 5 stages", self.headrace("check", "otsu.yaml").stdout)
+        done = self.headrace("run", "--set", "batch=7", "otsu.yaml", two_shots("a.mp4"))
+        self.assertTrue(done.stderr.startswith("Running on "))
+        lines = Path("results/a.mp4.otsu/otsu.csv").read_text().splitlines()
+        self.assertEqual(lines[0], "frame,threshold")
+        self.assertEqual([int(line.split(",")[0]) for line in lines[1:]], list(range(50)))
+        self.assertEqual(load("results/a.mp4.otsu/run.json")["params"], {"batch": 7})
+
+    def test_a_wrong_pipeline_is_refused_before_any_input_is_looked_at(self):
+        Path("bad.yaml").write_text(OTSU.replace("from: gray", "from: frames").replace("32", "-1"))
+        for command in ["check", "bad.yaml"], ["run", "bad.yaml", "missing.mp4"]:
+            lines = self.headrace(*command, status=2).stderr.splitlines()
+            places = [line.split(" ")[0] for line in lines]
+            self.assertEqual(places, ["bad.yaml:3:20:", "bad.yaml:7:49:"])
+
+    def test_looking_at_pipelines_loads_no_plugin(self):
+        for command in ["check", "shots-otsu"], ["explain", "shots-otsu"], ["stages"]:
+            loaded = self.headrace(*command, env={**os.environ, "LD_DEBUG": "files"}).stderr
+            self.assertIn("libheadrace.so", loaded)
+            self.assertNotIn("video.c", loaded)
+
+    def test_listings(self):
+        self.assertIn("video.block_compare", self.headrace("stages").stdout)
+        self.assertIn("from 0 to 50; the default is 20", self.headrace("stages", "video.shift").stdout)
+        self.assertIn("shots-otsu", self.headrace("pipelines").stdout)
+        Path("copy.yaml").write_text(self.headrace("pipelines", "shots-otsu").stdout)
+        text = self.headrace("explain", "copy.yaml", "--device", "cpu").stdout
+        self.assertIn("<- blocks (block histograms, with neighbours)", text)
+
+    def test_names_stay_text_in_drawings(self):
+        Path("odd.yaml").write_text(OTSU.replace("  table:", "  'a\"]<b>':"))
+        for language in "dot", "mermaid":
+            drawing = self.headrace("explain", "odd.yaml", "--format", language).stdout
+            self.assertIn("#34;", drawing)
+            self.assertNotIn("<b>", drawing)
+
+    def test_info(self):
+        two_shots("a.mkv", seconds=3).rename("no_extension")
+        two_shots("a.mp4", seconds=3)
+        ffmpeg("-ss", "0.4", "-i", "a.mp4", "-c", "copy", "trimmed.mp4")
+        for name, frames in ("no_extension", 150), ("trimmed.mp4", 140):
+            facts = json.loads(self.headrace("info", name, "--json").stdout)
+            found = [facts[key] for key in ("format", "frames", "width", "height", "frame_rate")]
+            self.assertEqual(found, [1, frames, 320, 240, "25/1"])
+        self.assertEqual(self.headrace("info", "b.mp4", status=1).stderr, "b.mp4: no such file\n")
+
+    def test_plugins_come_only_from_where_they_are_asked_for(self):
+        folder = PREFIX / "lib/headrace-tests"
+        self.headrace("stages", "film.invert", status=2, cwd=folder)
+        self.headrace("stages", "film.invert", "--plugin-path", folder)
+        self.headrace("stages", "film.invert", env={**os.environ, "HEADRACE_PLUGIN_PATH": str(folder)})
+
+    def test_a_moved_prefix_runs(self):
+        for part in "lib", "share":
+            shutil.copytree(PREFIX / part, Path("moved", part))
+        Path("moved/bin").mkdir()
+        program = shutil.copy(PROGRAM, "moved/bin")
+        environment = {**os.environ, "LD_DEBUG": "files"}
+        done = self.headrace("run", "shots-otsu", two_shots("a.mp4"), program=program, env=environment)
+        self.assertNotIn(f"{PREFIX}/", done.stderr)
+        self.assertEqual(cuts("results/a.mp4.shots-otsu"), [25])
+
+    def test_a_terminal_shows_rate_and_time_left(self):
+        film = repeated(two_shots("a.mp4"), 4000, "long.mp4")
+        ours, theirs = pty.openpty()
+        command = [PROGRAM, "run", "shots-otsu", film, "--device", "cpu"]
+        with subprocess.Popen(command, stderr=theirs) as child:
+            os.close(theirs)
+            shown = b""
+            while b" left" not in shown:
+                shown += os.read(ours, 4096)
+            child.terminate()
+        os.close(ours)
+        self.assertRegex(shown.decode(), r"\[[#-]{20}\] +\d+%  [\d,]+ frames  [\d,]+/s  [\d:]+ left")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,83 @@
+"""Runs the program as a user does. HEADRACE names it; HEADRACE_TEST_DEVICE may be cuda."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+PROGRAM = str(Path(os.environ["HEADRACE"]).resolve())
+DEVICE = os.environ.get("HEADRACE_TEST_DEVICE", "cpu")
+SKIPPED = 77
+
+
+def ffmpeg(*arguments):
+    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *map(str, arguments)], check=True)
+
+
+def two_shots(file, *arguments, seconds=1):
+    """A film at 25 frames a second with one cut, after `seconds`."""
+    picture = f"s=320x240:r=25:d={seconds}"
+    graph = f"testsrc2={picture}[a];smptebars={picture}[b];[a][b]concat"
+    ffmpeg("-f", "lavfi", "-i", graph, "-pix_fmt", "yuv420p", *arguments, f"file:{file}")
+    return Path(file)
+
+
+def repeated(film, times, file):
+    ffmpeg("-stream_loop", times - 1, "-i", film, "-c", "copy", file)
+    return Path(file)
+
+
+def load(file):
+    return json.loads(Path(file).read_text())
+
+
+def cuts(result):
+    return [cut["first"] for cut in load(Path(result, "shots.json"))["transitions"]]
+
+
+def tree(folder="."):
+    """Every file's bytes, and None for every folder, by path."""
+    return {str(p): p.read_bytes() if p.is_file() else None for p in Path(folder).rglob("*")}
+
+
+class Case(unittest.TestCase):
+    """Each test has an empty current folder."""
+
+    maxDiff = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(folder.name)
+
+    def headrace(self, *arguments, status=0, program=PROGRAM, **options):
+        done = subprocess.run(
+            [program, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=300,
+            check=False,
+            **options,
+        )
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def shots(self, *arguments, status=0, device=DEVICE):
+        """Returns the lines on standard error."""
+        done = self.headrace("run", "shots-otsu", "--device", device, *arguments, status=status)
+        self.assertEqual(done.stdout, "")
+        return done.stderr.splitlines()
+
+
+def main():
+    probe = [PROGRAM, "explain", "shots-otsu", "--device", DEVICE]
+    done = subprocess.run(probe, capture_output=True, text=True, check=False)
+    if DEVICE == "cuda" and done.returncode != 0:
+        print("GPU tests skipped:", done.stderr)
+        sys.exit(SKIPPED)
+    unittest.main()

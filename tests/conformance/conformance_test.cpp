@@ -1,0 +1,177 @@
+// What every registered stage must do: take an empty stream, and give the same answer on each
+// device, with any number of threads, and however its input is cut up.
+#include <doctest/doctest.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <fstream>
+
+#include "support/clips.hpp"
+#include "support/pictures.hpp"
+#include "support/stages.hpp"
+
+using namespace headrace;
+using namespace headrace::test;
+
+namespace {
+
+struct Conditions {
+  bool on_tested_device;
+  int threads;
+  std::size_t batch;
+  std::size_t frames = 45;
+};
+
+/// A file for the sources that read a family of formats.
+std::filesystem::path sample_file(const std::string& family) {
+  REQUIRE_MESSAGE(family == "video", "add a sample file for the family ", family);
+  return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10");
+}
+
+/// Writes a pipeline that feeds a stage, by chaining registered stages from the sample sources.
+class Supply {
+ public:
+  explicit Supply(const Catalog& catalog) {
+    for (bool grew = true; grew;) {
+      grew = false;
+      for (const StageInfo* stage : catalog.stages()) {
+        if (!stage->inputs.empty() && !stage->name.starts_with("test.")) grew = offer(*stage) || grew;
+      }
+    }
+  }
+
+  /// The YAML of `stage`, under `name`, and of all that it needs.
+  std::string pipeline(const StageInfo& stage, const std::string& name) const {
+    std::map<std::string, std::string> lines;
+    declare(stage, name, lines);
+    std::string yaml;
+    for (const auto& entry : lines) yaml += fmt::format("  {}: {{{}}}\n", entry.first, entry.second);
+    return yaml;
+  }
+
+ private:
+  struct Giver {
+    const StageInfo* stage;  ///< Null for a sample source.
+    std::string name;
+    std::string port;
+  };
+
+  /// What a port is fed: shifted frames are the richer kind of gray ones, and any table will do.
+  static std::string wanted(const StageInfo& stage, const PortInfo& port) {
+    if (stage.name == "video.block_histogram") return "shifted frames";
+    return port.types.front() == "table" ? "block distances" : port.types.front();
+  }
+
+  bool offer(const StageInfo& stage) {
+    const auto fed = [&](const PortInfo& port) { return givers_.contains(wanted(stage, port)); };
+    if (!std::ranges::all_of(stage.inputs, fed)) return false;
+    const std::size_t before = givers_.size();
+    for (const PortInfo& port : stage.outputs) {
+      givers_.emplace(port.types.front(), Giver{&stage, fmt::format("s{}", before), port.name});
+    }
+    return givers_.size() > before;
+  }
+
+  void declare(const StageInfo& stage, const std::string& name, std::map<std::string, std::string>& lines) const {
+    std::vector<std::string> links;
+    for (const PortInfo& port : stage.inputs) {
+      const auto found = givers_.find(wanted(stage, port));
+      REQUIRE_MESSAGE(found != givers_.end(), "add a sample source that leads to ", port.types.front());
+      const Giver& giver = found->second;
+      if (giver.stage != nullptr) {
+        declare(*giver.stage, giver.name, lines);
+      } else {
+        lines[giver.name] = "use: test." + giver.name;
+      }
+      links.push_back(fmt::format("{}: {}.{}", port.name, giver.name, giver.port));
+    }
+    lines[name] = fmt::format("use: {}, from: {{{}}}", stage.name, fmt::join(links, ", "));
+  }
+
+  std::map<std::string, Giver> givers_ = {{"frames", {nullptr, "film", "out"}}, {"frame stamps", {nullptr, "stamps", "out"}}};
+};
+
+/// Every output's rows and every file's text, by name.
+using Answer = std::map<std::string, Rows>;
+
+Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
+  const Frames film = sample_film({67, 43, ColourModel::ycbcr, 10, 1, 1}, conditions.frames, 1);
+  auto stamps = make_batch<FrameStamps>(conditions.frames, Clock{{1, 25}, {25, 1}});
+  std::iota(stamps.presentation().begin(), stamps.presentation().end(), 0);
+  const auto film_script = cut_up(film, 20, conditions.batch);
+  const auto stamp_script = cut_up(stamps, 20, conditions.batch);
+
+  Answer answer;
+  Rig rig;
+  rig.settings = {conditions.on_tested_device ? tested_gpu() : nullptr, conditions.threads, 0};
+  rig.add<Give<Frames>>("film", &film_script, 3);
+  rig.add<Give<FrameStamps>>("stamps", &stamp_script, 3);
+  std::string yaml;
+  for (const PortInfo& port : stage.outputs) {
+    rig.add<Take>(port.name + "_taker", &answer[port.name]);
+    yaml += fmt::format("  take_{0}: {{use: test.{0}_taker, from: subject.{0}}}\n", port.name);
+  }
+  yaml += Supply(rig.catalog()).pipeline(stage, "subject");
+
+  std::vector<std::string> sets;
+  for (const OptionSpec& option : stage.options) {
+    if (option.name == "batch") sets.push_back(fmt::format("subject.batch={}", conditions.batch));
+    if (option.name == "run") sets.push_back(fmt::format("subject.run={}", conditions.batch));
+    if (!option.reads.empty()) sets.push_back(fmt::format("subject.{}={}", option.name, sample_file(option.reads).string()));
+  }
+  const RunReport report = Engine(rig.catalog(), rig.settings).run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});
+  const bool on_gpu = rig.settings.gpu && stage.devices.contains(Device::cuda);
+  CHECK(find_named(report.stages, "subject")->device == (on_gpu ? Device::cuda : Device::cpu));
+  for (const std::string& file : report.files) answer[file] = {read_file(rig.folder() / file)};
+  return answer;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("conformance");
+
+TEST_CASE("every stage gives one answer on any device, threads and batch size") {
+  Rig rig;
+  for (const StageInfo* stage : rig.catalog().stages()) {
+    CAPTURE(stage->name);
+    const Answer expected = answer_of(*stage, {false, 1, 20});
+    REQUIRE(std::ranges::any_of(expected, [](const auto& output) { return !output.second.empty(); }));
+    for (const int threads : {1, 2, 8}) {
+      for (const std::size_t batch : {1, 3, 20}) {
+        CAPTURE(threads);
+        CAPTURE(batch);
+        CHECK((answer_of(*stage, {true, threads, batch}) == expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("every stage takes an empty stream, and one of one row") {
+  Rig rig;
+  for (const StageInfo* stage : rig.catalog().stages()) {
+    CAPTURE(stage->name);
+    for (const std::size_t frames : {0, 1}) {
+      CHECK((answer_of(*stage, {true, 2, 1, frames}) == answer_of(*stage, {false, 1, 1, frames})));
+    }
+  }
+}
+
+TEST_CASE("every source refuses an empty file") {
+  Rig rig;
+  const std::filesystem::path empty = rig.folder() / "empty";
+  std::ofstream(empty).close();
+  for (const StageInfo* stage : rig.catalog().stages()) {
+    if (!stage->inputs.empty()) continue;
+    const std::string message = fmt::format("the file is empty (stage \"s\", {})", stage->name);
+    CHECK_THROWS_WITH(rig.run(fmt::format("  s: {{use: {}, with: {{path: $input}}}}\n", stage->name), empty), message.c_str());
+  }
+}
+
+TEST_CASE("every stage and option explains itself") {
+  Rig rig;
+  for (const StageInfo* stage : rig.catalog().stages()) {
+    CAPTURE(stage->name);
+    CHECK(!stage->summary.empty());
+    for (const OptionSpec& option : stage->options) CHECK(!option.help.empty());
+  }
+}

@@ -1,0 +1,88 @@
+// Runs pipelines inside a test, with the installed stages and stages that the test supplies.
+#pragma once
+
+#include <functional>
+#include <headrace/headrace.hpp>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/engine.hpp"
+
+namespace headrace::test {
+
+/// The GPU if HEADRACE_TEST_DEVICE is "cuda", and else null.
+std::shared_ptr<Gpu> tested_gpu();
+
+/// The build folder or install prefix that holds this program.
+std::filesystem::path prefix();
+
+std::string read_file(const std::filesystem::path& file);
+
+/// A batch's rows as bytes, so that streams compare equal however they were cut into batches.
+using Rows = std::vector<std::string>;
+void append_rows(Rows& rows, const Batch& batch);
+
+/// Runs of batches, for a source to emit.
+template <class T>
+using Script = std::vector<std::vector<T>>;
+
+/// Cuts one batch into runs of `run` rows, and those into batches of `batch`.
+template <class T>
+Script<T> cut_up(const T& whole, std::size_t run, std::size_t batch) {
+  Script<T> script;
+  for (std::size_t start = 0; start < whole.count; start += run) {
+    const std::size_t end = min(whole.count, start + run);
+    auto& batches = script.emplace_back();
+    for (std::size_t first = start; first < end; first += batch) {
+      batches.emplace_back(whole).keep(first, min(batch, end - first));
+    }
+  }
+  return script;
+}
+
+/// Adds stages to the plugin "test", and runs YAML that uses them.
+class Rig {
+ public:
+  Rig();
+  Rig(const Rig&) = delete;
+  Rig& operator=(const Rig&) = delete;
+  ~Rig();
+
+  /// Adds `test.NAME`, for the CPU.
+  template <class S, class... Arguments>
+  void add(const std::string& name, Arguments... arguments) {
+    stages_[name] = {[=] { return std::make_unique<S>(arguments...); }, false};
+  }
+  /// For both devices. The stage must not touch its buffers itself, unless the GPU is a pretence.
+  template <class S, class... Arguments>
+  void add_for_gpu(const std::string& name, Arguments... arguments) {
+    stages_[name] = {[=] { return std::make_unique<S>(arguments...); }, true};
+  }
+
+  Plan plan(const std::string& yaml, const std::vector<std::string>& sets = {});
+  /// `stages` is what stands under "stages:".
+  RunReport run(const std::string& stages, const std::filesystem::path& input = {});
+
+  const Catalog& catalog();
+  const std::filesystem::path& folder() const { return folder_; }
+
+  EngineSettings settings{tested_gpu(), 2, 0};
+
+ private:
+  std::map<std::string, std::pair<std::function<std::unique_ptr<Stage>()>, bool>> stages_;
+  std::unique_ptr<Catalog> catalog_;
+  std::filesystem::path folder_;
+};
+
+void give_buffers(Batch& batch, std::size_t count);
+
+/// `T(arguments...)` with zeroed rows on the host.
+template <class T, class... Arguments>
+T make_batch(std::size_t count, Arguments... arguments) {
+  T batch(arguments...);
+  give_buffers(batch, count);
+  return batch;
+}
+
+}  // namespace headrace::test

@@ -1,0 +1,212 @@
+// Dealt decoding against one plain libav decoder.
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "support/clips.hpp"
+#include "support/stages.hpp"
+#include "video/formats/libav.hpp"
+
+using namespace headrace;
+using namespace headrace::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+struct Decoded {
+  Rows pictures;
+  std::vector<std::int64_t> stamps;  ///< As stored.
+  std::vector<double> times;         ///< NaN where libav has none.
+  std::size_t batches = 0;
+  RunReport report;
+};
+
+void add_frame(Decoded& decoded, const AVFrame& frame, AVRational tick) {
+  const auto format = static_cast<AVPixelFormat>(frame.format);
+  std::string& bytes = decoded.pictures.emplace_back(av_image_get_buffer_size(format, frame.width, frame.height, 1), 0);
+  av_image_copy_to_buffer(reinterpret_cast<std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()), frame.data,
+                          frame.linesize, format, frame.width, frame.height, 1);
+  decoded.stamps.push_back(frame.pts);
+  const std::int64_t stamp = frame.best_effort_timestamp;
+  decoded.times.push_back(stamp == AV_NOPTS_VALUE ? NAN : static_cast<double>(stamp) * av_q2d(tick));
+}
+
+Decoded single_decoder(const fs::path& file) {
+  av_log_set_level(AV_LOG_QUIET);
+  AVFormatContext* opened = nullptr;
+  video::check(avformat_open_input(&opened, file.c_str(), nullptr, nullptr), "open");
+  const video::FormatHandle format(opened);
+  video::check(avformat_find_stream_info(opened, nullptr), "probe");
+  const AVStream& stream = *opened->streams[av_find_best_stream(opened, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0)];
+  const video::CodecHandle codec(avcodec_alloc_context3(avcodec_find_decoder(stream.codecpar->codec_id)));
+  avcodec_parameters_to_context(codec.get(), stream.codecpar);
+  codec->flags |= AV_CODEC_FLAG_UNALIGNED;
+  video::check(avcodec_open2(codec.get(), nullptr, nullptr), "start");
+  const video::PacketHandle packet(av_packet_alloc());
+  const video::FrameHandle frame(av_frame_alloc());
+  Decoded decoded;
+  for (bool more = true; more; av_packet_unref(packet.get())) {
+    more = av_read_frame(opened, packet.get()) == 0;
+    if (more && packet->stream_index != stream.index) continue;
+    avcodec_send_packet(codec.get(), more ? packet.get() : nullptr);
+    while (avcodec_receive_frame(codec.get(), frame.get()) == 0) add_frame(decoded, *frame, stream.time_base);
+  }
+  return decoded;
+}
+
+Decoded dealt(const fs::path& file, const std::string& options = "run: 1", int threads = 3) {
+  Decoded decoded;
+  Rig rig;
+  rig.settings.threads = threads;
+  rig.add<Take>("pictures", &decoded.pictures);
+  rig.add<Look<FrameStamps>>("stamps", [&](const FrameStamps& stamps) {
+    std::ranges::copy(stamps.presentation(), std::back_inserter(decoded.stamps));
+    ++decoded.batches;
+  });
+  rig.add<Look<FrameTimes>>("times", [&](const FrameTimes& times) { std::ranges::copy(times.starts(), std::back_inserter(decoded.times)); });
+  decoded.report = rig.run(fmt::format("  f: {{use: video.decode, with: {{path: $input, {}}}}}\n", options) +
+                           "  p: {use: test.pictures, from: f}\n  s: {use: test.stamps, from: f.stamps}\n"
+                           "  t: {use: video.frame_times, from: f.stamps}\n  l: {use: test.times, from: t}\n", file);
+  return decoded;
+}
+
+/// The decoding of MPEG-1 and MPEG-2 is not specified to the bit, so NVDEC's is only close.
+bool close(const std::string& a, const std::string& b) {
+  std::size_t gap = 0;
+  for (std::size_t i = 0; i < min(a.size(), b.size()); ++i) gap += std::abs(static_cast<std::uint8_t>(a[i]) - static_cast<std::uint8_t>(b[i]));
+  return a.size() == b.size() && 2 * gap < a.size();
+}
+
+void check_same(const Decoded& found, const Decoded& expected, bool exact = true) {
+  REQUIRE(found.pictures.size() == expected.pictures.size());
+  CHECK(found.stamps == expected.stamps);
+  CHECK((exact ? found.pictures == expected.pictures : std::ranges::equal(found.pictures, expected.pictures, close)));
+  std::size_t mistimed = 0;
+  for (std::size_t i = 0; i < expected.times.size(); ++i) {
+    mistimed += std::abs(found.times[i] - (expected.times[i] - expected.times[0])) > 1e-9 ? 1 : 0;
+  }
+  CHECK(mistimed == 0);
+  for (const Warning& warning : found.report.warnings) FAIL_CHECK(warning.message);
+}
+
+struct Kind {
+  const char* name;
+  std::string encoding;
+  bool in_runs;
+  bool on_nvdec;
+};
+
+std::string x264(const char* settings) {
+  return fmt::format("-c:v libx264 -pix_fmt yuv420p -x264-params keyint=24:min-keyint=24:scenecut=0:{}", settings);
+}
+
+std::string x265(const char* format, const char* settings) {
+  return fmt::format("-c:v libx265 -preset ultrafast -pix_fmt {} -x265-params log-level=none:keyint=24:{}", format, settings);
+}
+
+std::vector<Kind> kinds() {
+  return {{"b_frames.mp4", x264("bframes=3:b-adapt=0"), true, true},
+          {"no_b_frames.mkv", x264("bframes=0"), true, true},
+          {"open_gop.mp4", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
+          {"open_gop.ts", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
+          {"no_pts.avi", x264("bframes=3:b-adapt=0"), true, true},
+          {"raw.h264", x264("bframes=3"), true, true},
+          {"interlaced.ts", x264("interlaced=1:bframes=2"), true, true},
+          {"cropped.mp4", x264("crop-rect=6,4,2,8"), true, true},
+          {"gradual_refresh.mp4", x264("intra-refresh=1"), false, true},
+          {"444.mp4", "-c:v libx264 -pix_fmt yuv444p -g 24", true, false},
+          {"open_gop.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4"), true, true},
+          {"leading.hevc.mkv", x265("yuv420p10le", "open-gop=0:min-keyint=24:scenecut=0:radl=2"), true, true},
+          {"vp9.webm", "-c:v libvpx-vp9 -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
+          {"vp8.webm", "-c:v libvpx -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
+          {"odd.webm", "-vf scale=201:149 -c:v libvpx-vp9 -deadline realtime -g 24 -pix_fmt yuv420p", true, false},
+          {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, true},
+          {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
+          {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
+          {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
+}
+
+fs::path concatenated(const fs::path& to, const std::vector<fs::path>& parts) {
+  std::ofstream out(to);
+  for (const fs::path& part : parts) out << read_file(part);
+  return to;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("decode");
+
+TEST_CASE("frames and times are those of a single decoder") {
+  for (const Kind& kind : kinds()) {
+    const std::string name = kind.name;
+    CAPTURE(name);
+    const fs::path file = clip(name, moving_picture(240) + " " + kind.encoding);
+    const Decoded expected = single_decoder(file);
+    REQUIRE(expected.pictures.size() == 240);
+    const bool on_nvdec = tested_gpu() && kind.on_nvdec;
+    const bool exact = !on_nvdec || !name.ends_with(".mpg");
+
+    const Decoded in_runs = dealt(file, "run: 1, batch: 240");
+    check_same(in_runs, expected, exact);
+    CHECK((in_runs.batches > 2) == kind.in_runs);
+    CHECK((in_runs.report.bytes_to_host > 0) == on_nvdec);
+    check_same(dealt(file, "run: 1, decoders: 1, batch: 7", 1), expected, exact);
+    check_same(dealt(file, "run: 100, nvdec: false", 8), expected);
+  }
+}
+
+TEST_CASE("a change of size or of headers in mid-stream is followed") {
+  Rig rig;
+  const fs::path small = clip("small.h264", moving_picture(60) + " " + x264("bframes=3"));
+  const fs::path large = clip("large.h264", moving_picture(60) + " -vf scale=320:180 " + x264("cabac=0:ref=1"));
+  // Its key frames after the first carry no headers, so only the decoder that saw those can go on.
+  const fs::path bare = clip("bare.h264", fmt::format("-i {} -c copy -bsf:v filter_units=remove_types=7|8", large.string()));
+  const fs::path file = concatenated(rig.folder() / "joined.h264", {small, large, bare, small});
+  const Decoded expected = single_decoder(file);
+  REQUIRE(expected.pictures.size() == 240);
+  check_same(dealt(file), expected);
+}
+
+TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no damage") {
+  const fs::path whole = clip("open_gop.mp4", moving_picture(240) + " " + x264("open-gop=1:bframes=4:b-adapt=0"));
+  for (const char* name : {"trimmed.mp4", "trimmed.mkv"}) {
+    const fs::path file = clip(name, fmt::format("-ss 1.3 -i {} -c copy", whole.string()));
+    check_same(dealt(file), single_decoder(file));
+  }
+}
+
+TEST_CASE("packed, paletted and big-endian pictures become planes") {
+  const auto red = [](const char* format) {
+    return dealt(clip("red.nut", fmt::format("-f lavfi -i color=red:s=6x2:d=0.04,format=rgb24 -c:v rawvideo -pix_fmt {}", format))).pictures.at(0);
+  };
+  const std::string planes = red("gbrp");
+  CHECK(static_cast<std::uint8_t>(planes[0]) > 250);
+  CHECK(planes.substr(12) == std::string(24, 0));
+  CHECK(red("bgra") == planes);
+  CHECK(red("pal8").size() == planes.size());
+  CHECK(red("yuyv422") == red("yuv422p"));
+  CHECK(red("gbrp10be") == red("gbrp10le"));
+}
+
+TEST_CASE("damage is reported, and frames after it keep their times") {
+  const fs::path broken = clip("broken.mp4", moving_picture(120) + " " + x264("bframes=0") +
+                                                 " -bsf:v noise=amount='if(between(n\\,50\\,52)\\,40\\,0)'");
+  const Decoded decoded = dealt(broken, "run: 1, nvdec: false");
+  CHECK(decoded.report.damaged);
+  CHECK(decoded.report.warnings.at(0).message.starts_with("damaged picture data near 00:00:02"));
+  CHECK(decoded.times.back() == doctest::Approx(119 / 25.0));
+}
+
+TEST_CASE("a file that is cut short is damaged") {
+  for (const char* name : {"short.mkv", "short.mp4", "short.avi"}) {
+    CAPTURE(std::string(name));
+    Rig rig;
+    const fs::path file = rig.folder() / name;
+    fs::copy_file(clip(name, moving_picture(120) + " -movflags faststart " + x264("bframes=2")), file);
+    fs::resize_file(file, fs::file_size(file) / 2);
+    const Decoded decoded = dealt(file);
+    CHECK(decoded.report.damaged);
+    CHECK(decoded.pictures.size() > 30);
+  }
+}
