@@ -23,7 +23,9 @@ constexpr std::streamsize chunk_size = 64 << 10;
   throw fs::filesystem_error(action, path, std::error_code(code, std::generic_category()));
 }
 
-std::string spell(XXH128_hash_t hash) { return fmt::format("xxh128:{:016x}{:016x}", hash.high64, hash.low64); }
+std::string spell(XXH128_hash_t hash) {
+  return fmt::format("xxh128:{:016x}{:016x}", hash.high64, hash.low64);
+}
 
 class FileHasher {
  public:
@@ -46,13 +48,16 @@ class FileHasher {
  private:
   fs::path file_;
   std::vector<char> chunk_ = std::vector<char>(chunk_size);
-  std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(), XXH3_freeState};
+  std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> state_{XXH3_createState(),
+                                                                  XXH3_freeState};
   std::ifstream in_;
 };
 
 }  // namespace
 
-std::string checksum_of_text(std::string_view text) { return spell(XXH3_128bits(text.data(), text.size())); }
+std::string checksum_of_text(std::string_view text) {
+  return spell(XXH3_128bits(text.data(), text.size()));
+}
 
 std::string checksum_of_file(const fs::path& file) {
   FileHasher hasher(file);
@@ -71,7 +76,8 @@ void flush_to_disk(const fs::path& path) {
   if (descriptor < 0) fail("cannot open", path, errno);
   const int code = fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);
-  if (code != 0 && code != EINVAL) fail("cannot write", path, code);  // EINVAL: nothing to flush to.
+  if (code != 0 && code != EINVAL)
+    fail("cannot write", path, code);  // EINVAL: nothing to flush to.
 }
 
 FileLock::FileLock(fs::path file) : file_(std::move(file)) {

@@ -31,7 +31,8 @@ void search_folder(const fs::path& folder, const fs::path& below, const InputSea
                    FoundInputs& found) {
   std::vector<fs::directory_entry> entries;
   std::error_code error;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator(); at.increment(error)) {
+  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
+       at.increment(error)) {
     if (!at->path().filename().string().starts_with('.')) entries.push_back(*at);
   }
   if (error) found.failures.push_back(fmt::format("{}: {}", folder.string(), error.message()));
@@ -40,7 +41,8 @@ void search_folder(const fs::path& folder, const fs::path& below, const InputSea
     const fs::path name = below / entry.path().filename();
     if (entry.is_regular_file(error)) {
       if (wanted(search, name)) found.inputs.push_back({entry.path(), name});
-    } else if (entry.is_directory(error) && !entry.is_symlink(error) && !read_record(entry.path())) {
+    } else if (entry.is_directory(error) && !entry.is_symlink(error) &&
+               !read_record(entry.path())) {
       search_folder(entry.path(), name, search, found);
     }
   }
@@ -53,8 +55,10 @@ void drop_repeats(std::vector<FoundInput>& inputs) {
     if (!fs::exists(input.file, error)) return false;  // It will fail, and claim nothing.
     const auto [owner, is_new] = owners.emplace(input.name, input.file);
     if (!is_new && !fs::equivalent(owner->second, input.file, error)) {
-      throw UsageError(fmt::format("{} and {} would share a result folder; name a folder that holds both, "
-                                   "or run them with different -o", owner->second.string(), input.file.string()));
+      throw UsageError(
+          fmt::format("{} and {} would share a result folder; name a folder that holds both, "
+                      "or run them with different -o",
+                      owner->second.string(), input.file.string()));
     }
     return !is_new;
   });
@@ -73,7 +77,8 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
     const std::size_t before = found.inputs.size() + found.failures.size();
     search_folder(argument, "", search, found);
     if (found.inputs.size() + found.failures.size() == before) {
-      found.failures.push_back(fmt::format("{}: the folder holds no file that this pipeline reads", argument.string()));
+      found.failures.push_back(
+          fmt::format("{}: the folder holds no file that this pipeline reads", argument.string()));
     }
   }
   drop_repeats(found.inputs);

@@ -18,8 +18,8 @@ void refuse_damage(const RunReport& report) {
   throw Error(causes + "--strict fails a damaged input");
 }
 
-void make_result(const Plan& plan, const fs::path& input, const ResultSettings& settings, const Runner& run,
-                 Outcome& outcome) {
+void make_result(const Plan& plan, const fs::path& input, const ResultSettings& settings,
+                 const Runner& run, Outcome& outcome) {
   const Recipe recipe = make_recipe(plan, input);
   const auto is_done = [&] {
     const Verdict verdict = judge(outcome.folder, recipe, settings.force);
@@ -36,7 +36,8 @@ void make_result(const Plan& plan, const fs::path& input, const ResultSettings& 
   if (is_done()) return;
   outcome.report = run(input, draft.folder());
   if (outcome.report.damaged && settings.strict) refuse_damage(outcome.report);
-  if (!std::ranges::equal(recipe.reads, make_recipe(plan, input).reads, std::mem_fn(&FileRead::same_content))) {
+  if (!std::ranges::equal(recipe.reads, make_recipe(plan, input).reads,
+                          std::mem_fn(&FileRead::same_content))) {
     throw Error("the file changed while it was being read");
   }
   write_record(draft.folder(), plan, recipe, outcome.report, settings.gpu_name);

@@ -28,7 +28,8 @@ struct Outcome {
 };
 
 /// Runs the plan on `input`, with result files going to `folder`.
-using Runner = std::function<RunReport(const std::filesystem::path& input, const std::filesystem::path& folder)>;
+using Runner = std::function<RunReport(const std::filesystem::path& input,
+                                       const std::filesystem::path& folder)>;
 
 /// Throws only `Cancelled`. Unless the result is made, the output folder is left as it was.
 Outcome process_input(const Plan& plan, const FoundInput& input, const ResultSettings& settings,

@@ -13,14 +13,16 @@ namespace fs = std::filesystem;
 /// Named by a checksum, since the result's own name may be as long as names can be.
 fs::path beside(const fs::path& result, std::string_view suffix) {
   const std::string checksum = checksum_of_text(result.filename().string());
-  return result.parent_path() / fmt::format(".headrace-{}.{}", checksum.substr(checksum.size() - 16), suffix);
+  return result.parent_path() /
+         fmt::format(".headrace-{}.{}", checksum.substr(checksum.size() - 16), suffix);
 }
 
 /// All but folders, by their paths below `folder`. Links are not followed.
 std::vector<fs::path> files_below(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (!fs::is_directory(entry.symlink_status())) files.push_back(entry.path().lexically_relative(folder));
+    if (!fs::is_directory(entry.symlink_status()))
+      files.push_back(entry.path().lexically_relative(folder));
   }
   return files;
 }
@@ -31,10 +33,12 @@ void check_room(const fs::path& result, const fs::path& draft) {
   for (const auto& entry : fs::recursive_directory_iterator(result)) {
     const fs::path name = entry.path().lexically_relative(result);
     const fs::file_status taker = fs::symlink_status(draft / name);
-    if (!fs::exists(taker) || (fs::is_directory(taker) && fs::is_directory(entry.symlink_status()))) continue;
+    if (!fs::exists(taker) || (fs::is_directory(taker) && fs::is_directory(entry.symlink_status())))
+      continue;
     if (record && is_untouched(result, name, *record)) continue;
-    throw Error(fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
-                            entry.path().string()));
+    throw Error(
+        fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
+                    entry.path().string()));
   }
 }
 
@@ -57,7 +61,8 @@ void merge_into(const fs::path& from, const fs::path& to) {
 
 ResultDraft::ResultDraft(const fs::path& result)
     : result_(result), draft_(beside(result, "new")), old_(beside(result, "old")) {
-  for (fs::path parent = result.parent_path(); !parent.empty() && !fs::exists(parent); parent = parent.parent_path()) {
+  for (fs::path parent = result.parent_path(); !parent.empty() && !fs::exists(parent);
+       parent = parent.parent_path()) {
     made_parents_.push_back(parent);
   }
   try {

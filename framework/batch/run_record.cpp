@@ -31,7 +31,8 @@ FileRead look_at(const fs::path& file, bool is_input) {
   const auto size = static_cast<std::uint64_t>(status.st_size);
   // As JSON will hold it, so that a path which is not UTF-8 equals its stored self.
   const std::string path = Json::parse(text_of(fs::canonical(file).string()));
-  return {path, size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, checksum_of_ends(file, size)};
+  return {path, size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
+          checksum_of_ends(file, size)};
 }
 
 /// Files are left out: they count by their content. So are options at their defaults, or a release
@@ -48,7 +49,8 @@ Json resolved_stages(const Plan& plan) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       const OptionSpec& spec = stage.info->options[option];
       const Value& value = stage.options[option].value;
-      if (spec.kind != OptionKind::input_file && spec.fallback != value) entry["with"][spec.name] = json_of(value);
+      if (spec.kind != OptionKind::input_file && spec.fallback != value)
+        entry["with"][spec.name] = json_of(value);
     }
   }
   return stages;
@@ -72,12 +74,14 @@ void add_report(Json& json, const RunReport& report, const std::string& gpu_name
   json["bytes_to_device"] = report.bytes_to_device;
   json["bytes_to_host"] = report.bytes_to_host;
   for (const StageReport& stage : report.stages) {
-    json["stages"].push_back({{"name", stage.name}, {"device", name_of(stage.device)}, {"seconds", stage.seconds}});
+    json["stages"].push_back(
+        {{"name", stage.name}, {"device", name_of(stage.device)}, {"seconds", stage.seconds}});
   }
   json["status"] = report.damaged ? "damaged" : "ok";
   json["warnings"] = Json::array();
   for (const Warning& warning : report.warnings) {
-    json["warnings"].push_back({{"code", warning.code}, {"message", warning.message}, {"count", warning.count}});
+    json["warnings"].push_back(
+        {{"code", warning.code}, {"message", warning.message}, {"count", warning.count}});
   }
 }
 
@@ -101,7 +105,9 @@ Recipe make_recipe(const Plan& plan, const fs::path& input) {
   for (const PlannedStage& stage : plan.stages) {
     revisions[stage.info->name] = stage.info->revision;
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
-      if (stage.info->options[option].kind != OptionKind::input_file || stage.options[option].is_input) continue;
+      if (stage.info->options[option].kind != OptionKind::input_file ||
+          stage.options[option].is_input)
+        continue;
       recipe.reads.push_back(look_at(to_text(value_for(stage, option, input)), false));
     }
   }
@@ -112,16 +118,19 @@ Recipe make_recipe(const Plan& plan, const fs::path& input) {
 std::optional<RunRecord> read_record(const fs::path& folder) {
   std::error_code error;
   if (!fs::is_regular_file(folder / record_name, error)) return std::nullopt;
-  const std::string text = (std::ostringstream() << std::ifstream(folder / record_name).rdbuf()).str();
+  const std::string text =
+      (std::ostringstream() << std::ifstream(folder / record_name).rdbuf()).str();
   try {
     const Json json = Json::parse(text);
     RunRecord record;
     record.recipe.settings = json.at("pipeline").at("stages_checksum");
     record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
     for (const Json& file : json.at("files_read")) {
-      record.recipe.reads.push_back({file.at("path"), file.at("size"), file.at("modified_ns"), file.at("ends")});
+      record.recipe.reads.push_back(
+          {file.at("path"), file.at("size"), file.at("modified_ns"), file.at("ends")});
     }
-    for (const Json& file : json.at("files_written")) record.written.emplace(file.at("path"), file.at("checksum"));
+    for (const Json& file : json.at("files_written"))
+      record.written.emplace(file.at("path"), file.at("checksum"));
     record.damaged = json.at("status") == "damaged";
     record.edited = sealed(json) != text;
     return record;
@@ -130,28 +139,34 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
   }
 }
 
-void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe, const RunReport& report,
-                  const std::string& gpu_name) {
+void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe,
+                  const RunReport& report, const std::string& gpu_name) {
   Json json = {{"format", record_format},
                {"version", HEADRACE_VERSION},
                {"pipeline", describe_pipeline(plan, recipe)},
                {"params", Json::object()},
                {"files_read", Json::array()},
                {"files_written", Json::array()}};
-  for (const PlannedParam& param : plan.params) json["params"][param.name] = param.value ? json_of(*param.value) : Json();
+  for (const PlannedParam& param : plan.params)
+    json["params"][param.name] = param.value ? json_of(*param.value) : Json();
   for (const FileRead& file : recipe.reads) {
-    json["files_read"].push_back(
-        {{"path", file.path}, {"size", file.size}, {"modified_ns", file.modified_ns}, {"ends", file.ends}});
+    json["files_read"].push_back({{"path", file.path},
+                                  {"size", file.size},
+                                  {"modified_ns", file.modified_ns},
+                                  {"ends", file.ends}});
   }
   for (const std::string& name : report.files) {
-    json["files_written"].push_back(
-        {{"path", name}, {"size", fs::file_size(folder / name)}, {"checksum", checksum_of_file(folder / name)}});
+    json["files_written"].push_back({{"path", name},
+                                     {"size", fs::file_size(folder / name)},
+                                     {"checksum", checksum_of_file(folder / name)}});
   }
   add_report(json, report, gpu_name);
   std::ofstream out(folder / record_name);
   out << sealed(json);
   out.close();
-  if (!out) throw Error(fmt::format("cannot write {}: {}", record_name, std::generic_category().message(errno)));
+  if (!out)
+    throw Error(
+        fmt::format("cannot write {}: {}", record_name, std::generic_category().message(errno)));
 }
 
 }  // namespace headrace

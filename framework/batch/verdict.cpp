@@ -22,12 +22,14 @@ std::optional<Difference> compare(const Recipe& stored, const Recipe& wanted) {
     const FileRead& then = stored.reads[i];
     if (then.same_content(wanted.reads[i])) continue;
     if (then.path != wanted.reads[i].path) return Difference{"was made from " + then.path, true};
-    changed = {fmt::format("is older than a change to {}", fs::path(then.path).filename().string()), false};
+    changed = {fmt::format("is older than a change to {}", fs::path(then.path).filename().string()),
+               false};
   }
   if (stored.settings != wanted.settings || stored.reads.size() != wanted.reads.size()) {
     return Difference{"was made with other settings", true};
   }
-  if (stored.revisions != wanted.revisions) return Difference{"was made by other revisions of its stages", false};
+  if (stored.revisions != wanted.revisions)
+    return Difference{"was made by other revisions of its stages", false};
   return changed;
 }
 
@@ -38,8 +40,9 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
   for (const auto& [name, checksum] : record.written) names.push_back(name);
   for (const std::string& name : names) {
     if (is_there(folder / name) && !is_untouched(folder, name, record)) {
-      throw Error(fmt::format("{} has been edited, so it stays; rename it, or use --name or -o for a new result",
-                              (folder / name).string()));
+      throw Error(fmt::format(
+          "{} has been edited, so it stays; rename it, or use --name or -o for a new result",
+          (folder / name).string()));
     }
   }
 }
@@ -49,7 +52,8 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
 Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
   if (!is_there(folder)) return {false, false, "has no result yet"};
   if (!fs::is_directory(fs::symlink_status(folder))) {
-    throw Error(fmt::format("{} is in the way of the result; move it, or use --name or -o", folder.string()));
+    throw Error(fmt::format("{} is in the way of the result; move it, or use --name or -o",
+                            folder.string()));
   }
   const std::optional<RunRecord> record = read_record(folder);
   if (!record) {
@@ -59,8 +63,8 @@ Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
   }
   std::optional<Difference> difference = compare(record->recipe, wanted);
   if (difference && difference->needs_force && !force) {
-    throw Error(fmt::format("{} {}; --force replaces it, and --name or -o keeps both", folder.string(),
-                            difference->reason));
+    throw Error(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
+                            folder.string(), difference->reason));
   }
   for (const auto& [name, checksum] : record->written) {
     if (!difference && !is_there(folder / name)) difference = {"has lost " + name, false};

@@ -18,6 +18,7 @@ struct Verdict {
 Verdict judge(const std::filesystem::path& folder, const Recipe& wanted, bool force);
 
 /// Whether `name` below `folder` is a file of the result, as it was written.
-bool is_untouched(const std::filesystem::path& folder, const std::string& name, const RunRecord& record);
+bool is_untouched(const std::filesystem::path& folder, const std::string& name,
+                  const RunRecord& record);
 
 }  // namespace headrace

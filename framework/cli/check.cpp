@@ -9,7 +9,8 @@ int check_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
-  fmt::print("{}: ok, {} stage{}\n", printable(arguments.pipeline), plan.stages.size(), plan.stages.size() == 1 ? "" : "s");
+  fmt::print("{}: ok, {} stage{}\n", printable(arguments.pipeline), plan.stages.size(),
+             plan.stages.size() == 1 ? "" : "s");
   return 0;
 }
 

@@ -26,10 +26,13 @@ std::vector<Edge> edges_of(const Plan& plan, const std::vector<Device>& devices)
       const PortInfo& output = giver.info->outputs[link.port];
       std::string label = output.types.front();
       const Need need = stage.info->inputs[port].need;
-      if (need != Need::any_order && !giver.single_outputs[link.port]) label += fmt::format(", {}", name_of(need));
+      if (need != Need::any_order && !giver.single_outputs[link.port])
+        label += fmt::format(", {}", name_of(need));
       const Device lies = output.lies == Lies::on_host ? Device::cpu : devices[link.stage];
-      if (lies != devices[to]) label += lies == Device::cpu ? ", copied to the device" : ", copied to the host";
-      edges.push_back({link.stage, to, link.port == 0 ? giver.name : giver.name + "." + output.name, label});
+      if (lies != devices[to])
+        label += lies == Device::cpu ? ", copied to the device" : ", copied to the host";
+      edges.push_back(
+          {link.stage, to, link.port == 0 ? giver.name : giver.name + "." + output.name, label});
     }
   }
   return edges;
@@ -46,11 +49,14 @@ void print_text(const Plan& plan, const std::vector<Device>& devices) {
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     std::vector<std::string> feeds;
     for (const Edge& edge : edges) {
-      if (edge.to == i) feeds.push_back(printable(fmt::format("  <- {} ({})", edge.output, edge.label)));
+      if (edge.to == i)
+        feeds.push_back(printable(fmt::format("  <- {} ({})", edge.output, edge.label)));
     }
-    const std::string head = fmt::format("{:{}}  {:{}}  {:4}", printable(plan.stages[i].name), name_width,
-                                         plan.stages[i].info->name, use_width, name_of(devices[i]));
-    fmt::print("{}{}\n", head, fmt::join(feeds, fmt::format("\n{:{}}", "", name_width + use_width + 8)));
+    const std::string head =
+        fmt::format("{:{}}  {:{}}  {:4}", printable(plan.stages[i].name), name_width,
+                    plan.stages[i].info->name, use_width, name_of(devices[i]));
+    fmt::print("{}{}\n", head,
+               fmt::join(feeds, fmt::format("\n{:{}}", "", name_width + use_width + 8)));
   }
 }
 
@@ -58,9 +64,11 @@ void print_text(const Plan& plan, const std::vector<Device>& devices) {
 std::string escaped(const std::string& text, std::string_view entity_opening) {
   std::string safe;
   for (const unsigned char letter : text) {
-    const bool plain = letter >= 0x80 || std::isalnum(letter) != 0 ||
-                       std::string_view(" ,._-").find(static_cast<char>(letter)) != std::string_view::npos;
-    safe += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("{}{};", entity_opening, int{letter});
+    const bool plain =
+        letter >= 0x80 || std::isalnum(letter) != 0 ||
+        std::string_view(" ,._-").find(static_cast<char>(letter)) != std::string_view::npos;
+    safe += plain ? std::string(1, static_cast<char>(letter))
+                  : fmt::format("{}{};", entity_opening, int{letter});
   }
   return safe;
 }
@@ -68,7 +76,8 @@ std::string escaped(const std::string& text, std::string_view entity_opening) {
 void print_dot(const Plan& plan, const std::vector<Device>& devices) {
   fmt::print("digraph pipeline {{\n  node [shape=box];\n");
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    fmt::print("  s{} [label=\"{}\\n{} on {}\"];\n", i, escaped(plan.stages[i].name, "&#"), escaped(plan.stages[i].info->name, "&#"), name_of(devices[i]));
+    fmt::print("  s{} [label=\"{}\\n{} on {}\"];\n", i, escaped(plan.stages[i].name, "&#"),
+               escaped(plan.stages[i].info->name, "&#"), name_of(devices[i]));
   }
   for (const Edge& edge : edges_of(plan, devices)) {
     fmt::print("  s{} -> s{} [label=\"{}\"];\n", edge.from, edge.to, escaped(edge.label, "&#"));

@@ -22,7 +22,8 @@ int gpu_index(const std::string& request) {
   if (request.starts_with(lead)) {
     int index = -1;
     const char* end = request.data() + request.size();
-    if (std::from_chars(request.data() + lead.size(), end, index).ptr == end && index >= 0) return index;
+    if (std::from_chars(request.data() + lead.size(), end, index).ptr == end && index >= 0)
+      return index;
   }
   throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not \"{}\"", request));
 }
@@ -47,9 +48,11 @@ std::map<std::string, fs::path> installed_pipelines() {
   return files;
 }
 
-Plan load_plan(const std::string& file_or_name, const Catalog& catalog, const std::vector<std::string>& settings) {
+Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
+               const std::vector<std::string>& settings) {
   const auto installed = installed_pipelines();
-  const fs::path file = installed.contains(file_or_name) ? installed.at(file_or_name) : fs::path(file_or_name);
+  const fs::path file =
+      installed.contains(file_or_name) ? installed.at(file_or_name) : fs::path(file_or_name);
   std::error_code error;
   if (!file.has_parent_path() && !file.has_extension() && !fs::is_regular_file(file, error)) {
     std::vector<std::string> names;
@@ -58,7 +61,8 @@ Plan load_plan(const std::string& file_or_name, const Catalog& catalog, const st
     throw UsageError(unknown_name("pipeline", file_or_name, names));
   }
   if (catalog.has_format_for(file)) {
-    throw UsageError(fmt::format("{} is not a pipeline; the pipeline comes before the inputs", file_or_name));
+    throw UsageError(
+        fmt::format("{} is not a pipeline; the pipeline comes before the inputs", file_or_name));
   }
   return make_plan(read_pipeline_file(file), file, catalog, settings);
 }

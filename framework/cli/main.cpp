@@ -19,19 +19,23 @@ class CommandLine {
 
 Exit status: 0 all done, 1 some input failed or none was found, 2 the command or pipeline is wrong.)");
     add_run();
-    add_pipeline(add("check", "Report all that is wrong with a pipeline, opening no data", check_command,
-                     "headrace check night.yaml --set batch=16"));
-    CLI::App& explain = add("explain", "Show a pipeline's stages, devices and copies", explain_command,
-                            "headrace explain shots-otsu\n  headrace explain night.yaml --format dot | dot -Tsvg >night.svg");
+    add_pipeline(add("check", "Report all that is wrong with a pipeline, opening no data",
+                     check_command, "headrace check night.yaml --set batch=16"));
+    CLI::App& explain =
+        add("explain", "Show a pipeline's stages, devices and copies", explain_command,
+            "headrace explain shots-otsu\n  headrace explain night.yaml --format dot | dot -Tsvg "
+            ">night.svg");
     add_pipeline(explain);
     add_device(explain);
-    explain.add_option("--format", arguments_.format, "How to draw it")->check(CLI::IsMember({"text", "dot", "mermaid"}));
+    explain.add_option("--format", arguments_.format, "How to draw it")
+        ->check(CLI::IsMember({"text", "dot", "mermaid"}));
     add("stages", "List the stages, or describe one", stages_command, "headrace stages video.otsu")
         .add_option("NAME", arguments_.subject, "A stage");
     add("pipelines", "List the installed pipelines, or print one", pipelines_command,
         "headrace pipelines shots-otsu >night.yaml")
         .add_option("NAME", arguments_.subject, "An installed pipeline");
-    CLI::App& info = add("info", "Describe a data file", info_command, "headrace info film.mp4 --json");
+    CLI::App& info =
+        add("info", "Describe a data file", info_command, "headrace info film.mp4 --json");
     info.add_option("FILE", arguments_.subject, "The file")->required();
     info.add_flag("--json", arguments_.json, "Print JSON");
   }
@@ -65,21 +69,28 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     command.add_option(name, values, help)->type_name(value_name)->allow_extra_args(false);
   }
 
-  CLI::App& add(const std::string& name, const std::string& summary, Command command, const std::string& examples) {
+  CLI::App& add(const std::string& name, const std::string& summary, Command command,
+                const std::string& examples) {
     commands_[name] = command;
     CLI::App& added = *app_.add_subcommand(name, summary);
     added.footer("Examples:\n  " + examples);
-    add_list(added, "--plugin-path", arguments_.plugin_paths, "DIR", "Also use the plugins in this folder");
+    add_list(added, "--plugin-path", arguments_.plugin_paths, "DIR",
+             "Also use the plugins in this folder");
     return added;
   }
 
   void add_pipeline(CLI::App& command) {
-    command.add_option("PIPELINE", arguments_.pipeline, "A YAML file, or the name of an installed pipeline")->required();
-    add_list(command, "--set", arguments_.settings, "NAME=VALUE", "Give a param, or a stage.option, a value");
+    command
+        .add_option("PIPELINE", arguments_.pipeline,
+                    "A YAML file, or the name of an installed pipeline")
+        ->required();
+    add_list(command, "--set", arguments_.settings, "NAME=VALUE",
+             "Give a param, or a stage.option, a value");
   }
 
   void add_device(CLI::App& command) {
-    command.add_option("--device", arguments_.device, "auto (the default), cpu, cuda or cuda:N")->type_name("DEVICE");
+    command.add_option("--device", arguments_.device, "auto (the default), cpu, cuda or cuda:N")
+        ->type_name("DEVICE");
   }
 
   void add_run() {
@@ -91,15 +102,25 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     add_device(run);
     ResultSettings& results = arguments_.results;
     run.add_option("INPUT", arguments_.inputs, "Files, and folders to search")->required();
-    run.add_option("-o,--output", results.output, "Where result folders go; the default is results")->type_name("DIR");
-    run.add_option("--name", results.label, "Ends result folders' names, in place of the pipeline's")->type_name("LABEL");
-    run.add_option("--threads", arguments_.threads, "Threads for decoding, and for stages; the default is all cores")
-        ->check(CLI::Range(1, 1024).description(""))->type_name("N");
-    run.add_option("--window", arguments_.window, "Stretches of an input under way at once; fewer take less memory")
-        ->check(CLI::Range(1, 4096).description(""))->type_name("N");
-    add_list(run, "--include", arguments_.search.include, "GLOB", "In folders, take only files that match");
-    add_list(run, "--exclude", arguments_.search.exclude, "GLOB", "In folders, skip files that match");
-    run.add_flag("--force", results.force, "Replace results, though never a file that you added or edited");
+    run.add_option("-o,--output", results.output, "Where result folders go; the default is results")
+        ->type_name("DIR");
+    run.add_option("--name", results.label,
+                   "Ends result folders' names, in place of the pipeline's")
+        ->type_name("LABEL");
+    run.add_option("--threads", arguments_.threads,
+                   "Threads for decoding, and for stages; the default is all cores")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->type_name("N");
+    run.add_option("--window", arguments_.window,
+                   "Stretches of an input under way at once; fewer take less memory")
+        ->check(CLI::Range(1, 4096).description(""))
+        ->type_name("N");
+    add_list(run, "--include", arguments_.search.include, "GLOB",
+             "In folders, take only files that match");
+    add_list(run, "--exclude", arguments_.search.exclude, "GLOB",
+             "In folders, skip files that match");
+    run.add_flag("--force", results.force,
+                 "Replace results, though never a file that you added or edited");
     run.add_flag("--dry-run", results.dry_run, "Say what would run and why, and write nothing");
     run.add_flag("--strict", results.strict, "Fail a damaged input");
     run.add_flag("-q,--quiet", arguments_.quiet, "Print only errors and warnings");

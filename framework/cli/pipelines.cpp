@@ -11,13 +11,15 @@ int pipelines_command(const Arguments& arguments) {
   add_plugins(catalog, arguments);
   const auto installed = installed_pipelines();
   if (arguments.subject.empty()) {
-    for (const auto& [name, file] : installed) fmt::print("{:16} {}\n", name, load_plan(name, catalog).description);
+    for (const auto& [name, file] : installed)
+      fmt::print("{:16} {}\n", name, load_plan(name, catalog).description);
     return 0;
   }
   // The file itself: it documents its params, and is the start of a pipeline of one's own.
   load_plan(arguments.subject, catalog);
   const auto found = installed.find(arguments.subject);
-  fmt::print("{}", read_pipeline_file(found != installed.end() ? found->second.string() : arguments.subject));
+  fmt::print("{}", read_pipeline_file(found != installed.end() ? found->second.string()
+                                                               : arguments.subject));
   return 0;
 }
 

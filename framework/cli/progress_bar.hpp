@@ -8,7 +8,8 @@
 namespace headrace {
 
 /// Such as "[#####-----] 52%  31,200 frames  17,400/s  0:02 left".
-std::string progress_text(std::uint64_t rows, std::uint64_t expected, const std::string& unit, double seconds);
+std::string progress_text(std::uint64_t rows, std::uint64_t expected, const std::string& unit,
+                          double seconds);
 
 std::string with_commas(std::uint64_t number);
 

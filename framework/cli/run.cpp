@@ -33,7 +33,8 @@ void say(const std::string& line) { std::cerr << printable(line) + "\n"; }
 InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch search) {
   for (const PlannedStage& stage : plan.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
-      if (stage.options[option].is_input) search.extensions.merge(catalog.extensions(stage.info->options[option].reads));
+      if (stage.options[option].is_input)
+        search.extensions.merge(catalog.extensions(stage.info->options[option].reads));
     }
   }
   return search;
@@ -43,8 +44,10 @@ ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
   if (settings.label.empty()) settings.label = plan.name;
   if (settings.label.find('/') != std::string::npos) throw UsageError("--name cannot hold a slash");
   std::error_code error;
-  if (settings.output.empty() || (exists(settings.output, error) && !is_directory(settings.output, error))) {
-    throw UsageError(fmt::format("-o needs a folder, and \"{}\" is not one", settings.output.string()));
+  if (settings.output.empty() ||
+      (exists(settings.output, error) && !is_directory(settings.output, error))) {
+    throw UsageError(
+        fmt::format("-o needs a folder, and \"{}\" is not one", settings.output.string()));
   }
   return settings;
 }
@@ -62,7 +65,8 @@ ChosenDevice prepare(const Plan& plan, const Catalog& catalog, const std::string
 
 class BatchRun {
  public:
-  BatchRun(const Arguments& arguments, const Plan& plan, const Catalog& catalog, ResultSettings settings)
+  BatchRun(const Arguments& arguments, const Plan& plan, const Catalog& catalog,
+           ResultSettings settings)
       : plan_(plan),
         quiet_(arguments.quiet),
         settings_(std::move(settings)),
@@ -78,13 +82,15 @@ class BatchRun {
     std::map<Outcome::Kind, std::size_t> tally;
     for (const FoundInput& input : inputs) {
       if (interrupted) throw Cancelled();
-      const std::string position = inputs.size() > 1 ? fmt::format("{}/{} ", &input - inputs.data() + 1, inputs.size()) : "";
+      const std::string position =
+          inputs.size() > 1 ? fmt::format("{}/{} ", &input - inputs.data() + 1, inputs.size()) : "";
       ++tally[process(input, position + input.name.string())];
     }
     if (inputs.size() > 1 && !quiet_) {
       say(fmt::format("{} inputs: {} {}, {} up to date, {} failed", inputs.size(),
-                      tally[Outcome::Kind::made] + tally[Outcome::Kind::would_run], settings_.dry_run ? "to do" : "done",
-                      tally[Outcome::Kind::up_to_date], tally[Outcome::Kind::failed]));
+                      tally[Outcome::Kind::made] + tally[Outcome::Kind::would_run],
+                      settings_.dry_run ? "to do" : "done", tally[Outcome::Kind::up_to_date],
+                      tally[Outcome::Kind::failed]));
     }
     return tally[Outcome::Kind::failed];
   }
@@ -94,21 +100,25 @@ class BatchRun {
  private:
   Outcome::Kind process(const FoundInput& input, const std::string& title) {
     Progress progress;
-    const Outcome outcome = process_input(plan_, input, settings_, [&](const auto& file, const auto& folder) {
-      std::optional<ProgressBar> bar;
-      if (!quiet_) bar.emplace(printable(title), unit_, progress);
-      return engine_.run(plan_, {file, folder, &progress, &interrupted});
-    });
+    const Outcome outcome =
+        process_input(plan_, input, settings_, [&](const auto& file, const auto& folder) {
+          std::optional<ProgressBar> bar;
+          if (!quiet_) bar.emplace(printable(title), unit_, progress);
+          return engine_.run(plan_, {file, folder, &progress, &interrupted});
+        });
     const std::string name = input.file.string();
     if (outcome.kind == Outcome::Kind::failed) {
       say(fmt::format("{}: {}", name, outcome.reason));
       return outcome.kind;
     }
     for (const Warning& warning : outcome.report.warnings) {
-      say(fmt::format("{}: {}{}", name, warning.message,
-                      warning.count > 1 ? fmt::format(" ({} in all)", with_commas(warning.count)) : ""));
+      say(fmt::format(
+          "{}: {}{}", name, warning.message,
+          warning.count > 1 ? fmt::format(" ({} in all)", with_commas(warning.count)) : ""));
     }
-    if (!quiet_ || settings_.dry_run) say(fmt::format("{}: {} -> {}", name, summary(outcome, progress.rows), outcome.folder.string()));
+    if (!quiet_ || settings_.dry_run)
+      say(fmt::format("{}: {} -> {}", name, summary(outcome, progress.rows),
+                      outcome.folder.string()));
     return outcome.kind;
   }
 
@@ -134,9 +144,11 @@ int run_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
-  if (!plan.unset.empty()) throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
+  if (!plan.unset.empty())
+    throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
   ResultSettings settings = result_settings(plan, arguments.results);
-  const FoundInputs found = find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search));
+  const FoundInputs found =
+      find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search));
   for (const std::string& failure : found.failures) say(failure);
   if (found.inputs.empty()) return exit_failed_input;
 

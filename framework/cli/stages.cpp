@@ -17,7 +17,8 @@ std::string devices_of(const StageInfo& stage) {
 void print_ports(const char* heading, const std::vector<PortInfo>& ports, const Catalog& catalog) {
   if (!ports.empty()) fmt::print("\n{}\n", heading);
   for (const PortInfo& port : ports) {
-    std::string manner = port.need == Need::any_order ? "" : fmt::format(", {}", name_of(port.need));
+    std::string manner =
+        port.need == Need::any_order ? "" : fmt::format(", {}", name_of(port.need));
     if (port.gives == Gives::once) manner = ", once";
     fmt::print("  {:12} {}{}\n  {:12} {}\n", port.name, port.types.front(), manner, "",
                catalog.type_summary(port.types.front()));
@@ -30,7 +31,8 @@ void print_stage(const StageInfo& stage, const Catalog& catalog) {
   print_ports("Outputs", stage.outputs, catalog);
   if (!stage.options.empty()) fmt::print("\nOptions\n");
   for (const OptionSpec& option : stage.options) {
-    fmt::print("  {:12} {}\n  {:12} Takes {}; {}\n", option.name, option.help, "", accepted_values(option),
+    fmt::print("  {:12} {}\n  {:12} Takes {}; {}\n", option.name, option.help, "",
+               accepted_values(option),
                option.fallback ? "the default is " + to_text(*option.fallback) : "required");
   }
 }
@@ -47,7 +49,8 @@ int stages_command(const Arguments& arguments) {
     return 0;
   }
   const StageInfo* stage = catalog.find_stage(arguments.subject);
-  if (stage == nullptr) throw UsageError(unknown_name("stage", arguments.subject, catalog.stage_names()));
+  if (stage == nullptr)
+    throw UsageError(unknown_name("stage", arguments.subject, catalog.stage_names()));
   print_stage(*stage, catalog);
   return 0;
 }

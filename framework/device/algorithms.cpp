@@ -18,15 +18,18 @@ template <class Body>
 void by_chunks(Context& context, std::size_t count, Body body) {
   for_each(
       context, divide_up(count, chunk_size),
-      [&](std::size_t chunk) { body(chunk, chunk * chunk_size, min(count, (chunk + 1) * chunk_size)); }, 1);
+      [&](std::size_t chunk) {
+        body(chunk, chunk * chunk_size, min(count, (chunk + 1) * chunk_size));
+      },
+      1);
 }
 
 template <class T>
 std::vector<T> reduce_chunks(Context& context, std::span<const T> values, Reduction reduction) {
   std::vector<T> parts(divide_up(values.size(), chunk_size));
   by_chunks(context, values.size(), [&](std::size_t chunk, std::size_t first, std::size_t end) {
-    parts[chunk] = std::reduce(values.data() + first, values.data() + end, identity_of<T>(reduction),
-                               Combine<T>{reduction});
+    parts[chunk] = std::reduce(values.data() + first, values.data() + end,
+                               identity_of<T>(reduction), Combine<T>{reduction});
   });
   return parts;
 }
@@ -41,7 +44,9 @@ struct Pairs {
 template <class Key>
 void sort_by_byte(Context& context, Pairs<Key> from, Pairs<Key> to, int shift) {
   const std::size_t count = from.keys.size();
-  const auto digit = [&](std::size_t i) { return static_cast<std::uint8_t>(from.keys[i] >> shift); };
+  const auto digit = [&](std::size_t i) {
+    return static_cast<std::uint8_t>(from.keys[i] >> shift);
+  };
   std::vector<std::array<std::uint32_t, 256>> places(divide_up(count, chunk_size));
   by_chunks(context, count, [&](std::size_t chunk, std::size_t first, std::size_t end) {
     for (std::size_t i = first; i < end; ++i) ++places[chunk][digit(i)];
@@ -64,7 +69,8 @@ void sort_by_byte(Context& context, Pairs<Key> from, Pairs<Key> to, int shift) {
 template <class Key>
 void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values, int bits) {
   if (keys.size() != values.size()) throw Error("sort needs one value for each key");
-  if (keys.size() > std::numeric_limits<std::uint32_t>::max()) throw Error("sort takes under 2^32 keys");
+  if (keys.size() > std::numeric_limits<std::uint32_t>::max())
+    throw Error("sort takes under 2^32 keys");
   bits = min<int>(bits, 8 * sizeof(Key));
   if (keys.empty() || bits <= 0) return;
 #if HEADRACE_WITH_CUDA
@@ -108,7 +114,8 @@ const T* reduce(Context& context, std::span<const T> values, Reduction reduction
   }
 #endif
   const std::vector<T> parts = reduce_chunks(context, values, reduction);
-  *answer = std::reduce(parts.begin(), parts.end(), identity_of<T>(reduction), Combine<T>{reduction});
+  *answer =
+      std::reduce(parts.begin(), parts.end(), identity_of<T>(reduction), Combine<T>{reduction});
   return answer;
 }
 

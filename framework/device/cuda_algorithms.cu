@@ -28,7 +28,8 @@ void copy_back(Context& context, cub::DoubleBuffer<T> sorted, std::span<T> to) {
 template <class Key>
 void cuda_sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values, int bits) {
   cub::DoubleBuffer key_buffers(keys.data(), context.scratch<Key>(keys.size()).data());
-  cub::DoubleBuffer value_buffers(values.data(), context.scratch<std::uint32_t>(keys.size()).data());
+  cub::DoubleBuffer value_buffers(values.data(),
+                                  context.scratch<std::uint32_t>(keys.size()).data());
   with_working_memory(context, [&](void* memory, std::size_t& size) {
     return cub::DeviceRadixSort::SortPairs(memory, size, key_buffers, value_buffers,
                                            static_cast<std::uint32_t>(keys.size()), 0, bits,
@@ -41,7 +42,8 @@ void cuda_sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> v
 template <class T>
 void cuda_scan(Context& context, std::span<T> values) {
   with_working_memory(context, [&](void* memory, std::size_t& size) {
-    return cub::DeviceScan::ExclusiveSum(memory, size, values.data(), values.size(), context.stream());
+    return cub::DeviceScan::ExclusiveSum(memory, size, values.data(), values.size(),
+                                         context.stream());
   });
 }
 
@@ -49,7 +51,8 @@ template <class T>
 void cuda_reduce(Context& context, std::span<const T> values, Reduction reduction, T* answer) {
   with_working_memory(context, [&](void* memory, std::size_t& size) {
     return cub::DeviceReduce::Reduce(memory, size, values.data(), answer, values.size(),
-                                     Combine<T>{reduction}, identity_of<T>(reduction), context.stream());
+                                     Combine<T>{reduction}, identity_of<T>(reduction),
+                                     context.stream());
   });
 }
 

@@ -9,7 +9,8 @@ namespace headrace {
 template <class T>
 constexpr T identity_of(Reduction reduction) {
   if (reduction == Reduction::sum) return 0;
-  return reduction == Reduction::least ? std::numeric_limits<T>::max() : std::numeric_limits<T>::lowest();
+  return reduction == Reduction::least ? std::numeric_limits<T>::max()
+                                       : std::numeric_limits<T>::lowest();
 }
 
 template <class T>

@@ -68,9 +68,11 @@ class CudaStream final : public Stream {
 /// Through the runtime, so that the program starts without the driver's library.
 CUctx_st* current_context() {
   void* entry = nullptr;
-  check(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, CUDA_VERSION, cudaEnableDefault));
+  check(
+      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, CUDA_VERSION, cudaEnableDefault));
   CUcontext context = nullptr;
-  if (entry == nullptr || reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&context) != CUDA_SUCCESS) {
+  if (entry == nullptr ||
+      reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&context) != CUDA_SUCCESS) {
     throw Error("the driver gave no CUDA context");
   }
   return context;
@@ -149,7 +151,8 @@ std::shared_ptr<Gpu> open_gpu(int index) {
   }
   if (status == cudaErrorNoDevice) throw Error("no NVIDIA GPU was found");
   check(status);
-  if (index >= count) throw Error(fmt::format("there is no GPU {}; the last is {}", index, count - 1));
+  if (index >= count)
+    throw Error(fmt::format("there is no GPU {}; the last is {}", index, count - 1));
   return std::make_shared<CudaGpu>(index);
 }
 

@@ -40,7 +40,8 @@ void PinnedRing::download(std::span<const std::byte> from, std::byte* to, cudaSt
     return;
   }
   by_slots(from.size(), [&](Slot& slot, std::size_t offset, std::size_t size) {
-    check(cudaMemcpyAsync(slot.memory.get(), from.data() + offset, size, cudaMemcpyDeviceToHost, stream));
+    check(cudaMemcpyAsync(slot.memory.get(), from.data() + offset, size, cudaMemcpyDeviceToHost,
+                          stream));
     check(cudaEventRecord(slot.last_copy.get(), stream));
     check(cudaEventSynchronize(slot.last_copy.get()));
     std::memcpy(to + offset, slot.memory.get(), size);

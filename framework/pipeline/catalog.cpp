@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 void Catalog::add_folder(const fs::path& folder) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
-  if (error) throw UsageError(fmt::format("plugin folder {}: {}", folder.string(), error.message()));
+  if (error)
+    throw UsageError(fmt::format("plugin folder {}: {}", folder.string(), error.message()));
   for (const auto& entry : entries) {
     const std::string name = entry.path().filename();
     if (name.ends_with(manifest_suffix) && !name.starts_with('.')) {
@@ -25,7 +26,8 @@ void Catalog::add_folder(const fs::path& folder) {
 
 void Catalog::add_linked(std::map<Device, Registry> registries) {
   Plugin plugin{{}, {}, std::move(registries)};
-  for (const auto& [device, registry] : plugin.loaded) add_offers(plugin.manifest, registry, device);
+  for (const auto& [device, registry] : plugin.loaded)
+    add_offers(plugin.manifest, registry, device);
   add(std::move(plugin));
 }
 
@@ -87,7 +89,8 @@ bool Catalog::has_format_for(const fs::path& file) const {
 const Registry& Catalog::registry(const Plugin& plugin, Device device) const {
   const std::lock_guard lock(loading_);
   if (!plugin.loaded.contains(device)) {
-    plugin.loaded.emplace(device, load_plugin(plugin.folder / plugin.manifest.libraries.at(device)));
+    plugin.loaded.emplace(device,
+                          load_plugin(plugin.folder / plugin.manifest.libraries.at(device)));
   }
   return plugin.loaded.at(device);
 }
@@ -102,7 +105,8 @@ std::unique_ptr<Stage> Catalog::make_stage(const StageInfo& stage, Device device
   const StageOffer* offer = find_named(registry(plugin, device).stages, stage.name.substr(dot + 1));
   std::unique_ptr<Stage> made = offer != nullptr ? offer->make() : nullptr;
   if (!made || made->inputs().size() != stage.inputs.size() ||
-      made->outputs().size() != stage.outputs.size() || made->settings().size() != stage.options.size()) {
+      made->outputs().size() != stage.outputs.size() ||
+      made->settings().size() != stage.options.size()) {
     throw Error(fmt::format("{} does not match its manifest; rebuild the plugin", stage.name));
   }
   return made;
@@ -125,7 +129,8 @@ const Format* Catalog::find_format(const fs::path& file) const {
 
 std::string extension_of(const fs::path& file) {
   std::string extension = file.extension();
-  for (char& letter : extension) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  for (char& letter : extension)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return extension;
 }
 

@@ -35,7 +35,8 @@ class Reader {
     }
     const YamlNode* stages = find_named(root.children, "stages");
     if (stages == nullptr || (stages->children.empty() && stages->kind != Kind::text)) {
-      problems_.add(stages != nullptr ? stages->name_where : root.where, "the pipeline has no stages");
+      problems_.add(stages != nullptr ? stages->name_where : root.where,
+                    "the pipeline has no stages");
     }
     return declared;
   }
@@ -43,7 +44,8 @@ class Reader {
  private:
   DeclaredParam param(const YamlNode& node) {
     check_name(node);
-    if (node.name == "input") problems_.add(node.name_where, "$input is the input file; rename this param");
+    if (node.name == "input")
+      problems_.add(node.name_where, "$input is the input file; rename this param");
     DeclaredParam declared{node.name, "", std::nullopt};
     if (node.kind == Kind::text) {
       declared.fallback = entry(node);
@@ -67,8 +69,10 @@ class Reader {
       if (child.name == "with") declared.with = entries(child);
       if (child.name == "from") declared.from = links(child);
     }
-    if (find_named(node.children, "use") == nullptr && (node.kind == Kind::map || node.kind == Kind::nothing)) {
-      problems_.add(node.name_where, fmt::format("\"{}\" needs \"use:\" to say which stage it is", node.name));
+    if (find_named(node.children, "use") == nullptr &&
+        (node.kind == Kind::map || node.kind == Kind::nothing)) {
+      problems_.add(node.name_where,
+                    fmt::format("\"{}\" needs \"use:\" to say which stage it is", node.name));
     }
     return declared;
   }
@@ -79,7 +83,8 @@ class Reader {
     if (node.kind == Kind::text) {
       only.text = node.text;
     } else {
-      problems_.add(node.where, "\"from\" takes a stage, stage.port, or a map from input port to either");
+      problems_.add(node.where,
+                    "\"from\" takes a stage, stage.port, or a map from input port to either");
     }
     return {only};
   }
@@ -92,8 +97,9 @@ class Reader {
 
   Entry entry(const YamlNode& node) {
     if (node.kind == Kind::text) return {node.name, node.name_where, node.text, node.where};
-    problems_.add(node.where, fmt::format("\"{}\" needs one value{}", node.name,
-                                          node.kind == Kind::map ? "; quote it if it starts with {" : ""));
+    problems_.add(node.where,
+                  fmt::format("\"{}\" needs one value{}", node.name,
+                              node.kind == Kind::map ? "; quote it if it starts with {" : ""));
     return {node.name, node.name_where, std::nullopt, node.where};
   }
 
@@ -136,7 +142,8 @@ std::string read_pipeline_file(const std::filesystem::path& file) {
   return text;
 }
 
-Declaration parse_declaration(const std::string& text, const std::string& source, Problems& problems) {
+Declaration parse_declaration(const std::string& text, const std::string& source,
+                              Problems& problems) {
   return Reader(problems).pipeline(parse_yaml(text, source, problems));
 }
 

@@ -40,6 +40,7 @@ struct Declaration {
 };
 
 std::string read_pipeline_file(const std::filesystem::path& file);
-Declaration parse_declaration(const std::string& text, const std::string& source, Problems& problems);
+Declaration parse_declaration(const std::string& text, const std::string& source,
+                              Problems& problems);
 
 }  // namespace headrace

@@ -51,7 +51,8 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device) {
     StageInfo described = describe_stage(manifest, offer);
     StageInfo* info = find_named(manifest.stages, described.name);
     if (info == nullptr) info = &manifest.stages.emplace_back(std::move(described));
-    if (!info->devices.insert(device).second) throw Error(fmt::format("{} is added twice", info->name));
+    if (!info->devices.insert(device).second)
+      throw Error(fmt::format("{} is added twice", info->name));
   }
   std::ranges::sort(manifest.stages, {}, &StageInfo::name);
   if (device != Device::cpu) return;
@@ -70,7 +71,8 @@ Registry load_plugin(const std::filesystem::path& library) {
     throw Error(fmt::format("{} has no HEADRACE_PLUGIN block", library.string()));
   }
   if (abi() != plugin_abi) {
-    throw Error(fmt::format("{} was built for another Headrace release; rebuild it", library.string()));
+    throw Error(
+        fmt::format("{} was built for another Headrace release; rebuild it", library.string()));
   }
   Registry registry;
   fill(registry);

@@ -45,7 +45,8 @@ void from_json(const nlohmann::json& json, OptionSpec& spec) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortInfo, name, types, weight, need, gives, lies)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, inputs, outputs, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, inputs, outputs,
+                                   options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, types)
 
@@ -53,11 +54,13 @@ Manifest read_manifest(const std::filesystem::path& file) {
   try {
     const auto json = nlohmann::json::parse(std::ifstream(file));
     if (json.at("abi") != plugin_abi) {
-      throw UsageError(fmt::format("{}: built for another Headrace release; rebuild the plugin", file.string()));
+      throw UsageError(
+          fmt::format("{}: built for another Headrace release; rebuild the plugin", file.string()));
     }
     return json.get<Manifest>();
   } catch (const nlohmann::json::exception& error) {
-    throw UsageError(fmt::format("{}: not a plugin manifest; rebuild the plugin ({})", file.string(), error.what()));
+    throw UsageError(fmt::format("{}: not a plugin manifest; rebuild the plugin ({})",
+                                 file.string(), error.what()));
   }
 }
 

@@ -8,13 +8,15 @@
 int main(int count, char** words) try {
   using namespace headrace;
   const std::vector<std::string> arguments(words + 1, words + count);
-  if (arguments.size() < 3 || arguments.size() > 4) throw Error("takes PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]");
+  if (arguments.size() < 3 || arguments.size() > 4)
+    throw Error("takes PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]");
   Manifest manifest;
   for (std::size_t i = 2; i < arguments.size(); ++i) {
     const Device device = i == 2 ? Device::cpu : Device::cuda;
     const Registry registry = load_plugin(arguments[i]);
     if (registry.plugin != arguments[0]) {
-      throw Error("the plugin " + arguments[0] + " has a block HEADRACE_PLUGIN(" + registry.plugin + ", ...)");
+      throw Error("the plugin " + arguments[0] + " has a block HEADRACE_PLUGIN(" + registry.plugin +
+                  ", ...)");
     }
     add_offers(manifest, registry, device);
     manifest.libraries[device] = std::filesystem::path(arguments[i]).filename();

@@ -35,7 +35,9 @@ std::optional<Value> parse_number(std::string_view text, const Limits& limits) {
 }
 
 std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
-  const auto only_if = [&](bool valid) { return valid ? std::optional<Value>(text) : std::nullopt; };
+  const auto only_if = [&](bool valid) {
+    return valid ? std::optional<Value>(text) : std::nullopt;
+  };
   if (text.find('\0') != std::string::npos) return std::nullopt;
   switch (spec.kind) {
     case OptionKind::flag: return parse_flag(text);
@@ -49,7 +51,8 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
 }
 
 std::string range_of(const Limits& limits) {
-  if (limits.least && limits.most) return fmt::format(" from {} to {}", *limits.least, *limits.most);
+  if (limits.least && limits.most)
+    return fmt::format(" from {} to {}", *limits.least, *limits.most);
   if (limits.least) return fmt::format(" of at least {}", *limits.least);
   return limits.most ? fmt::format(" of at most {}", *limits.most) : "";
 }
@@ -67,10 +70,13 @@ std::string accepted_values(const OptionSpec& spec) {
     case OptionKind::integer: return "a whole number" + range_of(spec.limits);
     case OptionKind::number: return "a number" + range_of(spec.limits);
     case OptionKind::input_file: return fmt::format("the path of a {} file", spec.reads);
-    case OptionKind::result_file: return "a file name inside the result folder, other than run.json";
+    case OptionKind::result_file:
+      return "a file name inside the result folder, other than run.json";
     case OptionKind::text: break;
   }
-  return spec.limits.choices.empty() ? "text" : fmt::format("one of {}", fmt::join(spec.limits.choices, ", "));
+  return spec.limits.choices.empty()
+             ? "text"
+             : fmt::format("one of {}", fmt::join(spec.limits.choices, ", "));
 }
 
 std::string to_text(const Value& value) {

@@ -54,7 +54,8 @@ class Resolver {
     }
     for (const OptionSpec& spec : stage.info->options) {
       stage.options.push_back(option(stage, spec, find_named(declared.with, spec.name)));
-      if (spec.kind == OptionKind::result_file) claim_file(stage, to_text(stage.options.back().value));
+      if (spec.kind == OptionKind::result_file)
+        claim_file(stage, to_text(stage.options.back().value));
     }
   }
 
@@ -63,7 +64,8 @@ class Resolver {
     std::vector<std::string> names = names_of(plan_.params);
     for (const PlannedStage& stage : plan_.stages) {
       if (stage.info == nullptr) continue;
-      for (const OptionSpec& spec : stage.info->options) names.push_back(stage.name + "." + spec.name);
+      for (const OptionSpec& spec : stage.info->options)
+        names.push_back(stage.name + "." + spec.name);
     }
     return names;
   }
@@ -73,15 +75,19 @@ class Resolver {
     given_[name] = std::move(typed);
   }
 
-  static PlannedOption fallback(const OptionSpec& spec) { return {spec.fallback.value_or(""), false, ""}; }
+  static PlannedOption fallback(const OptionSpec& spec) {
+    return {spec.fallback.value_or(""), false, ""};
+  }
 
   PlannedOption option(const PlannedStage& stage, const OptionSpec& spec, const Entry* entry) {
     const auto set = given_.find(stage.name + "." + spec.name);
     if (set != given_.end()) return parse(spec, set->second);
     if (entry == nullptr && !spec.fallback) {
-      problems_.add(stage.where, fmt::format("{} needs the option \"{}\"{}", stage.info->name, spec.name,
-                                             spec.kind == OptionKind::input_file
-                                                 ? fmt::format("; add with: {{{}: $input}}", spec.name) : ""));
+      problems_.add(stage.where,
+                    fmt::format("{} needs the option \"{}\"{}", stage.info->name, spec.name,
+                                spec.kind == OptionKind::input_file
+                                    ? fmt::format("; add with: {{{}: $input}}", spec.name)
+                                    : ""));
     }
     if (entry == nullptr || !entry->text) return fallback(spec);
     const std::string& text = *entry->text;
@@ -93,7 +99,8 @@ class Resolver {
   PlannedOption from_param(const OptionSpec& spec, const std::string& name, const Location& where) {
     if (name == "input") {
       if (spec.kind == OptionKind::input_file) return {"$input", true, ""};
-      problems_.add(where, fmt::format("\"{}\" takes {}, not $input", spec.name, accepted_values(spec)));
+      problems_.add(where,
+                    fmt::format("\"{}\" takes {}, not $input", spec.name, accepted_values(spec)));
       return fallback(spec);
     }
     PlannedParam* param = find_named(plan_.params, name);
@@ -124,7 +131,8 @@ class Resolver {
   void claim_file(const PlannedStage& stage, const std::string& file) {
     const auto [earlier, is_new] = writers_.emplace(file, stage.name);
     if (is_new || file.empty()) return;
-    problems_.add(stage.where, fmt::format(R"("{}" and "{}" would both write {})", earlier->second, stage.name, file));
+    problems_.add(stage.where, fmt::format(R"("{}" and "{}" would both write {})", earlier->second,
+                                           stage.name, file));
   }
 
   Plan& plan_;

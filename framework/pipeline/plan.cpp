@@ -29,7 +29,8 @@ PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Prob
   stage.where = declared.where;
   if (const auto& use = declared.use.text) {
     stage.info = catalog.find_stage(*use);
-    if (stage.info == nullptr) problems.add(declared.use.where, unknown_name("stage", *use, catalog.stage_names()));
+    if (stage.info == nullptr)
+      problems.add(declared.use.where, unknown_name("stage", *use, catalog.stage_names()));
   }
   stage.pinned = pinned_device(declared.device, stage.info, problems);
   return stage;
@@ -42,12 +43,14 @@ Plan make_plan(const std::string& text, const std::filesystem::path& file, const
   Problems problems;
   const Declaration declared = parse_declaration(text, file, problems);
   if (declared.stages.size() > most_stages) {
-    problems.stop(declared.stages[most_stages].where, fmt::format("a pipeline has at most {} stages", most_stages));
+    problems.stop(declared.stages[most_stages].where,
+                  fmt::format("a pipeline has at most {} stages", most_stages));
   }
   Plan plan;
   plan.name = file.stem();
   plan.description = declared.description;
-  for (const DeclaredStage& stage : declared.stages) plan.stages.push_back(look_up(stage, catalog, problems));
+  for (const DeclaredStage& stage : declared.stages)
+    plan.stages.push_back(look_up(stage, catalog, problems));
   resolve_options(plan, declared, file.parent_path(), settings, problems);
   wire_stages(plan, declared, problems);
   problems.throw_if_any();
@@ -62,7 +65,8 @@ std::vector<Device> place(const Plan& plan, bool has_gpu) {
     const bool on_gpu = able.contains(Device::cuda) && (has_gpu || !able.contains(Device::cpu));
     devices.push_back(stage.pinned.value_or(on_gpu ? Device::cuda : Device::cpu));
     if (devices.back() == Device::cuda && !has_gpu) {
-      problems.add(stage.where, fmt::format("\"{}\" needs a GPU, and this run has none", stage.name));
+      problems.add(stage.where,
+                   fmt::format("\"{}\" needs a GPU, and this run has none", stage.name));
     }
   }
   problems.throw_if_any();

@@ -10,14 +10,18 @@ namespace {
 
 /// Swapping two letters is one edit, and case is none.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
-  const auto same = [&](std::size_t i, std::size_t j) { return strncasecmp(&a[i - 1], &b[j - 1], 1) == 0; };
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return strncasecmp(&a[i - 1], &b[j - 1], 1) == 0;
+  };
   std::vector edits(a.size() + 1, std::vector<std::size_t>(b.size() + 1));
   for (std::size_t i = 0; i <= a.size(); ++i) {
     for (std::size_t j = 0; j <= b.size(); ++j) {
       std::size_t& best = edits[i][j] = i + j;
       if (i == 0 || j == 0) continue;
-      best = std::min({edits[i - 1][j - 1] + (same(i, j) ? 0 : 1), edits[i - 1][j] + 1, edits[i][j - 1] + 1});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) best = std::min(best, edits[i - 2][j - 2] + 1);
+      best = std::min(
+          {edits[i - 1][j - 1] + (same(i, j) ? 0 : 1), edits[i - 1][j] + 1, edits[i][j - 1] + 1});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
+        best = std::min(best, edits[i - 2][j - 2] + 1);
     }
   }
   return edits.back().back();
@@ -44,7 +48,8 @@ void Problems::throw_if_any() {
 std::string Problems::report() const {
   std::vector<std::string> lines;
   for (const auto& [where, message] : found_) {
-    const std::string place = where.line == 0 ? "" : fmt::format(":{}:{}", where.line, where.column);
+    const std::string place =
+        where.line == 0 ? "" : fmt::format(":{}:{}", where.line, where.column);
     lines.push_back(printable(fmt::format("{}{}: {}", where.source, place, message)));
   }
   // A bad param is met once for each stage that uses it.
@@ -63,10 +68,12 @@ std::string unknown_name(std::string_view what, std::string_view name,
   const auto distance = [&](std::string_view other) {
     other = other.substr(0, longest_shown);
     // "gray" is a near miss for "video.gray".
-    return std::min(edit_distance(name, other), edit_distance(name, other.substr(other.find('.') + 1)));
+    return std::min(edit_distance(name, other),
+                    edit_distance(name, other.substr(other.find('.') + 1)));
   };
   const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) > std::max<std::size_t>(2, name.size() / 3) && known.size() <= most_listed) {
+  if (distance(nearest) > std::max<std::size_t>(2, name.size() / 3) &&
+      known.size() <= most_listed) {
     return fmt::format("{}; choose from {}", opening, fmt::join(known, ", "));
   }
   return fmt::format("{}; did you mean \"{}\"?", opening, nearest);

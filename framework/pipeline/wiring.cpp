@@ -27,11 +27,13 @@ class Wiring {
         continue;
       }
       std::erase(missing, port->name);
-      if (entry.text) stage.inputs[port - ports.data()] = find_output(stage, *port, *entry.text, entry.where);
+      if (entry.text)
+        stage.inputs[port - ports.data()] = find_output(stage, *port, *entry.text, entry.where);
     }
     for (const std::string& name : missing) {
-      problems_.add(stage.where, fmt::format(R"(nothing feeds the input "{}" of {}; name a stage in "from:")",
-                                             name, stage.info->name));
+      problems_.add(stage.where,
+                    fmt::format(R"(nothing feeds the input "{}" of {}; name a stage in "from:")",
+                                name, stage.info->name));
     }
   }
 
@@ -76,15 +78,19 @@ class Wiring {
 
   const PortInfo* input_port(const PlannedStage& stage, const Entry& entry) {
     const auto& ports = stage.info->inputs;
-    const PortInfo* port = entry.name.empty() && ports.size() == 1 ? ports.data() : find_named(ports, entry.name);
+    const PortInfo* port =
+        entry.name.empty() && ports.size() == 1 ? ports.data() : find_named(ports, entry.name);
     if (port != nullptr || !entry.text) return port;
     if (ports.empty()) {
-      problems_.add(entry.where, fmt::format("{} is a source, so it takes no \"from\"", stage.info->name));
+      problems_.add(entry.where,
+                    fmt::format("{} is a source, so it takes no \"from\"", stage.info->name));
     } else if (entry.name.empty()) {
-      problems_.add(entry.where, fmt::format("{} has several inputs; write from: {{{}: STAGE}}", stage.info->name,
-                                             fmt::join(names_of(ports), ": STAGE, ")));
+      problems_.add(entry.where,
+                    fmt::format("{} has several inputs; write from: {{{}: STAGE}}",
+                                stage.info->name, fmt::join(names_of(ports), ": STAGE, ")));
     } else {
-      problems_.add(entry.name_where, unknown_name(stage.info->name + " input", entry.name, names_of(ports)));
+      problems_.add(entry.name_where,
+                    unknown_name(stage.info->name + " input", entry.name, names_of(ports)));
     }
     return nullptr;
   }
@@ -101,16 +107,20 @@ class Wiring {
     if (giver == nullptr) return refuse(unknown_name("stage", name, names_of(stages_)));
     if (giver->info == nullptr) return {unlinked, 0, where};
     const auto& ports = giver->info->outputs;
-    if (ports.empty()) return refuse(fmt::format("\"{}\" is a {}, which gives nothing", name, giver->info->name));
-    const PortInfo* output = dot == std::string::npos ? ports.data() : find_named(ports, text.substr(dot + 1));
+    if (ports.empty())
+      return refuse(fmt::format("\"{}\" is a {}, which gives nothing", name, giver->info->name));
+    const PortInfo* output =
+        dot == std::string::npos ? ports.data() : find_named(ports, text.substr(dot + 1));
     if (output == nullptr) {
-      return refuse(unknown_name(giver->info->name + " output", text.substr(dot + 1), names_of(ports)));
+      return refuse(
+          unknown_name(giver->info->name + " output", text.substr(dot + 1), names_of(ports)));
     }
     if (std::ranges::count(output->types, input.types.front()) == 0) {
       problems_.add(where, fmt::format("{} takes {}, but \"{}\" gives {}", taker.info->name,
                                        input.types.front(), text, output->types.front()));
     }
-    return {static_cast<std::size_t>(giver - stages_.data()), static_cast<std::size_t>(output - ports.data()), where};
+    return {static_cast<std::size_t>(giver - stages_.data()),
+            static_cast<std::size_t>(output - ports.data()), where};
   }
 
   void report_cycle(const Link& link) {
@@ -127,7 +137,8 @@ class Wiring {
     const Link& link = stage.inputs[port];
     if (link.stage == unlinked) return {};
     Flow flow = flows_[link.stage][link.port];
-    if (stage.info->inputs[port].need == Need::whole_stream && !flow.single) flow.single = flow.late = true;
+    if (stage.info->inputs[port].need == Need::whole_stream && !flow.single)
+      flow.single = flow.late = true;
     return flow;
   }
 
@@ -136,7 +147,8 @@ class Wiring {
     if (stage.info == nullptr) return;
     const auto streams = [](const PortInfo& port) { return port.gives == Gives::each_batch; };
     Flow joined{true, false, {}};
-    if (stage.inputs.empty()) joined = {std::ranges::none_of(stage.info->outputs, streams), false, {index}};
+    if (stage.inputs.empty())
+      joined = {std::ranges::none_of(stage.info->outputs, streams), false, {index}};
     for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
       Flow flow = arriving(stage, port);
       stage.inputs[port].single = flow.single;
@@ -144,7 +156,8 @@ class Wiring {
       joined.late = joined.late || flow.late;
       joined.sources.merge(flow.sources);
     }
-    for (std::size_t port = 0; port < stage.inputs.size(); ++port) check_waiting(stage, port, joined);
+    for (std::size_t port = 0; port < stage.inputs.size(); ++port)
+      check_waiting(stage, port, joined);
     for (const PortInfo& output : stage.info->outputs) {
       Flow flow = joined;
       if (!streams(output) && !flow.single) flow.single = flow.late = true;
@@ -160,9 +173,10 @@ class Wiring {
     const PortInfo& output = stages_[link.stage].info->outputs[link.port];
     if (flow.single || output.weight == Weight::light) return;
     if (link.single || (joined.late && !flow.late)) {
-      problems_.add(link.where, fmt::format("\"{}\" would hold all the {} of \"{}\" in memory until the input "
-                                            "ends; reduce them to small rows first",
-                                            stage.name, output.types.front(), stages_[link.stage].name));
+      problems_.add(link.where,
+                    fmt::format("\"{}\" would hold all the {} of \"{}\" in memory until the input "
+                                "ends; reduce them to small rows first",
+                                stage.name, output.types.front(), stages_[link.stage].name));
     }
     link.holds_source = flow.sources != joined.sources;
   }
@@ -179,7 +193,8 @@ class Wiring {
 
 void wire_stages(Plan& plan, const Declaration& declared, Problems& problems) {
   Wiring wiring(plan.stages, problems);
-  for (std::size_t i = 0; i < plan.stages.size(); ++i) wiring.link(plan.stages[i], declared.stages[i]);
+  for (std::size_t i = 0; i < plan.stages.size(); ++i)
+    wiring.link(plan.stages[i], declared.stages[i]);
   for (std::size_t i = 0; i < plan.stages.size(); ++i) wiring.visit(i);
   wiring.reorder();
 }

@@ -14,12 +14,16 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-/// Builds from the parser's events, since yaml-cpp's own tree hides repeated keys and has no limits.
+/// Builds from the parser's events, since yaml-cpp's own tree hides repeated keys and has no
+/// limits.
 class TreeBuilder final : public YAML::EventHandler {
  public:
-  TreeBuilder(std::string source, Problems& problems) : source_(std::move(source)), problems_(problems) {}
+  TreeBuilder(std::string source, Problems& problems)
+      : source_(std::move(source)), problems_(problems) {}
 
-  Location locate(const YAML::Mark& mark) const { return {source_, mark.line + 1, mark.column + 1}; }
+  Location locate(const YAML::Mark& mark) const {
+    return {source_, mark.line + 1, mark.column + 1};
+  }
   YamlNode take_root() { return root_ ? std::move(*root_) : make(Kind::nothing, YAML::Mark()); }
   const Location& last_text() const { return last_text_; }
 
@@ -42,7 +46,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end()) problems_.stop(locate(mark), "this alias stands inside its own anchor");
+    if (found == anchors_.end())
+      problems_.stop(locate(mark), "this alias stands inside its own anchor");
     spend(found->second, mark);
     add(found->second, YAML::NullAnchor);
   }
@@ -84,7 +89,8 @@ class TreeBuilder final : public YAML::EventHandler {
     bytes_ += tree.bytes;
     if (nodes_ > most_yaml_nodes || bytes_ > most_yaml_bytes) {
       problems_.stop(locate(mark), fmt::format("the file comes to more than {} values or 1 MiB, "
-                                               "counting what aliases repeat", most_yaml_nodes));
+                                               "counting what aliases repeat",
+                                               most_yaml_nodes));
     }
     if (open_.size() + tree.depth > most_yaml_depth) {
       problems_.stop(locate(mark), fmt::format("values nest more than {} deep", most_yaml_depth));
@@ -121,7 +127,8 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void add_document(YamlNode document) {
     if (document.kind == Kind::nothing) return;
-    if (root_) problems_.stop(document.where, "a second YAML document starts here; a file holds one");
+    if (root_)
+      problems_.stop(document.where, "a second YAML document starts here; a file holds one");
     root_ = std::move(document);
   }
 
@@ -131,8 +138,9 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     const auto [earlier, is_new] = map.key_lines.emplace(key.text, key.where.line);
     if (!is_new) {
-      return problems_.add(key.where, fmt::format("\"{}\" is repeated; it is first given on line {}",
-                                                  key.text, earlier->second));
+      return problems_.add(key.where,
+                           fmt::format("\"{}\" is repeated; it is first given on line {}", key.text,
+                                       earlier->second));
     }
     value.name = key.text;
     value.name_where = key.where;

@@ -23,7 +23,8 @@ void Credit::wait(std::unique_lock<std::mutex>& lock, Condition condition) {
 
 Credit::OpenRun& Credit::find(Run run) {
   const std::uint64_t index = static_cast<std::uint64_t>(run) - oldest_;
-  if (index >= runs_.size() || runs_[index].closed) throw Error("the source used a run that is not open");
+  if (index >= runs_.size() || runs_[index].closed)
+    throw Error("the source used a run that is not open");
   return runs_[index];
 }
 
@@ -50,7 +51,8 @@ Message Credit::end_run(Run run) {
 
 Message Credit::end_stream() {
   const std::lock_guard lock(mutex_);
-  if (!std::ranges::all_of(runs_, &OpenRun::closed)) throw Error("the source ended with a run still open");
+  if (!std::ranges::all_of(runs_, &OpenRun::closed))
+    throw Error("the source ended with a run still open");
   Message message;
   message.place = {{oldest_ + runs_.size(), 0}, true, messages_ + 1};
   return message;
@@ -72,7 +74,8 @@ void Credit::give_back(std::uint64_t run) {
   {
     const std::lock_guard lock(mutex_);
     --runs_[run - oldest_].tickets;
-    for (; !runs_.empty() && runs_.front().closed && runs_.front().tickets == 0; ++oldest_) runs_.pop_front();
+    for (; !runs_.empty() && runs_.front().closed && runs_.front().tickets == 0; ++oldest_)
+      runs_.pop_front();
   }
   changed_.notify_all();
 }

@@ -16,11 +16,12 @@ class Graph {
  public:
   Graph(Machine& machine, const Job& job) : session_(machine, job) {}
 
-  void add(const Plan& plan, const PlannedStage& planned, Device device, std::unique_ptr<Stage> stage) {
+  void add(const Plan& plan, const PlannedStage& planned, Device device,
+           std::unique_ptr<Stage> stage) {
     if (planned.inputs.empty()) {
-      auto source = std::make_unique<SourceNode>(session_, planned, device, std::move(stage),
-                                                 credits_.emplace_back(session_),
-                                                 sources_.empty() ? session_.job.progress : nullptr);
+      auto source = std::make_unique<SourceNode>(
+          session_, planned, device, std::move(stage), credits_.emplace_back(session_),
+          sources_.empty() ? session_.job.progress : nullptr);
       sources_.push_back(source.get());
       nodes_.push_back(std::move(source));
       return;
@@ -64,7 +65,7 @@ class Graph {
 };
 
 constexpr std::size_t most_waiting_bytes = std::size_t{1} << 30U;
-constexpr int hardware_window = 32;
+constexpr int hardware_window = 64;
 
 }  // namespace
 
@@ -87,9 +88,11 @@ Engine::~Engine() = default;
 RunReport Engine::run(const Plan& plan, const Job& job) {
   const auto begun = std::chrono::steady_clock::now();
   const std::vector<Device> devices = place(plan, machine_->gpu != nullptr);
-  const auto graph = machine_->arena.execute([&] { return std::make_unique<Graph>(*machine_, job); });
+  const auto graph =
+      machine_->arena.execute([&] { return std::make_unique<Graph>(*machine_, job); });
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    graph->add(plan, plan.stages[i], devices[i], catalog_.make_stage(*plan.stages[i].info, devices[i]));
+    graph->add(plan, plan.stages[i], devices[i],
+               catalog_.make_stage(*plan.stages[i].info, devices[i]));
   }
   RunReport report = graph->run();
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();

@@ -22,7 +22,8 @@ class Gather {
       if (recent_.size() == batches_a_block || part.is_last) pack(recent_, blocks_);
       if (!part.is_last) return;
       pack(blocks_, recent_);
-      whole = {only_place, recent_.empty() ? Item() : std::move(recent_.front()), {}, {}, stream_, {}};
+      whole = {only_place, recent_.empty() ? Item() : std::move(recent_.front()), {}, {}, stream_,
+               {}};
     });
     return whole;
   }

@@ -6,13 +6,17 @@
 
 namespace headrace {
 
-Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream, Session& session) {
-  const auto in_place = [&](const Buffer& buffer) { return buffer.device() == device || buffer.size() == 0; };
+Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream,
+             Session& session) {
+  const auto in_place = [&](const Buffer& buffer) {
+    return buffer.device() == device || buffer.size() == 0;
+  };
   if (!item || std::ranges::all_of(item.batch->buffers, in_place)) return item;
   std::shared_ptr<Batch> moved = item.clone(*item.batch);
   for (Buffer& buffer : moved->buffers) {
     if (in_place(buffer)) continue;
-    Buffer copy = device == Device::cuda ? device_buffer(buffer.size(), stream) : host_buffer(buffer.size());
+    Buffer copy =
+        device == Device::cuda ? device_buffer(buffer.size(), stream) : host_buffer(buffer.size());
     if (device == Device::cuda) {
       stream->upload(buffer.as<std::byte>(), copy.as<std::byte>().data());
       session.bytes_to_device += buffer.size();

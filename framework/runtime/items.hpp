@@ -9,7 +9,8 @@
 namespace headrace {
 
 /// The item with all its buffers on `device`. Bytes that cross are counted.
-Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream, Session& session);
+Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream,
+             Session& session);
 
 /// Lets work on `stream` read the item.
 void share_with(const Item& item, const std::shared_ptr<Stream>& stream);

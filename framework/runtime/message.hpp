@@ -56,7 +56,8 @@ struct Message {
 class Waiting {
  public:
   Waiting() = default;
-  Waiting(std::atomic<std::size_t>& total, const Item& item) : total_(&total, GiveBack{size_of(item)}) {
+  Waiting(std::atomic<std::size_t>& total, const Item& item)
+      : total_(&total, GiveBack{size_of(item)}) {
     total += total_.get_deleter().bytes;
   }
 

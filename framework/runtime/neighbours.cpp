@@ -25,7 +25,8 @@ template <class Iterator>
 Item margin_from(Iterator nearest, Iterator end, std::size_t rows, bool backwards,
                  const std::shared_ptr<Stream>& stream) {
   std::vector<Item> parts;
-  for (auto at = nearest; at != end && rows > 0 && nearest->item.batch->same_shape(*at->item.batch); ++at) {
+  for (auto at = nearest; at != end && rows > 0 && nearest->item.batch->same_shape(*at->item.batch);
+       ++at) {
     const std::size_t taken = std::min(rows, at->item.batch->count);
     parts.push_back(slice(at->item, backwards ? at->item.batch->count - taken : 0, taken));
     rows -= taken;
@@ -38,11 +39,13 @@ Item margin_from(Iterator nearest, Iterator end, std::size_t rows, bool backward
 
 std::vector<Message> Neighbours::add(const Message& message) {
   std::vector<Message> ready;
-  Stretch own{{}, message.place.next(), message.place.position == Position(), message.place.ends_stream()};
+  Stretch own{
+      {}, message.place.next(), message.place.position == Position(), message.place.ends_stream()};
   if (message.item) {
     Message pending = message;
     pending.ticket = nullptr;
-    own.entries.push_back({message.item, std::move(pending), Waiting(waiting_bytes_, message.item)});
+    own.entries.push_back(
+        {message.item, std::move(pending), Waiting(waiting_bytes_, message.item)});
   } else {
     ready.push_back(message);
   }
@@ -95,10 +98,13 @@ void Neighbours::drop_middle(Stretch& stretch) const {
     return pass(pass(from, end, outward), end, inward);
   };
   auto& entries = stretch.entries;
-  const auto first = stretch.starts_stream ? entries.begin()
-                                           : keep(entries.begin(), entries.end(), margin_.before, margin_.after);
-  const auto end = stretch.ends_stream ? entries.end()
-                                       : keep(entries.rbegin(), entries.rend(), margin_.after, margin_.before).base();
+  const auto first = stretch.starts_stream
+                         ? entries.begin()
+                         : keep(entries.begin(), entries.end(), margin_.before, margin_.after);
+  const auto end =
+      stretch.ends_stream
+          ? entries.end()
+          : keep(entries.rbegin(), entries.rend(), margin_.after, margin_.before).base();
   if (first < end) entries.erase(first, end);
 }
 

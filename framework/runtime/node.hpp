@@ -17,7 +17,8 @@ using Receiver = std::function<void(const Message&)>;
 /// What sources and other stages have in common: the instance, its outputs, its state, its time.
 class Node {
  public:
-  Node(Session& its_session, const PlannedStage& its_plan, Device its_device, std::unique_ptr<Stage> its_stage);
+  Node(Session& its_session, const PlannedStage& its_plan, Device its_device,
+       std::unique_ptr<Stage> its_stage);
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   virtual ~Node() = default;

@@ -8,7 +8,8 @@ namespace headrace {
 
 class SourceNode::SourceFeed final : public StageContext<Feed> {
  public:
-  explicit SourceFeed(SourceNode& source) : StageContext(source, source.lease_stream()), source_(source) {
+  explicit SourceFeed(SourceNode& source)
+      : StageContext(source, source.lease_stream()), source_(source) {
     source.enlist(queue);
   }
 
@@ -46,7 +47,8 @@ SourceNode::SourceNode(Session& its_session, const PlannedStage& its_plan, Devic
     : Node(its_session, its_plan, its_device, std::move(its_stage)),
       credit_(credit),
       progress_(progress),
-      entry_(session.graph, tbb::flow::serial, [](tbb::flow::continue_msg, Entry::gateway_type&) {}),
+      entry_(session.graph, tbb::flow::serial,
+             [](tbb::flow::continue_msg, Entry::gateway_type&) {}),
       spread_(session.graph, tbb::flow::unlimited, [this](Emission emission) {
         session.guard(planned, [&] { send(emission.envelope, emission.items); });
       }) {

@@ -33,7 +33,9 @@ class StageContext : public Interface {
   }
 
   Device device() const override { return node.device; }
-  CUstream_st* stream() const override { return node.device == Device::cuda ? queue->handle() : nullptr; }
+  CUstream_st* stream() const override {
+    return node.device == Device::cuda ? queue->handle() : nullptr;
+  }
   CUctx_st* cuda_context() const override {
     return node.device == Device::cuda ? node.session.machine.gpu->context() : nullptr;
   }
@@ -68,7 +70,9 @@ class StageContext : public Interface {
     node.session.warn({std::string(code), std::string(message), count}, true);
   }
 
-  std::ostream& result_file(const std::string& name) override { return node.session.result_file(name); }
+  std::ostream& result_file(const std::string& name) override {
+    return node.session.result_file(name);
+  }
 
  protected:
   const Batch* received(std::size_t port, Part part) const override {
@@ -100,7 +104,8 @@ class StageContext : public Interface {
   }
 
   void* find_or_make(Scope scope, const char* key, typename Interface::Maker maker) override {
-    return (scope == Scope::input ? node.state : node.session.machine.services).find_or_make(key, maker);
+    return (scope == Scope::input ? node.state : node.session.machine.services)
+        .find_or_make(key, maker);
   }
 
   Node& node;

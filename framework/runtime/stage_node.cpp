@@ -10,9 +10,11 @@
 namespace headrace {
 namespace {
 
-std::vector<Junction::Port> junction_ports(const PlannedStage& planned, const std::vector<bool>& bulky) {
+std::vector<Junction::Port> junction_ports(const PlannedStage& planned,
+                                           const std::vector<bool>& bulky) {
   std::vector<Junction::Port> ports;
-  for (const Link& link : planned.inputs) ports.push_back({link.single, bulky[ports.size()], link.holds_source});
+  for (const Link& link : planned.inputs)
+    ports.push_back({link.single, bulky[ports.size()], link.holds_source});
   return ports;
 }
 
@@ -36,7 +38,9 @@ StageNode::StageNode(Session& its_session, const PlannedStage& its_plan, Device 
   if (device == Device::cuda) stopwatch = session.machine.gpu->make_stopwatch();
   if (!in_order_ && planned.inputs.size() == 1) return;
 
-  Junction::Take take = [this](const Call& due) { call(due.place, due.inputs, due.stream, due.ticket); };
+  Junction::Take take = [this](const Call& due) {
+    call(due.place, due.inputs, due.stream, due.ticket);
+  };
   // An ordered stage runs inside the junction's own serial node, where nothing can overtake.
   if (!in_order_) take = add_node<Call>(tbb::flow::unlimited, take);
   join_ = add_node<Arrival>(tbb::flow::serial, [this, take](const Arrival& arrival) {
@@ -69,8 +73,8 @@ Receiver StageNode::input(std::size_t port) {
   return next;
 }
 
-void StageNode::call(const Place& place, std::span<const Message> inputs, std::shared_ptr<Stream> stream,
-                     const Ticket& ticket) {
+void StageNode::call(const Place& place, std::span<const Message> inputs,
+                     std::shared_ptr<Stream> stream, const Ticket& ticket) {
   if (in_order_) stream = home;
   bool has_rows = true;
   for (std::size_t port = 0; port < inputs.size(); ++port) {
@@ -82,18 +86,21 @@ void StageNode::call(const Place& place, std::span<const Message> inputs, std::s
   if (++calls_ == total_) finish();
 }
 
-std::vector<Item> StageNode::process(std::span<const Message> inputs, const std::shared_ptr<Stream>& stream) {
+std::vector<Item> StageNode::process(std::span<const Message> inputs,
+                                     const std::shared_ptr<Stream>& stream) {
   std::optional<std::uint64_t> first_row;
   if (in_order_) {
     const auto& ports = planned.info->inputs;
-    const Item& counted = inputs[std::ranges::find(ports, Need::in_order, &PortInfo::need) - ports.begin()].item;
+    const Item& counted =
+        inputs[std::ranges::find(ports, Need::in_order, &PortInfo::need) - ports.begin()].item;
     first_row = std::exchange(rows_so_far_, rows_so_far_ + (counted ? counted.batch->count : 0));
   }
   StageContext<Context> context(*this, stream, inputs, first_row);
   if (device == Device::cuda) {
     enlist(stream);
     for (const Message& message : inputs) {
-      for (const Item* item : {&message.item, &message.before, &message.after}) share_with(*item, stream);
+      for (const Item* item : {&message.item, &message.before, &message.after})
+        share_with(*item, stream);
     }
     stopwatch->time(*stream, [&] { stage->process(context); });
   } else {

@@ -24,7 +24,8 @@ void append_row(fmt::memory_buffer& line, const Table& table, std::size_t row) {
   for (std::size_t index = 0; index < table.columns.size(); ++index) {
     const Column& column = table.columns[index];
     visit(column.scalar, [&](auto zero) {
-      for (const auto value : table.view<decltype(zero)>(index).subspan(row * column.width, column.width)) {
+      for (const auto value :
+           table.view<decltype(zero)>(index).subspan(row * column.width, column.width)) {
         fmt::format_to(fmt::appender(line), ",{}", value);
       }
     });

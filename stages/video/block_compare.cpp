@@ -32,8 +32,10 @@ struct FramePairs {
 
   HEADRACE_ANYWHERE Block block(std::ptrdiff_t frame, int index) const {
     const Rows& rows = frame < 0 ? before : own;
-    const std::size_t offset = max<std::ptrdiff_t>(frame, 0) * rows.views * BlockHistograms::view_size;
-    return {rows.counts + offset + std::size_t{gray_levels} * index, rows.grid.pixels(index % blocks_across, index / blocks_across)};
+    const std::size_t offset =
+        max<std::ptrdiff_t>(frame, 0) * rows.views * BlockHistograms::view_size;
+    return {rows.counts + offset + std::size_t{gray_levels} * index,
+            rows.grid.pixels(index % blocks_across, index / blocks_across)};
   }
 
   Rows own;
@@ -42,14 +44,17 @@ struct FramePairs {
 };
 
 /// One level's share of L1, scaled by both blocks' sizes so that they need not be equal.
-HEADRACE_ANYWHERE inline std::uint64_t scaled_gap(std::uint32_t then, std::uint32_t now, const Block& old, const Block& young) {
+HEADRACE_ANYWHERE inline std::uint64_t scaled_gap(std::uint32_t then, std::uint32_t now,
+                                                  const Block& old, const Block& young) {
   const std::uint64_t a = then * young.pixels;
   const std::uint64_t b = now * old.pixels;
   return a > b ? a - b : b - a;
 }
 
-HEADRACE_ANYWHERE inline std::uint8_t distance_of(std::uint64_t scaled_l1, const Block& old, const Block& young) {
-  return static_cast<std::uint8_t>(255 * scaled_l1 / max<std::uint64_t>(2 * old.pixels * young.pixels, 1));
+HEADRACE_ANYWHERE inline std::uint8_t distance_of(std::uint64_t scaled_l1, const Block& old,
+                                                  const Block& young) {
+  return static_cast<std::uint8_t>(255 * scaled_l1 /
+                                   max<std::uint64_t>(2 * old.pixels * young.pixels, 1));
 }
 
 HEADRACE_ANYWHERE inline bool carries_picture(std::uint64_t black_pixels, const Block& block) {
@@ -87,20 +92,23 @@ __global__ void __launch_bounds__(32 * warps)
     for (int view = 0; view < pairs.own.views; ++view) {
       const std::uint32_t* now = young.counts + view * BlockHistograms::view_size;
       std::uint64_t l1 = 0;
-      for (int k = 0; k < gray_levels / 32; ++k) l1 += scaled_gap(then[k], now[32 * k + lane], old, young);
+      for (int k = 0; k < gray_levels / 32; ++k)
+        l1 += scaled_gap(then[k], now[32 * k + lane], old, young);
       least = headrace::min(least, sum_over_warp(l1));
     }
     black = sum_over_warp(black);
     if (lane != 0) continue;
     distances[frame * block_count + index] = distance_of(least, old, young);
-    if (carries_picture(black >> 32, old) || carries_picture(black & 0xffffffff, young)) atomicOr(&mask, 1ULL << index);
+    if (carries_picture(black >> 32, old) || carries_picture(black & 0xffffffff, young))
+      atomicOr(&mask, 1ULL << index);
   }
   __syncthreads();
   if (threadIdx.x == 0) picture[frame] = mask;
 }
 
 void compare(Context& context, const FramePairs& pairs, BlockDistances& result) {
-  launch(context, compare_frames, result.count, 32 * warps, pairs, result.distances().data(), result.picture().data());
+  launch(context, compare_frames, result.count, 32 * warps, pairs, result.distances().data(),
+         result.picture().data());
 }
 
 #else
@@ -109,7 +117,8 @@ std::uint64_t scaled_l1(const Block& old, const Block& young, int view) {
   const std::uint32_t* now = young.counts + view * BlockHistograms::view_size;
   if (old.pixels == young.pixels) return old.pixels * video::histogram_distance(old.counts, now);
   std::uint64_t l1 = 0;
-  for (int level = 0; level < gray_levels; ++level) l1 += scaled_gap(old.counts[level], now[level], old, young);
+  for (int level = 0; level < gray_levels; ++level)
+    l1 += scaled_gap(old.counts[level], now[level], old, young);
   return l1;
 }
 
@@ -123,7 +132,8 @@ void compare(Context& context, const FramePairs& pairs, BlockDistances& result) 
       const Block old = pairs.block(static_cast<std::ptrdiff_t>(frame) - 1, index);
       const Block young = pairs.block(static_cast<std::ptrdiff_t>(frame), index);
       std::uint64_t least = UINT64_MAX;
-      for (int view = 0; view < pairs.own.views; ++view) least = min(least, scaled_l1(old, young, view));
+      for (int view = 0; view < pairs.own.views; ++view)
+        least = min(least, scaled_l1(old, young, view));
       result.distances()[frame * block_count + index] = distance_of(least, old, young);
       if (lit(old) || lit(young)) mask |= std::uint64_t{1} << index;
     }
@@ -137,13 +147,15 @@ void compare(Context& context, const FramePairs& pairs, BlockDistances& result) 
 struct BlockCompare : Stage {
   Input<BlockHistograms> in{this, "histograms", Need::neighbours};
   Output<BlockDistances> out{this, "distances"};
-  Option<int> black{this, "black", 24, "The lightest level that may be part of a black bar", between(0, 255)};
+  Option<int> black{this, "black", 24, "The lightest level that may be part of a black bar",
+                    between(0, 255)};
 
   void process(Context& context) const override {
     const BlockHistograms& blocks = context.get(in);
     const BlockHistograms* before = context.before(in);
     // The stream's first frame is compared with itself.
-    const FramePairs pairs{FramePairs::Rows(blocks), FramePairs::Rows(before != nullptr ? *before : blocks), black};
+    const FramePairs pairs{FramePairs::Rows(blocks),
+                           FramePairs::Rows(before != nullptr ? *before : blocks), black};
     auto result = context.allocate<BlockDistances>(blocks.count);
     compare(context, pairs, result);
     context.put(out, std::move(result));
@@ -153,5 +165,6 @@ struct BlockCompare : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(video, registry) {
-  registry.add<BlockCompare>("block_compare", "Measure how much each block changed from the previous frame");
+  registry.add<BlockCompare>("block_compare",
+                             "Measure how much each block changed from the previous frame");
 }

@@ -10,11 +10,14 @@ namespace {
 struct Cuts : Stage {
   Input<FrameVotes> in{this, "votes", Need::whole_stream};
   Output<Transitions> out{this, "transitions"};
-  Option<int> merge{this, "merge", 5, "Hits at most this many frames apart are one cut", at_least(0)};
+  Option<int> merge{this, "merge", 5, "Hits at most this many frames apart are one cut",
+                    at_least(0)};
 
   void process(Context& context) const override {
     const FrameVotes& votes = context.get(in);
-    const auto score = [&](std::size_t frame) { return 1.0 * votes.changed()[frame] / votes.voters()[frame]; };
+    const auto score = [&](std::size_t frame) {
+      return 1.0 * votes.changed()[frame] / votes.voters()[frame];
+    };
     std::vector<std::size_t> frames;
     std::size_t last_hit = 0;
     for (std::size_t frame = 1; frame < votes.count; ++frame) {

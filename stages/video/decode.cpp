@@ -22,7 +22,8 @@ __global__ void copy_squares(video::Surface from, int width, int height, int shi
   if (2 * x >= width || 2 * y >= height) return;
   const auto read = [&](const std::uint8_t* plane, int row) {
     const Pair pair = reinterpret_cast<const Pair*>(plane + row * from.pitch)[x];
-    return Pair{static_cast<Sample>(pair.first >> shift), static_cast<Sample>(pair.second >> shift)};
+    return Pair{static_cast<Sample>(pair.first >> shift),
+                static_cast<Sample>(pair.second >> shift)};
   };
   const Pair upper = read(from.luma, 2 * y);
   const Pair lower = read(from.luma, 2 * y + 1);
@@ -34,19 +35,23 @@ __global__ void copy_squares(video::Surface from, int width, int height, int shi
 }
 
 template <class Sample>
-void copy_samples(Context& context, const video::Surface& surface, Frames& frames, std::size_t row) {
+void copy_samples(Context& context, const video::Surface& surface, Frames& frames,
+                  std::size_t row) {
   const PictureFormat& format = frames.format;
   const auto plane = [&](int index) {
     return frames.plane<Sample>(index).data() + row * format.plane_bytes(index) / sizeof(Sample);
   };
   const dim3 block(64, 4);
-  const dim3 grid(divide_up<int>(format.width / 2, block.x), divide_up<int>(format.height / 2, block.y));
+  const dim3 grid(divide_up<int>(format.width / 2, block.x),
+                  divide_up<int>(format.height / 2, block.y));
   launch(context, copy_squares<Sample>, grid, block, surface, format.width, format.height,
          static_cast<int>(8 * sizeof(Sample)) - format.bits, plane(0), plane(1), plane(2));
 }
 
-void copy_surface(Context& context, const video::Surface& surface, Frames& frames, std::size_t row) {
-  (frames.format.bits > 8 ? copy_samples<std::uint16_t> : copy_samples<std::uint8_t>)(context, surface, frames, row);
+void copy_surface(Context& context, const video::Surface& surface, Frames& frames,
+                  std::size_t row) {
+  (frames.format.bits > 8 ? copy_samples<std::uint16_t>
+                          : copy_samples<std::uint8_t>)(context, surface, frames, row);
 }
 
 #else
@@ -57,13 +62,18 @@ struct Decode : Source {
   Output<Frames> frames{this, "frames"};
   Output<FrameStamps> stamps{this, "stamps", Gives::each_batch, Lies::on_host};
   InputFile path{this, "path", "video", "The video file"};
-  Option<int> batch{this, "batch", 0, "Frames in one item; 0 suits the device and the picture", between(0, 4096)};
-  Option<int> run{this, "run", 100, "Fewest frames that are dealt to one decoder at a time", at_least(1)};
-  Option<int> decoders{this, "decoders", 0, "Most decoders at once; 0 suits the device", between(0, 256)};
+  Option<int> batch{this, "batch", 0, "Frames in one item; 0 suits the device and the picture",
+                    between(0, 4096)};
+  Option<int> run{this, "run", 0,
+                  "Fewest frames that go to one decoder at a time; 0 suits the device",
+                  at_least(0)};
+  Option<int> decoders{this, "decoders", 0, "Most decoders at once; 0 suits the device",
+                       between(0, 256)};
   Option<bool> nvdec{this, "nvdec", true, "On a GPU, use its decoders where the codec allows"};
 
   void produce(Feed& feed) const override {
-    video::decode_video(feed, {*path, batch, run, decoders, frames, stamps, nvdec ? copy_surface : nullptr});
+    video::decode_video(
+        feed, {*path, batch, run, decoders, frames, stamps, nvdec ? copy_surface : nullptr});
   }
 };
 
@@ -71,9 +81,13 @@ struct Decode : Source {
 
 HEADRACE_PLUGIN(video, registry) {
   registry.add<Decode>("decode", "Read the frames of a video file");
-  registry.add({"video", "video",
-                {".264", ".265", ".3gp", ".asf", ".avi", ".dif", ".dv", ".flv", ".gxf", ".h264", ".h265", ".hevc",
-                 ".ivf", ".m1v", ".m2t", ".m2ts", ".m2v", ".m4v", ".mj2", ".mjpeg", ".mkv", ".mod", ".mov", ".mp4",
-                 ".mpeg", ".mpg", ".mts", ".mxf", ".nut", ".ogv", ".qt", ".rm", ".ts", ".vob", ".webm", ".wmv", ".y4m"},
-                video::is_video, video::describe_video});
+  registry.add(
+      {"video",
+       "video",
+       {".264",  ".265",  ".3gp", ".asf", ".avi",  ".dif",  ".dv",  ".flv", ".gxf", ".h264",
+        ".h265", ".hevc", ".ivf", ".m1v", ".m2t",  ".m2ts", ".m2v", ".m4v", ".mj2", ".mjpeg",
+        ".mkv",  ".mod",  ".mov", ".mp4", ".mpeg", ".mpg",  ".mts", ".mxf", ".nut", ".ogv",
+        ".qt",   ".rm",   ".ts",  ".vob", ".webm", ".wmv",  ".y4m"},
+       video::is_video,
+       video::describe_video});
 }

@@ -13,8 +13,8 @@ namespace {
 /// Enough that adding a block's bins to the frame's is a small part of its work.
 constexpr std::size_t pixels_a_block = 32U << 10U;
 
-__global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size, unsigned blocks_a_frame,
-                             std::uint32_t* counts) {
+__global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
+                             unsigned blocks_a_frame, std::uint32_t* counts) {
   __shared__ std::uint32_t bins[gray_levels];
   bins[threadIdx.x] = 0;
   __syncthreads();
@@ -24,7 +24,8 @@ __global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
   const std::uint8_t* start = pixels + frame * frame_size + offset;
   const auto size = static_cast<unsigned>(headrace::min(pixels_a_block, frame_size - offset));
   // Frames of an odd size start anywhere, so a few bytes stand on either side of the wide loads.
-  const unsigned head = headrace::min(size, static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(start) % 16));
+  const unsigned head =
+      headrace::min(size, static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(start) % 16));
   const unsigned loads = (size - head) / 16;
   const unsigned tail = head + 16 * loads;
   if (threadIdx.x < head) atomicAdd(&bins[start[threadIdx.x]], 1U);
@@ -36,7 +37,8 @@ __global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
     }
   }
   __syncthreads();
-  if (bins[threadIdx.x] != 0) atomicAdd(&counts[frame * gray_levels + threadIdx.x], bins[threadIdx.x]);
+  if (bins[threadIdx.x] != 0)
+    atomicAdd(&counts[frame * gray_levels + threadIdx.x], bins[threadIdx.x]);
 }
 
 void count(Context& context, const GrayFrames& frames, std::span<std::uint32_t> counts) {

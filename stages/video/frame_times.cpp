@@ -13,7 +13,8 @@ class StampChoice {
   std::int64_t choose(std::int64_t presentation, std::int64_t decoding) {
     presentation_.follow(presentation, decoding);
     decoding_.follow(decoding, presentation);
-    const bool trusted = presentation_.faults <= decoding_.faults || decoding == FrameStamps::missing;
+    const bool trusted =
+        presentation_.faults <= decoding_.faults || decoding == FrameStamps::missing;
     return trusted && presentation != FrameStamps::missing ? presentation : decoding;
   }
 
@@ -62,12 +63,17 @@ struct FrameTimesStage : Stage {
     const FrameStamps& stamps = context.get(in);
     auto times = context.allocate<FrameTimes>(stamps.count, stamps.clock);
     auto& timeline = context.state<Timeline>();
-    const auto value = [](Ratio ratio) { return static_cast<double>(ratio.numerator) / static_cast<double>(ratio.denominator); };
-    const double ticks_a_second = value({stamps.clock.tick.denominator, stamps.clock.tick.numerator});
+    const auto value = [](Ratio ratio) {
+      return static_cast<double>(ratio.numerator) / static_cast<double>(ratio.denominator);
+    };
+    const double ticks_a_second =
+        value({stamps.clock.tick.denominator, stamps.clock.tick.numerator});
     const double usual = ticks_a_second / value(stamps.clock.frame_rate);
     for (std::size_t i = 0; i < stamps.count; ++i) {
-      const std::int64_t stamp = timeline.choice.choose(stamps.presentation()[i], stamps.decoding()[i]);
-      const double duration = stamps.durations()[i] > 0 ? static_cast<double>(stamps.durations()[i]) : usual;
+      const std::int64_t stamp =
+          timeline.choice.choose(stamps.presentation()[i], stamps.decoding()[i]);
+      const double duration =
+          stamps.durations()[i] > 0 ? static_cast<double>(stamps.durations()[i]) : usual;
       times.starts()[i] = timeline.place(stamp, duration, ticks_a_second) / ticks_a_second;
       times.ends()[i] = timeline.end / ticks_a_second;
     }

@@ -10,7 +10,8 @@ namespace {
 template <class Sample, int planes>
 struct Luma {
   HEADRACE_ANYWHERE std::uint8_t operator()(Sample first, Sample green, Sample blue) const {
-    const std::uint32_t luma = planes == 1 ? first : (77U * first + 150U * green + 29U * blue + 128U) >> 8U;
+    const std::uint32_t luma =
+        planes == 1 ? first : (77U * first + 150U * green + 29U * blue + 128U) >> 8U;
     return static_cast<std::uint8_t>(headrace::min(luma >> extra_bits, 255U));
   }
 
@@ -26,8 +27,9 @@ struct alignas(8 * sizeof(T)) Eight {
 
 /// Eight pixels a thread, for wide loads. Returns how many pixels that has covered.
 template <class Sample, int planes>
-std::size_t convert_by_eights(Context& context, Luma<Sample, planes> luma, const Sample* first, const Sample* green,
-                              const Sample* blue, std::span<std::uint8_t> gray) {
+std::size_t convert_by_eights(Context& context, Luma<Sample, planes> luma, const Sample* first,
+                              const Sample* green, const Sample* blue,
+                              std::span<std::uint8_t> gray) {
   for (const Sample* plane : {first, green, blue}) {
     if (reinterpret_cast<std::uintptr_t>(plane) % sizeof(Eight<Sample>) != 0) return 0;
   }
@@ -83,4 +85,6 @@ struct Gray : Stage {
 
 }  // namespace
 
-HEADRACE_PLUGIN(video, registry) { registry.add<Gray>("gray", "Keep each frame's luma, at 8 bits"); }
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<Gray>("gray", "Keep each frame's luma, at 8 bits");
+}

@@ -20,7 +20,8 @@ using Counts = hn::CappedTag<std::uint32_t, 16>;
 /// Neighbouring pixels are often equal, and an increment waits for the last one of its bin.
 /// So they take turns among several banks of bins, which are summed afterwards.
 template <std::size_t banks>
-HWY_INLINE void count_into(const std::uint8_t* pixels, std::size_t size, std::uint32_t* HWY_RESTRICT bins) {
+HWY_INLINE void count_into(const std::uint8_t* pixels, std::size_t size,
+                           std::uint32_t* HWY_RESTRICT bins) {
   std::size_t i = 0;
   for (; i + 8 <= size; i += 8) {
 #pragma GCC unroll 8
@@ -32,7 +33,8 @@ HWY_INLINE void count_into(const std::uint8_t* pixels, std::size_t size, std::ui
 template <std::size_t banks>
 HWY_INLINE auto sum_banks(const std::uint32_t* bins) {
   auto sum = hn::LoadU(Counts(), bins);
-  for (std::size_t bank = 1; bank < banks; ++bank) sum = hn::Add(sum, hn::LoadU(Counts(), bins + bank * gray_levels));
+  for (std::size_t bank = 1; bank < banks; ++bank)
+    sum = hn::Add(sum, hn::LoadU(Counts(), bins + bank * gray_levels));
   return sum;
 }
 
@@ -50,23 +52,30 @@ constexpr std::size_t column_size = cell_banks * gray_levels;
 
 /// `columns` holds the counts so far, from the frame's top, of a block's three columns of cells.
 /// The block above this edge is those less what it noted at its own top; the one below notes them.
-HWY_INLINE void pass_edge(const std::uint32_t* columns, std::uint32_t* above, std::uint32_t* below) {
+HWY_INLINE void pass_edge(const std::uint32_t* columns, std::uint32_t* above,
+                          std::uint32_t* below) {
   for (std::size_t level = 0; level < gray_levels; level += hn::Lanes(Counts())) {
     const auto so_far = sum_banks<BlockAxis::cells_a_block * cell_banks>(columns + level);
-    if (above != nullptr) hn::StoreU(hn::Sub(so_far, hn::LoadU(Counts(), above + level)), Counts(), above + level);
+    if (above != nullptr)
+      hn::StoreU(hn::Sub(so_far, hn::LoadU(Counts(), above + level)), Counts(), above + level);
     if (below != nullptr) hn::StoreU(so_far, Counts(), below + level);
   }
 }
 
-void close_row(const BlockGrid& grid, const std::uint32_t* columns, int view, int row, std::uint32_t* counts) {
+void close_row(const BlockGrid& grid, const std::uint32_t* columns, int view, int row,
+               std::uint32_t* counts) {
   const int direction_x = ShiftedFrames::direction_x(view);
   for (int column = 0; column < blocks_across; ++column) {
     const auto block = [&](int at) -> std::uint32_t* {
       if (at < 0 || at == blocks_across) return nullptr;
-      return counts + view * BlockHistograms::view_size + std::size_t{gray_levels} * (at * blocks_across + column);
+      return counts + view * BlockHistograms::view_size +
+             std::size_t{gray_levels} * (at * blocks_across + column);
     };
-    pass_edge(columns + BlockAxis::first_cell(column, direction_x) * column_size, block(row - 1), block(row));
-    if (row > 0) *block(row - 1) += grid.filled(column, row - 1, direction_x, ShiftedFrames::direction_y(view));
+    pass_edge(columns + BlockAxis::first_cell(column, direction_x) * column_size, block(row - 1),
+              block(row));
+    if (row > 0)
+      *block(row - 1) +=
+          grid.filled(column, row - 1, direction_x, ShiftedFrames::direction_y(view));
   }
 }
 
@@ -86,7 +95,8 @@ void count_blocks(const ShiftedFrame& frame, std::uint32_t* counts) {
       const int left = grid.x.edge(cell);
       const int width = grid.x.edge(cell + 1) - left;
       for (std::ptrdiff_t y = top; y < bottom; ++y) {
-        count_into<cell_banks>(frame.pixels + y * frame.width + left, width, &columns[cell * column_size]);
+        count_into<cell_banks>(frame.pixels + y * frame.width + left, width,
+                               &columns[cell * column_size]);
       }
     }
   }
@@ -116,7 +126,9 @@ void count_levels(std::span<const std::uint8_t> pixels, std::uint32_t* counts) {
   HWY_DYNAMIC_DISPATCH(count_levels)(pixels, counts);
 }
 
-void count_blocks(const ShiftedFrame& frame, std::uint32_t* counts) { HWY_DYNAMIC_DISPATCH(count_blocks)(frame, counts); }
+void count_blocks(const ShiftedFrame& frame, std::uint32_t* counts) {
+  HWY_DYNAMIC_DISPATCH(count_blocks)(frame, counts);
+}
 
 std::uint32_t histogram_distance(const std::uint32_t* a, const std::uint32_t* b) {
   return HWY_DYNAMIC_DISPATCH(histogram_distance)(a, b);

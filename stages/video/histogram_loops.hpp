@@ -8,7 +8,9 @@
 namespace headrace::video {
 
 /// How many frames are worth waking another thread for.
-constexpr std::size_t frames_a_task(std::size_t frame_size) { return 1 + (1U << 20U) / max<std::size_t>(frame_size, 1); }
+constexpr std::size_t frames_a_task(std::size_t frame_size) {
+  return 1 + (1U << 20U) / max<std::size_t>(frame_size, 1);
+}
 
 /// Sets 256 counts.
 void count_levels(std::span<const std::uint8_t> pixels, std::uint32_t* counts);

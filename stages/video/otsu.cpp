@@ -23,7 +23,8 @@ struct Search {
     if (count == 0 || dark.pixels == all.pixels) return;
     // Exact in integers, then only multiplied and divided, so that both devices round alike.
     const auto gap = static_cast<double>(all.levels * dark.pixels - dark.levels * all.pixels);
-    const double variance = gap * gap / static_cast<double>(dark.pixels * (all.pixels - dark.pixels));
+    const double variance =
+        gap * gap / static_cast<double>(dark.pixels * (all.pixels - dark.pixels));
     if (variance > best_variance) {
       best_variance = variance;
       best_level = level;
@@ -52,11 +53,14 @@ __global__ void search_frames(const std::uint32_t* counts, std::uint8_t* thresho
   }
   Moments through = own;
   for (int step = 1; step < 32; step *= 2) {
-    const Moments lower{__shfl_up_sync(whole_warp, through.pixels, step), __shfl_up_sync(whole_warp, through.levels, step)};
-    if (threadIdx.x >= step) through = {through.pixels + lower.pixels, through.levels + lower.levels};
+    const Moments lower{__shfl_up_sync(whole_warp, through.pixels, step),
+                        __shfl_up_sync(whole_warp, through.levels, step)};
+    if (threadIdx.x >= step)
+      through = {through.pixels + lower.pixels, through.levels + lower.levels};
   }
-  Search search{{__shfl_sync(whole_warp, through.pixels, 31), __shfl_sync(whole_warp, through.levels, 31)},
-                {through.pixels - own.pixels, through.levels - own.levels}};
+  Search search{
+      {__shfl_sync(whole_warp, through.pixels, 31), __shfl_sync(whole_warp, through.levels, 31)},
+      {through.pixels - own.pixels, through.levels - own.levels}};
   for (int k = 0; k < levels_a_lane; ++k) search.try_level(first + k, own_counts[k]);
   for (int step = 1; step < 32; step *= 2) {
     const double variance = __shfl_down_sync(whole_warp, search.best_variance, step);
@@ -66,13 +70,15 @@ __global__ void search_frames(const std::uint32_t* counts, std::uint8_t* thresho
   if (threadIdx.x == 0) thresholds[blockIdx.x] = static_cast<std::uint8_t>(search.best_level);
 }
 
-void search(Context& context, std::span<const std::uint32_t> counts, std::span<std::uint8_t> thresholds) {
+void search(Context& context, std::span<const std::uint32_t> counts,
+            std::span<std::uint8_t> thresholds) {
   launch(context, search_frames, thresholds.size(), 32, counts.data(), thresholds.data());
 }
 
 #else
 
-void search(Context& context, std::span<const std::uint32_t> counts, std::span<std::uint8_t> thresholds) {
+void search(Context& context, std::span<const std::uint32_t> counts,
+            std::span<std::uint8_t> thresholds) {
   const auto search_frame = [=](std::size_t frame) {
     const std::uint32_t* own = &counts[frame * gray_levels];
     Search search;

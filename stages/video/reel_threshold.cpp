@@ -9,13 +9,16 @@ namespace {
 struct ReelThresholdStage : Stage {
   Input<FrameThresholds> in{this, "thresholds", Need::whole_stream};
   Output<ReelThreshold> out{this, "threshold"};
-  Option<int> jump{this, "jump", 3, "A frame counts if its threshold moved by more than this", between(0, 255)};
+  Option<int> jump{this, "jump", 3, "A frame counts if its threshold moved by more than this",
+                   between(0, 255)};
 
   void process(Context& context) const override {
     const auto levels = context.get(in).levels();
     const int least = jump;
     const auto terms = context.scratch<std::uint64_t>(levels.size());
-    const auto sum = [&](bool only_jumps, bool of_levels) { return total(context, levels, terms, least, only_jumps, of_levels); };
+    const auto sum = [&](bool only_jumps, bool of_levels) {
+      return total(context, levels, terms, least, only_jumps, of_levels);
+    };
     const std::uint64_t* jumps = sum(true, false);
     const std::uint64_t* jump_levels = sum(true, true);
     const std::uint64_t* all_levels = sum(false, true);
@@ -32,7 +35,8 @@ struct ReelThresholdStage : Stage {
 
   /// Counts frames, or sums their levels.
   static const std::uint64_t* total(Context& context, std::span<const std::uint8_t> levels,
-                                    std::span<std::uint64_t> terms, int least, bool only_jumps, bool of_levels) {
+                                    std::span<std::uint64_t> terms, int least, bool only_jumps,
+                                    bool of_levels) {
     for_each(context, levels.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
       const int step = i == 0 ? 0 : levels[i] - levels[i - 1];
       const bool counts = !only_jumps || step > least || -step > least;
@@ -45,5 +49,6 @@ struct ReelThresholdStage : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(video, registry) {
-  registry.add<ReelThresholdStage>("reel_threshold", "Find the block distance that counts as change in this reel");
+  registry.add<ReelThresholdStage>("reel_threshold",
+                                   "Find the block distance that counts as change in this reel");
 }

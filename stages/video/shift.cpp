@@ -10,7 +10,8 @@ namespace {
 struct Shift : Stage {
   Input<GrayFrames> in{this, "frames"};
   Output<ShiftedFrames> out{this, "frames"};
-  Option<int> percent{this, "percent", 20, "How far the copies move, in percent of a block", between(0, 50)};
+  Option<int> percent{this, "percent", 20, "How far the copies move, in percent of a block",
+                      between(0, 50)};
 
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
@@ -21,4 +22,6 @@ struct Shift : Stage {
 
 }  // namespace
 
-HEADRACE_PLUGIN(video, registry) { registry.add<Shift>("shift", "Add four diagonal shifts of each frame"); }
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<Shift>("shift", "Add four diagonal shifts of each frame");
+}

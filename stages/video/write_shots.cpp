@@ -21,7 +21,8 @@ struct Shot {
 /// Shots cover every frame once, and part a gradual transition at its middle.
 std::vector<Shot> shots_between(const Transitions& transitions, const FrameTimes& times) {
   std::vector<Shot> shots;
-  if (times.count > 0) shots.push_back({0, times.count - 1, times.starts().front(), times.ends().back()});
+  if (times.count > 0)
+    shots.push_back({0, times.count - 1, times.starts().front(), times.ends().back()});
   for (std::size_t i = 0; i < transitions.count; ++i) {
     const std::uint64_t last = transitions.lasts()[i];
     const std::uint64_t first = (transitions.firsts()[i] + last + 1) / 2;
@@ -38,17 +39,22 @@ std::vector<Shot> shots_between(const Transitions& transitions, const FrameTimes
 
 double rounded(double value, double steps) { return std::round(value * steps) / steps; }
 
-void write_json(std::ostream& out, const std::vector<Shot>& shots, const Transitions& transitions, const FrameTimes& times) {
+void write_json(std::ostream& out, const std::vector<Shot>& shots, const Transitions& transitions,
+                const FrameTimes& times) {
   constexpr std::array kinds = {"cut", "fade", "dissolve", "wipe"};
   using Json = nlohmann::ordered_json;
   const Clock& clock = times.clock;
   // An entry a line, and no tree of them all: a long film's list stays readable and small.
-  fmt::print(out, R"({{"format": 1, "frames": {}, "frame_rate": "{}/{}", "start_timecode": {},)", times.count,
-             clock.frame_rate.numerator, clock.frame_rate.denominator, Json(clock.start_timecode).dump());
+  fmt::print(out, R"({{"format": 1, "frames": {}, "frame_rate": "{}/{}", "start_timecode": {},)",
+             times.count, clock.frame_rate.numerator, clock.frame_rate.denominator,
+             Json(clock.start_timecode).dump());
   out << "\n \"shots\": [";
   for (const Shot& shot : shots) {
     out << (shot.first == 0 ? "\n  " : ",\n  ")
-        << Json{{"first", shot.first}, {"last", shot.last}, {"start", rounded(shot.start, 1e6)}, {"end", rounded(shot.end, 1e6)}};
+        << Json{{"first", shot.first},
+                {"last", shot.last},
+                {"start", rounded(shot.start, 1e6)},
+                {"end", rounded(shot.end, 1e6)}};
   }
   out << "],\n \"transitions\": [";
   for (std::size_t i = 0; i < transitions.count; ++i) {
@@ -64,8 +70,8 @@ void write_json(std::ostream& out, const std::vector<Shot>& shots, const Transit
 
 std::string timecode(double seconds) {
   const std::int64_t milliseconds = std::llround(seconds * 1000);
-  return fmt::format("{:02}:{:02}:{:02}.{:03}", milliseconds / 3'600'000, milliseconds / 60'000 % 60,
-                     milliseconds / 1000 % 60, milliseconds % 1000);
+  return fmt::format("{:02}:{:02}:{:02}.{:03}", milliseconds / 3'600'000,
+                     milliseconds / 60'000 % 60, milliseconds / 1000 % 60, milliseconds % 1000);
 }
 
 void write_csv(std::ostream& out, const std::vector<Shot>& shots, bool cut_list) {
@@ -76,11 +82,14 @@ void write_csv(std::ostream& out, const std::vector<Shot>& shots, bool cut_list)
   }
   out << "Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timecode,"
          "End Time (seconds),Length (frames),Length (timecode),Length (seconds)\n";
-  const auto moment = [](double seconds) { return fmt::format("{},{:.3f}", timecode(seconds), rounded(seconds, 1e3)); };
+  const auto moment = [](double seconds) {
+    return fmt::format("{},{:.3f}", timecode(seconds), rounded(seconds, 1e3));
+  };
   for (std::size_t i = 0; i < shots.size(); ++i) {
     const Shot& shot = shots[i];
-    fmt::print(out, "{},{},{},{},{},{},{}\n", i + 1, shot.first + 1, moment(shot.start), shot.last + 1, moment(shot.end),
-               shot.last + 1 - shot.first, moment(shot.end - shot.start));
+    fmt::print(out, "{},{},{},{},{},{},{}\n", i + 1, shot.first + 1, moment(shot.start),
+               shot.last + 1, moment(shot.end), shot.last + 1 - shot.first,
+               moment(shot.end - shot.start));
   }
 }
 
@@ -89,7 +98,8 @@ struct WriteShots : Stage {
   Input<FrameTimes> times{this, "times", Need::whole_stream};
   ResultFile json{this, "json", "shots.json", "Name of the JSON file"};
   ResultFile csv{this, "csv", "shots.csv", "Name of the CSV file"};
-  Option<bool> cut_list{this, "cut_list", false, "Start the CSV file with PySceneDetect's row of cut times"};
+  Option<bool> cut_list{this, "cut_list", false,
+                        "Start the CSV file with PySceneDetect's row of cut times"};
 
   void process(Context& context) const override {
     const std::vector<Shot> shots = shots_between(context.get(transitions), context.get(times));
@@ -100,4 +110,6 @@ struct WriteShots : Stage {
 
 }  // namespace
 
-HEADRACE_PLUGIN(video, registry) { registry.add<WriteShots>("write_shots", "Write the shot list as JSON and CSV"); }
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<WriteShots>("write_shots", "Write the shot list as JSON and CSV");
+}

@@ -22,7 +22,8 @@ double median_seconds(Rig& rig, const std::string& stages) {
   return (seconds[5] + seconds[6]) / 2;
 }
 
-/// Wall time, source and hand-over included, of tiny items through a chain of stages that do nothing.
+/// Wall time, source and hand-over included, of tiny items through a chain of stages that do
+/// nothing.
 void runtime_cost() {
   constexpr int items = 20'000;
   const auto script = cut_up(count_to(items), 100, 1);
@@ -33,7 +34,8 @@ void runtime_cost() {
       rig.add<Give<Numbers>>("give", &script);
       rig.add<Pass<Numbers>>("pass");
       std::string stages = "  s0: {use: test.give}\n";
-      for (int i = 1; i <= length; ++i) stages += fmt::format("  s{}: {{use: test.pass, from: s{}}}\n", i, i - 1);
+      for (int i = 1; i <= length; ++i)
+        stages += fmt::format("  s{}: {{use: test.pass, from: s{}}}\n", i, i - 1);
       fmt::print("{} threads, {} stages: {:.2f} µs an item a stage\n", threads, length,
                  1e6 * median_seconds(rig, stages) / items / length);
     }

@@ -23,20 +23,21 @@ class Film:
     name: str
     width: int
     height: int
+    grain: int
     quality: list[str]
     frames: int
 
 
 FILMS = [
-    Film("360p", 640, 360, ["-crf", "21"], 60_000),
-    Film("1080p", 1920, 1080, ["-b:v", "8M"], 15_000),
+    Film("360p", 640, 360, 5, ["-crf", "21"], 60_000),
+    Film("1080p", 1920, 1080, 8, ["-b:v", "8M"], 15_000),
 ]
 
 
 def encode(source: Path, film: Film, folder: Path) -> Path:
     """Up to 1,500 frames of the source, scaled, with grain."""
     piece = folder / f"{film.name}.mp4"
-    picture = f"scale={film.width}:{film.height},noise=alls=8:allf=t,setpts=N/25/TB"
+    picture = f"scale={film.width}:{film.height},noise=alls={film.grain}:allf=t,setpts=N/25/TB"
     if not piece.exists():
         reading: Command = ["-i", source, "-an", "-vf", picture, "-r", "25", "-frames:v", "1500"]
         writing: Command = ["-c:v", "libx264", "-pix_fmt", "yuv420p", *film.quality, piece]
@@ -46,7 +47,17 @@ def encode(source: Path, film: Film, folder: Path) -> Path:
 
 def lengthen(piece: Path, frames: int) -> Path:
     file = piece.with_stem(f"{piece.stem}-{frames}")
-    loop: Command = ["-stream_loop", "-1", "-i", piece, "-c", "copy", "-frames:v", str(frames), file]
+    loop: Command = [
+        "-stream_loop",
+        "-1",
+        "-i",
+        piece,
+        "-c",
+        "copy",
+        "-frames:v",
+        str(frames),
+        file,
+    ]
     subprocess.run([*FFMPEG, *loop], check=True)
     return file
 
@@ -95,22 +106,31 @@ def measure(film: Film, arguments: argparse.Namespace, folder: Path) -> None:
 
     print(f"{film.name}: {frames:,} frames, {file.stat().st_size / MEBIBYTE:.0f} MiB")
     for name, seconds in times.items():
-        print(f"  {name:12} {rate[name]:8,.0f} frames/s  ({min(seconds):.2f} to {max(seconds):.2f} s)")
+        print(
+            f"  {name:12} {rate[name]:8,.0f} frames/s  ({min(seconds):.2f} to {max(seconds):.2f} s)"
+        )
     print(f"  shots-otsu is {rate['shots-otsu'] / rate['scdet']:.2f} times scdet", end="")
     print(f" and {rate['shots-otsu'] / rate['decode only']:.0%} of decoding alone")
 
     in_place: Command = [arguments.bin / "headrace-benchmarks", "analysis", file]
     environment = {**os.environ, "HEADRACE_TEST_DEVICE": arguments.device}
     analysis = float(subprocess.check_output(in_place, env=environment))
-    print(f"  analysis alone: {analysis:,.0f} frames/s, {analysis / rate['decode only']:.1f} times decoding")
+    print(
+        f"  analysis alone: {analysis:,.0f} frames/s, {analysis / rate['decode only']:.1f} times decoding"
+    )
 
     record = json.loads((folder / f"results/{file.name}.shots-otsu/run.json").read_text())
     share = record["bytes_to_host"] / (frames * film.width * film.height)
-    print(f"  {record['bytes_to_device']:,} bytes to the device; to the host, {share:.4%} of the pixels")
+    print(
+        f"  {record['bytes_to_device']:,} bytes to the device; to the host, {share:.4%} of the pixels"
+    )
     for length in frames // 10, frames, frames * 10 if arguments.long else 0:
         if length:
             command = headrace("shots-otsu", lengthen(piece, length) if length != frames else file)
-            print(f"  {length:,} frames: {peak_memory(command, arguments.device == 'cuda')}", flush=True)
+            print(
+                f"  {length:,} frames: {peak_memory(command, arguments.device == 'cuda')}",
+                flush=True,
+            )
 
 
 def main() -> None:
@@ -120,7 +140,9 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="of the files' lengths")
-    parser.add_argument("--long", action="store_true", help="also measure memory at ten times the length")
+    parser.add_argument(
+        "--long", action="store_true", help="also measure memory at ten times the length"
+    )
     parser.add_argument("--keep", type=Path, help="a folder to keep the files in")
     arguments = parser.parse_args()
     print(f"{len(os.sched_getaffinity(0))} cores, median of {arguments.repeats}")

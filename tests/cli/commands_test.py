@@ -74,7 +74,9 @@ class Commands(Case):
 
     def test_listings(self):
         self.assertIn("video.block_compare", self.headrace("stages").stdout)
-        self.assertIn("from 0 to 50; the default is 20", self.headrace("stages", "video.shift").stdout)
+        self.assertIn(
+            "from 0 to 50; the default is 20", self.headrace("stages", "video.shift").stdout
+        )
         self.assertIn("shots-otsu", self.headrace("pipelines").stdout)
         Path("copy.yaml").write_text(self.headrace("pipelines", "shots-otsu").stdout)
         text = self.headrace("explain", "copy.yaml", "--device", "cpu").stdout
@@ -101,7 +103,9 @@ class Commands(Case):
         folder = PREFIX / "lib/headrace-tests"
         self.headrace("stages", "film.invert", status=2, cwd=folder)
         self.headrace("stages", "film.invert", "--plugin-path", folder)
-        self.headrace("stages", "film.invert", env={**os.environ, "HEADRACE_PLUGIN_PATH": str(folder)})
+        self.headrace(
+            "stages", "film.invert", env={**os.environ, "HEADRACE_PLUGIN_PATH": str(folder)}
+        )
 
     def test_a_moved_prefix_runs(self):
         for part in "lib", "share":
@@ -109,7 +113,9 @@ class Commands(Case):
         Path("moved/bin").mkdir()
         program = shutil.copy(PROGRAM, "moved/bin")
         environment = {**os.environ, "LD_DEBUG": "files"}
-        done = self.headrace("run", "shots-otsu", two_shots("a.mp4"), program=program, env=environment)
+        done = self.headrace(
+            "run", "shots-otsu", two_shots("a.mp4"), program=program, env=environment
+        )
         self.assertNotIn(f"{PREFIX}/", done.stderr)
         self.assertEqual(cuts("results/a.mp4.shots-otsu"), [25])
 
@@ -124,7 +130,9 @@ class Commands(Case):
                 shown += os.read(ours, 4096)
             child.terminate()
         os.close(ours)
-        self.assertRegex(shown.decode(), r"\[[#-]{20}\] +\d+%  [\d,]+ frames  [\d,]+/s  [\d:]+ left")
+        self.assertRegex(
+            shown.decode(), r"\[[#-]{20}\] +\d+%  [\d,]+ frames  [\d,]+/s  [\d:]+ left"
+        )
 
 
 if __name__ == "__main__":

@@ -38,7 +38,9 @@ class Corpus(Case):
                 continue  # MPEG-1 is not specified to the bit.
             with self.subTest(labels["file"]):
                 result = f"results/{labels['file']}"
-                self.assertEqual(load(f"{result}.shots-otsu/shots.json"), load(f"{result}.cpu/shots.json"))
+                self.assertEqual(
+                    load(f"{result}.shots-otsu/shots.json"), load(f"{result}.cpu/shots.json")
+                )
                 self.assertEqual(load(f"{result}.shots-otsu/run.json")["bytes_to_device"], 0)
 
 

@@ -22,7 +22,9 @@ class Films(Case):
         slow_start = "setpts='if(lt(N,25),3*N,N+50)/25/TB'"
         two_shots("variable.mkv", "-vf", slow_start, "-fps_mode", "passthrough")
         two_shots("tape:1.ts", "-output_ts_offset", "600")
-        two_shots("master.mov", "-timecode", "10:00:00:00", "-c:v", "ffv1", "-pix_fmt", "yuv422p10le")
+        two_shots(
+            "master.mov", "-timecode", "10:00:00:00", "-c:v", "ffv1", "-pix_fmt", "yuv422p10le"
+        )
         self.shots(".")
         for name, time in ("variable.mkv", 3), ("tape:1.ts", 1), ("master.mov", 1):
             shots = load(f"results/{name}.shots-otsu/shots.json")
@@ -43,7 +45,17 @@ class Films(Case):
         peaks = []
         for frames in short, 10 * short:
             file = repeated(film, frames // 100, f"{frames}.mp4")
-            command = [PROGRAM, "run", "shots-otsu", file, "-q", "--threads", "2", "--device", DEVICE]
+            command = [
+                PROGRAM,
+                "run",
+                "shots-otsu",
+                file,
+                "-q",
+                "--threads",
+                "2",
+                "--device",
+                DEVICE,
+            ]
             with subprocess.Popen(command) as child:
                 peaks.append(1024 * os.wait4(child.pid, 0)[2].ru_maxrss)
             self.assertEqual(cuts(f"results/{file}.shots-otsu"), list(range(50, frames, 50)))

@@ -45,7 +45,15 @@ class Inputs(Case):
     def test_a_folder_is_searched_to_any_depth(self):
         film = two_shots("a.mp4")
         odd = os.fsdecode(b"caf\xe9 $x.mp4")
-        for name in "B.MP4", "x/y/a.mp4", odd, ".hidden.mp4", ".trash/a.mp4", "a.txt", "a_proxy.mp4":
+        for name in (
+            "B.MP4",
+            "x/y/a.mp4",
+            odd,
+            ".hidden.mp4",
+            ".trash/a.mp4",
+            "a.txt",
+            "a_proxy.mp4",
+        ):
             Path("in", name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(film, Path("in", name))
         Path("in/link").symlink_to("x")
@@ -91,7 +99,9 @@ class SecondRuns(Case):
         record = load(RESULT / "run.json")
         self.assertEqual((record["format"], record["status"], record["warnings"]), (1, "ok", []))
         self.assertEqual(record["files_read"][0]["size"], Path("a.mp4").stat().st_size)
-        self.assertEqual([file["path"] for file in record["files_written"]], ["shots.csv", "shots.json"])
+        self.assertEqual(
+            [file["path"] for file in record["files_written"]], ["shots.csv", "shots.json"]
+        )
         self.assertEqual(list(record["stages"][0]), ["name", "device", "seconds"])
 
     def test_threads_and_mount_point_do_not_count(self):
@@ -131,7 +141,9 @@ class SecondRuns(Case):
         (RESULT / "notes/reel.txt").write_text("mine")
         (RESULT / "film").symlink_to("../../a.mp4")
         self.shots("a.mp4", "--force", "--set", "list.csv=list.csv")
-        self.assertEqual(sorted(os.listdir(RESULT)), ["film", "list.csv", "notes", "run.json", "shots.json"])
+        self.assertEqual(
+            sorted(os.listdir(RESULT)), ["film", "list.csv", "notes", "run.json", "shots.json"]
+        )
         self.assertEqual((RESULT / "notes/reel.txt").read_text(), "mine")
         self.assertTrue((RESULT / "notes/empty").is_dir())
         self.assertEqual(os.listdir("results"), [RESULT.name])
@@ -146,7 +158,9 @@ class SecondRuns(Case):
 
     def test_a_users_file_is_not_overwritten_by_a_new_one(self):
         (RESULT / "list.csv").write_text("mine")
-        self.refused("list.csv is not as Headrace wrote it", "a.mp4", "--force", "--set", "list.csv=list.csv")
+        self.refused(
+            "list.csv is not as Headrace wrote it", "a.mp4", "--force", "--set", "list.csv=list.csv"
+        )
 
     def test_what_stands_in_a_results_place_stays(self):
         Path("results/a.mp4.file").write_text("mine")
@@ -195,7 +209,9 @@ class SecondRuns(Case):
         (old / "notes.txt").write_text("mine")
         self.shots("a.mp4")
         self.assertEqual(os.listdir("results"), [RESULT.name])
-        self.assertEqual(sorted(os.listdir(RESULT)), ["notes.txt", "run.json", "shots.csv", "shots.json"])
+        self.assertEqual(
+            sorted(os.listdir(RESULT)), ["notes.txt", "run.json", "shots.csv", "shots.json"]
+        )
 
 
 if __name__ == "__main__":

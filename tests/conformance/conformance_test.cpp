@@ -35,7 +35,8 @@ class Supply {
     for (bool grew = true; grew;) {
       grew = false;
       for (const StageInfo* stage : catalog.stages()) {
-        if (!stage->inputs.empty() && !stage->name.starts_with("test.")) grew = offer(*stage) || grew;
+        if (!stage->inputs.empty() && !stage->name.starts_with("test."))
+          grew = offer(*stage) || grew;
       }
     }
   }
@@ -45,7 +46,8 @@ class Supply {
     std::map<std::string, std::string> lines;
     declare(stage, name, lines);
     std::string yaml;
-    for (const auto& entry : lines) yaml += fmt::format("  {}: {{{}}}\n", entry.first, entry.second);
+    for (const auto& entry : lines)
+      yaml += fmt::format("  {}: {{{}}}\n", entry.first, entry.second);
     return yaml;
   }
 
@@ -72,11 +74,13 @@ class Supply {
     return givers_.size() > before;
   }
 
-  void declare(const StageInfo& stage, const std::string& name, std::map<std::string, std::string>& lines) const {
+  void declare(const StageInfo& stage, const std::string& name,
+               std::map<std::string, std::string>& lines) const {
     std::vector<std::string> links;
     for (const PortInfo& port : stage.inputs) {
       const auto found = givers_.find(wanted(stage, port));
-      REQUIRE_MESSAGE(found != givers_.end(), "add a sample source that leads to ", port.types.front());
+      REQUIRE_MESSAGE(found != givers_.end(), "add a sample source that leads to ",
+                      port.types.front());
       const Giver& giver = found->second;
       if (giver.stage != nullptr) {
         declare(*giver.stage, giver.name, lines);
@@ -88,7 +92,8 @@ class Supply {
     lines[name] = fmt::format("use: {}, from: {{{}}}", stage.name, fmt::join(links, ", "));
   }
 
-  std::map<std::string, Giver> givers_ = {{"frames", {nullptr, "film", "out"}}, {"frame stamps", {nullptr, "stamps", "out"}}};
+  std::map<std::string, Giver> givers_ = {{"frames", {nullptr, "film", "out"}},
+                                          {"frame stamps", {nullptr, "stamps", "out"}}};
 };
 
 /// Every output's rows and every file's text, by name.
@@ -117,9 +122,11 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   for (const OptionSpec& option : stage.options) {
     if (option.name == "batch") sets.push_back(fmt::format("subject.batch={}", conditions.batch));
     if (option.name == "run") sets.push_back(fmt::format("subject.run={}", conditions.batch));
-    if (!option.reads.empty()) sets.push_back(fmt::format("subject.{}={}", option.name, sample_file(option.reads).string()));
+    if (!option.reads.empty())
+      sets.push_back(fmt::format("subject.{}={}", option.name, sample_file(option.reads).string()));
   }
-  const RunReport report = Engine(rig.catalog(), rig.settings).run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});
+  const RunReport report = Engine(rig.catalog(), rig.settings)
+                               .run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});
   const bool on_gpu = rig.settings.gpu && stage.devices.contains(Device::cuda);
   CHECK(find_named(report.stages, "subject")->device == (on_gpu ? Device::cuda : Device::cpu));
   for (const std::string& file : report.files) answer[file] = {read_file(rig.folder() / file)};
@@ -135,7 +142,8 @@ TEST_CASE("every stage gives one answer on any device, threads and batch size") 
   for (const StageInfo* stage : rig.catalog().stages()) {
     CAPTURE(stage->name);
     const Answer expected = answer_of(*stage, {false, 1, 20});
-    REQUIRE(std::ranges::any_of(expected, [](const auto& output) { return !output.second.empty(); }));
+    REQUIRE(
+        std::ranges::any_of(expected, [](const auto& output) { return !output.second.empty(); }));
     for (const int threads : {1, 2, 8}) {
       for (const std::size_t batch : {1, 3, 20}) {
         CAPTURE(threads);
@@ -163,7 +171,9 @@ TEST_CASE("every source refuses an empty file") {
   for (const StageInfo* stage : rig.catalog().stages()) {
     if (!stage->inputs.empty()) continue;
     const std::string message = fmt::format("the file is empty (stage \"s\", {})", stage->name);
-    CHECK_THROWS_WITH(rig.run(fmt::format("  s: {{use: {}, with: {{path: $input}}}}\n", stage->name), empty), message.c_str());
+    CHECK_THROWS_WITH(
+        rig.run(fmt::format("  s: {{use: {}, with: {{path: $input}}}}\n", stage->name), empty),
+        message.c_str());
   }
 }
 

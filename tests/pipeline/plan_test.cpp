@@ -21,11 +21,14 @@ std::string problems(const std::string& yaml, const std::vector<std::string>& se
   return "";
 }
 
-std::string stage_problems(const std::string& stages) { return problems(std::string("stages:\n") + decode + stages); }
+std::string stage_problems(const std::string& stages) {
+  return problems(std::string("stages:\n") + decode + stages);
+}
 
 Value option(const Plan& plan, const char* stage_name, const char* name, const char* input = "") {
   const PlannedStage& stage = *find_named(plan.stages, stage_name);
-  return value_for(stage, find_named(stage.info->options, name) - stage.info->options.data(), input);
+  return value_for(stage, find_named(stage.info->options, name) - stage.info->options.data(),
+                   input);
 }
 
 struct Late : Stage {
@@ -70,8 +73,10 @@ here/test.yaml:13:3: nothing feeds the input "frames" of video.gray; name a stag
 
 TEST_CASE("stages are put in running order, and keep their links") {
   Rig rig;
-  const Plan plan = rig.plan(std::string("stages:\n  h: {use: video.frame_histogram, from: g}\n"
-                                         "  g: {use: video.gray, from: {frames: frames.frames}}\n") + decode);
+  const Plan plan =
+      rig.plan(std::string("stages:\n  h: {use: video.frame_histogram, from: g}\n"
+                           "  g: {use: video.gray, from: {frames: frames.frames}}\n") +
+               decode);
   CHECK(names_of(plan.stages) == std::vector<std::string>{"frames", "g", "h"});
   CHECK(plan.stages[2].inputs[0].stage == 1);
   CHECK(place(plan, false) == std::vector(3, Device::cpu));
@@ -79,64 +84,77 @@ TEST_CASE("stages are put in running order, and keep their links") {
 
 TEST_CASE("--set beats a param's default, and stage.option beats the param") {
   Rig rig;
-  const std::string yaml = "params: {size: {default: 010}}\nstages:\n"
-                           "  frames: {use: video.decode, with: {path: $input, batch: $size, run: $size}}\n";
+  const std::string yaml =
+      "params: {size: {default: 010}}\nstages:\n"
+      "  frames: {use: video.decode, with: {path: $input, batch: $size, run: $size}}\n";
   CHECK(option(rig.plan(yaml), "frames", "batch") == Value(std::int64_t{10}));
   const Plan plan = rig.plan(yaml, {"frames.run=7", "size=+3", "frames.nvdec=No"});
   CHECK(option(plan, "frames", "batch") == Value(std::int64_t{3}));
   CHECK(option(plan, "frames", "run") == Value(std::int64_t{7}));
   CHECK(option(plan, "frames", "nvdec") == Value(false));
   CHECK(problems(yaml, {"sise=1", "size", "frames.run=1.5"}) ==
-        "--set frames.run=1.5: \"run\" takes a whole number from 1 to 2147483647, not \"1.5\"\n"
+        "--set frames.run=1.5: \"run\" takes a whole number from 0 to 2147483647, not \"1.5\"\n"
         "--set sise=1: unknown param or option \"sise\"; did you mean \"size\"?\n"
         "--set size: write NAME=VALUE");
 }
 
 TEST_CASE("a relative path starts at the YAML file, or in --set at the current folder") {
   Rig rig;
-  const std::string yaml = "params: {other: '{stem}.mov'}\nstages:\n  f: {use: video.decode, with: {path: $other}}\n";
+  const std::string yaml =
+      "params: {other: '{stem}.mov'}\nstages:\n  f: {use: video.decode, with: {path: $other}}\n";
   CHECK(option(rig.plan(yaml), "f", "path", "/in/{dir}.mp4") == Value("here/{dir}.mov"));
   CHECK(option(rig.plan(yaml, {"other=$x.mov"}), "f", "path") == Value("$x.mov"));
-  CHECK(option(rig.plan(yaml, {"other={dir}/b.mov"}), "f", "path", "/in/a.mp4") == Value("/in/b.mov"));
+  CHECK(option(rig.plan(yaml, {"other={dir}/b.mov"}), "f", "path", "/in/a.mp4") ==
+        Value("/in/b.mov"));
 }
 
 TEST_CASE("a param with no value leaves an option its default, or else must be set") {
   Rig rig;
-  const Plan plan = rig.plan("params: {a: {help: x}, b: }\nstages:\n  f: {use: video.decode, with: {path: $a, run: $b}}\n");
+  const Plan plan = rig.plan(
+      "params: {a: {help: x}, b: }\nstages:\n  f: {use: video.decode, with: {path: $a, nvdec: "
+      "$b}}\n");
   CHECK(plan.unset == std::vector<std::string>{"a"});
-  CHECK(option(plan, "f", "run") == Value(std::int64_t{100}));
+  CHECK(option(plan, "f", "nvdec") == Value(true));
 }
 
 TEST_CASE("result files stay inside the result, and apart") {
   const auto writer = [](const char* name, const char* file) {
-    return fmt::format("  {}: {{use: table.write, from: frames.stamps, with: {{file: '{}'}}}}\n", name, file);
+    return fmt::format("  {}: {{use: table.write, from: frames.stamps, with: {{file: '{}'}}}}\n",
+                       name, file);
   };
-  for (const char* file : {"../x.csv", "/tmp/x.csv", "a/../../x", "run.json", "RUN.JSON/x", "", ".", "a/", "./a"}) {
+  for (const char* file :
+       {"../x.csv", "/tmp/x.csv", "a/../../x", "run.json", "RUN.JSON/x", "", ".", "a/", "./a"}) {
     CAPTURE(file);
     CHECK(stage_problems(writer("w", file)).find("inside the result folder") != std::string::npos);
   }
   CHECK(stage_problems(writer("w", "tables/é.csv")).empty());
-  CHECK(stage_problems(writer("v", "x") + writer("w", "x")) == R"(here/test.yaml:4:3: "v" and "w" would both write x)");
+  CHECK(stage_problems(writer("v", "x") + writer("w", "x")) ==
+        R"(here/test.yaml:4:3: "v" and "w" would both write x)");
 }
 
 TEST_CASE("a graph that would hold pictures until the end is refused") {
   Rig rig;
   rig.add<Late>("late");
-  rig.add<Look<Frames>>("all", [](const Frames&) {}, Need::whole_stream);
-  CHECK_THROWS_WITH(rig.plan(std::string("stages:\n") + decode + R"(  g: {use: video.gray, from: frames}
+  rig.add<Look<Frames>>(
+      "all", [](const Frames&) {}, Need::whole_stream);
+  CHECK_THROWS_WITH(
+      rig.plan(std::string("stages:\n") + decode + R"(  g: {use: video.gray, from: frames}
   h: {use: video.frame_histogram, from: g}
   o: {use: video.otsu, from: h}
   r: {use: video.reel_threshold, from: o}
   late: {use: test.late, from: {frames: g, threshold: r}}
   all: {use: test.all, from: frames}
-)"), R"(here/test.yaml:7:41: "late" would hold all the gray frames of "g" in memory until the input ends; reduce them to small rows first
+)"),
+      R"(here/test.yaml:7:41: "late" would hold all the gray frames of "g" in memory until the input ends; reduce them to small rows first
 here/test.yaml:8:30: "all" would hold all the frames of "frames" in memory until the input ends; reduce them to small rows first)");
 }
 
 TEST_CASE("files as editors save them give the same plan") {
   const std::string plain = "stages:\n  é: {use: video.decode, with: {path: $input, batch: 4}}\n";
-  const std::string windows = "\xef\xbb\xbfstages:\r\n  é: {use: video.decode, with: {path: $input, batch: 4}}\r\n";
-  for (const std::string& yaml : {plain, windows, "---\n" + plain + "...\n\n", plain + "---\n", "# note\n\n" + plain}) {
+  const std::string windows =
+      "\xef\xbb\xbfstages:\r\n  é: {use: video.decode, with: {path: $input, batch: 4}}\r\n";
+  for (const std::string& yaml :
+       {plain, windows, "---\n" + plain + "...\n\n", plain + "---\n", "# note\n\n" + plain}) {
     Rig rig;
     CHECK(option(rig.plan(yaml), "é", "batch") == Value(std::int64_t{4}));
   }
@@ -144,7 +162,8 @@ TEST_CASE("files as editors save them give the same plan") {
 
 TEST_CASE("YAML that is broken or hostile is refused with its cause") {
   std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x]\n";
-  for (int i = 1; i < 12; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
+  for (int i = 1; i < 12; ++i)
+    bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
   const std::map<std::string, std::string> causes = {
       {"", "the file is empty"},
       {"- a\n", "a pipeline is a map"},
@@ -171,8 +190,10 @@ TEST_CASE("any damage to a pipeline gives a plan or located problems") {
     for (int attempt = 0; attempt < 10; ++attempt) {
       std::string yaml = sound;
       for (int edits = *rc::gen::inRange(1, 5); edits > 0; --edits) {
-        const auto at = *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, yaml.size()));
-        yaml.replace(at, *rc::gen::inRange(0, 4), 1, *rc::gen::elementOf(std::string("{}[]:,.$&*\"'#\n -?|x0")));
+        const auto at =
+            *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<std::size_t>(0, yaml.size()));
+        yaml.replace(at, *rc::gen::inRange(0, 4), 1,
+                     *rc::gen::elementOf(std::string("{}[]:,.$&*\"'#\n -?|x0")));
       }
       try {
         RC_ASSERT(!rig.plan(yaml).stages.empty());

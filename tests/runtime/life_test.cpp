@@ -21,7 +21,8 @@ struct Census {
 };
 
 struct Flood : Source {
-  Flood(Census* its_census, int its_runs, int its_batches) : census(its_census), runs(its_runs), batches(its_batches) {}
+  Flood(Census* its_census, int its_runs, int its_batches)
+      : census(its_census), runs(its_runs), batches(its_batches) {}
 
   void produce(Feed& feed) const override {
     for (int i = 0; i < runs; ++i) {
@@ -70,10 +71,13 @@ TEST_CASE("a slow stage holds the source back, in many short runs and in one lon
       std::atomic<int> seen = 0;
       rig.settings.window = 4;
       rig.add<Flood>("flood", &census, runs, 300 / runs);
-      rig.add<Look<Numbers>>("look", [&](const Numbers&) {
-        std::this_thread::sleep_for(std::chrono::microseconds(100));
-        ++seen;
-      }, need);
+      rig.add<Look<Numbers>>(
+          "look",
+          [&](const Numbers&) {
+            std::this_thread::sleep_for(std::chrono::microseconds(100));
+            ++seen;
+          },
+          need);
       rig.run(flood_and_look);
       CHECK(seen == 300);
       CHECK(census.most <= 12);
@@ -89,9 +93,12 @@ TEST_CASE("an error names its stage, stops the source and frees every batch") {
     std::atomic<int> seen = 0;
     rig.settings.threads = threads;
     rig.add<Flood>("flood", &census, 1'000'000'000, 3);
-    rig.add<Look<Numbers>>("look", [&](const Numbers&) {
-      if (++seen == 50) throw std::out_of_range("out of film");
-    }, Need::neighbours);
+    rig.add<Look<Numbers>>(
+        "look",
+        [&](const Numbers&) {
+          if (++seen == 50) throw std::out_of_range("out of film");
+        },
+        Need::neighbours);
     CHECK_THROWS_WITH_AS(rig.run(flood_and_look), "out of film (stage \"l\", test.look)", Error);
     CHECK(census.alive == 0);
   }
@@ -104,14 +111,17 @@ TEST_CASE("an interrupt ends an endless run") {
   rig.add<Flood>("flood", &census, 1, 2'000'000'000);
   rig.add<Look<Numbers>>("look", [&](const Numbers&) { interrupt = true; });
   const Plan plan = rig.plan(std::string("stages:\n") + flood_and_look);
-  CHECK_THROWS_AS(Engine(rig.catalog(), rig.settings).run(plan, {"", rig.folder(), nullptr, &interrupt}), Cancelled);
+  CHECK_THROWS_AS(
+      Engine(rig.catalog(), rig.settings).run(plan, {"", rig.folder(), nullptr, &interrupt}),
+      Cancelled);
   CHECK(census.alive == 0);
 }
 
 TEST_CASE("a source that leaves a run open fails") {
   Rig rig;
   rig.add<LeaveOpen>("open");
-  CHECK_THROWS_WITH(rig.run("  o: {use: test.open}\n"), "the source ended with a run still open (stage \"o\", test.open)");
+  CHECK_THROWS_WITH(rig.run("  o: {use: test.open}\n"),
+                    "the source ended with a run still open (stage \"o\", test.open)");
 }
 
 TEST_CASE("state lasts for one input, and a service for all") {

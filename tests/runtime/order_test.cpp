@@ -14,8 +14,9 @@ namespace {
 /// Any cut of 0, 1, 2 ... into runs and batches, empty ones too, on any machine.
 struct Trial {
   Trial() {
-    const auto sizes = *rc::gen::resize(12, rc::gen::container<std::vector<std::vector<int>>>(
-        rc::gen::container<std::vector<int>>(rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 5)))));
+    const auto sizes = *rc::gen::resize(
+        12, rc::gen::container<std::vector<std::vector<int>>>(rc::gen::container<std::vector<int>>(
+                rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 5)))));
     for (const auto& run : sizes) {
       auto& batches = script.emplace_back();
       for (const int size : run) {
@@ -56,7 +57,9 @@ struct WindowSum : Stage {
 
   static std::uint64_t around(const Values& rows, std::size_t at, Margin reach) {
     std::uint64_t sum = 0;
-    for (std::size_t i = at - min(at, reach.before); i < min(rows.size(), at + reach.after + 1); ++i) sum += rows[i] + 1;
+    for (std::size_t i = at - min(at, reach.before); i < min(rows.size(), at + reach.after + 1);
+         ++i)
+      sum += rows[i] + 1;
     return sum;
   }
 
@@ -116,12 +119,16 @@ TEST_CASE("the whole stream arrives as one batch, in order") {
     Trial trial;
     int calls = 0;
     Values whole;
-    trial.rig.add<Look<Numbers>>("whole", [&](const Numbers& all) {
-      ++calls;
-      whole.assign(all.values().begin(), all.values().end());
-    }, Need::whole_stream);
-    trial.rig.run("  g: {use: test.give}\n  p: {use: test.pass, from: g}\n"
-                  "  t: {use: test.take, from: p}\n  w: {use: test.whole, from: p}\n");
+    trial.rig.add<Look<Numbers>>(
+        "whole",
+        [&](const Numbers& all) {
+          ++calls;
+          whole.assign(all.values().begin(), all.values().end());
+        },
+        Need::whole_stream);
+    trial.rig.run(
+        "  g: {use: test.give}\n  p: {use: test.pass, from: g}\n"
+        "  t: {use: test.take, from: p}\n  w: {use: test.whole, from: p}\n");
     RC_ASSERT(trial.taken == trial.values);
     RC_ASSERT(whole == trial.values);
     RC_ASSERT(calls == 1);
@@ -131,13 +138,16 @@ TEST_CASE("the whole stream arrives as one batch, in order") {
 TEST_CASE("neighbours are the true ones, across batches and runs") {
   CHECK(rc::check([] {
     Trial trial;
-    const Margin reach{*rc::gen::element<std::size_t>(0, 1, 3, 11), *rc::gen::element<std::size_t>(0, 1, 3, 11)};
+    const Margin reach{*rc::gen::element<std::size_t>(0, 1, 3, 11),
+                       *rc::gen::element<std::size_t>(0, 1, 3, 11)};
     trial.rig.add<WindowSum>("sum", reach);
     trial.rig.add<Add>("add");
-    trial.rig.run("  g: {use: test.give}\n  s: {use: test.sum, from: g}\n"
-                  "  a: {use: test.add, from: {a: g, b: s}}\n  t: {use: test.take, from: a}\n");
+    trial.rig.run(
+        "  g: {use: test.give}\n  s: {use: test.sum, from: g}\n"
+        "  a: {use: test.add, from: {a: g, b: s}}\n  t: {use: test.take, from: a}\n");
     Values expected;
-    for (const auto value : trial.values) expected.push_back(value + WindowSum::around(trial.values, value, reach));
+    for (const auto value : trial.values)
+      expected.push_back(value + WindowSum::around(trial.values, value, reach));
     RC_ASSERT(trial.taken == expected);
   }));
 }
@@ -147,8 +157,9 @@ TEST_CASE("rows wait for a value of their own whole stream") {
     Trial trial;
     trial.rig.add<CountRows>("count");
     trial.rig.add<Add>("add");
-    trial.rig.run("  g: {use: test.give}\n  p: {use: test.pass, from: g}\n  c: {use: test.count, from: g}\n"
-                  "  a: {use: test.add, from: {a: p, b: c}}\n  t: {use: test.take, from: a}\n");
+    trial.rig.run(
+        "  g: {use: test.give}\n  p: {use: test.pass, from: g}\n  c: {use: test.count, from: g}\n"
+        "  a: {use: test.add, from: {a: p, b: c}}\n  t: {use: test.take, from: a}\n");
     for (auto& value : trial.values) value += 1000 + trial.values.size();
     RC_ASSERT(trial.taken == trial.values);
   }));
@@ -158,8 +169,9 @@ TEST_CASE("two sources join by position") {
   CHECK(rc::check([] {
     Trial trial;
     trial.rig.add<Add>("add");
-    trial.rig.run("  g: {use: test.give}\n  h: {use: test.give}\n"
-                  "  a: {use: test.add, from: {a: g, b: h}}\n  t: {use: test.take, from: a}\n");
+    trial.rig.run(
+        "  g: {use: test.give}\n  h: {use: test.give}\n"
+        "  a: {use: test.add, from: {a: g, b: h}}\n  t: {use: test.take, from: a}\n");
     for (auto& value : trial.values) value *= 2;
     RC_ASSERT(trial.taken == trial.values);
   }));
@@ -169,11 +181,13 @@ TEST_CASE("a stage may drop batches") {
   CHECK(rc::check([] {
     Trial trial;
     trial.rig.add<KeepEven>("even");
-    trial.rig.run("  g: {use: test.give}\n  e: {use: test.even, from: g}\n  t: {use: test.take, from: e}\n");
+    trial.rig.run(
+        "  g: {use: test.give}\n  e: {use: test.even, from: g}\n  t: {use: test.take, from: e}\n");
     Values expected;
     for (const auto& run : trial.script) {
       for (const auto& batch : run) {
-        if (batch.count > 0 && batch.values()[0] % 2 == 0) std::ranges::copy(batch.values(), std::back_inserter(expected));
+        if (batch.count > 0 && batch.values()[0] % 2 == 0)
+          std::ranges::copy(batch.values(), std::back_inserter(expected));
       }
     }
     RC_ASSERT(trial.taken == expected);
@@ -198,6 +212,8 @@ TEST_CASE("sources that are cut differently fail, and do not hang") {
   rig.add<Give<BulkyNumbers>>("one", &one);
   rig.add<Give<BulkyNumbers>>("other", &other);
   rig.add<Add>("add");
-  CHECK_THROWS_WITH(rig.run("  g: {use: test.one}\n  h: {use: test.other}\n  a: {use: test.add, from: {a: g, b: h}}\n"),
-                    "its inputs differ in length, or are cut into different runs or batches (stage \"a\", test.add)");
+  CHECK_THROWS_WITH(rig.run("  g: {use: test.one}\n  h: {use: test.other}\n  a: {use: test.add, "
+                            "from: {a: g, b: h}}\n"),
+                    "its inputs differ in length, or are cut into different runs or batches (stage "
+                    "\"a\", test.add)");
 }

@@ -23,7 +23,9 @@ class PretendStream final : public Stream {
   void wait_for(Stream& /*other*/) override { note("wait"); }
   void upload(std::span<const std::byte> from, std::byte* to) override { copy(from, to); }
   void download(std::span<const std::byte> from, std::byte* to) override { copy(from, to); }
-  void copy(std::span<const std::byte> from, std::byte* to) override { std::ranges::copy(from, to); }
+  void copy(std::span<const std::byte> from, std::byte* to) override {
+    std::ranges::copy(from, to);
+  }
 
   std::vector<std::string> log;
 
@@ -45,7 +47,9 @@ struct PretendGpu final : Gpu {
   CUctx_st* context() const override { return nullptr; }
   void make_current() const override {}
   std::shared_ptr<Stream> lease_stream() override { return std::make_shared<PretendStream>(); }
-  std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<PretendStopwatch>(); }
+  std::unique_ptr<Stopwatch> make_stopwatch() override {
+    return std::make_unique<PretendStopwatch>();
+  }
   std::size_t free_bytes() const override { return std::size_t{1} << 32U; }
 };
 
@@ -65,9 +69,10 @@ TEST_CASE("bytes cross once for each change of device, however wide the fan-out"
   rig.add_for_gpu<Pass<Numbers>>("pass");
   rig.add<TakeNumbers>("first", &first);
   rig.add<TakeNumbers>("second", &second);
-  const std::string stages = "  g: {use: test.give}\n  a: {use: test.pass, from: g}\n  b: {use: test.pass, from: g}\n"
-                             "  c: {use: test.pass, from: a}\n  x: {use: test.first, from: c}\n"
-                             "  y: {use: test.second, from: c}\n";
+  const std::string stages =
+      "  g: {use: test.give}\n  a: {use: test.pass, from: g}\n  b: {use: test.pass, from: g}\n"
+      "  c: {use: test.pass, from: a}\n  x: {use: test.first, from: c}\n"
+      "  y: {use: test.second, from: c}\n";
   const RunReport report = rig.run(stages);
   CHECK(report.bytes_to_device == 8 * rows);
   CHECK(report.bytes_to_host == 8 * rows);
@@ -75,7 +80,8 @@ TEST_CASE("bytes cross once for each change of device, however wide the fan-out"
   CHECK(std::ranges::equal(first, numbers.values()));
   CHECK(second == first);
 
-  const RunReport pinned = rig.run(stages + "  d: {use: test.pass, from: b, device: cpu}\n  e: {use: test.pass, from: d}\n");
+  const RunReport pinned = rig.run(
+      stages + "  d: {use: test.pass, from: b, device: cpu}\n  e: {use: test.pass, from: d}\n");
   CHECK(pinned.bytes_to_device == 2 * 8 * rows);
   CHECK(pinned.bytes_to_host == 2 * 8 * rows);
 }

@@ -16,7 +16,8 @@ namespace fs = std::filesystem;
 
 fs::path clip(const std::string& name, const std::string& arguments) {
   const fs::path folder = prefix() / "clips";
-  fs::path file = folder / fmt::format("{:08x}-{}", std::hash<std::string>()(arguments) % 0xffffffff, name);
+  fs::path file =
+      folder / fmt::format("{:08x}-{}", std::hash<std::string>()(arguments) % 0xffffffff, name);
   if (exists(file)) return file;
   fs::create_directories(folder);
   const fs::path draft = folder / fmt::format("draft{}-{}", getpid(), name);
@@ -27,14 +28,16 @@ fs::path clip(const std::string& name, const std::string& arguments) {
   for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
   pid_t child = 0;
   int status = -1;
-  if (posix_spawnp(&child, "ffmpeg", nullptr, nullptr, pointers.data(), environ) == 0) waitpid(child, &status, 0);
+  if (posix_spawnp(&child, "ffmpeg", nullptr, nullptr, pointers.data(), environ) == 0)
+    waitpid(child, &status, 0);
   if (status != 0) throw Error("ffmpeg could not make " + name);
   fs::rename(draft, file);
   return file;
 }
 
 std::string moving_picture(int frames) {
-  return fmt::format("-f lavfi -i testsrc2=s=200x148:r=25,noise=alls=4:allf=t,trim=end_frame={}", frames);
+  return fmt::format("-f lavfi -i testsrc2=s=200x148:r=25,noise=alls=4:allf=t,trim=end_frame={}",
+                     frames);
 }
 
 }  // namespace headrace::test

@@ -14,9 +14,12 @@ struct Invert : Stage {
     auto from = negative.pixels();
     auto to = positive.pixels();
     int top = white;
-    for_each(context, from.size(), [=] HEADRACE_ANYWHERE(std::size_t i) { to[i] = max(top - from[i], 0); });
+    for_each(context, from.size(),
+             [=] HEADRACE_ANYWHERE(std::size_t i) { to[i] = max(top - from[i], 0); });
     context.put(out, std::move(positive));
   }
 };
 
-HEADRACE_PLUGIN(film, registry) { registry.add<Invert>("invert", "Turn a negative into a positive"); }
+HEADRACE_PLUGIN(film, registry) {
+  registry.add<Invert>("invert", "Turn a negative into a positive");
+}

@@ -19,7 +19,8 @@ inline Frames sample_film(const PictureFormat& format, std::size_t count, unsign
       const std::size_t frame = i / (width * height);
       if (i % (7 * width * height) == 0) base = random() % 180;
       const std::size_t y = i / width % height;
-      const std::size_t level = y < height / 6 ? random() % 20 : base + (i % width + frame + y) % 60 + random() % 16;
+      const std::size_t level =
+          y < height / 6 ? random() % 20 : base + (i % width + frame + y) % 60 + random() % 16;
       const std::size_t sample = level << (format.bits - 8) | random() % (1U << (format.bits - 8));
       if (format.bits > 8) {
         frames.plane<std::uint16_t>(plane)[i] = static_cast<std::uint16_t>(sample);

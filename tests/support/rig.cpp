@@ -20,7 +20,9 @@ std::shared_ptr<Gpu> tested_gpu() {
 
 fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
-std::string read_file(const fs::path& file) { return (std::ostringstream() << std::ifstream(file).rdbuf()).str(); }
+std::string read_file(const fs::path& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
 
 void give_buffers(Batch& batch, std::size_t count) {
   batch.count = count;

@@ -12,7 +12,8 @@ namespace headrace::test {
 /// Emits a script. With several feeds, runs are under way at once and end in any order.
 template <class T>
 struct Give : Source {
-  explicit Give(const Script<T>* its_script, int its_feeds = 1) : script(its_script), feeds(its_feeds) {}
+  explicit Give(const Script<T>* its_script, int its_feeds = 1)
+      : script(its_script), feeds(its_feeds) {}
 
   void produce(Feed& feed) const override {
     std::mutex turn;
@@ -98,7 +99,11 @@ using Values = std::vector<std::uint64_t>;
 
 struct TakeNumbers : Look<Numbers> {
   explicit TakeNumbers(Values* into, Need need = Need::in_order)
-      : Look([into](const Numbers& batch) { into->insert(into->end(), batch.values().begin(), batch.values().end()); }, need) {}
+      : Look(
+            [into](const Numbers& batch) {
+              into->insert(into->end(), batch.values().begin(), batch.values().end());
+            },
+            need) {}
 };
 
 }  // namespace headrace::test

@@ -22,7 +22,8 @@ Rows rows_after(const Script<T>& script, const std::vector<std::string>& chain) 
   rig.add<Give<T>>("give", &script, 2);
   rig.add<Take>("take", &rows);
   std::string yaml = "  s0: {use: test.give}\n";
-  for (std::size_t i = 0; i < chain.size(); ++i) yaml += fmt::format("  s{}: {{from: s{}, use: {}}}\n", i + 1, i, chain[i]);
+  for (std::size_t i = 0; i < chain.size(); ++i)
+    yaml += fmt::format("  s{}: {{from: s{}, use: {}}}\n", i + 1, i, chain[i]);
   rig.run(yaml + fmt::format("  take: {{use: test.take, from: s{}}}\n", chain.size()));
   return rows;
 }
@@ -42,7 +43,8 @@ Frames any_gray_film(std::size_t count) {
 
 cv::Mat picture(Frames film, std::size_t frame) {
   return cv::Mat(film.format.height, film.format.width, CV_8U,
-                 film.plane<std::uint8_t>(0).data() + frame * film.format.plane_bytes(0)).clone();
+                 film.plane<std::uint8_t>(0).data() + frame * film.format.plane_bytes(0))
+      .clone();
 }
 
 /// By making the shifted copy, as the paper does.
@@ -59,7 +61,9 @@ Histogram block_histogram(const cv::Mat& frame, int percent, int view, int block
   return counts;
 }
 
-std::int64_t sum_to(const Histogram& counts, int level) { return std::accumulate(counts.begin(), counts.begin() + level + 1, std::int64_t{0}); }
+std::int64_t sum_to(const Histogram& counts, int level) {
+  return std::accumulate(counts.begin(), counts.begin() + level + 1, std::int64_t{0});
+}
 
 std::int64_t distance(const Histogram& a, const Histogram& b) {
   const std::int64_t in_a = sum_to(a, 255);
@@ -77,17 +81,22 @@ TEST_SUITE_BEGIN("video");
 
 TEST_CASE("gray is the luma, from any layout") {
   CHECK(rc::check([] {
-    const PictureFormat format{any_side(70), any_side(30), *rc::gen::element(ColourModel::gray, ColourModel::ycbcr, ColourModel::rgb),
-                               *rc::gen::element(8, 10, 16)};
+    const PictureFormat format{
+        any_side(70), any_side(30),
+        *rc::gen::element(ColourModel::gray, ColourModel::ycbcr, ColourModel::rgb),
+        *rc::gen::element(8, 10, 16)};
     const Frames film = sample_film(format, 5, 1);
     const Rows rows = rows_after(cut_up(film, 3, 2), {"video.gray"});
     const auto sample = [&](int plane, std::size_t i) -> double {
-      return format.bits > 8 ? film.plane<std::uint16_t>(plane)[i] : film.plane<std::uint8_t>(plane)[i];
+      return format.bits > 8 ? film.plane<std::uint16_t>(plane)[i]
+                             : film.plane<std::uint8_t>(plane)[i];
     };
     const bool is_rgb = format.model == ColourModel::rgb;
     std::size_t i = 0;
     for (const unsigned char gray : std::accumulate(rows.begin(), rows.end(), std::string())) {
-      const double luma = is_rgb ? 0.299 * sample(0, i) + 0.587 * sample(1, i) + 0.114 * sample(2, i) : sample(0, i);
+      const double luma = is_rgb
+                              ? 0.299 * sample(0, i) + 0.587 * sample(1, i) + 0.114 * sample(2, i)
+                              : sample(0, i);
       RC_ASSERT(std::abs(gray - std::floor(luma / (1 << (format.bits - 8)))) <= (is_rgb ? 1 : 0));
       ++i;
     }
@@ -97,16 +106,19 @@ TEST_CASE("gray is the luma, from any layout") {
 
 TEST_CASE("a plugin's for_each reaches every pixel") {
   const Frames film = sample_film({701, 333}, 3, 1);
-  const Rows rows = rows_after(cut_up(film, 3, 3), {"video.gray", "film.invert, with: {white: 100}"});
+  const Rows rows =
+      rows_after(cut_up(film, 3, 3), {"video.gray", "film.invert, with: {white: 100}"});
   const cv::Mat expected = 100 - picture(film, 2);
-  CHECK(std::equal(expected.datastart, expected.dataend, reinterpret_cast<const std::uint8_t*>(rows.at(2).data())));
+  CHECK(std::equal(expected.datastart, expected.dataend,
+                   reinterpret_cast<const std::uint8_t*>(rows.at(2).data())));
 }
 
 TEST_CASE("frame histograms count every pixel, and Otsu parts them as OpenCV does") {
   CHECK(rc::check([] {
     const Frames film = any_gray_film(4);
     const Rows histograms = rows_after(cut_up(film, 4, 3), {"video.gray", "video.frame_histogram"});
-    const Rows thresholds = rows_after(cut_up(film, 4, 3), {"video.gray", "video.frame_histogram", "video.otsu"});
+    const Rows thresholds =
+        rows_after(cut_up(film, 4, 3), {"video.gray", "video.frame_histogram", "video.otsu"});
     for (std::size_t frame = 0; frame < film.count; ++frame) {
       const cv::Mat gray = picture(film, frame);
       for (int level = 0; level < 256; ++level) {
@@ -115,19 +127,24 @@ TEST_CASE("frame histograms count every pixel, and Otsu parts them as OpenCV doe
       // Where levels are empty, several thresholds make the same parting.
       cv::Mat light;
       cv::threshold(gray, light, 0, 255, cv::THRESH_OTSU);
-      if (gray.total() > 100) RC_ASSERT(cv::countNonZero(light != (gray > number_at<std::uint8_t>(thresholds.at(frame), 0))) == 0);
+      if (gray.total() > 100)
+        RC_ASSERT(cv::countNonZero(light !=
+                                   (gray > number_at<std::uint8_t>(thresholds.at(frame), 0))) == 0);
     }
   }));
 }
 
 TEST_CASE("Otsu copes with one level, with ties and with the largest pictures") {
   auto histograms = make_batch<FrameHistograms>(4);
-  const auto count = [&](std::size_t frame, int level) -> auto& { return histograms.counts()[frame * 256 + level]; };
+  const auto count = [&](std::size_t frame, int level) -> auto& {
+    return histograms.counts()[frame * 256 + level];
+  };
   count(0, 77) = 10;
   count(1, 10) = count(1, 20) = count(1, 30) = 5;
   count(2, 1) = count(2, 254) = count(2, 255) = 89'000'000;
   count(3, 254) = count(3, 255) = 1;
-  CHECK(rows_after(cut_up(histograms, 4, 4), {"video.otsu"}) == Rows{std::string(1, 0), "\x0a", "\x01", "\xfe"});
+  CHECK(rows_after(cut_up(histograms, 4, 4), {"video.otsu"}) ==
+        Rows{std::string(1, 0), "\x0a", "\x01", "\xfe"});
 }
 
 TEST_CASE("block histograms are those of really shifted copies") {
@@ -136,13 +153,15 @@ TEST_CASE("block histograms are those of really shifted copies") {
     const int percent = *rc::gen::element(0, 20, 50);
     const bool shifts = *rc::gen::arbitrary<bool>();
     std::vector<std::string> chain = {"video.gray", "video.block_histogram"};
-    if (shifts) chain.insert(chain.begin() + 1, fmt::format("video.shift, with: {{percent: {}}}", percent));
+    if (shifts)
+      chain.insert(chain.begin() + 1, fmt::format("video.shift, with: {{percent: {}}}", percent));
     const std::string row = rows_after(cut_up(film, 2, 2), chain).at(1);
     const cv::Mat frame = picture(film, 1);
     RC_ASSERT(row.size() == (shifts ? 5UL : 1UL) * 64 * 256 * 4);
     for (int index = 0; index < (shifts ? 5 : 1) * 64; ++index) {
       Histogram found{};
-      for (int level = 0; level < 256; ++level) found[level] = number_at<std::uint32_t>(row, index * 256 + level);
+      for (int level = 0; level < 256; ++level)
+        found[level] = number_at<std::uint32_t>(row, index * 256 + level);
       RC_ASSERT(found == block_histogram(frame, percent, index / 64, index % 64));
     }
   }));
@@ -152,14 +171,17 @@ TEST_CASE("block distances are the least of five, also across a change of size")
   CHECK(rc::check([] {
     const Frames first = any_gray_film(2);
     const Frames second = any_gray_film(2);
-    const Rows rows = rows_after(Script<Frames>{{first}, {second}},
-                                 {"video.gray", "video.shift", "video.block_histogram", "video.block_compare"});
-    const std::array frames = {picture(first, 0), picture(first, 0), picture(first, 1), picture(second, 0), picture(second, 1)};
+    const Rows rows =
+        rows_after(Script<Frames>{{first}, {second}},
+                   {"video.gray", "video.shift", "video.block_histogram", "video.block_compare"});
+    const std::array frames = {picture(first, 0), picture(first, 0), picture(first, 1),
+                               picture(second, 0), picture(second, 1)};
     for (std::size_t frame = 0; frame < 4; ++frame) {
       for (int block = 0; block < 64; ++block) {
         const Histogram old = block_histogram(frames[frame], 20, 0, block);
         std::int64_t least = 255;
-        for (int view = 0; view < 5; ++view) least = min(least, distance(old, block_histogram(frames[frame + 1], 20, view, block)));
+        for (int view = 0; view < 5; ++view)
+          least = min(least, distance(old, block_histogram(frames[frame + 1], 20, view, block)));
         RC_ASSERT(number_at<std::uint8_t>(rows.at(frame), block) == least);
         const bool lit = is_lit(old) || is_lit(block_histogram(frames[frame + 1], 20, 0, block));
         RC_ASSERT((number_at<std::uint64_t>(rows[frame], 8) >> block & 1U) == (lit ? 1U : 0U));
@@ -172,7 +194,8 @@ TEST_CASE("the reel's threshold is the mean where the level jumps, or else of al
   const auto reel = [](std::vector<std::uint8_t> levels) {
     auto thresholds = make_batch<FrameThresholds>(levels.size());
     std::ranges::copy(levels, thresholds.levels().begin());
-    return number_at<double>(rows_after(cut_up(thresholds, 2, 1), {"video.reel_threshold"}).at(0), 0);
+    return number_at<double>(rows_after(cut_up(thresholds, 2, 1), {"video.reel_threshold"}).at(0),
+                             0);
   };
   CHECK(reel({200, 203, 100, 104, 101, 99}) == 102);
   CHECK(reel({50, 53, 51, 48}) == 50.5);

@@ -24,12 +24,15 @@ struct Decoded {
 
 void add_frame(Decoded& decoded, const AVFrame& frame, AVRational tick) {
   const auto format = static_cast<AVPixelFormat>(frame.format);
-  std::string& bytes = decoded.pictures.emplace_back(av_image_get_buffer_size(format, frame.width, frame.height, 1), 0);
-  av_image_copy_to_buffer(reinterpret_cast<std::uint8_t*>(bytes.data()), static_cast<int>(bytes.size()), frame.data,
-                          frame.linesize, format, frame.width, frame.height, 1);
+  std::string& bytes = decoded.pictures.emplace_back(
+      av_image_get_buffer_size(format, frame.width, frame.height, 1), 0);
+  av_image_copy_to_buffer(reinterpret_cast<std::uint8_t*>(bytes.data()),
+                          static_cast<int>(bytes.size()), frame.data, frame.linesize, format,
+                          frame.width, frame.height, 1);
   decoded.stamps.push_back(frame.pts);
   const std::int64_t stamp = frame.best_effort_timestamp;
-  decoded.times.push_back(stamp == AV_NOPTS_VALUE ? NAN : static_cast<double>(stamp) * av_q2d(tick));
+  decoded.times.push_back(stamp == AV_NOPTS_VALUE ? NAN
+                                                  : static_cast<double>(stamp) * av_q2d(tick));
 }
 
 Decoded single_decoder(const fs::path& file) {
@@ -38,8 +41,10 @@ Decoded single_decoder(const fs::path& file) {
   video::check(avformat_open_input(&opened, file.c_str(), nullptr, nullptr), "open");
   const video::FormatHandle format(opened);
   video::check(avformat_find_stream_info(opened, nullptr), "probe");
-  const AVStream& stream = *opened->streams[av_find_best_stream(opened, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0)];
-  const video::CodecHandle codec(avcodec_alloc_context3(avcodec_find_decoder(stream.codecpar->codec_id)));
+  const AVStream& stream =
+      *opened->streams[av_find_best_stream(opened, AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0)];
+  const video::CodecHandle codec(
+      avcodec_alloc_context3(avcodec_find_decoder(stream.codecpar->codec_id)));
   avcodec_parameters_to_context(codec.get(), stream.codecpar);
   codec->flags |= AV_CODEC_FLAG_UNALIGNED;
   video::check(avcodec_open2(codec.get(), nullptr, nullptr), "start");
@@ -50,7 +55,8 @@ Decoded single_decoder(const fs::path& file) {
     more = av_read_frame(opened, packet.get()) == 0;
     if (more && packet->stream_index != stream.index) continue;
     avcodec_send_packet(codec.get(), more ? packet.get() : nullptr);
-    while (avcodec_receive_frame(codec.get(), frame.get()) == 0) add_frame(decoded, *frame, stream.time_base);
+    while (avcodec_receive_frame(codec.get(), frame.get()) == 0)
+      add_frame(decoded, *frame, stream.time_base);
   }
   return decoded;
 }
@@ -64,24 +70,30 @@ Decoded dealt(const fs::path& file, const std::string& options = "run: 1", int t
     std::ranges::copy(stamps.presentation(), std::back_inserter(decoded.stamps));
     ++decoded.batches;
   });
-  rig.add<Look<FrameTimes>>("times", [&](const FrameTimes& times) { std::ranges::copy(times.starts(), std::back_inserter(decoded.times)); });
-  decoded.report = rig.run(fmt::format("  f: {{use: video.decode, with: {{path: $input, {}}}}}\n", options) +
-                           "  p: {use: test.pictures, from: f}\n  s: {use: test.stamps, from: f.stamps}\n"
-                           "  t: {use: video.frame_times, from: f.stamps}\n  l: {use: test.times, from: t}\n", file);
+  rig.add<Look<FrameTimes>>("times", [&](const FrameTimes& times) {
+    std::ranges::copy(times.starts(), std::back_inserter(decoded.times));
+  });
+  decoded.report = rig.run(
+      fmt::format("  f: {{use: video.decode, with: {{path: $input, {}}}}}\n", options) +
+          "  p: {use: test.pictures, from: f}\n  s: {use: test.stamps, from: f.stamps}\n"
+          "  t: {use: video.frame_times, from: f.stamps}\n  l: {use: test.times, from: t}\n",
+      file);
   return decoded;
 }
 
 /// The decoding of MPEG-1 and MPEG-2 is not specified to the bit, so NVDEC's is only close.
 bool close(const std::string& a, const std::string& b) {
   std::size_t gap = 0;
-  for (std::size_t i = 0; i < min(a.size(), b.size()); ++i) gap += std::abs(static_cast<std::uint8_t>(a[i]) - static_cast<std::uint8_t>(b[i]));
+  for (std::size_t i = 0; i < min(a.size(), b.size()); ++i)
+    gap += std::abs(static_cast<std::uint8_t>(a[i]) - static_cast<std::uint8_t>(b[i]));
   return a.size() == b.size() && 2 * gap < a.size();
 }
 
 void check_same(const Decoded& found, const Decoded& expected, bool exact = true) {
   REQUIRE(found.pictures.size() == expected.pictures.size());
   CHECK(found.stamps == expected.stamps);
-  CHECK((exact ? found.pictures == expected.pictures : std::ranges::equal(found.pictures, expected.pictures, close)));
+  CHECK((exact ? found.pictures == expected.pictures
+               : std::ranges::equal(found.pictures, expected.pictures, close)));
   std::size_t mistimed = 0;
   for (std::size_t i = 0; i < expected.times.size(); ++i) {
     mistimed += std::abs(found.times[i] - (expected.times[i] - expected.times[0])) > 1e-9 ? 1 : 0;
@@ -98,33 +110,39 @@ struct Kind {
 };
 
 std::string x264(const char* settings) {
-  return fmt::format("-c:v libx264 -pix_fmt yuv420p -x264-params keyint=24:min-keyint=24:scenecut=0:{}", settings);
+  return fmt::format(
+      "-c:v libx264 -pix_fmt yuv420p -x264-params keyint=24:min-keyint=24:scenecut=0:{}", settings);
 }
 
 std::string x265(const char* format, const char* settings) {
-  return fmt::format("-c:v libx265 -preset ultrafast -pix_fmt {} -x265-params log-level=none:keyint=24:{}", format, settings);
+  return fmt::format(
+      "-c:v libx265 -preset ultrafast -pix_fmt {} -x265-params log-level=none:keyint=24:{}", format,
+      settings);
 }
 
 std::vector<Kind> kinds() {
-  return {{"b_frames.mp4", x264("bframes=3:b-adapt=0"), true, true},
-          {"no_b_frames.mkv", x264("bframes=0"), true, true},
-          {"open_gop.mp4", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
-          {"open_gop.ts", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
-          {"no_pts.avi", x264("bframes=3:b-adapt=0"), true, true},
-          {"raw.h264", x264("bframes=3"), true, true},
-          {"interlaced.ts", x264("interlaced=1:bframes=2"), true, true},
-          {"cropped.mp4", x264("crop-rect=6,4,2,8"), true, true},
-          {"gradual_refresh.mp4", x264("intra-refresh=1"), false, true},
-          {"444.mp4", "-c:v libx264 -pix_fmt yuv444p -g 24", true, false},
-          {"open_gop.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4"), true, true},
-          {"leading.hevc.mkv", x265("yuv420p10le", "open-gop=0:min-keyint=24:scenecut=0:radl=2"), true, true},
-          {"vp9.webm", "-c:v libvpx-vp9 -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
-          {"vp8.webm", "-c:v libvpx -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
-          {"odd.webm", "-vf scale=201:149 -c:v libvpx-vp9 -deadline realtime -g 24 -pix_fmt yuv420p", true, false},
-          {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, true},
-          {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
-          {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
-          {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
+  return {
+      {"b_frames.mp4", x264("bframes=3:b-adapt=0"), true, true},
+      {"no_b_frames.mkv", x264("bframes=0"), true, true},
+      {"open_gop.mp4", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
+      {"open_gop.ts", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
+      {"no_pts.avi", x264("bframes=3:b-adapt=0"), true, true},
+      {"raw.h264", x264("bframes=3"), true, true},
+      {"interlaced.ts", x264("interlaced=1:bframes=2"), true, true},
+      {"cropped.mp4", x264("crop-rect=6,4,2,8"), true, true},
+      {"gradual_refresh.mp4", x264("intra-refresh=1"), false, true},
+      {"444.mp4", "-c:v libx264 -pix_fmt yuv444p -g 24", true, false},
+      {"open_gop.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4"), true, true},
+      {"leading.hevc.mkv", x265("yuv420p10le", "open-gop=0:min-keyint=24:scenecut=0:radl=2"), true,
+       true},
+      {"vp9.webm", "-c:v libvpx-vp9 -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
+      {"vp8.webm", "-c:v libvpx -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
+      {"odd.webm", "-vf scale=201:149 -c:v libvpx-vp9 -deadline realtime -g 24 -pix_fmt yuv420p",
+       true, false},
+      {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, true},
+      {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
+      {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
+      {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
 }
 
 fs::path concatenated(const fs::path& to, const std::vector<fs::path>& parts) {
@@ -159,9 +177,12 @@ TEST_CASE("frames and times are those of a single decoder") {
 TEST_CASE("a change of size or of headers in mid-stream is followed") {
   Rig rig;
   const fs::path small = clip("small.h264", moving_picture(60) + " " + x264("bframes=3"));
-  const fs::path large = clip("large.h264", moving_picture(60) + " -vf scale=320:180 " + x264("cabac=0:ref=1"));
+  const fs::path large =
+      clip("large.h264", moving_picture(60) + " -vf scale=320:180 " + x264("cabac=0:ref=1"));
   // Its key frames after the first carry no headers, so only the decoder that saw those can go on.
-  const fs::path bare = clip("bare.h264", fmt::format("-i {} -c copy -bsf:v filter_units=remove_types=7|8", large.string()));
+  const fs::path bare =
+      clip("bare.h264",
+           fmt::format("-i {} -c copy -bsf:v filter_units=remove_types=7|8", large.string()));
   const fs::path file = concatenated(rig.folder() / "joined.h264", {small, large, bare, small});
   const Decoded expected = single_decoder(file);
   REQUIRE(expected.pictures.size() == 240);
@@ -169,7 +190,8 @@ TEST_CASE("a change of size or of headers in mid-stream is followed") {
 }
 
 TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no damage") {
-  const fs::path whole = clip("open_gop.mp4", moving_picture(240) + " " + x264("open-gop=1:bframes=4:b-adapt=0"));
+  const fs::path whole =
+      clip("open_gop.mp4", moving_picture(240) + " " + x264("open-gop=1:bframes=4:b-adapt=0"));
   for (const char* name : {"trimmed.mp4", "trimmed.mkv"}) {
     const fs::path file = clip(name, fmt::format("-ss 1.3 -i {} -c copy", whole.string()));
     check_same(dealt(file), single_decoder(file));
@@ -178,7 +200,12 @@ TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no
 
 TEST_CASE("packed, paletted and big-endian pictures become planes") {
   const auto red = [](const char* format) {
-    return dealt(clip("red.nut", fmt::format("-f lavfi -i color=red:s=6x2:d=0.04,format=rgb24 -c:v rawvideo -pix_fmt {}", format))).pictures.at(0);
+    return dealt(
+               clip("red.nut",
+                    fmt::format(
+                        "-f lavfi -i color=red:s=6x2:d=0.04,format=rgb24 -c:v rawvideo -pix_fmt {}",
+                        format)))
+        .pictures.at(0);
   };
   const std::string planes = red("gbrp");
   CHECK(static_cast<std::uint8_t>(planes[0]) > 250);
@@ -190,8 +217,9 @@ TEST_CASE("packed, paletted and big-endian pictures become planes") {
 }
 
 TEST_CASE("damage is reported, and frames after it keep their times") {
-  const fs::path broken = clip("broken.mp4", moving_picture(120) + " " + x264("bframes=0") +
-                                                 " -bsf:v noise=amount='if(between(n\\,50\\,52)\\,40\\,0)'");
+  const fs::path broken =
+      clip("broken.mp4", moving_picture(120) + " " + x264("bframes=0") +
+                             " -bsf:v noise=amount='if(between(n\\,50\\,52)\\,40\\,0)'");
   const Decoded decoded = dealt(broken, "run: 1, nvdec: false");
   CHECK(decoded.report.damaged);
   CHECK(decoded.report.warnings.at(0).message.starts_with("damaged picture data near 00:00:02"));
@@ -203,7 +231,8 @@ TEST_CASE("a file that is cut short is damaged") {
     CAPTURE(std::string(name));
     Rig rig;
     const fs::path file = rig.folder() / name;
-    fs::copy_file(clip(name, moving_picture(120) + " -movflags faststart " + x264("bframes=2")), file);
+    fs::copy_file(clip(name, moving_picture(120) + " -movflags faststart " + x264("bframes=2")),
+                  file);
     fs::resize_file(file, fs::file_size(file) / 2);
     const Decoded decoded = dealt(file);
     CHECK(decoded.report.damaged);

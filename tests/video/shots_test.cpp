@@ -30,17 +30,22 @@ struct Reel {
     Rig rig;
     rig.add<Give<BlockDistances>>("blocks", &script);
     rig.add<Give<ReelThreshold>>("reel", &one);
-    rig.add<Look<Transitions>>("look", [&](const Transitions& found) { frames.assign(found.firsts().begin(), found.firsts().end()); });
-    rig.run(fmt::format("  b: {{use: test.blocks}}\n  r: {{use: test.reel}}\n"
-                        "  v: {{use: video.vote, from: {{distances: b, threshold: r}}, with: {{{}}}}}\n"
-                        "  c: {{use: video.cuts, from: v}}\n  l: {{use: test.look, from: c}}\n", vote_options));
+    rig.add<Look<Transitions>>("look", [&](const Transitions& found) {
+      frames.assign(found.firsts().begin(), found.firsts().end());
+    });
+    rig.run(
+        fmt::format("  b: {{use: test.blocks}}\n  r: {{use: test.reel}}\n"
+                    "  v: {{use: video.vote, from: {{distances: b, threshold: r}}, with: {{{}}}}}\n"
+                    "  c: {{use: video.cuts, from: v}}\n  l: {{use: test.look, from: c}}\n",
+                    vote_options));
     return frames;
   }
 
   BlockDistances blocks = make_batch<BlockDistances>(60);
 };
 
-std::vector<double> starts_of(const std::vector<std::int64_t>& presentation, const std::vector<std::int64_t>& decoding) {
+std::vector<double> starts_of(const std::vector<std::int64_t>& presentation,
+                              const std::vector<std::int64_t>& decoding) {
   auto stamps = make_batch<FrameStamps>(presentation.size(), Clock{{1, 100}, {25, 1}});
   std::ranges::copy(presentation, stamps.presentation().begin());
   std::ranges::fill(stamps.decoding(), FrameStamps::missing);
@@ -49,8 +54,12 @@ std::vector<double> starts_of(const std::vector<std::int64_t>& presentation, con
   std::vector<double> starts;
   Rig rig;
   rig.add<Give<FrameStamps>>("give", &script);
-  rig.add<Look<FrameTimes>>("look", [&](const FrameTimes& times) { std::ranges::copy(times.starts(), std::back_inserter(starts)); });
-  rig.run("  g: {use: test.give}\n  t: {use: video.frame_times, from: g}\n  l: {use: test.look, from: t}\n");
+  rig.add<Look<FrameTimes>>("look", [&](const FrameTimes& times) {
+    std::ranges::copy(times.starts(), std::back_inserter(starts));
+  });
+  rig.run(
+      "  g: {use: test.give}\n  t: {use: video.frame_times, from: g}\n  l: {use: test.look, from: "
+      "t}\n");
   return starts;
 }
 
@@ -89,7 +98,8 @@ TEST_CASE("hits within five frames are one cut, at the strongest") {
 
 TEST_CASE("steady flicker is no cut, but a cut within it is") {
   Reel reel;
-  for (std::size_t frame = 0; frame < 60; ++frame) reel.change(frame, 64, frame % 10 == 5 ? 110 : 80);
+  for (std::size_t frame = 0; frame < 60; ++frame)
+    reel.change(frame, 64, frame % 10 == 5 ? 110 : 80);
   reel.change(40, 64);
   CHECK(reel.cuts() == Values{40});
   CHECK(reel.cuts("around: 0") == Values{5, 15, 25, 35, 55});
@@ -121,8 +131,9 @@ TEST_CASE("the shot list covers every frame once, and parts a dissolve at its mi
   Rig rig;
   rig.add<Give<FrameTimes>>("times", &time_script);
   rig.add<Give<Transitions>>("cuts", &transition_script);
-  rig.run("  t: {use: test.times}\n  c: {use: test.cuts}\n  table: {use: table.write, from: c}\n"
-          "  w: {use: video.write_shots, from: {transitions: c, times: t}, with: {cut_list: true}}\n");
+  rig.run(
+      "  t: {use: test.times}\n  c: {use: test.cuts}\n  table: {use: table.write, from: c}\n"
+      "  w: {use: video.write_shots, from: {transitions: c, times: t}, with: {cut_list: true}}\n");
   CHECK(read_file(rig.folder() / "shots.json") ==
         R"({"format": 1, "frames": 100, "frame_rate": "25/1", "start_timecode": "10:00:00:00",
  "shots": [
@@ -139,15 +150,19 @@ Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timec
 2,31,00:00:01.200,1.200,76,00:00:03.040,3.040,46,00:00:01.840,1.840
 3,77,00:00:03.040,3.040,100,00:00:04.000,4.000,24,00:00:00.960,0.960
 )");
-  CHECK(read_file(rig.folder() / "table.csv") == "transition,kind,first,last,score\n0,0,30,30,0.93\n1,2,70,81,0\n");
+  CHECK(read_file(rig.folder() / "table.csv") ==
+        "transition,kind,first,last,score\n0,0,30,30,0.93\n1,2,70,81,0\n");
 }
 
 TEST_CASE("shots-otsu finishes with a window of one run, on one thread, in two graphs at once") {
-  const auto film = clip("shots.mp4", "-f lavfi -i testsrc2=s=200x148:r=25:d=8[a];smptebars=s=200x148:r=25:d=8[b];"
-                                      "[a][b]concat -pix_fmt yuv420p -g 30");
+  const auto film =
+      clip("shots.mp4",
+           "-f lavfi -i testsrc2=s=200x148:r=25:d=8[a];smptebars=s=200x148:r=25:d=8[b];"
+           "[a][b]concat -pix_fmt yuv420p -g 30");
   for (const int threads : {1, 2, 8}) {
     Rig rig;
-    const Plan plan = rig.plan(read_file(prefix() / "share/headrace/pipelines/shots-otsu.yaml"), {"frames.run=1"});
+    const Plan plan = rig.plan(read_file(prefix() / "share/headrace/pipelines/shots-otsu.yaml"),
+                               {"frames.run=1"});
     Engine engine(rig.catalog(), {tested_gpu(), threads, 1});
     const auto shots = [&](const char* folder) {
       engine.run(plan, {film, rig.folder() / folder});

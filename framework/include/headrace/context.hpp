@@ -46,10 +46,8 @@ class HEADRACE_API Context {
 
   /// Hands a batch on. Device work on it may still be queued.
   template <class T, class Given>
-    requires std::is_base_of_v<T, Given>
-  void put(const Output<T>& port, Given batch) {
-    send(port.index, Item::of(std::move(batch)));
-  }
+  requires std::is_base_of_v<T, Given>
+  void put(const Output<T>& port, Given batch) { send(port.index, Item::of(std::move(batch))); }
 
   /// `T(arguments...)` with `count` uninitialised rows on this stage's device.
   template <class T, class... Arguments>

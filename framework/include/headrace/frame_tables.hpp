@@ -139,7 +139,8 @@ struct HEADRACE_API FrameVotes : Table {
                                  Weight::light, &Table::type};
 
   FrameVotes()
-      : Table("frame", {{"changed", Scalar::uint8}, {"voters", Scalar::uint8}, {"hit", Scalar::uint8}}) {}
+      : Table("frame",
+              {{"changed", Scalar::uint8}, {"voters", Scalar::uint8}, {"hit", Scalar::uint8}}) {}
 
   auto changed() { return view<std::uint8_t>(0); }
   auto changed() const { return view<std::uint8_t>(0); }

@@ -33,7 +33,8 @@ struct PictureFormat {
 };
 
 struct HEADRACE_API Frames : Batch {
-  static constexpr DataType type{"frames", "Planar pictures as decoded", Weight::bulky, &Batch::type};
+  static constexpr DataType type{"frames", "Planar pictures as decoded", Weight::bulky,
+                                 &Batch::type};
 
   Frames() = default;
   explicit Frames(const PictureFormat& its_format) : format(its_format) {}
@@ -93,7 +94,8 @@ struct HEADRACE_API ShiftedFrames : GrayFrames {
   static constexpr int direction_y(int view) { return view == 0 ? 0 : (view <= 2 ? -1 : 1); }
 
   ShiftedFrames() = default;
-  ShiftedFrames(const GrayFrames& frames, int x, int y) : GrayFrames(frames), shift_x(x), shift_y(y) {}
+  ShiftedFrames(const GrayFrames& frames, int x, int y)
+      : GrayFrames(frames), shift_x(x), shift_y(y) {}
 
   int shift_x = 0;
   int shift_y = 0;

@@ -69,14 +69,14 @@ struct __attribute__((visibility("hidden"))) PluginPart {
 }  // namespace headrace
 
 /// Opens a block that adds to `registry`. Each source file of a plugin may have one.
-#define HEADRACE_PLUGIN(name, registry)                                                       \
-  extern "C" HEADRACE_API __attribute__((weak)) int headrace_plugin_abi() {                   \
-    return ::headrace::plugin_abi;                                                            \
-  }                                                                                           \
-  extern "C" HEADRACE_API                                                                     \
-      __attribute__((weak)) void headrace_plugin_fill(::headrace::Registry& all) {            \
-    ::headrace::PluginPart::fill(all);                                                        \
-  }                                                                                           \
-  static void headrace_plugin_part(::headrace::Registry&);                                    \
-  static const ::headrace::PluginPart headrace_plugin_link(#name, headrace_plugin_part);      \
+#define HEADRACE_PLUGIN(name, registry)                                                  \
+  extern "C" HEADRACE_API __attribute__((weak)) int headrace_plugin_abi() {              \
+    return ::headrace::plugin_abi;                                                       \
+  }                                                                                      \
+  extern "C" HEADRACE_API __attribute__((weak)) void headrace_plugin_fill(               \
+      ::headrace::Registry& all) {                                                       \
+    ::headrace::PluginPart::fill(all);                                                   \
+  }                                                                                      \
+  static void headrace_plugin_part(::headrace::Registry&);                               \
+  static const ::headrace::PluginPart headrace_plugin_link(#name, headrace_plugin_part); \
   static void headrace_plugin_part(::headrace::Registry&(registry))

@@ -14,24 +14,29 @@ static_assert(FrameStamps::missing == AV_NOPTS_VALUE);
 /// On the GPU, enough to outweigh the launches. On the CPU, few enough to stay in the cache.
 std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
   const std::vector<std::size_t> planes = Frames(format).row_bytes();
-  const std::size_t bytes = where == Device::cuda ? 48U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
-  return clamp<std::size_t>(bytes / std::reduce(planes.begin(), planes.end()), 1, stage == Device::cuda ? 64 : 8);
+  const std::size_t bytes =
+      where == Device::cuda ? 48U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
+  return clamp<std::size_t>(bytes / std::reduce(planes.begin(), planes.end()), 1,
+                            stage == Device::cuda ? 64 : 8);
 }
 
 /// libav crops a surface only at its right and bottom.
 Surface cropped_surface(const AVFrame& frame, const PictureFormat& format) {
   const auto pitch = static_cast<std::size_t>(frame.linesize[0]);
   const std::size_t left = frame.crop_left * format.sample_bytes();
-  return {frame.data[0] + frame.crop_top * pitch + left, frame.data[1] + frame.crop_top / 2 * pitch + left, pitch};
+  return {frame.data[0] + frame.crop_top * pitch + left,
+          frame.data[1] + frame.crop_top / 2 * pitch + left, pitch};
 }
 
 }  // namespace
 
 void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout) {
   const Device where = frame.format == AV_PIX_FMT_CUDA ? Device::cuda : Device::cpu;
-  const PictureFormat format = planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
-                                             frame.height - static_cast<int>(frame.crop_top));
-  if (filled_ > 0 && (format != frames_.format || where != frames_.buffers.front().device())) flush(run);
+  const PictureFormat format =
+      planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
+                    frame.height - static_cast<int>(frame.crop_top));
+  if (filled_ > 0 && (format != frames_.format || where != frames_.buffers.front().device()))
+    flush(run);
   if (filled_ == 0) begin(format, where);
   if (where == Device::cuda) {
     request_.copy_surface(feed_, cropped_surface(frame, format), frames_, filled_);
@@ -46,10 +51,13 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout) {
 
 void Batcher::begin(const PictureFormat& format, Device where) {
   if (min(format.width, format.height) < 1 || max(format.width, format.height) > longest_side) {
-    throw Error(fmt::format("a picture is {} x {}, and the limit is {} a side", format.width, format.height, longest_side));
+    throw Error(fmt::format("a picture is {} x {}, and the limit is {} a side", format.width,
+                            format.height, longest_side));
   }
-  const std::size_t count = request_.batch > 0 ? request_.batch : batch_frames(format, feed_.device(), where);
-  frames_ = where == Device::cuda ? feed_.allocate<Frames>(count, format) : feed_.allocate_on_host<Frames>(count, format);
+  const std::size_t count =
+      request_.batch > 0 ? request_.batch : batch_frames(format, feed_.device(), where);
+  frames_ = where == Device::cuda ? feed_.allocate<Frames>(count, format)
+                                  : feed_.allocate_on_host<Frames>(count, format);
   stamps_ = feed_.allocate_on_host<FrameStamps>(count, clock_);
 }
 

@@ -44,8 +44,8 @@ class Channel {
 
  private:
   template <class Condition>
-  static void wait(const Context& context, std::unique_lock<std::mutex>& lock, std::condition_variable& signal,
-                   Condition condition) {
+  static void wait(const Context& context, std::unique_lock<std::mutex>& lock,
+                   std::condition_variable& signal, Condition condition) {
     do {
       context.check_cancelled();
     } while (!signal.wait_for(lock, std::chrono::milliseconds(20), condition));

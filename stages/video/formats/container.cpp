@@ -17,43 +17,54 @@ bool is_text(AVCodecID codec) {
          codec == AV_CODEC_ID_IDF;
 }
 
-bool is_picture_format(const AVInputFormat& format) { return std::string_view(format.name).ends_with("_pipe"); }
+bool is_picture_format(const AVInputFormat& format) {
+  return std::string_view(format.name).ends_with("_pipe");
+}
 
 std::string start_timecode(const AVFormatContext& format, const AVStream& video) {
   std::vector<const AVDictionary*> places = {video.metadata, format.metadata};
-  for (const AVStream* stream : std::span(format.streams, format.nb_streams)) places.push_back(stream->metadata);
+  for (const AVStream* stream : std::span(format.streams, format.nb_streams))
+    places.push_back(stream->metadata);
   for (const AVDictionary* metadata : places) {
     const AVDictionaryEntry* entry = av_dict_get(metadata, "timecode", nullptr, 0);
     const std::string_view text = entry != nullptr ? entry->value : "";
-    if (text.size() >= 11 && text.find_first_not_of("0123456789:;.") == std::string_view::npos) return std::string(text);
+    if (text.size() >= 11 && text.find_first_not_of("0123456789:;.") == std::string_view::npos)
+      return std::string(text);
   }
   return Clock().start_timecode;
 }
 
 }  // namespace
 
-void Container::CloseFile::operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+void Container::CloseFile::operator()(std::FILE* file) const {
+  static_cast<void>(std::fclose(file));
+}
 
 void Container::FreeReader::operator()(AVIOContext* reader) const {
   av_freep(&reader->buffer);
   avio_context_free(&reader);
 }
 
-Container::Container(const std::filesystem::path& file) : parameters_(allocated(avcodec_parameters_alloc())) {
+Container::Container(const std::filesystem::path& file)
+    : parameters_(allocated(avcodec_parameters_alloc())) {
   open_reader(file);
   open_format();
   choose_stream();
-  check(avcodec_parameters_copy(parameters_.get(), stream_->codecpar), "read the video's parameters");
+  check(avcodec_parameters_copy(parameters_.get(), stream_->codecpar),
+        "read the video's parameters");
   if (avcodec_find_decoder(parameters_->codec_id) == nullptr) {
-    throw Error(fmt::format("FFmpeg has no decoder for the video's codec, {}", avcodec_get_name(parameters_->codec_id)));
+    throw Error(fmt::format("FFmpeg has no decoder for the video's codec, {}",
+                            avcodec_get_name(parameters_->codec_id)));
   }
   if (max(parameters_->width, parameters_->height) > longest_side) {
-    throw Error(fmt::format("the pictures are {} x {}, and the limit is {} a side", parameters_->width,
-                            parameters_->height, longest_side));
+    throw Error(fmt::format("the pictures are {} x {}, and the limit is {} a side",
+                            parameters_->width, parameters_->height, longest_side));
   }
   AVRational rate = av_guess_frame_rate(format_.get(), stream_, nullptr);
   if (rate.num <= 0 || rate.den <= 0) rate = av_inv_q(stream_->time_base);
-  clock_ = {{stream_->time_base.num, stream_->time_base.den}, {rate.num, rate.den}, start_timecode(*format_, *stream_)};
+  clock_ = {{stream_->time_base.num, stream_->time_base.den},
+            {rate.num, rate.den},
+            start_timecode(*format_, *stream_)};
   if (stream_->start_time != AV_NOPTS_VALUE) start_ = stream_->start_time;
 }
 
@@ -66,13 +77,15 @@ void Container::open_reader(const std::filesystem::path& file) {
   const auto read = [](void* opaque, std::uint8_t* to, int size) {
     auto& self = *static_cast<Container*>(opaque);
     const auto got = static_cast<int>(std::fread(to, 1, size, self.file_.get()));
-    if (std::ferror(self.file_.get()) != 0) return AVERROR(self.read_error_ = errno != 0 ? errno : EIO);
+    if (std::ferror(self.file_.get()) != 0)
+      return AVERROR(self.read_error_ = errno != 0 ? errno : EIO);
     return got > 0 ? got : AVERROR_EOF;
   };
   const auto seek = [](void* opaque, std::int64_t offset, int whence) -> std::int64_t {
     auto& self = *static_cast<Container*>(opaque);
     if (whence == AVSEEK_SIZE) return self.size_;
-    return fseeko(self.file_.get(), offset, whence & ~AVSEEK_FORCE) == 0 ? ftello(self.file_.get()) : AVERROR(errno);
+    return fseeko(self.file_.get(), offset, whence & ~AVSEEK_FORCE) == 0 ? ftello(self.file_.get())
+                                                                         : AVERROR(errno);
   };
   auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(read_size)));
   reader_.reset(allocated(avio_alloc_context(buffer, read_size, 0, this, read, nullptr, seek)));
@@ -97,7 +110,9 @@ void Container::open_format() {
 }
 
 void Container::choose_stream() {
-  const auto area = [](const AVStream* stream) { return std::int64_t{stream->codecpar->width} * stream->codecpar->height; };
+  const auto area = [](const AVStream* stream) {
+    return std::int64_t{stream->codecpar->width} * stream->codecpar->height;
+  };
   const std::span streams(format_->streams, format_->nb_streams);
   for (AVStream* stream : streams) {
     if (is_text(stream->codecpar->codec_id)) throw Error("not a video file; it looks like text");
@@ -112,7 +127,8 @@ void Container::choose_stream() {
 }
 
 void Container::throw_if_unreadable() const {
-  if (read_error_ != 0) throw Error("cannot be read: " + std::generic_category().message(read_error_));
+  if (read_error_ != 0)
+    throw Error("cannot be read: " + std::generic_category().message(read_error_));
 }
 
 PacketHandle Container::read() {
@@ -125,13 +141,16 @@ PacketHandle Container::read() {
     if (code == AVERROR(EAGAIN)) continue;
     ended_ = code < 0;
     if (ended_ && code != AVERROR_EOF) damage_ = "it cannot be read to its end";
-    // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is over.
+    // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is
+    // over.
     if (ended_ || packet->stream_index != stream_->index || packet->size == 0) continue;
-    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0) damage_ = "data is missing near " + time_of(*packet);
+    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0)
+      damage_ = "data is missing near " + time_of(*packet);
     ++packets_;
     return packet;
   }
-  if (packets_ == 1 && is_picture_format(*format_->iformat)) throw Error("not a video file; it is a still picture");
+  if (packets_ == 1 && is_picture_format(*format_->iformat))
+    throw Error("not a video file; it is a still picture");
   return nullptr;
 }
 
@@ -144,8 +163,9 @@ std::optional<std::string> Container::take_damage() {
 std::string Container::time_of(const AVPacket& packet) const {
   const std::int64_t stamp = packet.pts != AV_NOPTS_VALUE ? packet.pts : packet.dts;
   if (stamp == AV_NOPTS_VALUE) return "an unknown time";
-  const std::int64_t seconds = max<std::int64_t>(0, av_rescale_rnd(av_sat_sub64(stamp, start_), clock_.tick.numerator,
-                                                                   clock_.tick.denominator, AV_ROUND_DOWN));
+  const std::int64_t seconds =
+      max<std::int64_t>(0, av_rescale_rnd(av_sat_sub64(stamp, start_), clock_.tick.numerator,
+                                          clock_.tick.denominator, AV_ROUND_DOWN));
   return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
@@ -153,9 +173,12 @@ std::uint64_t Container::expected_packets() const {
   if (ended_) return packets_;
   if (stream_->nb_frames > 0) return stream_->nb_frames;
   if (format_->duration > 0) {
-    return av_rescale(format_->duration, clock_.frame_rate.numerator, clock_.frame_rate.denominator) / AV_TIME_BASE;
+    return av_rescale(format_->duration, clock_.frame_rate.numerator,
+                      clock_.frame_rate.denominator) /
+           AV_TIME_BASE;
   }
-  return av_rescale(static_cast<std::int64_t>(packets_), size_, max<std::int64_t>(1, avio_tell(reader_.get())));
+  return av_rescale(static_cast<std::int64_t>(packets_), size_,
+                    max<std::int64_t>(1, avio_tell(reader_.get())));
 }
 
 }  // namespace headrace::video

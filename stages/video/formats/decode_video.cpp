@@ -10,12 +10,24 @@
 namespace headrace::video {
 namespace {
 
-/// Two for each of Hopper's seven engines: one is fed while the other's picture is decoded.
-constexpr int nvdec_decoders = 14;
+struct Dealing {
+  std::size_t decoders;
+  std::size_t run;  ///< The fewest packets in one.
+};
+
+/// Hopper has seven engines. Small pictures keep them busy with two decoders each, and go so fast
+/// that long runs, which waste less on overlap, still end together. Large ones need three, since
+/// decoders queue behind each other's slow frames while other engines stand idle.
+Dealing usual_dealing(const AVCodecParameters& parameters, bool nvdec, int threads) {
+  constexpr int large_picture = 1'000'000;
+  if (!nvdec) return {static_cast<std::size_t>(threads), 100};
+  return parameters.width * parameters.height < large_picture ? Dealing{14, 300} : Dealing{21, 100};
+}
+
 /// A run is also long enough at this size, so that intra-only masters are dealt in small pieces.
 constexpr std::size_t enough_run_bytes = 16U << 20U;
 /// H.264 on NVDEC must be rebuilt to enter an open GOP, so such runs are this many times as long.
-constexpr std::size_t rebuild_factor = 10;
+constexpr std::size_t rebuild_factor = 8;
 constexpr int most_frame_threads = 16;
 
 class Dealer {
@@ -25,7 +37,10 @@ class Dealer {
         request_(request),
         container_(request.file),
         entry_points_(container_.parameters()),
-        nvdec_(request.copy_surface != nullptr && suits_nvdec(container_.parameters())) {}
+        nvdec_(request.copy_surface != nullptr && suits_nvdec(container_.parameters())),
+        dealing_(usual_dealing(container_.parameters(), nvdec_, feed.threads())) {
+    if (request.run > 0) dealing_.run = request.run;
+  }
 
   void deal_all() {
     try {
@@ -57,7 +72,8 @@ class Dealer {
     while (ahead_.size() < count) {
       feed_.check_cancelled();
       PacketHandle data = container_.read();
-      if (const auto damage = container_.take_damage()) feed_.damaged("damaged_file", "the file is damaged: " + *damage, 1);
+      if (const auto damage = container_.take_damage())
+        feed_.damaged("damaged_file", "the file is damaged: " + *damage, 1);
       feed_.expect(container_.expected_packets());
       if (!data) return false;
       const Entry entry = entry_points_.judge(*data);
@@ -68,10 +84,13 @@ class Dealer {
 
   bool ends_before(const Extent& run, const Packet& next) const {
     if (run.packets == 0 || next.entry == Entry::none) return false;
-    if (run.start == Entry::open && run.packets < overlap_packets) return false;  // Seams may not cross.
-    const bool rebuilds = nvdec_ && next.entry == Entry::open && container_.parameters().codec_id == AV_CODEC_ID_H264;
+    if (run.start == Entry::open && run.packets < overlap_packets)
+      return false;  // Seams may not cross.
+    const bool rebuilds =
+        nvdec_ && next.entry == Entry::open && container_.parameters().codec_id == AV_CODEC_ID_H264;
     const std::size_t factor = rebuilds ? rebuild_factor : 1;
-    return run.packets >= factor * request_.run || run.bytes >= (rebuilds ? most_run_bytes / 2 : enough_run_bytes);
+    return run.packets >= factor * dealing_.run ||
+           run.bytes >= (rebuilds ? most_run_bytes / 2 : enough_run_bytes);
   }
 
   /// Decoders side by side beat threads within one, so those only make up for a lack of runs.
@@ -80,36 +99,45 @@ class Dealer {
     if (nvdec_) {
       constexpr std::size_t decoder_bytes_a_pixel = 100;  // Some thirty surfaces, at ten bits.
       const std::size_t each = decoder_bytes_a_pixel * parameters.width * parameters.height;
-      most_workers_ = clamp<std::size_t>(feed_.free_device_bytes() / 2 / each, 1, nvdec_decoders);
+      dealing_.decoders =
+          clamp<std::size_t>(feed_.free_device_bytes() / 2 / each, 1, dealing_.decoders);
     } else {
       Extent first;
-      while (first.bytes < most_run_bytes && read_ahead(first.packets + 1) && !ends_before(first, ahead_[first.packets])) {
+      while (first.bytes < most_run_bytes && read_ahead(first.packets + 1) &&
+             !ends_before(first, ahead_[first.packets])) {
         first.add(ahead_[first.packets]);
       }
-      const std::uint64_t runs = first.bytes >= most_run_bytes && first.packets > 2
-                                     ? 1 : container_.expected_packets() / max<std::size_t>(first.packets, 1);
-      most_workers_ = feed_.threads();
-      settings_.threads = static_cast<int>(clamp<std::uint64_t>(2 * most_workers_ / max<std::uint64_t>(runs, 1), 1,
-                                                                min(feed_.threads(), most_frame_threads)));
+      const std::uint64_t runs =
+          first.bytes >= most_run_bytes && first.packets > 2
+              ? 1
+              : container_.expected_packets() / max<std::size_t>(first.packets, 1);
+      settings_.threads =
+          static_cast<int>(clamp<std::uint64_t>(2 * dealing_.decoders / max<std::uint64_t>(runs, 1),
+                                                1, min(feed_.threads(), most_frame_threads)));
     }
-    if (request_.decoders > 0) most_workers_ = request_.decoders;
+    if (request_.decoders > 0) dealing_.decoders = request_.decoders;
     read_ahead(1);
     settings_.x264_build = entry_points_.x264_build();
   }
 
   void deal_run(bool is_first) {
     const auto run = std::make_shared<PacketRun>(feed_.open_run(), is_first);
-    if (++unfinished_ > workers_.size() && workers_.size() < most_workers_) workers_.emplace_back([this] { work(); });
+    if (++unfinished_ > workers_.size() && workers_.size() < dealing_.decoders)
+      workers_.emplace_back([this] { work(); });
     runs_.push(feed_, run, 1);
     for (Extent extent; read_ahead(1) && !ends_before(extent, ahead_.front()); ahead_.pop_front()) {
       extent.add(ahead_.front());
       const std::size_t weight = ahead_.front().data->size + sizeof(AVPacket);
       run->packets.push(feed_, std::move(ahead_.front()), weight);
     }
-    if (!ahead_.empty() && (ahead_.front().entry == Entry::open || container_.parameters().video_delay > 0)) {
+    if (!ahead_.empty() &&
+        (ahead_.front().entry == Entry::open || container_.parameters().video_delay > 0)) {
       read_ahead(overlap_packets);
       for (std::size_t i = 0; i < min<std::size_t>(overlap_packets, ahead_.size()); ++i) {
-        run->packets.push(feed_, {PacketHandle(allocated(av_packet_clone(ahead_[i].data.get()))), ahead_[i].entry, true}, 0);
+        run->packets.push(
+            feed_,
+            {PacketHandle(allocated(av_packet_clone(ahead_[i].data.get()))), ahead_[i].entry, true},
+            0);
       }
     }
     run->packets.close();
@@ -135,8 +163,8 @@ class Dealer {
   Container container_;
   EntryPoints entry_points_;
   bool nvdec_;
+  Dealing dealing_;
   DecoderSettings settings_;
-  std::size_t most_workers_ = 1;
   std::deque<Packet> ahead_;
   Channel<std::shared_ptr<PacketRun>> runs_{2};
   std::atomic<std::size_t> unfinished_ = 0;

@@ -10,7 +10,8 @@
 
 namespace headrace::video {
 
-/// A picture where NVDEC left it: luma, then Cb and Cr interleaved, in the high bits of each sample.
+/// A picture where NVDEC left it: luma, then Cb and Cr interleaved, in the high bits of each
+/// sample.
 struct Surface {
   const std::uint8_t* luma;
   const std::uint8_t* chroma;
@@ -20,7 +21,7 @@ struct Surface {
 struct DecodeRequest {
   std::filesystem::path file;
   int batch;     ///< 0 to choose.
-  int run;       ///< The fewest packets that are worth another decoder.
+  int run;       ///< The fewest packets that are worth another decoder; 0 to choose.
   int decoders;  ///< 0 to choose.
   const Output<Frames>& frames;
   const Output<FrameStamps>& stamps;

@@ -16,7 +16,8 @@ bool suits_nvdec(AVCodecID codec, int profile, int format, int width, int height
   const bool deep = format == AV_PIX_FMT_YUV420P10 || format == AV_PIX_FMT_YUV420P12;
   // libav misplaces the colour planes of a surface with an odd side.
   const auto fits = [&](int least, int most) {
-    return width % 2 == 0 && height % 2 == 0 && min(width, height) >= least && max(width, height) <= most;
+    return width % 2 == 0 && height % 2 == 0 && min(width, height) >= least &&
+           max(width, height) <= most;
   };
   constexpr int h264_lossless_profile = 244;
   switch (codec) {
@@ -32,7 +33,8 @@ bool suits_nvdec(AVCodecID codec, int profile, int format, int width, int height
 
 /// Asked at each change of stream, and once more without CUDA on offer if the driver refuses.
 AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offer) {
-  if (suits_nvdec(codec->codec_id, codec->profile, codec->sw_pix_fmt, codec->width, codec->height)) {
+  if (suits_nvdec(codec->codec_id, codec->profile, codec->sw_pix_fmt, codec->width,
+                  codec->height)) {
     for (const AVPixelFormat* format = offer; *format != AV_PIX_FMT_NONE; ++format) {
       if (*format == AV_PIX_FMT_CUDA) return *format;
     }
@@ -47,7 +49,8 @@ ReferenceHandle share_gpu([[maybe_unused]] const Context& gpu) {
 #if HEADRACE_WITH_CUDA
   device.reset(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
   if (!device) return device;  // This FFmpeg was built without CUDA.
-  auto* cuda = static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
+  auto* cuda =
+      static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
   cuda->cuda_ctx = gpu.cuda_context();
   cuda->stream = gpu.stream();
   if (av_hwdevice_ctx_init(device.get()) < 0) device.reset();
@@ -58,7 +61,8 @@ ReferenceHandle share_gpu([[maybe_unused]] const Context& gpu) {
 }  // namespace
 
 bool suits_nvdec(const AVCodecParameters& parameters) {
-  return suits_nvdec(parameters.codec_id, parameters.profile, parameters.format, parameters.width, parameters.height);
+  return suits_nvdec(parameters.codec_id, parameters.profile, parameters.format, parameters.width,
+                     parameters.height);
 }
 
 Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings)
@@ -70,7 +74,8 @@ Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& set
   codec_->max_pixels = std::int64_t{longest_side} * longest_side;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
   allow_tags(*codec_);
-  if (settings.x264_build >= 0) av_opt_set_int(codec_->priv_data, "x264_build", settings.x264_build, 0);
+  if (settings.x264_build >= 0)
+    av_opt_set_int(codec_->priv_data, "x264_build", settings.x264_build, 0);
   if (settings.gpu != nullptr) codec_->hw_device_ctx = share_gpu(*settings.gpu).release();
   if (codec_->hw_device_ctx != nullptr) codec_->get_format = choose_format;
   check(avcodec_open2(codec_.get(), nullptr, nullptr), "start the decoder");
@@ -108,7 +113,8 @@ void Decoder::send(const AVPacket* packet, const Take& take) {
 
 void Decoder::note(int code) {
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
-  if (code == AVERROR_EXTERNAL && on_nvdec()) throw Error("NVDEC failed: " + complaints_.take().value_or("no reason given"));
+  if (code == AVERROR_EXTERNAL && on_nvdec())
+    throw Error("NVDEC failed: " + complaints_.take().value_or("no reason given"));
   if (code < 0) damage_ = error_text(code);
 }
 

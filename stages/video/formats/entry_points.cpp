@@ -68,7 +68,8 @@ int find_x264_build(Bytes data) {
 
 bool keys_stand_alone(const AVCodecParameters& parameters) {
   const AVCodecID codec = parameters.codec_id;
-  if (codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1 || codec == AV_CODEC_ID_FFV1) {
+  if (codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1 ||
+      codec == AV_CODEC_ID_FFV1) {
     return true;
   }
   // A palette is sent once, and then only when it changes.
@@ -99,7 +100,8 @@ Entry EntryPoints::judge(const AVPacket& packet) {
     headers_changed_ = found.has_headers = true;
   }
   const int flags = packet.flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT);
-  return flags == AV_PKT_FLAG_KEY && (found.has_headers || !headers_changed_) ? found.entry : Entry::none;
+  return flags == AV_PKT_FLAG_KEY && (found.has_headers || !headers_changed_) ? found.entry
+                                                                              : Entry::none;
 }
 
 EntryPoints::Findings EntryPoints::inspect(const AVPacket& packet) {
@@ -123,13 +125,21 @@ void EntryPoints::inspect_h264_unit(Bytes unit, Findings& found) {
   enum : std::uint8_t { idr_slice = 5, sei = 6, sequence_set = 7, picture_set = 8 };
   const int type = unit[0] & 0x1f;
   if (type == idr_slice) found.entry = Entry::clean;
-  if (type == sei && found.entry == Entry::none && recovers_at_once(unit)) found.entry = Entry::open;
+  if (type == sei && found.entry == Entry::none && recovers_at_once(unit))
+    found.entry = Entry::open;
   if (type == sequence_set) found.has_headers = true;
   if (type == sequence_set || type == picture_set) note_header(unit);
 }
 
 void EntryPoints::inspect_hevc_unit(Bytes unit, Findings& found) {
-  enum : std::uint8_t { idr_with_leaders = 19, idr = 20, cra = 21, video_set = 32, sequence_set = 33, picture_set = 34 };
+  enum : std::uint8_t {
+    idr_with_leaders = 19,
+    idr = 20,
+    cra = 21,
+    video_set = 32,
+    sequence_set = 33,
+    picture_set = 34
+  };
   const int type = unit[0] >> 1 & 0x3f;
   if (type == idr_with_leaders || type == idr) found.entry = Entry::clean;
   if (type == cra) found.entry = Entry::open;

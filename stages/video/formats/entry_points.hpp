@@ -11,7 +11,8 @@ namespace headrace::video {
 enum class Entry : std::uint8_t {
   none,
   clean,  ///< It gives every frame from this packet on.
-  open,   ///< From this packet's frame on; some that follow in the file show earlier, and it loses those.
+  open,   ///< From this packet's frame on; some that follow in the file show earlier, and it loses
+          ///< those.
 };
 
 /// Judges each packet of a stream, in order. A container's key-frame flag is not enough: it is also

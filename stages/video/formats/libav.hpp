@@ -50,7 +50,9 @@ inline void check(int code, const char* doing) {
 // A tag goes in with a packet and comes out with the frame that the packet starts.
 #if LIBAVCODEC_VERSION_MAJOR < 60
 inline void allow_tags(AVCodecContext& /*codec*/) {}
-inline void set_tag(AVCodecContext& codec, AVPacket& /*packet*/, std::int64_t tag) { codec.reordered_opaque = tag; }
+inline void set_tag(AVCodecContext& codec, AVPacket& /*packet*/, std::int64_t tag) {
+  codec.reordered_opaque = tag;
+}
 inline std::int64_t tag_of(const AVFrame& frame) { return frame.reordered_opaque; }
 inline std::int64_t duration_of(const AVFrame& frame) { return frame.pkt_duration; }
 #else
@@ -58,7 +60,9 @@ inline void allow_tags(AVCodecContext& codec) { codec.flags |= AV_CODEC_FLAG_COP
 inline void set_tag(AVCodecContext& /*codec*/, AVPacket& packet, std::int64_t tag) {
   packet.opaque = reinterpret_cast<void*>(tag);
 }
-inline std::int64_t tag_of(const AVFrame& frame) { return reinterpret_cast<std::int64_t>(frame.opaque); }
+inline std::int64_t tag_of(const AVFrame& frame) {
+  return reinterpret_cast<std::int64_t>(frame.opaque);
+}
 inline std::int64_t duration_of(const AVFrame& frame) { return frame.duration; }
 #endif
 

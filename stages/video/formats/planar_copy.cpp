@@ -17,7 +17,8 @@ bool is_planar(const AVPixFmtDescriptor& kind) {
                            AV_PIX_FMT_FLAG_BAYER | AV_PIX_FMT_FLAG_FLOAT;
   for (int index = 0; index < kind.nb_components; ++index) {
     const AVComponentDescriptor& colour = kind.comp[index];
-    if (colour.depth < 8 || colour.shift != 0 || colour.step != (colour.depth > 8 ? 2 : 1)) return false;
+    if (colour.depth < 8 || colour.shift != 0 || colour.step != (colour.depth > 8 ? 2 : 1))
+      return false;
     if (index > 0 && colour.plane == kind.comp[0].plane) return false;
   }
   return (kind.flags & foreign) == 0;
@@ -27,8 +28,10 @@ AVPixelFormat planar_twin(AVPixelFormat format) {
   const AVPixFmtDescriptor* kind = av_pix_fmt_desc_get(format);
   if (kind == nullptr) throw Error("the decoder gave a picture of no known format");
   if (is_planar(*kind)) return format;
-  const int bits = (kind->flags & AV_PIX_FMT_FLAG_BAYER) != 0 ? 16 : clamp(kind->comp[0].depth, 8, 16);
-  for (const auto* twin = av_pix_fmt_desc_next(nullptr); twin != nullptr; twin = av_pix_fmt_desc_next(twin)) {
+  const int bits =
+      (kind->flags & AV_PIX_FMT_FLAG_BAYER) != 0 ? 16 : clamp(kind->comp[0].depth, 8, 16);
+  for (const auto* twin = av_pix_fmt_desc_next(nullptr); twin != nullptr;
+       twin = av_pix_fmt_desc_next(twin)) {
     if (twin->nb_components % 2 == 1 && is_planar(*twin) && model_of(*twin) == model_of(*kind) &&
         twin->comp[0].depth == bits && twin->log2_chroma_w == kind->log2_chroma_w &&
         twin->log2_chroma_h == kind->log2_chroma_h) {
@@ -42,7 +45,8 @@ AVPixelFormat planar_twin(AVPixelFormat format) {
 
 PictureFormat planar_format(AVPixelFormat format, int width, int height) {
   const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(planar_twin(format));
-  return {width, height, model_of(kind), kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
+  return {
+      width, height, model_of(kind), kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
 }
 
 void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
@@ -52,8 +56,9 @@ void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
   for (int plane = 0; plane < format.planes(); ++plane) {
     const int from = av_pix_fmt_desc_get(twin)->comp[plane].plane;
     const int line = format.plane_width(plane) * format.sample_bytes();
-    av_image_copy_plane(to.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane), line,
-                        planar.data[from], planar.linesize[from], line, format.plane_height(plane));
+    av_image_copy_plane(to.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane),
+                        line, planar.data[from], planar.linesize[from], line,
+                        format.plane_height(plane));
   }
 }
 
@@ -68,10 +73,14 @@ const AVFrame& PlanarCopy::convert(const AVFrame& frame, AVPixelFormat format) {
     check(av_frame_get_buffer(converted_.get(), 0), "convert a picture");
   }
   const auto from = static_cast<AVPixelFormat>(frame.format);
-  scaler_.reset(sws_getCachedContext(scaler_.release(), frame.width, frame.height, from, frame.width, frame.height,
-                                     format, SWS_POINT | SWS_ACCURATE_RND | SWS_BITEXACT, nullptr, nullptr, nullptr));
-  if (!scaler_) throw Error(fmt::format("pictures in the format {} are not supported", av_get_pix_fmt_name(from)));
-  check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, converted_->data, converted_->linesize),
+  scaler_.reset(sws_getCachedContext(
+      scaler_.release(), frame.width, frame.height, from, frame.width, frame.height, format,
+      SWS_POINT | SWS_ACCURATE_RND | SWS_BITEXACT, nullptr, nullptr, nullptr));
+  if (!scaler_)
+    throw Error(
+        fmt::format("pictures in the format {} are not supported", av_get_pix_fmt_name(from)));
+  check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, converted_->data,
+                  converted_->linesize),
         "convert a picture");
   return *converted_;
 }

@@ -8,7 +8,8 @@ namespace headrace::video {
 
 bool RunDecoder::Seam::passed_by(std::int64_t frame_tag) const {
   if (entry != Entry::open) return frame_tag >= tag;
-  return frame_tag == tag || frame_tag >= tag + overlap_packets;  // The second, if the key frame is lost.
+  return frame_tag == tag ||
+         frame_tag >= tag + overlap_packets;  // The second, if the key frame is lost.
 }
 
 RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const Container& container,
@@ -23,8 +24,11 @@ std::uint64_t RunDecoder::decode(PacketRun& packets) {
   std::optional<Packet> packet = packets.packets.pop(feed_);
   if (!packet) throw Error("a run has no packets");
   prepare_for(packet->entry);
-  Pass pass{packets.run, {decoder_.packets_sent(), packet->entry}, packets.starts_file, std::nullopt};
-  const Decoder::Take sort_frame = [&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); };
+  Pass pass{
+      packets.run, {decoder_.packets_sent(), packet->entry}, packets.starts_file, std::nullopt};
+  const Decoder::Take sort_frame = [&](const AVFrame& frame, std::int64_t tag) {
+    take(pass, frame, tag);
+  };
   PacketHandle last;
   for (; packet && !pass.ended; packet = packets.packets.pop(feed_)) {
     if (packet->is_overlap && !pass.end) pass.end = {decoder_.packets_sent(), packet->entry};
@@ -33,7 +37,8 @@ std::uint64_t RunDecoder::decode(PacketRun& packets) {
     report_damage(pass, *last);
   }
   holds_overlap_ = pass.ended;
-  const bool all_out = !pass.end && std::cmp_equal(pass.frames, decoder_.packets_sent() - pass.start.tag);
+  const bool all_out =
+      !pass.end && std::cmp_equal(pass.frames, decoder_.packets_sent() - pass.start.tag);
   if (!pass.ended && !all_out) {
     decoder_.drain(sort_frame);
     report_damage(pass, *last);
@@ -47,7 +52,8 @@ void RunDecoder::prepare_for(Entry entry) {
   // An IDR frame may follow anything. It pushes out what is left of the overlap, under old tags.
   const bool goes_on = entry == Entry::clean && decoder_.on_nvdec() &&
                        container_.parameters().codec_id == AV_CODEC_ID_H264;
-  if (decoder_.packets_sent() > 0 && (entry == Entry::open || holds_overlap_) && !goes_on) decoder_.reset();
+  if (decoder_.packets_sent() > 0 && (entry == Entry::open || holds_overlap_) && !goes_on)
+    decoder_.reset();
   decoder_.take_damage(false);
 }
 
@@ -62,20 +68,25 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
   if (!on_nvdec && std::exchange(expects_nvdec_, false)) {
     feed_.warn("software_decoding", "NVDEC could not be used, so the CPU decoded the video", 1);
   }
-  pass.concealed = pass.concealed || frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
-  batcher_.add(pass.run, frame, on_nvdec ? decoder_.software_format() : static_cast<AVPixelFormat>(frame.format));
+  pass.concealed =
+      pass.concealed || frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+  batcher_.add(pass.run, frame,
+               on_nvdec ? decoder_.software_format() : static_cast<AVPixelFormat>(frame.format));
   ++pass.frames;
 }
 
 void RunDecoder::report_damage(Pass& pass, const AVPacket& packet) {
   // H.264 logs the loss of the pictures before an open GOP, which it was never given.
-  const bool settling = pass.start.entry != Entry::clean && container_.parameters().codec_id == AV_CODEC_ID_H264 &&
+  const bool settling = pass.start.entry != Entry::clean &&
+                        container_.parameters().codec_id == AV_CODEC_ID_H264 &&
                         decoder_.packets_sent() <= pass.start.tag + overlap_packets;
   std::optional<std::string> damage = decoder_.take_damage(!settling);
   if (pass.end && pass.end->entry == Entry::clean) damage.reset();  // The next run's to report.
   if (std::exchange(pass.concealed, false) && !damage) damage = "part of a picture was lost";
   if (!damage) return;
-  feed_.damaged("damaged_picture", fmt::format("damaged picture data near {}: {}", container_.time_of(packet), *damage), 1);
+  feed_.damaged(
+      "damaged_picture",
+      fmt::format("damaged picture data near {}: {}", container_.time_of(packet), *damage), 1);
 }
 
 }  // namespace headrace::video

@@ -1,4 +1,5 @@
-// Decodes runs so that, laid end to end, they are the frames of one decoder that read the whole file.
+// Decodes runs so that, laid end to end, they are the frames of one decoder that read the whole
+// file.
 //
 // A decoder holds its last frames back until more goes in, and an open GOP's first frames need the
 // GOP before. So a run's packets are followed by an overlap, the first of the next run's, and are
@@ -33,7 +34,8 @@ struct PacketRun {
 
 class RunDecoder {
  public:
-  RunDecoder(Feed& feed, const DecodeRequest& request, const Container& container, const DecoderSettings& settings);
+  RunDecoder(Feed& feed, const DecodeRequest& request, const Container& container,
+             const DecoderSettings& settings);
 
   /// Emits the run's frames, closes it, and returns how many there were.
   std::uint64_t decode(PacketRun& packets);
