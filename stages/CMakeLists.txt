@@ -8,8 +8,9 @@ include_directories(.)
 # One copy for both devices' libraries, since libav has one log for the whole process.
 add_library(headrace_libav SHARED
   video/formats/batcher.cpp video/formats/complaints.cpp video/formats/container.cpp
-  video/formats/decode_video.cpp video/formats/decoder.cpp video/formats/describe_video.cpp
-  video/formats/entry_points.cpp video/formats/planar_copy.cpp video/formats/run_decoder.cpp)
+  video/formats/declared_length.cpp video/formats/decode_video.cpp video/formats/decoder.cpp
+  video/formats/describe_video.cpp video/formats/entry_points.cpp
+  video/formats/planar_copy.cpp video/formats/run_decoder.cpp)
 set_target_properties(headrace_libav PROPERTIES
   CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${plugin_directory} INSTALL_RPATH "$ORIGIN/..")
 target_compile_definitions(headrace_libav PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)

@@ -76,8 +76,9 @@ void flush_to_disk(const fs::path& path) {
   if (descriptor < 0) fail("cannot open", path, errno);
   const int code = fsync(descriptor) == 0 ? 0 : errno;
   close(descriptor);
-  if (code != 0 && code != EINVAL)
+  if (code != 0 && code != EINVAL) {
     fail("cannot write", path, code);  // EINVAL: nothing to flush to.
+  }
 }
 
 FileLock::FileLock(fs::path file) : file_(std::move(file)) {
@@ -85,6 +86,7 @@ FileLock::FileLock(fs::path file) : file_(std::move(file)) {
     descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
     if (descriptor_ < 0) fail("cannot write in", file_.parent_path(), errno);
     const int code = flock(descriptor_, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+    if (code == ENOSYS || code == EOPNOTSUPP) return;  // Lustre is often mounted without locks.
     // The last holder may have unlinked the file after we opened it.
     struct stat held {};
     struct stat named {};

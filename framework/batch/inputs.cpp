@@ -39,7 +39,8 @@ void search_folder(const fs::path& folder, const fs::path& below, const InputSea
   std::ranges::sort(entries, {}, &fs::directory_entry::path);
   for (const auto& entry : entries) {
     const fs::path name = below / entry.path().filename();
-    if (entry.is_regular_file(error)) {
+    // A broken link is a reel that has gone missing, which should fail and not be passed over.
+    if (entry.is_regular_file(error) || !entry.exists(error)) {
       if (wanted(search, name)) found.inputs.push_back({entry.path(), name});
     } else if (entry.is_directory(error) && !entry.is_symlink(error) &&
                !read_record(entry.path())) {

@@ -23,7 +23,8 @@ void make_result(const Plan& plan, const fs::path& input, const ResultSettings& 
   const Recipe recipe = make_recipe(plan, input);
   const auto is_done = [&] {
     const Verdict verdict = judge(outcome.folder, recipe, settings.force);
-    if (verdict.up_to_date && verdict.damaged && settings.strict) refuse_damage({});
+    outcome.report = verdict.report;
+    if (verdict.report.damaged && settings.strict) refuse_damage(verdict.report);
     outcome.kind = verdict.up_to_date ? Outcome::Kind::up_to_date : Outcome::Kind::would_run;
     outcome.reason = verdict.reason;
     return verdict.up_to_date;

@@ -1,6 +1,7 @@
 #include "batch/result_draft.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "batch/verdict.hpp"
@@ -21,8 +22,9 @@ fs::path beside(const fs::path& result, std::string_view suffix) {
 std::vector<fs::path> files_below(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
-    if (!fs::is_directory(entry.symlink_status()))
+    if (!fs::is_directory(entry.symlink_status())) {
       files.push_back(entry.path().lexically_relative(folder));
+    }
   }
   return files;
 }
@@ -33,12 +35,23 @@ void check_room(const fs::path& result, const fs::path& draft) {
   for (const auto& entry : fs::recursive_directory_iterator(result)) {
     const fs::path name = entry.path().lexically_relative(result);
     const fs::file_status taker = fs::symlink_status(draft / name);
-    if (!fs::exists(taker) || (fs::is_directory(taker) && fs::is_directory(entry.symlink_status())))
+    if (!fs::exists(taker) ||
+        (fs::is_directory(taker) && fs::is_directory(entry.symlink_status()))) {
       continue;
+    }
     if (record && is_untouched(result, name, *record)) continue;
     throw Error(
         fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
                     entry.path().string()));
+  }
+}
+
+/// As far as this user may: the folder can be someone else's.
+void inherit_access(const fs::path& from, const fs::path& to) {
+  struct stat status {};
+  if (stat(from.c_str(), &status) == 0 &&
+      chown(to.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0) {
+    chmod(to.c_str(), (status.st_mode & ALLPERMS) | S_IRWXU);
   }
 }
 
@@ -95,6 +108,7 @@ void ResultDraft::publish() {
   flush_to_disk(draft_);
   if (fs::exists(result_)) {
     check_room(result_, draft_);
+    inherit_access(result_, draft_);
     fs::rename(result_, old_);
   }
   std::error_code error;

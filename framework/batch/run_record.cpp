@@ -35,8 +35,8 @@ FileRead look_at(const fs::path& file, bool is_input) {
           checksum_of_ends(file, size)};
 }
 
-/// Files are left out: they count by their content. So are options at their defaults, or a release
-/// that adds an option would put every stored result at odds with its own command.
+/// Paths are left out, since files count by their content. So are options at their defaults, or a
+/// release that adds an option would put every stored result at odds with its own command.
 Json resolved_stages(const Plan& plan) {
   Json stages = Json::object();
   for (const PlannedStage& stage : plan.stages) {
@@ -49,8 +49,11 @@ Json resolved_stages(const Plan& plan) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       const OptionSpec& spec = stage.info->options[option];
       const Value& value = stage.options[option].value;
-      if (spec.kind != OptionKind::input_file && spec.fallback != value)
+      if (spec.kind == OptionKind::input_file) {
+        entry["with"][spec.name] = stage.options[option].is_input ? "$input" : "a file";
+      } else if (spec.fallback != value) {
         entry["with"][spec.name] = json_of(value);
+      }
     }
   }
   return stages;
@@ -101,16 +104,20 @@ Recipe make_recipe(const Plan& plan, const fs::path& input) {
   const nlohmann::json by_name = resolved_stages(plan);
   recipe.settings = checksum_of_text(text_of(by_name));
   std::map<std::string, int> revisions;
+  std::map<std::string, std::string> files;
   recipe.reads.push_back(look_at(input, true));
   for (const PlannedStage& stage : plan.stages) {
     revisions[stage.info->name] = stage.info->revision;
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       if (stage.info->options[option].kind != OptionKind::input_file ||
-          stage.options[option].is_input)
+          stage.options[option].is_input) {
         continue;
-      recipe.reads.push_back(look_at(to_text(value_for(stage, option, input)), false));
+      }
+      files[stage.name + "." + stage.info->options[option].name] =
+          to_text(value_for(stage, option, input));
     }
   }
+  for (const auto& [option, file] : files) recipe.reads.push_back(look_at(file, false));
   recipe.revisions = checksum_of_text(text_of(revisions));
   return recipe;
 }
@@ -129,9 +136,14 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
       record.recipe.reads.push_back(
           {file.at("path"), file.at("size"), file.at("modified_ns"), file.at("ends")});
     }
-    for (const Json& file : json.at("files_written"))
+    for (const Json& file : json.at("files_written")) {
       record.written.emplace(file.at("path"), file.at("checksum"));
-    record.damaged = json.at("status") == "damaged";
+    }
+    record.report.damaged = json.at("status") == "damaged";
+    for (const Json& warning : json.at("warnings")) {
+      record.report.warnings.push_back(
+          {warning.at("code"), warning.at("message"), warning.at("count")});
+    }
     record.edited = sealed(json) != text;
     return record;
   } catch (const Json::exception&) {
@@ -147,8 +159,9 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
                {"params", Json::object()},
                {"files_read", Json::array()},
                {"files_written", Json::array()}};
-  for (const PlannedParam& param : plan.params)
+  for (const PlannedParam& param : plan.params) {
     json["params"][param.name] = param.value ? json_of(*param.value) : Json();
+  }
   for (const FileRead& file : recipe.reads) {
     json["files_read"].push_back({{"path", file.path},
                                   {"size", file.size},
@@ -164,9 +177,10 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
   std::ofstream out(folder / record_name);
   out << sealed(json);
   out.close();
-  if (!out)
+  if (!out) {
     throw Error(
         fmt::format("cannot write {}: {}", record_name, std::generic_category().message(errno)));
+  }
 }
 
 }  // namespace headrace

@@ -29,14 +29,14 @@ struct FileRead {
 struct Recipe {
   std::string settings;         ///< A checksum of the resolved pipeline.
   std::string revisions;        ///< A checksum of its stages' revisions.
-  std::vector<FileRead> reads;  ///< The input first.
+  std::vector<FileRead> reads;  ///< The input, then the others by stage.option.
 };
 
 struct RunRecord {
   Recipe recipe;
   std::map<std::string, std::string> written;  ///< File name to checksum.
-  bool damaged = false;
-  bool edited = false;  ///< run.json itself is not as it was written.
+  RunReport report;                            ///< Only its warnings and damage.
+  bool edited = false;                         ///< run.json itself is not as it was written.
 };
 
 /// Throws, with the cause, if a file that the plan reads is missing or is no regular file.

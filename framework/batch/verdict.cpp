@@ -28,8 +28,9 @@ std::optional<Difference> compare(const Recipe& stored, const Recipe& wanted) {
   if (stored.settings != wanted.settings || stored.reads.size() != wanted.reads.size()) {
     return Difference{"was made with other settings", true};
   }
-  if (stored.revisions != wanted.revisions)
+  if (stored.revisions != wanted.revisions) {
     return Difference{"was made by other revisions of its stages", false};
+  }
   return changed;
 }
 
@@ -50,14 +51,14 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
 }  // namespace
 
 Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
-  if (!is_there(folder)) return {false, false, "has no result yet"};
+  if (!is_there(folder)) return {false, {}, "has no result yet"};
   if (!fs::is_directory(fs::symlink_status(folder))) {
     throw Error(fmt::format("{} is in the way of the result; move it, or use --name or -o",
                             folder.string()));
   }
   const std::optional<RunRecord> record = read_record(folder);
   if (!record) {
-    if (force || fs::is_empty(folder)) return {false, false, "has no result yet"};
+    if (force || fs::is_empty(folder)) return {false, {}, "has no result yet"};
     throw Error(fmt::format("{} holds files but no readable {}; --force adds the result to them",
                             folder.string(), record_name));
   }
@@ -69,9 +70,9 @@ Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
   for (const auto& [name, checksum] : record->written) {
     if (!difference && !is_there(folder / name)) difference = {"has lost " + name, false};
   }
-  if (!difference && !force) return {true, record->damaged, ""};
+  if (!difference && !force) return {true, record->report, ""};
   refuse_if_edited(folder, *record);
-  return {false, false, difference ? "has a result that " + difference->reason : "is forced"};
+  return {false, {}, difference ? "has a result that " + difference->reason : "is forced"};
 }
 
 bool is_untouched(const fs::path& folder, const std::string& name, const RunRecord& record) {

@@ -10,8 +10,8 @@ namespace headrace {
 
 struct Verdict {
   bool up_to_date = false;
-  bool damaged = false;  ///< Of a result that is up to date.
-  std::string reason;    ///< Why it must be made.
+  RunReport report;    ///< The warnings and damage of a result that is up to date.
+  std::string reason;  ///< Why it must be made.
 };
 
 /// Changes nothing. Throws, with the way out, if making the result would cost a user something.

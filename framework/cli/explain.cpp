@@ -25,12 +25,14 @@ std::vector<Edge> edges_of(const Plan& plan, const std::vector<Device>& devices)
       const PlannedStage& giver = plan.stages[link.stage];
       const PortInfo& output = giver.info->outputs[link.port];
       std::string label = output.types.front();
-      const Need need = stage.info->inputs[port].need;
-      if (need != Need::any_order && !giver.single_outputs[link.port])
+      const Need need = link.gathered ? Need::whole_stream : stage.info->inputs[port].need;
+      if (need != Need::any_order && !giver.single_outputs[link.port]) {
         label += fmt::format(", {}", name_of(need));
+      }
       const Device lies = output.lies == Lies::on_host ? Device::cpu : devices[link.stage];
-      if (lies != devices[to])
+      if (lies != devices[to]) {
         label += lies == Device::cpu ? ", copied to the device" : ", copied to the host";
+      }
       edges.push_back(
           {link.stage, to, link.port == 0 ? giver.name : giver.name + "." + output.name, label});
     }
@@ -49,8 +51,9 @@ void print_text(const Plan& plan, const std::vector<Device>& devices) {
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     std::vector<std::string> feeds;
     for (const Edge& edge : edges) {
-      if (edge.to == i)
+      if (edge.to == i) {
         feeds.push_back(printable(fmt::format("  <- {} ({})", edge.output, edge.label)));
+      }
     }
     const std::string head =
         fmt::format("{:{}}  {:{}}  {:4}", printable(plan.stages[i].name), name_width,

@@ -12,8 +12,9 @@ Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
   if (!exists(file)) throw Error("no such file");
   if (!is_regular_file(file)) throw Error("not a regular file");
   const Format* format = catalog.find_format(file);
-  if (format == nullptr || format->describe == nullptr)
+  if (format == nullptr || format->describe == nullptr) {
     throw Error("not in any format that Headrace reads");
+  }
   Facts facts = format->describe(file);
   facts.emplace(facts.begin(), "kind", format->family);
   return facts;

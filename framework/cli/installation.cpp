@@ -22,8 +22,9 @@ int gpu_index(const std::string& request) {
   if (request.starts_with(lead)) {
     int index = -1;
     const char* end = request.data() + request.size();
-    if (std::from_chars(request.data() + lead.size(), end, index).ptr == end && index >= 0)
+    if (std::from_chars(request.data() + lead.size(), end, index).ptr == end && index >= 0) {
       return index;
+    }
   }
   throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not \"{}\"", request));
 }

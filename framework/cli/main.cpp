@@ -137,7 +137,11 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
 int main(int count, char** words) {
   using namespace headrace;
   try {
-    return CommandLine().run(count, words);
+    const int status = CommandLine().run(count, words);
+    if (std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "standard output");
+    }
+    return status;
   } catch (const PipelineError& error) {
     std::cerr << error.what() << '\n';
     return exit_wrong_command;

@@ -11,8 +11,9 @@ int pipelines_command(const Arguments& arguments) {
   add_plugins(catalog, arguments);
   const auto installed = installed_pipelines();
   if (arguments.subject.empty()) {
-    for (const auto& [name, file] : installed)
+    for (const auto& [name, file] : installed) {
       fmt::print("{:16} {}\n", name, load_plan(name, catalog).description);
+    }
     return 0;
   }
   // The file itself: it documents its params, and is the start of a pipeline of one's own.

@@ -26,6 +26,9 @@ void catch_interrupts() {
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  struct sigaction hang_up {};
+  sigaction(SIGHUP, nullptr, &hang_up);
+  if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // nohup ignores it.
 }
 
 void say(const std::string& line) { std::cerr << printable(line) + "\n"; }
@@ -33,8 +36,9 @@ void say(const std::string& line) { std::cerr << printable(line) + "\n"; }
 InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch search) {
   for (const PlannedStage& stage : plan.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
-      if (stage.options[option].is_input)
+      if (stage.options[option].is_input) {
         search.extensions.merge(catalog.extensions(stage.info->options[option].reads));
+      }
     }
   }
   return search;
@@ -44,8 +48,9 @@ ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
   if (settings.label.empty()) settings.label = plan.name;
   if (settings.label.find('/') != std::string::npos) throw UsageError("--name cannot hold a slash");
   std::error_code error;
-  if (settings.output.empty() ||
-      (exists(settings.output, error) && !is_directory(settings.output, error))) {
+  const auto found = status(settings.output, error);
+  if (settings.output.empty() || error == std::errc::not_a_directory ||
+      (exists(found) && !is_directory(found))) {
     throw UsageError(
         fmt::format("-o needs a folder, and \"{}\" is not one", settings.output.string()));
   }
@@ -116,9 +121,10 @@ class BatchRun {
           "{}: {}{}", name, warning.message,
           warning.count > 1 ? fmt::format(" ({} in all)", with_commas(warning.count)) : ""));
     }
-    if (!quiet_ || settings_.dry_run)
+    if (!quiet_ || settings_.dry_run) {
       say(fmt::format("{}: {} -> {}", name, summary(outcome, progress.rows),
                       outcome.folder.string()));
+    }
     return outcome.kind;
   }
 
@@ -144,8 +150,13 @@ int run_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
-  if (!plan.unset.empty())
+  if (!plan.unset.empty()) {
     throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
+  }
+  if (reads_only_other_files(plan)) {
+    throw UsageError(
+        fmt::format("{} would not read its inputs; give a file option $input", plan.name));
+  }
   ResultSettings settings = result_settings(plan, arguments.results);
   const FoundInputs found =
       find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search));

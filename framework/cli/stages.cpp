@@ -49,8 +49,9 @@ int stages_command(const Arguments& arguments) {
     return 0;
   }
   const StageInfo* stage = catalog.find_stage(arguments.subject);
-  if (stage == nullptr)
+  if (stage == nullptr) {
     throw UsageError(unknown_name("stage", arguments.subject, catalog.stage_names()));
+  }
   print_stage(*stage, catalog);
   return 0;
 }

@@ -69,8 +69,9 @@ void sort_by_byte(Context& context, Pairs<Key> from, Pairs<Key> to, int shift) {
 template <class Key>
 void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values, int bits) {
   if (keys.size() != values.size()) throw Error("sort needs one value for each key");
-  if (keys.size() > std::numeric_limits<std::uint32_t>::max())
+  if (keys.size() > std::numeric_limits<std::uint32_t>::max()) {
     throw Error("sort takes under 2^32 keys");
+  }
   bits = min<int>(bits, 8 * sizeof(Key));
   if (keys.empty() || bits <= 0) return;
 #if HEADRACE_WITH_CUDA

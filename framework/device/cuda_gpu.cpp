@@ -151,8 +151,9 @@ std::shared_ptr<Gpu> open_gpu(int index) {
   }
   if (status == cudaErrorNoDevice) throw Error("no NVIDIA GPU was found");
   check(status);
-  if (index >= count)
+  if (index >= count) {
     throw Error(fmt::format("there is no GPU {}; the last is {}", index, count - 1));
+  }
   return std::make_shared<CudaGpu>(index);
 }
 

@@ -14,8 +14,9 @@ namespace fs = std::filesystem;
 void Catalog::add_folder(const fs::path& folder) {
   std::error_code error;
   const fs::directory_iterator entries(folder, error);
-  if (error)
+  if (error) {
     throw UsageError(fmt::format("plugin folder {}: {}", folder.string(), error.message()));
+  }
   for (const auto& entry : entries) {
     const std::string name = entry.path().filename();
     if (name.ends_with(manifest_suffix) && !name.starts_with('.')) {
@@ -26,8 +27,9 @@ void Catalog::add_folder(const fs::path& folder) {
 
 void Catalog::add_linked(std::map<Device, Registry> registries) {
   Plugin plugin{{}, {}, std::move(registries)};
-  for (const auto& [device, registry] : plugin.loaded)
+  for (const auto& [device, registry] : plugin.loaded) {
     add_offers(plugin.manifest, registry, device);
+  }
   add(std::move(plugin));
 }
 
@@ -129,8 +131,9 @@ const Format* Catalog::find_format(const fs::path& file) const {
 
 std::string extension_of(const fs::path& file) {
   std::string extension = file.extension();
-  for (char& letter : extension)
+  for (char& letter : extension) {
     letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
   return extension;
 }
 

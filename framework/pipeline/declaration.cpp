@@ -44,8 +44,9 @@ class Reader {
  private:
   DeclaredParam param(const YamlNode& node) {
     check_name(node);
-    if (node.name == "input")
+    if (node.name == "input") {
       problems_.add(node.name_where, "$input is the input file; rename this param");
+    }
     DeclaredParam declared{node.name, "", std::nullopt};
     if (node.kind == Kind::text) {
       declared.fallback = entry(node);

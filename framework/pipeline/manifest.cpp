@@ -51,8 +51,9 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device) {
     StageInfo described = describe_stage(manifest, offer);
     StageInfo* info = find_named(manifest.stages, described.name);
     if (info == nullptr) info = &manifest.stages.emplace_back(std::move(described));
-    if (!info->devices.insert(device).second)
+    if (!info->devices.insert(device).second) {
       throw Error(fmt::format("{} is added twice", info->name));
+    }
   }
   std::ranges::sort(manifest.stages, {}, &StageInfo::name);
   if (device != Device::cpu) return;

@@ -8,8 +8,9 @@
 int main(int count, char** words) try {
   using namespace headrace;
   const std::vector<std::string> arguments(words + 1, words + count);
-  if (arguments.size() < 3 || arguments.size() > 4)
+  if (arguments.size() < 3 || arguments.size() > 4) {
     throw Error("takes PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]");
+  }
   Manifest manifest;
   for (std::size_t i = 2; i < arguments.size(); ++i) {
     const Device device = i == 2 ? Device::cpu : Device::cuda;

@@ -51,8 +51,9 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
 }
 
 std::string range_of(const Limits& limits) {
-  if (limits.least && limits.most)
+  if (limits.least && limits.most) {
     return fmt::format(" from {} to {}", *limits.least, *limits.most);
+  }
   if (limits.least) return fmt::format(" of at least {}", *limits.least);
   return limits.most ? fmt::format(" of at most {}", *limits.most) : "";
 }

@@ -40,6 +40,7 @@ class Resolver {
     const PlannedStage* stage = find_named(plan_.stages, name.substr(0, name.find('.')));
     if (std::ranges::count(known, name) > 0) {
       give(name, {setting.substr(equals + 1), where, ""});
+      if (find_named(plan_.params, name) != nullptr) unused_[name] = where;
     } else if (stage == nullptr || stage->info != nullptr) {
       problems_.add(where, unknown_name("param or option", name, known));
     }
@@ -54,8 +55,16 @@ class Resolver {
     }
     for (const OptionSpec& spec : stage.info->options) {
       stage.options.push_back(option(stage, spec, find_named(declared.with, spec.name)));
-      if (spec.kind == OptionKind::result_file)
+      if (spec.kind == OptionKind::result_file) {
         claim_file(stage, to_text(stage.options.back().value));
+      }
+    }
+  }
+
+  void refuse_unused() {
+    if (std::ranges::count(plan_.stages, nullptr, &PlannedStage::info) > 0) return;
+    for (const auto& [name, where] : unused_) {
+      problems_.add(where, fmt::format("no option takes ${}, so this would do nothing", name));
     }
   }
 
@@ -64,8 +73,9 @@ class Resolver {
     std::vector<std::string> names = names_of(plan_.params);
     for (const PlannedStage& stage : plan_.stages) {
       if (stage.info == nullptr) continue;
-      for (const OptionSpec& spec : stage.info->options)
+      for (const OptionSpec& spec : stage.info->options) {
         names.push_back(stage.name + "." + spec.name);
+      }
     }
     return names;
   }
@@ -114,6 +124,7 @@ class Resolver {
       if (!spec.fallback) plan_.unset.push_back(name);
       return fallback(spec);
     }
+    unused_.erase(name);
     PlannedOption parsed = parse(spec, given_.at(name));
     param->value = parsed.value;
     return parsed;
@@ -129,16 +140,23 @@ class Resolver {
   }
 
   void claim_file(const PlannedStage& stage, const std::string& file) {
-    const auto [earlier, is_new] = writers_.emplace(file, stage.name);
-    if (is_new || file.empty()) return;
-    problems_.add(stage.where, fmt::format(R"("{}" and "{}" would both write {})", earlier->second,
-                                           stage.name, file));
+    if (file.empty()) return;
+    // With a slash after each, a file also clashes with a folder of its name.
+    const std::string own = file + "/";
+    for (const auto& [other, writer] : writers_) {
+      if (!own.starts_with(other) && !other.starts_with(own)) continue;
+      const std::string shared = own.substr(0, std::min(own.size(), other.size()) - 1);
+      return problems_.add(stage.where, fmt::format(R"("{}" and "{}" would both write {})", writer,
+                                                    stage.name, shared));
+    }
+    writers_.emplace(own, stage.name);
   }
 
   Plan& plan_;
   fs::path folder_;
   Problems& problems_;
-  std::map<std::string, Typed> given_;  ///< By param name, or by stage.option.
+  std::map<std::string, Typed> given_;      ///< By param name, or by stage.option.
+  std::map<std::string, Location> unused_;  ///< Params from `--set`.
   std::map<std::string, std::string> writers_;
 };
 
@@ -152,6 +170,19 @@ void resolve_options(Plan& plan, const Declaration& declared, const fs::path& fo
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     if (plan.stages[i].info != nullptr) resolver.resolve(plan.stages[i], declared.stages[i]);
   }
+  resolver.refuse_unused();
+}
+
+bool reads_only_other_files(const Plan& plan) {
+  bool reads = false;
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t option = 0; option < stage.options.size(); ++option) {
+      if (stage.info->options[option].kind != OptionKind::input_file) continue;
+      if (value_for(stage, option, "/a/a") != value_for(stage, option, "/b/b")) return false;
+      reads = true;
+    }
+  }
+  return reads;
 }
 
 Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& input) {

@@ -29,8 +29,9 @@ PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Prob
   stage.where = declared.where;
   if (const auto& use = declared.use.text) {
     stage.info = catalog.find_stage(*use);
-    if (stage.info == nullptr)
+    if (stage.info == nullptr) {
       problems.add(declared.use.where, unknown_name("stage", *use, catalog.stage_names()));
+    }
   }
   stage.pinned = pinned_device(declared.device, stage.info, problems);
   return stage;
@@ -49,8 +50,9 @@ Plan make_plan(const std::string& text, const std::filesystem::path& file, const
   Plan plan;
   plan.name = file.stem();
   plan.description = declared.description;
-  for (const DeclaredStage& stage : declared.stages)
+  for (const DeclaredStage& stage : declared.stages) {
     plan.stages.push_back(look_up(stage, catalog, problems));
+  }
   resolve_options(plan, declared, file.parent_path(), settings, problems);
   wire_stages(plan, declared, problems);
   problems.throw_if_any();

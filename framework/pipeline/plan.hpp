@@ -25,6 +25,8 @@ struct Link {
   Location where;
   /// The stage sees one value, and not a stream of batches.
   bool single = false;
+  /// That value is the whole stream, which the runtime packs into one batch.
+  bool gathered = false;
   /// Its batches wait for another source, so their own must be held back meanwhile.
   bool holds_source = false;
 };
@@ -60,6 +62,9 @@ Plan make_plan(const std::string& text, const std::filesystem::path& file, const
 
 /// The value that a stage gets while `input` is processed.
 Value value_for(const PlannedStage& stage, std::size_t option, const std::filesystem::path& input);
+
+/// Whether the plan reads files, but the same ones whatever its input is.
+bool reads_only_other_files(const Plan& plan);
 
 /// Each stage's device: the GPU, wherever there is one and the stage can use it.
 std::vector<Device> place(const Plan& plan, bool has_gpu);

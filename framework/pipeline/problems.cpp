@@ -20,8 +20,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
       if (i == 0 || j == 0) continue;
       best = std::min(
           {edits[i - 1][j - 1] + (same(i, j) ? 0 : 1), edits[i - 1][j] + 1, edits[i][j - 1] + 1});
-      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j))
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
         best = std::min(best, edits[i - 2][j - 2] + 1);
+      }
     }
   }
   return edits.back().back();

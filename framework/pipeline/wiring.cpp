@@ -27,8 +27,9 @@ class Wiring {
         continue;
       }
       std::erase(missing, port->name);
-      if (entry.text)
+      if (entry.text) {
         stage.inputs[port - ports.data()] = find_output(stage, *port, *entry.text, entry.where);
+      }
     }
     for (const std::string& name : missing) {
       problems_.add(stage.where,
@@ -107,8 +108,9 @@ class Wiring {
     if (giver == nullptr) return refuse(unknown_name("stage", name, names_of(stages_)));
     if (giver->info == nullptr) return {unlinked, 0, where};
     const auto& ports = giver->info->outputs;
-    if (ports.empty())
+    if (ports.empty()) {
       return refuse(fmt::format("\"{}\" is a {}, which gives nothing", name, giver->info->name));
+    }
     const PortInfo* output =
         dot == std::string::npos ? ports.data() : find_named(ports, text.substr(dot + 1));
     if (output == nullptr) {
@@ -132,14 +134,8 @@ class Wiring {
     problems_.add(link.where, "these stages feed each other in a cycle: " + cycle);
   }
 
-  /// The flow at an input, after the runtime has met the port's need.
-  Flow arriving(const PlannedStage& stage, std::size_t port) const {
-    const Link& link = stage.inputs[port];
-    if (link.stage == unlinked) return {};
-    Flow flow = flows_[link.stage][link.port];
-    if (stage.info->inputs[port].need == Need::whole_stream && !flow.single)
-      flow.single = flow.late = true;
-    return flow;
+  Flow arriving(const Link& link) const {
+    return link.stage == unlinked ? Flow() : flows_[link.stage][link.port];
   }
 
   void trace_flow(std::size_t index) {
@@ -147,17 +143,18 @@ class Wiring {
     if (stage.info == nullptr) return;
     const auto streams = [](const PortInfo& port) { return port.gives == Gives::each_batch; };
     Flow joined{true, false, {}};
-    if (stage.inputs.empty())
+    if (stage.inputs.empty()) {
       joined = {std::ranges::none_of(stage.info->outputs, streams), false, {index}};
+    }
     for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
-      Flow flow = arriving(stage, port);
-      stage.inputs[port].single = flow.single;
+      Flow flow = arriving(stage.inputs[port]);
+      const bool wants_whole = stage.info->inputs[port].need == Need::whole_stream;
       joined.single = joined.single && flow.single;
-      joined.late = joined.late || flow.late;
+      joined.late = joined.late || flow.late || (wants_whole && !flow.single);
       joined.sources.merge(flow.sources);
     }
-    for (std::size_t port = 0; port < stage.inputs.size(); ++port)
-      check_waiting(stage, port, joined);
+    joined.single = joined.single || joined.late;
+    for (Link& link : stage.inputs) plan_waiting(stage, link, joined.late);
     for (const PortInfo& output : stage.info->outputs) {
       Flow flow = joined;
       if (!streams(output) && !flow.single) flow.single = flow.late = true;
@@ -166,19 +163,29 @@ class Wiring {
     }
   }
 
-  void check_waiting(PlannedStage& stage, std::size_t port, const Flow& joined) {
-    Link& link = stage.inputs[port];
+  /// A stage that cannot start until a stream has ended gets each of its streams whole: packed,
+  /// rows take a fraction of what their batches would.
+  void plan_waiting(const PlannedStage& stage, Link& link, bool is_late) {
     if (link.stage == unlinked) return;
-    const Flow& flow = flows_[link.stage][link.port];
+    const Flow flow = arriving(link);
+    link.gathered = is_late && !flow.single;
+    link.single = is_late || flow.single;
     const PortInfo& output = stages_[link.stage].info->outputs[link.port];
-    if (flow.single || output.weight == Weight::light) return;
-    if (link.single || (joined.late && !flow.late)) {
+    if (link.gathered && output.weight == Weight::bulky) {
       problems_.add(link.where,
                     fmt::format("\"{}\" would hold all the {} of \"{}\" in memory until the input "
                                 "ends; reduce them to small rows first",
                                 stage.name, output.types.front(), stages_[link.stage].name));
     }
-    link.holds_source = flow.sources != joined.sources;
+    // Holding back a source that another input also needs could stop both.
+    const auto is_apart = [&](const Link& other) {
+      return &other == &link ||
+             std::ranges::none_of(arriving(other).sources, [&](std::size_t source) {
+               return flow.sources.contains(source);
+             });
+    };
+    link.holds_source =
+        !link.single && stage.inputs.size() > 1 && std::ranges::all_of(stage.inputs, is_apart);
   }
 
   std::vector<PlannedStage>& stages_;
@@ -193,8 +200,9 @@ class Wiring {
 
 void wire_stages(Plan& plan, const Declaration& declared, Problems& problems) {
   Wiring wiring(plan.stages, problems);
-  for (std::size_t i = 0; i < plan.stages.size(); ++i)
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     wiring.link(plan.stages[i], declared.stages[i]);
+  }
   for (std::size_t i = 0; i < plan.stages.size(); ++i) wiring.visit(i);
   wiring.reorder();
 }

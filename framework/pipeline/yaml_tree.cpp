@@ -4,6 +4,7 @@
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -46,8 +47,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     const auto found = anchors_.find(anchor);
-    if (found == anchors_.end())
+    if (found == anchors_.end()) {
       problems_.stop(locate(mark), "this alias stands inside its own anchor");
+    }
     spend(found->second, mark);
     add(found->second, YAML::NullAnchor);
   }
@@ -127,8 +129,9 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void add_document(YamlNode document) {
     if (document.kind == Kind::nothing) return;
-    if (root_)
+    if (root_) {
       problems_.stop(document.where, "a second YAML document starts here; a file holds one");
+    }
     root_ = std::move(document);
   }
 
@@ -168,24 +171,35 @@ bool ends_inside_quote(const std::string& text) {
   return false;
 }
 
-/// yaml-cpp takes a tab for one space in some places and for an error in others.
-void refuse_tabs(const std::string& text, const std::string& source, Problems& problems) {
+/// What comes along when YAML is pasted, and yaml-cpp would blame on something else.
+void refuse_pasted_marks(const std::string& text, const std::string& source, Problems& problems) {
+  const std::string_view no_break = "\xc2\xa0";
   std::istringstream lines(text);
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     const std::size_t start = line.find_first_not_of(" \t\r");
-    if (line.starts_with('\t') && start != std::string::npos && line[start] != '#') {
+    if (start == std::string::npos || line[start] == '#') continue;
+    if (line.starts_with('\t')) {
       problems.stop({source, number, 1}, "indent with spaces; YAML does not allow tabs");
     }
+    const std::size_t at = line.find(no_break);
+    if (at != std::string::npos && (at == start || line[at - 1] == ':') &&
+        line.find_first_of("\"'#") > at) {
+      problems.stop({source, number, static_cast<int>(at) + 1},
+                    "this is a no-break space; type a plain one");
+    }
+    if (line.starts_with("```")) problems.stop({source, number, 1}, "remove this Markdown fence");
   }
 }
 
 }  // namespace
 
-YamlNode parse_yaml(const std::string& text, const std::string& source, Problems& problems) {
+YamlNode parse_yaml(std::string text, const std::string& source, Problems& problems) {
+  // YAML lets a lone CR end a line, and yaml-cpp does not.
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const std::string unclosed = "this quote is never closed";
   TreeBuilder builder(source, problems);
-  refuse_tabs(text, source, problems);
+  refuse_pasted_marks(text, source, problems);
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

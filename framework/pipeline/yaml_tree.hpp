@@ -26,6 +26,6 @@ inline constexpr std::size_t most_yaml_nodes = 20'000;
 inline constexpr std::size_t most_yaml_depth = 32;
 
 /// Adds repeated keys to `problems`, and stops on what cannot be parsed. Aliases are expanded.
-YamlNode parse_yaml(const std::string& text, const std::string& source, Problems& problems);
+YamlNode parse_yaml(std::string text, const std::string& source, Problems& problems);
 
 }  // namespace headrace

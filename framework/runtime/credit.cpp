@@ -23,8 +23,9 @@ void Credit::wait(std::unique_lock<std::mutex>& lock, Condition condition) {
 
 Credit::OpenRun& Credit::find(Run run) {
   const std::uint64_t index = static_cast<std::uint64_t>(run) - oldest_;
-  if (index >= runs_.size() || runs_[index].closed)
+  if (index >= runs_.size() || runs_[index].closed) {
     throw Error("the source used a run that is not open");
+  }
   return runs_[index];
 }
 
@@ -51,8 +52,9 @@ Message Credit::end_run(Run run) {
 
 Message Credit::end_stream() {
   const std::lock_guard lock(mutex_);
-  if (!std::ranges::all_of(runs_, &OpenRun::closed))
+  if (!std::ranges::all_of(runs_, &OpenRun::closed)) {
     throw Error("the source ended with a run still open");
+  }
   Message message;
   message.place = {{oldest_ + runs_.size(), 0}, true, messages_ + 1};
   return message;
@@ -74,8 +76,9 @@ void Credit::give_back(std::uint64_t run) {
   {
     const std::lock_guard lock(mutex_);
     --runs_[run - oldest_].tickets;
-    for (; !runs_.empty() && runs_.front().closed && runs_.front().tickets == 0; ++oldest_)
+    for (; !runs_.empty() && runs_.front().closed && runs_.front().tickets == 0; ++oldest_) {
       runs_.pop_front();
+    }
   }
   changed_.notify_all();
 }

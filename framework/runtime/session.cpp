@@ -46,8 +46,9 @@ std::ostream& Session::result_file(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto [file, is_new] = files_.try_emplace(name);
   if (is_new) {
-    if (!is_result_name(name))
+    if (!is_result_name(name)) {
       throw Error(fmt::format("\"{}\" is no name for a result file", name));
+    }
     const std::filesystem::path path = job.folder / name;
     std::filesystem::create_directories(path.parent_path());
     file->second.open(path, std::ios::binary);

@@ -13,8 +13,9 @@ namespace {
 std::vector<Junction::Port> junction_ports(const PlannedStage& planned,
                                            const std::vector<bool>& bulky) {
   std::vector<Junction::Port> ports;
-  for (const Link& link : planned.inputs)
+  for (const Link& link : planned.inputs) {
     ports.push_back({link.single, bulky[ports.size()], link.holds_source});
+  }
   return ports;
 }
 
@@ -57,14 +58,14 @@ Receiver StageNode::direct_input(std::size_t port) {
 
 Receiver StageNode::input(std::size_t port) {
   Receiver next = direct_input(port);
-  const Need need = planned.info->inputs[port].need;
-  if (need == Need::neighbours) {
+  const Link& link = planned.inputs[port];
+  if (planned.info->inputs[port].need == Need::neighbours && !link.single) {
     auto neighbours = std::make_shared<Neighbours>(stage->margin(), session.waiting_bytes);
     return add_node<Message>(tbb::flow::serial, [neighbours, next](const Message& message) {
       for (const Message& ready : neighbours->add(message)) next(ready);
     });
   }
-  if (need == Need::whole_stream) {
+  if (link.gathered) {
     auto gather = std::make_shared<Gather>(home);
     return add_node<Message>(tbb::flow::serial, [gather, next](const Message& message) {
       if (const auto whole = gather->add(message)) next(*whole);
@@ -99,8 +100,9 @@ std::vector<Item> StageNode::process(std::span<const Message> inputs,
   if (device == Device::cuda) {
     enlist(stream);
     for (const Message& message : inputs) {
-      for (const Item* item : {&message.item, &message.before, &message.after})
+      for (const Item* item : {&message.item, &message.before, &message.after}) {
         share_with(*item, stream);
+      }
     }
     stopwatch->time(*stream, [&] { stage->process(context); });
   } else {

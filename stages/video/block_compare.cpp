@@ -92,15 +92,17 @@ __global__ void __launch_bounds__(32 * warps)
     for (int view = 0; view < pairs.own.views; ++view) {
       const std::uint32_t* now = young.counts + view * BlockHistograms::view_size;
       std::uint64_t l1 = 0;
-      for (int k = 0; k < gray_levels / 32; ++k)
+      for (int k = 0; k < gray_levels / 32; ++k) {
         l1 += scaled_gap(then[k], now[32 * k + lane], old, young);
+      }
       least = headrace::min(least, sum_over_warp(l1));
     }
     black = sum_over_warp(black);
     if (lane != 0) continue;
     distances[frame * block_count + index] = distance_of(least, old, young);
-    if (carries_picture(black >> 32, old) || carries_picture(black & 0xffffffff, young))
+    if (carries_picture(black >> 32, old) || carries_picture(black & 0xffffffff, young)) {
       atomicOr(&mask, 1ULL << index);
+    }
   }
   __syncthreads();
   if (threadIdx.x == 0) picture[frame] = mask;
@@ -117,8 +119,9 @@ std::uint64_t scaled_l1(const Block& old, const Block& young, int view) {
   const std::uint32_t* now = young.counts + view * BlockHistograms::view_size;
   if (old.pixels == young.pixels) return old.pixels * video::histogram_distance(old.counts, now);
   std::uint64_t l1 = 0;
-  for (int level = 0; level < gray_levels; ++level)
+  for (int level = 0; level < gray_levels; ++level) {
     l1 += scaled_gap(old.counts[level], now[level], old, young);
+  }
   return l1;
 }
 
@@ -132,8 +135,9 @@ void compare(Context& context, const FramePairs& pairs, BlockDistances& result) 
       const Block old = pairs.block(static_cast<std::ptrdiff_t>(frame) - 1, index);
       const Block young = pairs.block(static_cast<std::ptrdiff_t>(frame), index);
       std::uint64_t least = UINT64_MAX;
-      for (int view = 0; view < pairs.own.views; ++view)
+      for (int view = 0; view < pairs.own.views; ++view) {
         least = min(least, scaled_l1(old, young, view));
+      }
       result.distances()[frame * block_count + index] = distance_of(least, old, young);
       if (lit(old) || lit(young)) mask |= std::uint64_t{1} << index;
     }

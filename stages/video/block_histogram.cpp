@@ -42,8 +42,9 @@ __device__ void count_cells(const std::uint8_t* frame, int width, const Edges& x
     const int cell = x.cell_of(left);
     if (left >= x.at[0] && left + 4 <= x.at[reach] && cell == x.cell_of(left + 3)) {
       const std::uint32_t word = *reinterpret_cast<const std::uint32_t*>(row + left);
-      for (int shift = 0; shift < 32; shift += 8)
+      for (int shift = 0; shift < 32; shift += 8) {
         atomicAdd(&band[cell * gray_levels + (word >> shift & 0xff)], 1U);
+      }
     } else {
       for (int at = headrace::max(left, x.at[0]); at < headrace::min(left + 4, x.at[reach]); ++at) {
         atomicAdd(&band[x.cell_of(at) * gray_levels + row[at]], 1U);
@@ -111,8 +112,9 @@ struct BlockHistogram : Stage {
     const BlockGrid grid{{frames.width, shifted != nullptr ? shifted->shift_x : 0},
                          {frames.height, shifted != nullptr ? shifted->shift_y : 0}};
     for (const BlockAxis& axis : {grid.x, grid.y}) {
-      if (axis.shift < 0 || 2 * axis.shift > axis.length / blocks_across)
+      if (axis.shift < 0 || 2 * axis.shift > axis.length / blocks_across) {
         throw Error("a shift is more than half a block");
+      }
     }
     auto blocks = context.allocate<BlockHistograms>(
         frames.count, shifted != nullptr ? ShiftedFrames::views : 1, frames.width, frames.height);

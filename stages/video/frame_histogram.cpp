@@ -37,8 +37,9 @@ __global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
     }
   }
   __syncthreads();
-  if (bins[threadIdx.x] != 0)
+  if (bins[threadIdx.x] != 0) {
     atomicAdd(&counts[frame * gray_levels + threadIdx.x], bins[threadIdx.x]);
+  }
 }
 
 void count(Context& context, const GrayFrames& frames, std::span<std::uint32_t> counts) {

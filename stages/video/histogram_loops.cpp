@@ -33,8 +33,9 @@ HWY_INLINE void count_into(const std::uint8_t* pixels, std::size_t size,
 template <std::size_t banks>
 HWY_INLINE auto sum_banks(const std::uint32_t* bins) {
   auto sum = hn::LoadU(Counts(), bins);
-  for (std::size_t bank = 1; bank < banks; ++bank)
+  for (std::size_t bank = 1; bank < banks; ++bank) {
     sum = hn::Add(sum, hn::LoadU(Counts(), bins + bank * gray_levels));
+  }
   return sum;
 }
 
@@ -56,8 +57,9 @@ HWY_INLINE void pass_edge(const std::uint32_t* columns, std::uint32_t* above,
                           std::uint32_t* below) {
   for (std::size_t level = 0; level < gray_levels; level += hn::Lanes(Counts())) {
     const auto so_far = sum_banks<BlockAxis::cells_a_block * cell_banks>(columns + level);
-    if (above != nullptr)
+    if (above != nullptr) {
       hn::StoreU(hn::Sub(so_far, hn::LoadU(Counts(), above + level)), Counts(), above + level);
+    }
     if (below != nullptr) hn::StoreU(so_far, Counts(), below + level);
   }
 }
@@ -73,9 +75,10 @@ void close_row(const BlockGrid& grid, const std::uint32_t* columns, int view, in
     };
     pass_edge(columns + BlockAxis::first_cell(column, direction_x) * column_size, block(row - 1),
               block(row));
-    if (row > 0)
+    if (row > 0) {
       *block(row - 1) +=
           grid.filled(column, row - 1, direction_x, ShiftedFrames::direction_y(view));
+    }
   }
 }
 

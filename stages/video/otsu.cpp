@@ -55,8 +55,9 @@ __global__ void search_frames(const std::uint32_t* counts, std::uint8_t* thresho
   for (int step = 1; step < 32; step *= 2) {
     const Moments lower{__shfl_up_sync(whole_warp, through.pixels, step),
                         __shfl_up_sync(whole_warp, through.levels, step)};
-    if (threadIdx.x >= step)
+    if (threadIdx.x >= step) {
       through = {through.pixels + lower.pixels, through.levels + lower.levels};
+    }
   }
   Search search{
       {__shfl_sync(whole_warp, through.pixels, 31), __shfl_sync(whole_warp, through.levels, 31)},

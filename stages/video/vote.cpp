@@ -48,8 +48,9 @@ __global__ void vote_frames(Ballot ballot) {
   const std::size_t frame = blockIdx.x;
   const std::uint8_t* own = ballot.distances.data() + threadIdx.x;
   int sum = 0;
-  for (std::size_t other = ballot.first(frame); other < ballot.end(frame); ++other)
+  for (std::size_t other = ballot.first(frame); other < ballot.end(frame); ++other) {
     sum += own[other * block_count];
+  }
   const auto frames = static_cast<int>(ballot.end(frame) - ballot.first(frame));
   const bool votes = (ballot.picture[frame] >> threadIdx.x & 1) != 0;
   const int changed = __syncthreads_count(
@@ -67,8 +68,9 @@ void hold(Context& context, const Ballot& ballot) {
   const auto vote_frame = [ballot, limit = ballot.limit()](std::size_t frame) {
     std::array<std::uint16_t, block_count> sums{};
     for (std::size_t other = ballot.first(frame); other < ballot.end(frame); ++other) {
-      for (int block = 0; block < block_count; ++block)
+      for (int block = 0; block < block_count; ++block) {
         sums[block] += ballot.distances[other * block_count + block];
+      }
     }
     const auto frames = static_cast<int>(ballot.end(frame) - ballot.first(frame));
     std::uint64_t changed = 0;

@@ -21,8 +21,9 @@ struct Shot {
 /// Shots cover every frame once, and part a gradual transition at its middle.
 std::vector<Shot> shots_between(const Transitions& transitions, const FrameTimes& times) {
   std::vector<Shot> shots;
-  if (times.count > 0)
+  if (times.count > 0) {
     shots.push_back({0, times.count - 1, times.starts().front(), times.ends().back()});
+  }
   for (std::size_t i = 0; i < transitions.count; ++i) {
     const std::uint64_t last = transitions.lasts()[i];
     const std::uint64_t first = (transitions.firsts()[i] + last + 1) / 2;

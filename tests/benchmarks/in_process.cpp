@@ -34,8 +34,9 @@ void runtime_cost() {
       rig.add<Give<Numbers>>("give", &script);
       rig.add<Pass<Numbers>>("pass");
       std::string stages = "  s0: {use: test.give}\n";
-      for (int i = 1; i <= length; ++i)
+      for (int i = 1; i <= length; ++i) {
         stages += fmt::format("  s{}: {{use: test.pass, from: s{}}}\n", i, i - 1);
+      }
       fmt::print("{} threads, {} stages: {:.2f} µs an item a stage\n", threads, length,
                  1e6 * median_seconds(rig, stages) / items / length);
     }

@@ -115,15 +115,12 @@ def measure(film: Film, arguments: argparse.Namespace, folder: Path) -> None:
     in_place: Command = [arguments.bin / "headrace-benchmarks", "analysis", file]
     environment = {**os.environ, "HEADRACE_TEST_DEVICE": arguments.device}
     analysis = float(subprocess.check_output(in_place, env=environment))
-    print(
-        f"  analysis alone: {analysis:,.0f} frames/s, {analysis / rate['decode only']:.1f} times decoding"
-    )
+    lead = analysis / rate["decode only"]
+    print(f"  analysis alone: {analysis:,.0f} frames/s, {lead:.1f} times decoding")
 
     record = json.loads((folder / f"results/{file.name}.shots-otsu/run.json").read_text())
     share = record["bytes_to_host"] / (frames * film.width * film.height)
-    print(
-        f"  {record['bytes_to_device']:,} bytes to the device; to the host, {share:.4%} of the pixels"
-    )
+    print(f"  to the device, {record['bytes_to_device']:,} bytes; back, {share:.4%} of the pixels")
     for length in frames // 10, frames, frames * 10 if arguments.long else 0:
         if length:
             command = headrace("shots-otsu", lengthen(piece, length) if length != frames else file)

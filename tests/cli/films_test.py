@@ -39,27 +39,24 @@ class Films(Case):
         self.assertEqual(record["bytes_to_device"], 0)
         self.assertLess(record["bytes_to_host"], 0.001 * 50 * 320 * 240)
 
+    def peak_bytes(self, file):
+        command = [PROGRAM, "run", "shots-otsu", file, "-q", "--threads", "2", "--device", DEVICE]
+        with subprocess.Popen(command) as child:
+            return 1024 * os.wait4(child.pid, 0)[2].ru_maxrss
+
     def test_ten_times_the_frames_take_the_same_host_memory(self):
         film = two_shots("a.mp4", "-preset", "ultrafast", seconds=2)
         short = 6000 if DEVICE == "cuda" else 2000  # Enough to put every decoder to work.
         peaks = []
         for frames in short, 10 * short:
-            file = repeated(film, frames // 100, f"{frames}.mp4")
-            command = [
-                PROGRAM,
-                "run",
-                "shots-otsu",
-                file,
-                "-q",
-                "--threads",
-                "2",
-                "--device",
-                DEVICE,
-            ]
-            with subprocess.Popen(command) as child:
-                peaks.append(1024 * os.wait4(child.pid, 0)[2].ru_maxrss)
-            self.assertEqual(cuts(f"results/{file}.shots-otsu"), list(range(50, frames, 50)))
+            peaks.append(self.peak_bytes(repeated(film, frames // 100, f"{frames}.mp4")))
+            self.assertEqual(cuts(f"results/{frames}.mp4.shots-otsu"), list(range(50, frames, 50)))
         self.assertLess(peaks[1], 1.1 * peaks[0] + 200 * 9 * short)
+
+    def test_a_film_with_one_key_frame_is_not_read_ahead(self):
+        encoding = "-preset", "ultrafast", "-x264-params", "keyint=infinite:scenecut=0"
+        peaks = [self.peak_bytes(two_shots(f"{s}.mp4", *encoding, seconds=s)) for s in (64, 320)]
+        self.assertLess(peaks[1], 1.1 * peaks[0] + 200 * 50 * (320 - 64))
 
 
 if __name__ == "__main__":

@@ -81,7 +81,20 @@ class Inputs(Case):
         record = load(RESULT / "run.json")
         self.assertEqual(record["status"], "damaged")
         self.assertEqual(list(record["warnings"][0]), ["code", "message", "count"])
+        self.assertIn("damaged", self.shots(film, "--quiet")[0])
         self.shots(film, "--strict", status=1)
+
+    def test_a_broken_link_in_a_folder_fails(self):
+        Path("gone.mp4").symlink_to("nowhere")
+        self.assertEqual(self.shots(".", status=1), ["./gone.mp4: no such file"])
+
+    def test_two_files_that_swap_places_are_other_settings(self):
+        stages = "stages:\n  a: {use: video.decode, with: {path: %s}}\n"
+        stages += "  b: {use: video.decode, with: {path: %s}}\n"
+        shutil.copy(two_shots("a.mp4"), "b.mp4")
+        for paths, status in (("$input", "b.mp4"), 0), (("b.mp4", "$input"), 1):
+            Path("two.yaml").write_text(stages % paths)
+            self.headrace("run", "two.yaml", "a.mp4", status=status)
 
 
 class SecondRuns(Case):
@@ -140,7 +153,9 @@ class SecondRuns(Case):
         (RESULT / "notes/empty").mkdir(parents=True)
         (RESULT / "notes/reel.txt").write_text("mine")
         (RESULT / "film").symlink_to("../../a.mp4")
+        RESULT.chmod(0o770)
         self.shots("a.mp4", "--force", "--set", "list.csv=list.csv")
+        self.assertEqual(RESULT.stat().st_mode & 0o777, 0o770)
         self.assertEqual(
             sorted(os.listdir(RESULT)), ["film", "list.csv", "notes", "run.json", "shots.json"]
         )

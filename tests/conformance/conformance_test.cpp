@@ -35,8 +35,9 @@ class Supply {
     for (bool grew = true; grew;) {
       grew = false;
       for (const StageInfo* stage : catalog.stages()) {
-        if (!stage->inputs.empty() && !stage->name.starts_with("test."))
+        if (!stage->inputs.empty() && !stage->name.starts_with("test.")) {
           grew = offer(*stage) || grew;
+        }
       }
     }
   }
@@ -46,8 +47,9 @@ class Supply {
     std::map<std::string, std::string> lines;
     declare(stage, name, lines);
     std::string yaml;
-    for (const auto& entry : lines)
+    for (const auto& entry : lines) {
       yaml += fmt::format("  {}: {{{}}}\n", entry.first, entry.second);
+    }
     return yaml;
   }
 
@@ -122,8 +124,9 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   for (const OptionSpec& option : stage.options) {
     if (option.name == "batch") sets.push_back(fmt::format("subject.batch={}", conditions.batch));
     if (option.name == "run") sets.push_back(fmt::format("subject.run={}", conditions.batch));
-    if (!option.reads.empty())
+    if (!option.reads.empty()) {
       sets.push_back(fmt::format("subject.{}={}", option.name, sample_file(option.reads).string()));
+    }
   }
   const RunReport report = Engine(rig.catalog(), rig.settings)
                                .run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});

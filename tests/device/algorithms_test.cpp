@@ -37,8 +37,9 @@ template <class Key>
 Pairs<Key> random_pairs(std::size_t count, int bits) {
   std::mt19937_64 random(count);
   Pairs<Key> pairs;
-  for (std::uint32_t i = 0; i < count; ++i)
+  for (std::uint32_t i = 0; i < count; ++i) {
     pairs.emplace_back(static_cast<Key>(random() >> (64 - bits)), i);
+  }
   return pairs;
 }
 
@@ -54,8 +55,9 @@ Pairs<Key> operate(Pairs<Key> pairs, const std::function<void(Context&, Table&)>
   rig.add<Give<Table>>("give", &script);
   rig.add_for_gpu<Operate>("operate", operation);
   rig.add<Look<Table>>("look", [&](const Table& result) {
-    for (std::size_t i = 0; i < pairs.size(); ++i)
+    for (std::size_t i = 0; i < pairs.size(); ++i) {
       pairs[i] = {result.view<Key>(0)[i], result.view<std::uint32_t>(1)[i]};
+    }
   });
   rig.run(
       "  g: {use: test.give}\n  o: {use: test.operate, from: g}\n  l: {use: test.look, from: o}\n");
@@ -109,8 +111,9 @@ TEST_CASE_TEMPLATE("reduce finds the sum, the least and the most", T, std::uint3
                    float, double) {
   for (const std::size_t size : sizes) {
     std::vector<T> values;
-    for (const auto& pair : random_pairs<std::uint32_t>(size, 4))
+    for (const auto& pair : random_pairs<std::uint32_t>(size, 4)) {
       values.push_back(static_cast<T>(pair.first + 3));
+    }
     CHECK(reduced(values, Reduction::sum) == std::accumulate(values.begin(), values.end(), T{0}));
     CHECK(reduced(values, Reduction::least) == std::ranges::min(values));
     CHECK(reduced(values, Reduction::most) == std::ranges::max(values));

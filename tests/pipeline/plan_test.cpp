@@ -128,6 +128,7 @@ TEST_CASE("result files stay inside the result, and apart") {
     CHECK(stage_problems(writer("w", file)).find("inside the result folder") != std::string::npos);
   }
   CHECK(stage_problems(writer("w", "tables/é.csv")).empty());
+  CHECK(stage_problems(writer("v", "x/y") + writer("w", "x")).ends_with("would both write x"));
   CHECK(stage_problems(writer("v", "x") + writer("w", "x")) ==
         R"(here/test.yaml:4:3: "v" and "w" would both write x)");
 }
@@ -154,7 +155,8 @@ TEST_CASE("files as editors save them give the same plan") {
   const std::string windows =
       "\xef\xbb\xbfstages:\r\n  é: {use: video.decode, with: {path: $input, batch: 4}}\r\n";
   for (const std::string& yaml :
-       {plain, windows, "---\n" + plain + "...\n\n", plain + "---\n", "# note\n\n" + plain}) {
+       {plain, windows, "# note\rstages:\r" + plain.substr(8, plain.size() - 9),
+        "---\n" + plain + "...\n\n", plain + "---\n", "# note\n\n" + plain}) {
     Rig rig;
     CHECK(option(rig.plan(yaml), "é", "batch") == Value(std::int64_t{4}));
   }
@@ -162,8 +164,9 @@ TEST_CASE("files as editors save them give the same plan") {
 
 TEST_CASE("YAML that is broken or hostile is refused with its cause") {
   std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x]\n";
-  for (int i = 1; i < 12; ++i)
+  for (int i = 1; i < 12; ++i) {
     bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}, *a{1}, *a{1}, *a{1}, *a{1}]\n", i, i - 1);
+  }
   const std::map<std::string, std::string> causes = {
       {"", "the file is empty"},
       {"- a\n", "a pipeline is a map"},
@@ -175,6 +178,8 @@ TEST_CASE("YAML that is broken or hostile is refused with its cause") {
       {"stages: " + std::string(100, '[') + std::string(100, ']'), "nest more than 32 deep"},
       {std::string("stages:\n") + decode + "---\nstages: {}\n", "a second YAML document"},
       {"stages:\n\tframes: {use: video.decode}\n", "2:1: indent with spaces"},
+      {"stages:\xc2\xa0{}\n", "1:8: this is a no-break space"},
+      {"```yaml\nstages:\n```\n", "Markdown fence"},
       {",\n", "not valid YAML"}};
   for (const auto& entry : causes) {
     const std::string found = problems(entry.first);

@@ -58,8 +58,9 @@ struct WindowSum : Stage {
   static std::uint64_t around(const Values& rows, std::size_t at, Margin reach) {
     std::uint64_t sum = 0;
     for (std::size_t i = at - min(at, reach.before); i < min(rows.size(), at + reach.after + 1);
-         ++i)
+         ++i) {
       sum += rows[i] + 1;
+    }
     return sum;
   }
 
@@ -95,6 +96,17 @@ struct CountRows : Stage {
   }
 
   Input<Numbers> in{this, "in"};
+  Output<Numbers> out{this, "out", Gives::once};
+};
+
+struct GiveSeven : Source {
+  void produce(Feed& feed) const override {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    auto seven = feed.allocate<Numbers>(1);
+    seven.values()[0] = 7;
+    feed.put(out, std::move(seven));
+  }
+
   Output<Numbers> out{this, "out", Gives::once};
 };
 
@@ -146,8 +158,9 @@ TEST_CASE("neighbours are the true ones, across batches and runs") {
         "  g: {use: test.give}\n  s: {use: test.sum, from: g}\n"
         "  a: {use: test.add, from: {a: g, b: s}}\n  t: {use: test.take, from: a}\n");
     Values expected;
-    for (const auto value : trial.values)
+    for (const auto value : trial.values) {
       expected.push_back(value + WindowSum::around(trial.values, value, reach));
+    }
     RC_ASSERT(trial.taken == expected);
   }));
 }
@@ -162,6 +175,32 @@ TEST_CASE("rows wait for a value of their own whole stream") {
         "  a: {use: test.add, from: {a: p, b: c}}\n  t: {use: test.take, from: a}\n");
     for (auto& value : trial.values) value += 1000 + trial.values.size();
     RC_ASSERT(trial.taken == trial.values);
+  }));
+}
+
+TEST_CASE("another source's single value is shown to every batch") {
+  CHECK(rc::check([] {
+    Trial trial;
+    trial.rig.add<GiveSeven>("seven");
+    trial.rig.add<Add>("add");
+    trial.rig.run(
+        "  g: {use: test.give}\n  s: {use: test.seven}\n"
+        "  a: {use: test.add, from: {a: g, b: s}}\n  t: {use: test.take, from: a}\n");
+    for (auto& value : trial.values) value += 7;
+    RC_ASSERT(trial.taken == trial.values);
+  }));
+}
+
+TEST_CASE("a stream rejoins a branch that met another source and then looked ahead") {
+  CHECK(rc::check([] {
+    Trial trial;
+    trial.rig.add<Add>("add");
+    trial.rig.add<WindowSum>("sum", Margin{0, 11});
+    trial.rig.run(
+        "  g: {use: test.give}\n  h: {use: test.give}\n  a: {use: test.add, from: {a: g, b: h}}\n"
+        "  s: {use: test.sum, from: a}\n  b: {use: test.add, from: {a: g, b: s}}\n  t: {use: "
+        "test.take, from: b}\n");
+    RC_ASSERT(trial.taken.size() == trial.values.size());
   }));
 }
 
@@ -186,8 +225,9 @@ TEST_CASE("a stage may drop batches") {
     Values expected;
     for (const auto& run : trial.script) {
       for (const auto& batch : run) {
-        if (batch.count > 0 && batch.values()[0] % 2 == 0)
+        if (batch.count > 0 && batch.values()[0] % 2 == 0) {
           std::ranges::copy(batch.values(), std::back_inserter(expected));
+        }
       }
     }
     RC_ASSERT(trial.taken == expected);

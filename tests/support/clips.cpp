@@ -28,8 +28,9 @@ fs::path clip(const std::string& name, const std::string& arguments) {
   for (std::size_t i = 0; i < words.size(); ++i) pointers[i] = words[i].data();
   pid_t child = 0;
   int status = -1;
-  if (posix_spawnp(&child, "ffmpeg", nullptr, nullptr, pointers.data(), environ) == 0)
+  if (posix_spawnp(&child, "ffmpeg", nullptr, nullptr, pointers.data(), environ) == 0) {
     waitpid(child, &status, 0);
+  }
   if (status != 0) throw Error("ffmpeg could not make " + name);
   fs::rename(draft, file);
   return file;

@@ -22,8 +22,9 @@ Rows rows_after(const Script<T>& script, const std::vector<std::string>& chain) 
   rig.add<Give<T>>("give", &script, 2);
   rig.add<Take>("take", &rows);
   std::string yaml = "  s0: {use: test.give}\n";
-  for (std::size_t i = 0; i < chain.size(); ++i)
+  for (std::size_t i = 0; i < chain.size(); ++i) {
     yaml += fmt::format("  s{}: {{from: s{}, use: {}}}\n", i + 1, i, chain[i]);
+  }
   rig.run(yaml + fmt::format("  take: {{use: test.take, from: s{}}}\n", chain.size()));
   return rows;
 }
@@ -127,9 +128,10 @@ TEST_CASE("frame histograms count every pixel, and Otsu parts them as OpenCV doe
       // Where levels are empty, several thresholds make the same parting.
       cv::Mat light;
       cv::threshold(gray, light, 0, 255, cv::THRESH_OTSU);
-      if (gray.total() > 100)
+      if (gray.total() > 100) {
         RC_ASSERT(cv::countNonZero(light !=
                                    (gray > number_at<std::uint8_t>(thresholds.at(frame), 0))) == 0);
+      }
     }
   }));
 }
@@ -153,15 +155,17 @@ TEST_CASE("block histograms are those of really shifted copies") {
     const int percent = *rc::gen::element(0, 20, 50);
     const bool shifts = *rc::gen::arbitrary<bool>();
     std::vector<std::string> chain = {"video.gray", "video.block_histogram"};
-    if (shifts)
+    if (shifts) {
       chain.insert(chain.begin() + 1, fmt::format("video.shift, with: {{percent: {}}}", percent));
+    }
     const std::string row = rows_after(cut_up(film, 2, 2), chain).at(1);
     const cv::Mat frame = picture(film, 1);
     RC_ASSERT(row.size() == (shifts ? 5UL : 1UL) * 64 * 256 * 4);
     for (int index = 0; index < (shifts ? 5 : 1) * 64; ++index) {
       Histogram found{};
-      for (int level = 0; level < 256; ++level)
+      for (int level = 0; level < 256; ++level) {
         found[level] = number_at<std::uint32_t>(row, index * 256 + level);
+      }
       RC_ASSERT(found == block_histogram(frame, percent, index / 64, index % 64));
     }
   }));
@@ -180,8 +184,9 @@ TEST_CASE("block distances are the least of five, also across a change of size")
       for (int block = 0; block < 64; ++block) {
         const Histogram old = block_histogram(frames[frame], 20, 0, block);
         std::int64_t least = 255;
-        for (int view = 0; view < 5; ++view)
+        for (int view = 0; view < 5; ++view) {
           least = min(least, distance(old, block_histogram(frames[frame + 1], 20, view, block)));
+        }
         RC_ASSERT(number_at<std::uint8_t>(rows.at(frame), block) == least);
         const bool lit = is_lit(old) || is_lit(block_histogram(frames[frame + 1], 20, 0, block));
         RC_ASSERT((number_at<std::uint64_t>(rows[frame], 8) >> block & 1U) == (lit ? 1U : 0U));

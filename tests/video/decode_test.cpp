@@ -55,8 +55,9 @@ Decoded single_decoder(const fs::path& file) {
     more = av_read_frame(opened, packet.get()) == 0;
     if (more && packet->stream_index != stream.index) continue;
     avcodec_send_packet(codec.get(), more ? packet.get() : nullptr);
-    while (avcodec_receive_frame(codec.get(), frame.get()) == 0)
+    while (avcodec_receive_frame(codec.get(), frame.get()) == 0) {
       add_frame(decoded, *frame, stream.time_base);
+    }
   }
   return decoded;
 }
@@ -84,8 +85,9 @@ Decoded dealt(const fs::path& file, const std::string& options = "run: 1", int t
 /// The decoding of MPEG-1 and MPEG-2 is not specified to the bit, so NVDEC's is only close.
 bool close(const std::string& a, const std::string& b) {
   std::size_t gap = 0;
-  for (std::size_t i = 0; i < min(a.size(), b.size()); ++i)
+  for (std::size_t i = 0; i < min(a.size(), b.size()); ++i) {
     gap += std::abs(static_cast<std::uint8_t>(a[i]) - static_cast<std::uint8_t>(b[i]));
+  }
   return a.size() == b.size() && 2 * gap < a.size();
 }
 
@@ -103,7 +105,7 @@ void check_same(const Decoded& found, const Decoded& expected, bool exact = true
 }
 
 struct Kind {
-  const char* name;
+  std::string name;
   std::string encoding;
   bool in_runs;
   bool on_nvdec;
@@ -120,29 +122,39 @@ std::string x265(const char* format, const char* settings) {
       settings);
 }
 
-std::vector<Kind> kinds() {
-  return {
-      {"b_frames.mp4", x264("bframes=3:b-adapt=0"), true, true},
-      {"no_b_frames.mkv", x264("bframes=0"), true, true},
-      {"open_gop.mp4", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
-      {"open_gop.ts", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
-      {"no_pts.avi", x264("bframes=3:b-adapt=0"), true, true},
-      {"raw.h264", x264("bframes=3"), true, true},
-      {"interlaced.ts", x264("interlaced=1:bframes=2"), true, true},
-      {"cropped.mp4", x264("crop-rect=6,4,2,8"), true, true},
-      {"gradual_refresh.mp4", x264("intra-refresh=1"), false, true},
-      {"444.mp4", "-c:v libx264 -pix_fmt yuv444p -g 24", true, false},
-      {"open_gop.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4"), true, true},
-      {"leading.hevc.mkv", x265("yuv420p10le", "open-gop=0:min-keyint=24:scenecut=0:radl=2"), true,
-       true},
-      {"vp9.webm", "-c:v libvpx-vp9 -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
-      {"vp8.webm", "-c:v libvpx -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
-      {"odd.webm", "-vf scale=201:149 -c:v libvpx-vp9 -deadline realtime -g 24 -pix_fmt yuv420p",
-       true, false},
-      {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, true},
-      {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
-      {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
-      {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
+const std::vector<Kind> all_kinds = {
+    {"b_frames.mp4", x264("bframes=3:b-adapt=0"), true, true},
+    {"no_b_frames.mkv", x264("bframes=0"), true, true},
+    {"open_gop.mp4", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
+    {"open_gop.ts", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
+    {"no_pts.avi", x264("bframes=3:b-adapt=0"), true, true},
+    {"raw.h264", x264("bframes=3"), true, true},
+    {"interlaced.ts", x264("interlaced=1:bframes=2"), true, true},
+    {"cropped.mp4", x264("crop-rect=6,4,2,8"), true, true},
+    {"gradual_refresh.mp4", x264("intra-refresh=1"), false, true},
+    {"444.mp4", "-c:v libx264 -pix_fmt yuv444p -g 24", true, false},
+    {"open_gop.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4"), true, true},
+    {"leading.hevc.mkv", x265("yuv420p10le", "open-gop=0:min-keyint=24:scenecut=0:radl=2"), true,
+     true},
+    {"vp9.webm", "-c:v libvpx-vp9 -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
+    {"vp8.webm", "-c:v libvpx -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
+    {"odd.webm", "-vf scale=201:149 -c:v libvpx-vp9 -deadline realtime -g 24 -pix_fmt yuv420p",
+     true, false},
+    {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, true},
+    {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
+    {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
+    {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
+
+std::int64_t start_of_packet(const fs::path& file, int number) {
+  AVFormatContext* opened = nullptr;
+  video::check(avformat_open_input(&opened, file.c_str(), nullptr, nullptr), "open");
+  const video::FormatHandle format(opened);
+  const video::PacketHandle packet(av_packet_alloc());
+  for (int seen = 0; seen <= number; seen += packet->stream_index == 0 ? 1 : 0) {
+    av_packet_unref(packet.get());
+    video::check(av_read_frame(opened, packet.get()), "read");
+  }
+  return packet->pos;
 }
 
 fs::path concatenated(const fs::path& to, const std::vector<fs::path>& parts) {
@@ -156,8 +168,8 @@ fs::path concatenated(const fs::path& to, const std::vector<fs::path>& parts) {
 TEST_SUITE_BEGIN("decode");
 
 TEST_CASE("frames and times are those of a single decoder") {
-  for (const Kind& kind : kinds()) {
-    const std::string name = kind.name;
+  for (const Kind& kind : all_kinds) {
+    const std::string& name = kind.name;
     CAPTURE(name);
     const fs::path file = clip(name, moving_picture(240) + " " + kind.encoding);
     const Decoded expected = single_decoder(file);
@@ -195,6 +207,59 @@ TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no
   for (const char* name : {"trimmed.mp4", "trimmed.mkv"}) {
     const fs::path file = clip(name, fmt::format("-ss 1.3 -i {} -c copy", whole.string()));
     check_same(dealt(file), single_decoder(file));
+  }
+}
+
+TEST_CASE("streams that were joined at open GOPs give a single decoder's frames") {
+  for (const std::string name : {"open_gop.mp4", "open_gop.hevc.mp4"}) {
+    const fs::path whole =
+        clip(name, moving_picture(240) + " " + find_named(all_kinds, name)->encoding);
+    for (const int start : {1, 2, 3, 5}) {
+      CAPTURE(name);
+      CAPTURE(start);
+      Rig rig;
+      const auto piece = [&](const std::string& span) {
+        return clip("piece.ts", fmt::format("-i {} {} -c copy", whole.string(), span));
+      };
+      const fs::path later = piece(fmt::format("-ss {}", start - 0.5));
+      const fs::path file =
+          concatenated(rig.folder() / "joined.ts", {piece("-frames:v 140"), later, later});
+      CHECK(dealt(file, "run: 1, nvdec: false").stamps == single_decoder(file).stamps);
+    }
+  }
+}
+
+TEST_CASE("a lost frame just before a key frame is noticed with any number of threads") {
+  const fs::path whole = clip(
+      "b_frames.mp4", moving_picture(240) + " " + find_named(all_kinds, "b_frames.mp4")->encoding);
+  const fs::path file = clip(
+      "lost.mp4",
+      fmt::format("-i {} -c copy -bsf:v noise=amount=if(eq(n\\,119)\\,1\\,0)", whole.string()));
+  for (const int threads : {1, 2, 8}) {
+    CHECK(dealt(file, "run: 100, nvdec: false", threads).report.damaged);
+  }
+}
+
+TEST_CASE("a poster track does not stand in for the film") {
+  const fs::path file = clip("poster.mov", "-f lavfi -i color=s=640x480:d=0.04 " +
+                                               moving_picture(20) + " -map 0 -map 1 -c:v mjpeg");
+  CHECK(dealt(file).pictures.size() == 20);
+}
+
+TEST_CASE("a file that is cut between two packets is damaged, and one with longer sound is not") {
+  for (const std::string name :
+       {"cut.mp4", "cut.avi", "cut.flv", "cut.mkv", "cut.mxf", "cut.y4m"}) {
+    CAPTURE(name);
+    const bool is_raw = name == "cut.y4m";
+    const char* sound = name == "cut.mxf" ? "-f lavfi -i sine=r=48000:d=4" : "-f lavfi -i sine=d=7";
+    const fs::path whole = clip(name, fmt::format("{} {} -pix_fmt yuv420p -movflags faststart",
+                                                  moving_picture(100), is_raw ? "" : sound));
+    CHECK(!dealt(whole).report.damaged);
+    Rig rig;
+    const fs::path file = rig.folder() / name;
+    fs::copy_file(whole, file);
+    fs::resize_file(file, start_of_packet(whole, 50) + (is_raw ? 100 : 0));
+    CHECK(dealt(file).report.damaged);
   }
 }
 

@@ -98,8 +98,9 @@ TEST_CASE("hits within five frames are one cut, at the strongest") {
 
 TEST_CASE("steady flicker is no cut, but a cut within it is") {
   Reel reel;
-  for (std::size_t frame = 0; frame < 60; ++frame)
+  for (std::size_t frame = 0; frame < 60; ++frame) {
     reel.change(frame, 64, frame % 10 == 5 ? 110 : 80);
+  }
   reel.change(40, 64);
   CHECK(reel.cuts() == Values{40});
   CHECK(reel.cuts("around: 0") == Values{5, 15, 25, 35, 55});

@@ -35,8 +35,9 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout) {
   const PictureFormat format =
       planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
                     frame.height - static_cast<int>(frame.crop_top));
-  if (filled_ > 0 && (format != frames_.format || where != frames_.buffers.front().device()))
+  if (filled_ > 0 && (format != frames_.format || where != frames_.buffers.front().device())) {
     flush(run);
+  }
   if (filled_ == 0) begin(format, where);
   if (where == Device::cuda) {
     request_.copy_surface(feed_, cropped_surface(frame, format), frames_, filled_);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <span>
+#include <tuple>
 #include <utility>
 
 namespace headrace::video {
@@ -23,13 +24,15 @@ bool is_picture_format(const AVInputFormat& format) {
 
 std::string start_timecode(const AVFormatContext& format, const AVStream& video) {
   std::vector<const AVDictionary*> places = {video.metadata, format.metadata};
-  for (const AVStream* stream : std::span(format.streams, format.nb_streams))
+  for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
     places.push_back(stream->metadata);
+  }
   for (const AVDictionary* metadata : places) {
     const AVDictionaryEntry* entry = av_dict_get(metadata, "timecode", nullptr, 0);
     const std::string_view text = entry != nullptr ? entry->value : "";
-    if (text.size() >= 11 && text.find_first_not_of("0123456789:;.") == std::string_view::npos)
+    if (text.size() >= 11 && text.find_first_not_of("0123456789:;.") == std::string_view::npos) {
       return std::string(text);
+    }
   }
   return Clock().start_timecode;
 }
@@ -77,8 +80,9 @@ void Container::open_reader(const std::filesystem::path& file) {
   const auto read = [](void* opaque, std::uint8_t* to, int size) {
     auto& self = *static_cast<Container*>(opaque);
     const auto got = static_cast<int>(std::fread(to, 1, size, self.file_.get()));
-    if (std::ferror(self.file_.get()) != 0)
+    if (std::ferror(self.file_.get()) != 0) {
       return AVERROR(self.read_error_ = errno != 0 ? errno : EIO);
+    }
     return got > 0 ? got : AVERROR_EOF;
   };
   const auto seek = [](void* opaque, std::int64_t offset, int whence) -> std::int64_t {
@@ -110,25 +114,29 @@ void Container::open_format() {
 }
 
 void Container::choose_stream() {
-  const auto area = [](const AVStream* stream) {
-    return std::int64_t{stream->codecpar->width} * stream->codecpar->height;
+  // A poster can be larger than the film.
+  const auto rank = [](const AVStream* stream) {
+    return std::tuple(stream->nb_frames != 1, (stream->disposition & AV_DISPOSITION_DEFAULT) != 0,
+                      std::int64_t{stream->codecpar->width} * stream->codecpar->height);
   };
   const std::span streams(format_->streams, format_->nb_streams);
   for (AVStream* stream : streams) {
     if (is_text(stream->codecpar->codec_id)) throw Error("not a video file; it looks like text");
     const bool moves = stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
                        (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
-    if (moves && (stream_ == nullptr || area(stream) > area(stream_))) stream_ = stream;
+    if (moves && (stream_ == nullptr || rank(stream) > rank(stream_))) stream_ = stream;
   }
   if (stream_ == nullptr) throw Error("the file holds no video stream");
+  length_ = std::make_unique<DeclaredLength>(*format_, *stream_, size_);
   for (AVStream* stream : streams) {
-    if (stream != stream_) stream->discard = AVDISCARD_ALL;
+    if (stream != stream_ && !length_->needs_all_streams()) stream->discard = AVDISCARD_ALL;
   }
 }
 
 void Container::throw_if_unreadable() const {
-  if (read_error_ != 0)
+  if (read_error_ != 0) {
     throw Error("cannot be read: " + std::generic_category().message(read_error_));
+  }
 }
 
 PacketHandle Container::read() {
@@ -141,16 +149,20 @@ PacketHandle Container::read() {
     if (code == AVERROR(EAGAIN)) continue;
     ended_ = code < 0;
     if (ended_ && code != AVERROR_EOF) damage_ = "it cannot be read to its end";
+    if (ended_ && length_->falls_short()) damage_ = "it ends before its header says that it does";
+    if (!ended_) length_->note(*packet, *format_->streams[packet->stream_index]);
     // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is
     // over.
     if (ended_ || packet->stream_index != stream_->index || packet->size == 0) continue;
-    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0)
+    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0) {
       damage_ = "data is missing near " + time_of(*packet);
+    }
     ++packets_;
     return packet;
   }
-  if (packets_ == 1 && is_picture_format(*format_->iformat))
+  if (packets_ == 1 && is_picture_format(*format_->iformat)) {
     throw Error("not a video file; it is a still picture");
+  }
   return nullptr;
 }
 

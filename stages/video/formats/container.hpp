@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "video/formats/complaints.hpp"
-#include "video/formats/libav.hpp"
+#include "video/formats/declared_length.hpp"
 
 namespace headrace::video {
 
@@ -50,6 +50,7 @@ class Container {
   std::unique_ptr<AVIOContext, FreeReader> reader_;
   FormatHandle format_;
   AVStream* stream_ = nullptr;
+  std::unique_ptr<DeclaredLength> length_;
   ParametersHandle parameters_;
   Clock clock_;
   std::int64_t start_ = 0;

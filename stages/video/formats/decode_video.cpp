@@ -2,7 +2,6 @@
 #include "video/formats/decode_video.hpp"
 
 #include <atomic>
-#include <deque>
 #include <thread>
 
 #include "video/formats/run_decoder.hpp"
@@ -36,7 +35,7 @@ class Dealer {
       : feed_(feed),
         request_(request),
         container_(request.file),
-        entry_points_(container_.parameters()),
+        ahead_(feed, container_),
         nvdec_(request.copy_surface != nullptr && suits_nvdec(container_.parameters())),
         dealing_(usual_dealing(container_.parameters(), nvdec_, feed.threads())) {
     if (request.run > 0) dealing_.run = request.run;
@@ -45,7 +44,7 @@ class Dealer {
   void deal_all() {
     try {
       plan_decoders();
-      for (bool first = true; read_ahead(1); first = false) deal_run(first);
+      for (bool first = true; ahead_.peek(0) != nullptr; first = false) deal_run(first);
     } catch (...) {
       feed_.fail(std::current_exception());
     }
@@ -67,33 +66,37 @@ class Dealer {
     }
   };
 
-  /// Returns whether `count` packets are waiting.
-  bool read_ahead(std::size_t count) {
-    while (ahead_.size() < count) {
-      feed_.check_cancelled();
-      PacketHandle data = container_.read();
-      if (const auto damage = container_.take_damage())
-        feed_.damaged("damaged_file", "the file is damaged: " + *damage, 1);
-      feed_.expect(container_.expected_packets());
-      if (!data) return false;
-      const Entry entry = entry_points_.judge(*data);
-      ahead_.push_back({std::move(data), entry});
+  /// A packet's share of `most_run_bytes`. Even a tiny one weighs something, so that a file with no
+  /// key frames is not read far ahead.
+  std::size_t weight_of(const Packet& packet) const {
+    const std::size_t most_packets = max<std::size_t>(1000, (rebuild_factor + 2) * dealing_.run);
+    return max<std::size_t>(packet.data->size, max<std::size_t>(most_run_bytes / most_packets, 1));
+  }
+
+  bool ends_before(const Extent& run, const Packet* next) const {
+    if (next == nullptr) return true;
+    if (run.packets == 0 || next->entry == Entry::none) return false;
+    const bool seams_would_cross = run.start == Entry::open && run.packets < overlap_packets;
+    if (seams_would_cross) return false;
+    if (nvdec_ && next->entry == Entry::open &&
+        container_.parameters().codec_id == AV_CODEC_ID_H264) {
+      return run.packets >= rebuild_factor * dealing_.run || run.bytes >= most_run_bytes / 2;
     }
-    return true;
+    return run.packets >= dealing_.run || run.bytes >= enough_run_bytes;
   }
 
-  bool ends_before(const Extent& run, const Packet& next) const {
-    if (run.packets == 0 || next.entry == Entry::none) return false;
-    if (run.start == Entry::open && run.packets < overlap_packets)
-      return false;  // Seams may not cross.
-    const bool rebuilds =
-        nvdec_ && next.entry == Entry::open && container_.parameters().codec_id == AV_CODEC_ID_H264;
-    const std::size_t factor = rebuilds ? rebuild_factor : 1;
-    return run.packets >= factor * dealing_.run ||
-           run.bytes >= (rebuilds ? most_run_bytes / 2 : enough_run_bytes);
+  /// By the first run. One that is too long to queue leaves the other decoders waiting.
+  std::uint64_t expected_runs() {
+    Extent first;
+    for (std::size_t weight = 0; !ends_before(first, ahead_.peek(first.packets));) {
+      if (weight >= most_run_bytes) return 1;
+      weight += weight_of(*ahead_.peek(first.packets));
+      first.add(*ahead_.peek(first.packets));
+    }
+    return max<std::uint64_t>(container_.expected_packets() / max<std::size_t>(first.packets, 1),
+                              1);
   }
 
-  /// Decoders side by side beat threads within one, so those only make up for a lack of runs.
   void plan_decoders() {
     const AVCodecParameters& parameters = container_.parameters();
     if (nvdec_) {
@@ -102,45 +105,41 @@ class Dealer {
       dealing_.decoders =
           clamp<std::size_t>(feed_.free_device_bytes() / 2 / each, 1, dealing_.decoders);
     } else {
-      Extent first;
-      while (first.bytes < most_run_bytes && read_ahead(first.packets + 1) &&
-             !ends_before(first, ahead_[first.packets])) {
-        first.add(ahead_[first.packets]);
-      }
-      const std::uint64_t runs =
-          first.bytes >= most_run_bytes && first.packets > 2
-              ? 1
-              : container_.expected_packets() / max<std::size_t>(first.packets, 1);
-      settings_.threads =
-          static_cast<int>(clamp<std::uint64_t>(2 * dealing_.decoders / max<std::uint64_t>(runs, 1),
-                                                1, min(feed_.threads(), most_frame_threads)));
+      // Decoders side by side beat threads within one, so those only make up for a lack of runs.
+      const auto wanted = static_cast<int>(2 * dealing_.decoders / expected_runs());
+      settings_.threads = clamp(wanted, 1, min(feed_.threads(), most_frame_threads));
     }
     if (request_.decoders > 0) dealing_.decoders = request_.decoders;
-    read_ahead(1);
-    settings_.x264_build = entry_points_.x264_build();
+    settings_.x264_build = ahead_.x264_build();
   }
 
   void deal_run(bool is_first) {
     const auto run = std::make_shared<PacketRun>(feed_.open_run(), is_first);
-    if (++unfinished_ > workers_.size() && workers_.size() < dealing_.decoders)
+    if (++unfinished_ > workers_.size() && workers_.size() < dealing_.decoders) {
       workers_.emplace_back([this] { work(); });
+    }
     runs_.push(feed_, run, 1);
-    for (Extent extent; read_ahead(1) && !ends_before(extent, ahead_.front()); ahead_.pop_front()) {
-      extent.add(ahead_.front());
-      const std::size_t weight = ahead_.front().data->size + sizeof(AVPacket);
-      run->packets.push(feed_, std::move(ahead_.front()), weight);
+    for (Extent extent; !ends_before(extent, ahead_.peek(0));) {
+      Packet packet = ahead_.take();
+      extent.add(packet);
+      const std::size_t weight = weight_of(packet);
+      run->packets.push(feed_, std::move(packet), weight);
     }
-    if (!ahead_.empty() &&
-        (ahead_.front().entry == Entry::open || container_.parameters().video_delay > 0)) {
-      read_ahead(overlap_packets);
-      for (std::size_t i = 0; i < min<std::size_t>(overlap_packets, ahead_.size()); ++i) {
-        run->packets.push(
-            feed_,
-            {PacketHandle(allocated(av_packet_clone(ahead_[i].data.get()))), ahead_[i].entry, true},
-            0);
-      }
-    }
+    add_overlap(*run);
     run->packets.close();
+  }
+
+  void add_overlap(PacketRun& run) {
+    const Packet* next = ahead_.peek(0);
+    if (next == nullptr ||
+        (next->entry == Entry::clean && container_.parameters().video_delay == 0)) {
+      return;
+    }
+    for (std::size_t i = 0; i < overlap_packets && next != nullptr; next = ahead_.peek(++i)) {
+      run.packets.push(
+          feed_, {PacketHandle(allocated(av_packet_clone(next->data.get()))), next->entry, true},
+          0);
+    }
   }
 
   void work() {
@@ -161,11 +160,11 @@ class Dealer {
   Feed& feed_;
   const DecodeRequest& request_;
   Container container_;
-  EntryPoints entry_points_;
+  Lookahead ahead_;
   bool nvdec_;
   Dealing dealing_;
   DecoderSettings settings_;
-  std::deque<Packet> ahead_;
+
   Channel<std::shared_ptr<PacketRun>> runs_{2};
   std::atomic<std::size_t> unfinished_ = 0;
   std::atomic<std::uint64_t> frames_ = 0;

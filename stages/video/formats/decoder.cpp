@@ -74,8 +74,9 @@ Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& set
   codec_->max_pixels = std::int64_t{longest_side} * longest_side;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
   allow_tags(*codec_);
-  if (settings.x264_build >= 0)
+  if (settings.x264_build >= 0) {
     av_opt_set_int(codec_->priv_data, "x264_build", settings.x264_build, 0);
+  }
   if (settings.gpu != nullptr) codec_->hw_device_ctx = share_gpu(*settings.gpu).release();
   if (codec_->hw_device_ctx != nullptr) codec_->get_format = choose_format;
   check(avcodec_open2(codec_.get(), nullptr, nullptr), "start the decoder");
@@ -113,15 +114,18 @@ void Decoder::send(const AVPacket* packet, const Take& take) {
 
 void Decoder::note(int code) {
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
-  if (code == AVERROR_EXTERNAL && on_nvdec())
+  if (code == AVERROR_EXTERNAL && on_nvdec()) {
     throw Error("NVDEC failed: " + complaints_.take().value_or("no reason given"));
+  }
   if (code < 0) damage_ = error_text(code);
 }
 
-std::optional<std::string> Decoder::take_damage(bool logged) {
+std::optional<Decoder::Damage> Decoder::take_damage() {
   const std::optional<std::string> complaint = complaints_.take();
-  const std::optional<std::string> damage = std::exchange(damage_, std::nullopt);
-  return complaint && (logged || damage) ? complaint : damage;
+  const std::optional<std::string> failure = std::exchange(damage_, std::nullopt);
+  if (complaint) return Damage{*complaint, !failure};
+  if (failure) return Damage{*failure, false};
+  return std::nullopt;
 }
 
 }  // namespace headrace::video

@@ -38,8 +38,12 @@ class Decoder {
   bool on_nvdec() const { return codec_->pix_fmt == AV_PIX_FMT_CUDA; }
   /// How the frames would be laid out in software.
   AVPixelFormat software_format() const { return codec_->sw_pix_fmt; }
-  /// What went wrong since the last call. `logged` also counts what libav only wrote to its log.
-  std::optional<std::string> take_damage(bool logged);
+  struct Damage {
+    std::string text;
+    bool only_logged;
+  };
+  /// What went wrong since the last call.
+  std::optional<Damage> take_damage();
 
  private:
   void send(const AVPacket* packet, const Take& take);

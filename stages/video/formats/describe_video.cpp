@@ -9,8 +9,9 @@ namespace headrace::video {
 namespace {
 
 /// Packets are not frames where fields travel apart, or where pictures are hidden or cannot be
-/// decoded. So they are only counted once the file's opening has shown that they are.
-std::int64_t count_frames(Container& container) {
+/// decoded. So they are only counted once the file's opening has shown that they are, and the count
+/// is given up if the file turns out to be damaged.
+std::optional<std::int64_t> count_frames(Container& container, bool may_skip) {
   constexpr std::int64_t opening = 60;
   Decoder decoder(container.parameters(), {.threads = 0});
   std::int64_t frames = 0;
@@ -20,18 +21,26 @@ std::int64_t count_frames(Container& container) {
     frames += 1;
     latest_tag = max(latest_tag, tag);
   };
-  // VP8's hidden pictures are packets of their own, and may start anywhere.
-  const bool can_skip = container.parameters().codec_id != AV_CODEC_ID_VP8;
   bool skipping = false;
   while (const PacketHandle packet = container.read()) {
     if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0) ++shown_packets;
     if (skipping) continue;
     decoder.decode(*packet, count);
-    skipping = can_skip && frames >= opening && frames == latest_tag + 1;
+    skipping = may_skip && frames >= opening && frames == latest_tag + 1;
   }
-  if (skipping) return shown_packets;
+  if (skipping) return container.take_damage() ? std::nullopt : std::optional(shown_packets);
   decoder.drain(count);
   return frames;
+}
+
+std::int64_t count_frames(const std::filesystem::path& file, Container& container) {
+  // VP8's hidden pictures are packets of their own, and may start anywhere.
+  if (const auto frames =
+          count_frames(container, container.parameters().codec_id != AV_CODEC_ID_VP8)) {
+    return *frames;
+  }
+  Container again(file);
+  return count_frames(again, false).value_or(0);
 }
 
 }  // namespace
@@ -47,7 +56,7 @@ bool is_video(const std::filesystem::path& file) {
 
 Facts describe_video(const std::filesystem::path& file) {
   Container container(file);
-  const std::int64_t frames = count_frames(container);
+  const std::int64_t frames = count_frames(file, container);
   if (frames == 0) throw Error("no frame of the video could be decoded");
   const AVCodecParameters& parameters = container.parameters();
   const Clock& clock = container.clock();

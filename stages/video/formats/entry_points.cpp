@@ -83,7 +83,8 @@ bool keys_stand_alone(const AVCodecParameters& parameters) {
 EntryPoints::EntryPoints(const AVCodecParameters& parameters)
     : codec_(parameters.codec_id),
       extradata_(parameters.extradata, parameters.extradata_size),
-      keys_stand_alone_(keys_stand_alone(parameters)) {
+      keys_stand_alone_(keys_stand_alone(parameters)),
+      splices_(parameters) {
   // The configuration records of ISO/IEC 14496-15 start with a 1, and start codes with a 0.
   const std::size_t field = codec_ == AV_CODEC_ID_H264 ? 4 : 21;
   const bool has_record = (codec_ == AV_CODEC_ID_H264 || codec_ == AV_CODEC_ID_HEVC) &&
@@ -96,9 +97,11 @@ Entry EntryPoints::judge(const AVPacket& packet) {
     x264_build_ = find_x264_build(Bytes(packet.data, packet.size));
   }
   Findings found = inspect(packet);
+  const bool is_joint = splices_.is_behind(packet, found.entry == Entry::clean);
   if (av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr) {
     headers_changed_ = found.has_headers = true;
   }
+  if (is_joint) return Entry::joint;
   const int flags = packet.flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT);
   return flags == AV_PKT_FLAG_KEY && (found.has_headers || !headers_changed_) ? found.entry
                                                                               : Entry::none;
@@ -125,8 +128,9 @@ void EntryPoints::inspect_h264_unit(Bytes unit, Findings& found) {
   enum : std::uint8_t { idr_slice = 5, sei = 6, sequence_set = 7, picture_set = 8 };
   const int type = unit[0] & 0x1f;
   if (type == idr_slice) found.entry = Entry::clean;
-  if (type == sei && found.entry == Entry::none && recovers_at_once(unit))
+  if (type == sei && found.entry == Entry::none && recovers_at_once(unit)) {
     found.entry = Entry::open;
+  }
   if (type == sequence_set) found.has_headers = true;
   if (type == sequence_set || type == picture_set) note_header(unit);
 }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "video/formats/libav.hpp"
+#include "video/formats/splices.hpp"
 
 namespace headrace::video {
 
@@ -13,6 +13,7 @@ enum class Entry : std::uint8_t {
   clean,  ///< It gives every frame from this packet on.
   open,   ///< From this packet's frame on; some that follow in the file show earlier, and it loses
           ///< those.
+  joint,  ///< No, and nor does one that starts at an open GOP nearby: two streams meet here.
 };
 
 /// Judges each packet of a stream, in order. A container's key-frame flag is not enough: it is also
@@ -42,6 +43,7 @@ class EntryPoints {
   Bytes extradata_;
   std::size_t length_size_ = 0;  ///< Of the number before each NAL unit; 0 for start codes.
   bool keys_stand_alone_;
+  Splices splices_;
   bool headers_changed_ = false;  ///< A new decoder, which knows only `extradata_`, is out of date.
   bool first_ = true;
   int x264_build_ = -1;

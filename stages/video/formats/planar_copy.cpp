@@ -17,8 +17,9 @@ bool is_planar(const AVPixFmtDescriptor& kind) {
                            AV_PIX_FMT_FLAG_BAYER | AV_PIX_FMT_FLAG_FLOAT;
   for (int index = 0; index < kind.nb_components; ++index) {
     const AVComponentDescriptor& colour = kind.comp[index];
-    if (colour.depth < 8 || colour.shift != 0 || colour.step != (colour.depth > 8 ? 2 : 1))
+    if (colour.depth < 8 || colour.shift != 0 || colour.step != (colour.depth > 8 ? 2 : 1)) {
       return false;
+    }
     if (index > 0 && colour.plane == kind.comp[0].plane) return false;
   }
   return (kind.flags & foreign) == 0;
@@ -76,9 +77,10 @@ const AVFrame& PlanarCopy::convert(const AVFrame& frame, AVPixelFormat format) {
   scaler_.reset(sws_getCachedContext(
       scaler_.release(), frame.width, frame.height, from, frame.width, frame.height, format,
       SWS_POINT | SWS_ACCURATE_RND | SWS_BITEXACT, nullptr, nullptr, nullptr));
-  if (!scaler_)
+  if (!scaler_) {
     throw Error(
         fmt::format("pictures in the format {} are not supported", av_get_pix_fmt_name(from)));
+  }
   check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, converted_->data,
                   converted_->linesize),
         "convert a picture");

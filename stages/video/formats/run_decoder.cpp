@@ -41,6 +41,8 @@ std::uint64_t RunDecoder::decode(PacketRun& packets) {
       !pass.end && std::cmp_equal(pass.frames, decoder_.packets_sent() - pass.start.tag);
   if (!pass.ended && !all_out) {
     decoder_.drain(sort_frame);
+    // Frames from past an open seam were kept without its key frame ever coming out.
+    pass.concealed = pass.concealed || (pass.end && !pass.ended && pass.end->entry == Entry::open);
     report_damage(pass, *last);
   }
   batcher_.flush(packets.run);
@@ -52,9 +54,10 @@ void RunDecoder::prepare_for(Entry entry) {
   // An IDR frame may follow anything. It pushes out what is left of the overlap, under old tags.
   const bool goes_on = entry == Entry::clean && decoder_.on_nvdec() &&
                        container_.parameters().codec_id == AV_CODEC_ID_H264;
-  if (decoder_.packets_sent() > 0 && (entry == Entry::open || holds_overlap_) && !goes_on)
+  if (decoder_.packets_sent() > 0 && (entry == Entry::open || holds_overlap_) && !goes_on) {
     decoder_.reset();
-  decoder_.take_damage(false);
+  }
+  decoder_.take_damage();
 }
 
 void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
@@ -75,18 +78,27 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
   ++pass.frames;
 }
 
+/// H.264 logs the loss of the pictures before an open GOP, which it was never given: while it
+/// decodes the frames that lead the key frame, and a little later when it is told to forget them.
+bool RunDecoder::is_harmless(const Pass& pass, const Decoder::Damage& damage) const {
+  if (!damage.only_logged || pass.start.entry == Entry::clean ||
+      container_.parameters().codec_id != AV_CODEC_ID_H264) {
+    return false;
+  }
+  const bool forgetting =
+      damage.text.starts_with("mmco") || damage.text.starts_with("number of reference frames");
+  return pass.frames == 0 ||
+         (forgetting && decoder_.packets_sent() <= pass.start.tag + overlap_packets);
+}
+
 void RunDecoder::report_damage(Pass& pass, const AVPacket& packet) {
-  // H.264 logs the loss of the pictures before an open GOP, which it was never given.
-  const bool settling = pass.start.entry != Entry::clean &&
-                        container_.parameters().codec_id == AV_CODEC_ID_H264 &&
-                        decoder_.packets_sent() <= pass.start.tag + overlap_packets;
-  std::optional<std::string> damage = decoder_.take_damage(!settling);
-  if (pass.end && pass.end->entry == Entry::clean) damage.reset();  // The next run's to report.
-  if (std::exchange(pass.concealed, false) && !damage) damage = "part of a picture was lost";
-  if (!damage) return;
-  feed_.damaged(
-      "damaged_picture",
-      fmt::format("damaged picture data near {}: {}", container_.time_of(packet), *damage), 1);
+  std::optional<Decoder::Damage> damage = decoder_.take_damage();
+  if (damage && is_harmless(pass, *damage)) damage.reset();
+  if (!std::exchange(pass.concealed, false) && !damage) return;
+  feed_.damaged("damaged_picture",
+                fmt::format("damaged picture data near {}: {}", container_.time_of(packet),
+                            damage ? damage->text : "part of a picture was lost"),
+                1);
 }
 
 }  // namespace headrace::video

@@ -10,19 +10,11 @@
 #include "video/formats/channel.hpp"
 #include "video/formats/container.hpp"
 #include "video/formats/decoder.hpp"
-#include "video/formats/entry_points.hpp"
+#include "video/formats/lookahead.hpp"
 
 namespace headrace::video {
 
-/// More than the frames that lead a key frame and those that a decoder holds back, together.
-inline constexpr std::int64_t overlap_packets = 64;
 inline constexpr std::size_t most_run_bytes = 64U << 20U;
-
-struct Packet {
-  PacketHandle data;
-  Entry entry = Entry::none;
-  bool is_overlap = false;
-};
 
 struct PacketRun {
   PacketRun(Run its_run, bool is_first) : run(its_run), starts_file(is_first) {}
@@ -63,6 +55,7 @@ class RunDecoder {
 
   void prepare_for(Entry entry);
   void take(Pass& pass, const AVFrame& frame, std::int64_t tag);
+  bool is_harmless(const Pass& pass, const Decoder::Damage& damage) const;
   void report_damage(Pass& pass, const AVPacket& packet);
 
   Feed& feed_;
