@@ -13,10 +13,35 @@
 namespace headrace {
 namespace {
 
+PoolHandle make_pool(int device) {
+  cudaMemPoolProps properties{};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location = {cudaMemLocationTypeDevice, device};
+  cudaMemPool_t pool = nullptr;
+  check(cudaMemPoolCreate(&pool, &properties));
+  PoolHandle handle(pool);
+  // By default every synchronisation hands the pool's spare memory back to the driver.
+  auto keep = std::numeric_limits<std::uint64_t>::max();
+  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
+  return handle;
+}
+
+/// Small buffers can live as long as an input does. Among the large ones they would split the holes
+/// that the next batches need, and the pool would creep upwards.
+struct Pools {
+  explicit Pools(int device) : small(make_pool(device)), large(make_pool(device)) {}
+  cudaMemPool_t for_size(std::size_t size) const {
+    return (size < (256U << 10U) ? small : large).get();
+  }
+
+  PoolHandle small;
+  PoolHandle large;
+};
+
 class CudaStream final : public Stream {
  public:
-  CudaStream(int device, cudaMemPool_t pool, PinnedRing& ring)
-      : device_(device), pool_(pool), ring_(ring), mark_(make_event(cudaEventDisableTiming)) {
+  CudaStream(int device, const Pools& pools, PinnedRing& ring)
+      : device_(device), pools_(pools), ring_(ring), mark_(make_event(cudaEventDisableTiming)) {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     stream_.reset(stream);
@@ -26,7 +51,7 @@ class CudaStream final : public Stream {
 
   std::byte* allocate(std::size_t size) override {
     void* memory = nullptr;
-    check(cudaMallocFromPoolAsync(&memory, size, pool_, current()));
+    check(cudaMallocFromPoolAsync(&memory, size, pools_.for_size(size), current()));
     return static_cast<std::byte*>(memory);
   }
 
@@ -58,7 +83,7 @@ class CudaStream final : public Stream {
   }
 
   int device_;
-  cudaMemPool_t pool_;
+  const Pools& pools_;
   PinnedRing& ring_;
   std::mutex mark_mutex_;
   EventHandle mark_;
@@ -78,19 +103,6 @@ CUctx_st* current_context() {
   return context;
 }
 
-PoolHandle make_pool(int device) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, device};
-  cudaMemPool_t pool = nullptr;
-  check(cudaMemPoolCreate(&pool, &properties));
-  PoolHandle handle(pool);
-  // By default every synchronisation hands the pool's spare memory back to the driver.
-  auto keep = std::numeric_limits<std::uint64_t>::max();
-  check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
-  return handle;
-}
-
 class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
  public:
   explicit CudaGpu(int device) : device_(device) {
@@ -102,7 +114,7 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
     }
     check(cudaSetDevice(device));
     context_ = current_context();
-    pool_ = make_pool(device);
+    pools_ = std::make_unique<Pools>(device);
   }
 
   std::string name() const override { return name_; }
@@ -112,7 +124,7 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   std::shared_ptr<Stream> lease_stream() override {
     make_current();
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) idle_.push_back(std::make_unique<CudaStream>(device_, pool_.get(), ring_));
+    if (idle_.empty()) idle_.push_back(std::make_unique<CudaStream>(device_, *pools_, ring_));
     CudaStream* stream = idle_.back().release();
     idle_.pop_back();
     return {stream, [gpu = shared_from_this()](CudaStream* returned) {
@@ -135,7 +147,7 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   int device_;
   std::string name_;
   CUctx_st* context_ = nullptr;
-  PoolHandle pool_;
+  std::unique_ptr<Pools> pools_;
   PinnedRing ring_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<CudaStream>> idle_;

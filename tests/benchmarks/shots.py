@@ -16,6 +16,7 @@ Command = Sequence[str | Path]
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 DECODE_ONLY = "stages:\n  frames: {use: video.decode, with: {path: $input}}\n"
 MEBIBYTE = 1 << 20
+BUSY_FRAMES = 6_000  # Enough to put every decoder to work; a shorter film takes less memory.
 
 
 @dataclass
@@ -68,9 +69,10 @@ def seconds_of(command: Command) -> float:
     return time.perf_counter() - begun
 
 
-def peak_memory(command: Command, on_gpu: bool) -> str:
+def peak_memory(command: Command, device: str) -> str:
     """The process's resident memory, and all that is in use on the GPU, decoders included."""
     query = ["nvidia-smi", "-i", "0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+    on_gpu = device == "cuda"
     with tempfile.TemporaryFile("w+") as samples:
         watcher = subprocess.Popen([*query, "-lms", "20"], stdout=samples) if on_gpu else None
         with subprocess.Popen(command) as child:
@@ -121,13 +123,9 @@ def measure(film: Film, arguments: argparse.Namespace, folder: Path) -> None:
     record = json.loads((folder / f"results/{file.name}.shots-otsu/run.json").read_text())
     share = record["bytes_to_host"] / (frames * film.width * film.height)
     print(f"  to the device, {record['bytes_to_device']:,} bytes; back, {share:.4%} of the pixels")
-    for length in frames // 10, frames, frames * 10 if arguments.long else 0:
-        if length:
-            command = headrace("shots-otsu", lengthen(piece, length) if length != frames else file)
-            print(
-                f"  {length:,} frames: {peak_memory(command, arguments.device == 'cuda')}",
-                flush=True,
-            )
+    for length in round(BUSY_FRAMES * arguments.scale), round(10 * BUSY_FRAMES * arguments.scale):
+        peak = peak_memory(headrace("shots-otsu", lengthen(piece, length)), arguments.device)
+        print(f"  {length:,} frames: {peak}", flush=True)
 
 
 def main() -> None:
@@ -137,9 +135,6 @@ def main() -> None:
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="of the files' lengths")
-    parser.add_argument(
-        "--long", action="store_true", help="also measure memory at ten times the length"
-    )
     parser.add_argument("--keep", type=Path, help="a folder to keep the files in")
     arguments = parser.parse_args()
     print(f"{len(os.sched_getaffinity(0))} cores, median of {arguments.repeats}")

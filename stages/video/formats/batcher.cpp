@@ -15,9 +15,9 @@ static_assert(FrameStamps::missing == AV_NOPTS_VALUE);
 std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
   const std::vector<std::size_t> planes = Frames(format).row_bytes();
   const std::size_t bytes =
-      where == Device::cuda ? 48U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
+      where == Device::cuda ? 24U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
   return clamp<std::size_t>(bytes / std::reduce(planes.begin(), planes.end()), 1,
-                            stage == Device::cuda ? 64 : 8);
+                            stage == Device::cuda ? 32 : 8);
 }
 
 /// libav crops a surface only at its right and bottom.
