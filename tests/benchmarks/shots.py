@@ -16,7 +16,6 @@ Command = Sequence[str | Path]
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 DECODE_ONLY = "stages:\n  frames: {use: video.decode, with: {path: $input}}\n"
 MEBIBYTE = 1 << 20
-BUSY_FRAMES = 6_000  # Enough to put every decoder to work; a shorter film takes less memory.
 
 
 @dataclass
@@ -27,11 +26,12 @@ class Film:
     grain: int
     quality: list[str]
     frames: int
+    busy_frames: int  # Enough to have every decoder at work at once; fewer take less memory.
 
 
 FILMS = [
-    Film("360p", 640, 360, 5, ["-crf", "21"], 60_000),
-    Film("1080p", 1920, 1080, 8, ["-b:v", "8M"], 15_000),
+    Film("360p", 640, 360, 5, ["-crf", "21"], 60_000, 20_000),
+    Film("1080p", 1920, 1080, 8, ["-b:v", "8M"], 15_000, 6_000),
 ]
 
 
@@ -123,7 +123,8 @@ def measure(film: Film, arguments: argparse.Namespace, folder: Path) -> None:
     record = json.loads((folder / f"results/{file.name}.shots-otsu/run.json").read_text())
     share = record["bytes_to_host"] / (frames * film.width * film.height)
     print(f"  to the device, {record['bytes_to_device']:,} bytes; back, {share:.4%} of the pixels")
-    for length in round(BUSY_FRAMES * arguments.scale), round(10 * BUSY_FRAMES * arguments.scale):
+    busy = round(film.busy_frames * arguments.scale)
+    for length in busy, 10 * busy:
         peak = peak_memory(headrace("shots-otsu", lengthen(piece, length)), arguments.device)
         print(f"  {length:,} frames: {peak}", flush=True)
 
