@@ -25,8 +25,11 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+set(plugin_folder lib/headrace)
+set(plugin_directory ${PROJECT_BINARY_DIR}/${plugin_folder})
 add_subdirectory(framework)
 add_subdirectory(stages)
+add_subdirectory(plugins/e57)
 
 file(GLOB pipelines CONFIGURE_DEPENDS pipelines/*.yaml)
 file(COPY ${pipelines} DESTINATION share/headrace/pipelines)

@@ -27,8 +27,10 @@ function(headrace_add_plugin name)
       file(CONFIGURE OUTPUT ${stand_in} CONTENT "#include \"@source@\"\n" @ONLY)
       target_sources(${name}_cuda PRIVATE ${stand_in})
     endforeach()
-    target_compile_options(${name}_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr)
+    target_compile_options(${name}_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr --fmad=false)
   endif()
+  # With --fmad=false above: fused multiply-add would round differently on each device.
+  target_compile_options(${name}_cpu PRIVATE -ffp-contract=off)
 
   set(libraries)
   foreach(device IN LISTS devices)

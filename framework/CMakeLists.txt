@@ -11,6 +11,7 @@ add_library(headrace_library SHARED
   pipeline/catalog.cpp pipeline/declaration.cpp pipeline/manifest.cpp pipeline/manifest_file.cpp
   pipeline/option_value.cpp pipeline/options.cpp pipeline/plan.cpp pipeline/problems.cpp
   pipeline/wiring.cpp pipeline/yaml_tree.cpp
+  readers/point_reader.cpp readers/random_file.cpp
   runtime/credit.cpp runtime/engine.cpp runtime/items.cpp runtime/junction.cpp
   runtime/neighbours.cpp runtime/node.cpp runtime/session.cpp runtime/source_node.cpp
   runtime/stage_node.cpp)
@@ -24,7 +25,7 @@ target_link_libraries(headrace_library PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json PkgConfig::xxhash TBB::tbb Threads::Threads yaml-cpp)
 if(HEADRACE_WITH_CUDA)
   target_sources(headrace_library PRIVATE device/cuda_algorithms.cu device/cuda_gpu.cpp device/pinned_ring.cpp)
-  target_compile_options(headrace_library PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--expt-relaxed-constexpr>)
+  target_compile_options(headrace_library PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda --expt-relaxed-constexpr>)
   target_include_directories(headrace_library SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 else()
   target_sources(headrace_library PRIVATE device/no_gpu.cpp)

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # Each script takes the lists that it needs.
 build_packages=(cmake g++ ninja-build pkg-config ffmpeg
   libavcodec-dev libavformat-dev libavutil-dev libswscale-dev libcli11-dev libfmt-dev libhwy-dev
-  libtbb-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev)
+  liblzf-dev libpng-dev libpugixml-dev libtbb-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034
 test_packages=(doctest-dev libopencv-core-dev libopencv-imgproc-dev librapidcheck-dev python3)
 
@@ -33,8 +33,24 @@ install_missing() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Debian 12 has no LASzip. Without it the build goes on, and only LAZ files are refused.
+fetch_laszip() {
+  local tool
+  if [[ -e build/laszip/lib/liblaszip.so ]]; then return; fi
+  for tool in micromamba mamba conda; do
+    if command -v $tool >/dev/null; then
+      echo "Installing with $tool, into build/laszip: conda-forge's LASzip"
+      $tool create -q -y -p "$PWD/build/laszip" --override-channels -c conda-forge 'laszip=3.4' >/dev/null ||
+        echo "That failed, so this build will not read LAZ."
+      return
+    fi
+  done
+  echo "There is no micromamba, mamba or conda to fetch LASzip, so this build will not read LAZ."
+}
+
 # Arguments go to CMake.
 build_release() {
+  fetch_laszip
   cmake --preset release --log-level=WARNING "$@" >/dev/null
   cmake --build --preset release --parallel "$(nproc)"
 }

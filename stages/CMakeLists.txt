@@ -1,9 +1,8 @@
 find_package(hwy REQUIRED)
 pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswscale)
 
-set(plugin_folder lib/headrace)
-set(plugin_directory ${PROJECT_BINARY_DIR}/${plugin_folder})
 include_directories(.)
+add_subdirectory(points)
 
 # One copy for both devices' libraries, since libav has one log for the whole process.
 add_library(headrace_libav SHARED

@@ -14,17 +14,23 @@ headrace_install_plugin(film lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL
 
 add_executable(headrace-tests
   conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/plan_test.cpp
+  points/octree_test.cpp points/views_test.cpp
+  
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/decode_test.cpp video/shots_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
-target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
+
 target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})
 target_link_libraries(headrace-tests PRIVATE
   headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
 
 add_executable(headrace-benchmarks benchmarks/in_process.cpp)
 target_link_libraries(headrace-benchmarks PRIVATE headrace_rig)
+
+include_directories(${PROJECT_SOURCE_DIR}/stages)
+headrace_add_plugin(peer SOURCES benchmarks/sort_peer.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-benchmarks)
+headrace_install_plugin(peer lib/headrace-benchmarks COMPONENT tests EXCLUDE_FROM_ALL)
 
 # For a machine with a GPU and no compiler: cmake --install build/release --component tests
 install(TARGETS headrace-tests headrace-benchmarks RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
@@ -39,12 +45,12 @@ function(add_suite name devices)
 endfunction()
 
 add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
-foreach(suite conformance decode device runtime video)
+foreach(suite conformance decode device points runtime video)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
 foreach(suite commands results)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite corpus films)
+foreach(suite corpus films scans)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

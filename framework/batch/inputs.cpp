@@ -65,6 +65,20 @@ void drop_repeats(std::vector<FoundInput>& inputs) {
   });
 }
 
+FoundInput merged(const std::vector<FoundInput>& inputs, const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    throw UsageError("--merge takes a name, which cannot hold a slash");
+  }
+  std::set<fs::path> seen;
+  std::string paths;
+  for (const FoundInput& input : inputs) {
+    if (!seen.insert(fs::weakly_canonical(fs::absolute(input.file))).second) continue;
+    if (!paths.empty()) paths += '\0';
+    paths += input.file;
+  }
+  return {paths, name};
+}
+
 }  // namespace
 
 FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search) {
@@ -82,7 +96,13 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
           fmt::format("{}: the folder holds no file that this pipeline reads", argument.string()));
     }
   }
-  drop_repeats(found.inputs);
+  if (search.merge.empty()) {
+    drop_repeats(found.inputs);
+  } else if (!found.failures.empty()) {
+    found.inputs.clear();  // A part of the whole would pass for the whole.
+  } else {
+    found.inputs = {merged(found.inputs, search.merge)};
+  }
   return found;
 }
 

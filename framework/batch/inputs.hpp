@@ -9,6 +9,7 @@
 namespace headrace {
 
 struct InputSearch {
+  std::string merge;  ///< If not empty, all files are one input of this name.
   std::set<std::string> extensions;
   /// Globs for files found in folders. One with a slash is matched against the path below the
   /// folder, and any other against the name.
@@ -17,7 +18,10 @@ struct InputSearch {
 };
 
 struct FoundInput {
-  std::filesystem::path file;
+  /// For messages.
+  std::string title() const { return file.native().find('\0') == std::string::npos ? file : name; }
+
+  std::filesystem::path file;  ///< Several that are merged have a zero byte between them.
   std::filesystem::path name;  ///< Its name, or its path below the folder that it was found in.
 };
 

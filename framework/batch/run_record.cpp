@@ -49,7 +49,7 @@ Json resolved_stages(const Plan& plan) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       const OptionSpec& spec = stage.info->options[option];
       const Value& value = stage.options[option].value;
-      if (spec.kind == OptionKind::input_file) {
+      if (spec.kind == OptionKind::input_file && spec.fallback != value) {
         entry["with"][spec.name] = stage.options[option].is_input ? "$input" : "a file";
       } else if (spec.fallback != value) {
         entry["with"][spec.name] = json_of(value);
@@ -105,7 +105,8 @@ Recipe make_recipe(const Plan& plan, const fs::path& input) {
   recipe.settings = checksum_of_text(text_of(by_name));
   std::map<std::string, int> revisions;
   std::map<std::string, std::string> files;
-  recipe.reads.push_back(look_at(input, true));
+  const std::vector<fs::path> inputs = split_paths(input.native());
+  for (const fs::path& file : inputs) recipe.reads.push_back(look_at(file, inputs.size() == 1));
   for (const PlannedStage& stage : plan.stages) {
     revisions[stage.info->name] = stage.info->revision;
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
@@ -117,7 +118,9 @@ Recipe make_recipe(const Plan& plan, const fs::path& input) {
           to_text(value_for(stage, option, input));
     }
   }
-  for (const auto& [option, file] : files) recipe.reads.push_back(look_at(file, false));
+  for (const auto& [option, file] : files) {
+    if (!file.empty()) recipe.reads.push_back(look_at(file, false));
+  }
   recipe.revisions = checksum_of_text(text_of(revisions));
   return recipe;
 }

@@ -1,12 +1,18 @@
 // headrace info
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/installation.hpp"
-#include "pipeline/option_value.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
 namespace {
+
+std::string shown(const auto& value) { return fmt::format("{}", value); }
+
+template <class T>
+std::string shown(const std::vector<T>& values) {
+  return fmt::format("{}", fmt::join(values, ", "));
+}
 
 Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
   if (!exists(file)) throw Error("no such file");
@@ -34,8 +40,9 @@ int info_command(const Arguments& arguments) {
   }
   Json json = {{"format", 1}};
   for (const auto& [name, value] : facts) {
-    json[name] = json_of(value);
-    if (!arguments.json) fmt::print("{:15} {}\n", name, printable(to_text(value)));
+    json[name] = std::visit([](const auto& held) { return Json(held); }, value);
+    const std::string text = std::visit([](const auto& held) { return shown(held); }, value);
+    if (!arguments.json) fmt::print("{:15} {}\n", name, printable(text));
   }
   if (arguments.json) fmt::print("{}", text_of(json));
   return 0;

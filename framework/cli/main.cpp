@@ -115,6 +115,9 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
                    "Stretches of an input under way at once; fewer take less memory")
         ->check(CLI::Range(1, 4096).description(""))
         ->type_name("N");
+    run.add_option("--merge", arguments_.search.merge,
+                   "Load all inputs as one point cloud of this name")
+        ->type_name("NAME");
     add_list(run, "--include", arguments_.search.include, "GLOB",
              "In folders, take only files that match");
     add_list(run, "--exclude", arguments_.search.exclude, "GLOB",

@@ -77,6 +77,9 @@ class BatchRun {
         settings_(std::move(settings)),
         device_(prepare(plan, catalog, arguments.device)),
         engine_(catalog, {device_.gpu, arguments.threads, arguments.window}) {
+    if (device_.gpu && arguments.device == "auto") {
+      cpu_engine_.emplace(catalog, EngineSettings{nullptr, arguments.threads, arguments.window});
+    }
     if (device_.gpu) settings_.gpu_name = device_.gpu->name();
     const auto& first_outputs = plan.stages.front().info->outputs;
     unit_ = first_outputs.empty() ? "rows" : first_outputs.front().name;
@@ -109,9 +112,9 @@ class BatchRun {
         process_input(plan_, input, settings_, [&](const auto& file, const auto& folder) {
           std::optional<ProgressBar> bar;
           if (!quiet_) bar.emplace(printable(title), unit_, progress);
-          return engine_.run(plan_, {file, folder, &progress, &interrupted});
+          return run_job({file, folder, &progress, &interrupted});
         });
-    const std::string name = input.file.string();
+    const std::string name = input.title();
     if (outcome.kind == Outcome::Kind::failed) {
       say(fmt::format("{}: {}", name, outcome.reason));
       return outcome.kind;
@@ -128,6 +131,21 @@ class BatchRun {
     return outcome.kind;
   }
 
+  RunReport run_job(const Job& job) {
+    try {
+      return engine_.run(plan_, job);
+    } catch (const TooLargeForGpu& error) {
+      if (!cpu_engine_) throw;
+      remove_all(job.folder);
+      create_directory(job.folder);
+      job.progress->rows = 0;
+      RunReport report = cpu_engine_->run(plan_, job);
+      report.warnings.push_back(
+          {"ran_on_cpu", fmt::format("ran on the CPU, as {}", error.what()), 1});
+      return report;
+    }
+  }
+
   std::string summary(const Outcome& outcome, std::uint64_t rows) const {
     if (outcome.kind == Outcome::Kind::up_to_date) return "up to date";
     if (outcome.kind == Outcome::Kind::would_run) return "would run, as it " + outcome.reason;
@@ -141,6 +159,7 @@ class BatchRun {
   ResultSettings settings_;
   ChosenDevice device_;
   Engine engine_;
+  std::optional<Engine> cpu_engine_;  ///< For inputs that are too large for the GPU.
   std::string unit_;
 };
 

@@ -31,9 +31,12 @@ void print_stage(const StageInfo& stage, const Catalog& catalog) {
   print_ports("Outputs", stage.outputs, catalog);
   if (!stage.options.empty()) fmt::print("\nOptions\n");
   for (const OptionSpec& option : stage.options) {
-    fmt::print("  {:12} {}\n  {:12} Takes {}; {}\n", option.name, option.help, "",
-               accepted_values(option),
-               option.fallback ? "the default is " + to_text(*option.fallback) : "required");
+    fmt::print(
+        "  {:12} {}\n  {:12} Takes {}; {}\n", option.name, option.help, "", accepted_values(option),
+        !option.fallback
+            ? "required"
+            : (to_text(*option.fallback).empty() ? "optional"
+                                                 : "the default is " + to_text(*option.fallback)));
   }
 }
 

@@ -140,6 +140,12 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
     std::size_t free = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&free, &total));
+    std::uint64_t reserved = 0;
+    std::uint64_t used = 0;
+    check(
+        cudaMemPoolGetAttribute(pools_->large.get(), cudaMemPoolAttrReservedMemCurrent, &reserved));
+    check(cudaMemPoolGetAttribute(pools_->large.get(), cudaMemPoolAttrUsedMemCurrent, &used));
+    free += reserved - min(used, reserved);
     return free;
   }
 

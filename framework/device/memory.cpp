@@ -1,6 +1,11 @@
 #include "device/memory.hpp"
 
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 #include <headrace/error.hpp>
 #include <mutex>
 #include <vector>
@@ -49,6 +54,26 @@ struct DeviceAllocation : Allocation {
 };
 
 }  // namespace
+
+void require_room(std::uint64_t bytes, const Gpu* gpu) {
+  const auto shortfall = [&](const char* has, std::uint64_t room) {
+    return fmt::format("it needs {:.1f} GiB of memory, and {} {:.1f} GiB",
+                       static_cast<double>(bytes) / (1U << 30U), has,
+                       static_cast<double>(room) / (1U << 30U));
+  };
+  if (gpu != nullptr) {
+    const std::uint64_t room = gpu->free_bytes();
+    if (bytes > room) throw TooLargeForGpu(shortfall("the GPU has room for", room));
+    return;
+  }
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &address_space);
+  std::uint64_t room =
+      min<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), address_space.rlim_cur);
+  std::uint64_t group = 0;
+  if (std::ifstream("/sys/fs/cgroup/memory.max") >> group) room = min(room, group);
+  if (bytes > room) throw Error(shortfall("this machine allows", room));
+}
 
 Buffer host_buffer(std::size_t size) {
   if (size == 0) return {};

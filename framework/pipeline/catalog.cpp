@@ -114,11 +114,12 @@ std::unique_ptr<Stage> Catalog::make_stage(const StageInfo& stage, Device device
   return made;
 }
 
-const Format* Catalog::find_format(const fs::path& file) const {
+const Format* Catalog::find_format(const fs::path& file, std::string_view family) const {
   const std::string extension = extension_of(file);
   for (const bool by_content : {false, true}) {
     for (const auto& [name, plugin] : plugins_) {
       for (const FormatInfo& info : plugin.manifest.formats) {
+        if (!family.empty() && info.family != family) continue;
         if (!by_content && std::ranges::count(info.extensions, extension) == 0) continue;
         const Format* format = find_named(registry(plugin, Device::cpu).formats, info.name);
         if (format == nullptr) continue;

@@ -30,7 +30,7 @@ class Catalog {
   void load(const StageInfo& stage, Device device) const;
   std::unique_ptr<Stage> make_stage(const StageInfo& stage, Device device) const;
   /// By extension, or else by content. Null if no format takes the file.
-  const Format* find_format(const std::filesystem::path& file) const;
+  const Format* find_format(const std::filesystem::path& file, std::string_view family = "") const;
 
  private:
   struct Plugin {

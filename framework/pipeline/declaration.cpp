@@ -98,6 +98,13 @@ class Reader {
 
   Entry entry(const YamlNode& node) {
     if (node.kind == Kind::text) return {node.name, node.name_where, node.text, node.where};
+    if (node.kind == Kind::list &&
+        std::ranges::count(node.children, Kind::text, &YamlNode::kind) == 3 &&
+        node.children.size() == 3) {
+      const auto& parts = node.children;
+      return {node.name, node.name_where,
+              fmt::format("{},{},{}", parts[0].text, parts[1].text, parts[2].text), node.where};
+    }
     problems_.add(node.where,
                   fmt::format("\"{}\" needs one value{}", node.name,
                               node.kind == Kind::map ? "; quote it if it starts with {" : ""));

@@ -22,7 +22,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OptionKind, {{OptionKind::flag, "flag"},
                                           {OptionKind::number, "number"},
                                           {OptionKind::text, "text"},
                                           {OptionKind::input_file, "input_file"},
-                                          {OptionKind::result_file, "result_file"}})
+                                          {OptionKind::result_file, "result_file"},
+                                          {OptionKind::triple, "triple"}})
 
 void to_json(nlohmann::json& json, const OptionSpec& spec) {
   json = {{"name", spec.name}, {"help", spec.help}, {"kind", spec.kind}};

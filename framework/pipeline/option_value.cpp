@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <headrace/error.hpp>
+#include <sstream>
 
 namespace headrace {
 namespace {
@@ -34,6 +35,14 @@ std::optional<Value> parse_number(std::string_view text, const Limits& limits) {
   return number;
 }
 
+std::optional<std::array<double, 3>> parse_triple(std::string text) {
+  std::ranges::replace(text, ',', ' ');
+  std::istringstream words(text);
+  std::array<double, 3> numbers{};
+  words >> numbers[0] >> numbers[1] >> numbers[2];
+  return words && (words >> std::ws).eof() ? std::optional(numbers) : std::nullopt;
+}
+
 std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
   const auto only_if = [&](bool valid) {
     return valid ? std::optional<Value>(text) : std::nullopt;
@@ -43,7 +52,8 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
     case OptionKind::flag: return parse_flag(text);
     case OptionKind::integer: return parse_number<std::int64_t>(text, spec.limits);
     case OptionKind::number: return parse_number<double>(text, spec.limits);
-    case OptionKind::input_file: return only_if(!text.empty());
+    case OptionKind::input_file: return only_if(!text.empty() || spec.fallback);
+    case OptionKind::triple: return only_if(text.empty() || parse_triple(text));
     case OptionKind::result_file: return only_if(is_result_name(text));
     case OptionKind::text: break;
   }
@@ -60,6 +70,23 @@ std::string range_of(const Limits& limits) {
 
 }  // namespace
 
+std::optional<std::array<double, 3>> Triple::operator*() const {
+  return parse_triple(std::get<std::string>(value));
+}
+
+std::vector<std::filesystem::path> split_paths(std::string_view value) {
+  std::vector<std::filesystem::path> paths;
+  std::istringstream parts{std::string(value)};
+  for (std::string path; std::getline(parts, path, '\0');) paths.emplace_back(path);
+  return paths;
+}
+
+std::filesystem::path InputFile::operator*() const {
+  const std::vector<std::filesystem::path> paths = all();
+  if (paths.size() > 1) throw Error("this stage reads one file, so it cannot --merge");
+  return paths.empty() ? "" : paths.front();
+}
+
 Value parse_option(const OptionSpec& spec, const std::string& text) {
   if (auto value = parse(spec, text)) return *value;
   throw Error(fmt::format("\"{}\" takes {}, not \"{}\"", spec.name, accepted_values(spec), text));
@@ -69,6 +96,7 @@ std::string accepted_values(const OptionSpec& spec) {
   switch (spec.kind) {
     case OptionKind::flag: return "true or false";
     case OptionKind::integer: return "a whole number" + range_of(spec.limits);
+    case OptionKind::triple: return "three numbers, as X,Y,Z";
     case OptionKind::number: return "a number" + range_of(spec.limits);
     case OptionKind::input_file: return fmt::format("the path of a {} file", spec.reads);
     case OptionKind::result_file:

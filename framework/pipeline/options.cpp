@@ -178,6 +178,7 @@ bool reads_only_other_files(const Plan& plan) {
   for (const PlannedStage& stage : plan.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       if (stage.info->options[option].kind != OptionKind::input_file) continue;
+      if (stage.options[option].value == Value("")) continue;
       if (value_for(stage, option, "/a/a") != value_for(stage, option, "/b/b")) return false;
       reads = true;
     }
@@ -189,14 +190,16 @@ Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& i
   const PlannedOption& planned = stage.options[option];
   if (stage.info->options[option].kind != OptionKind::input_file) return planned.value;
   if (planned.is_input) return input.string();
+  if (planned.value == Value("")) return planned.value;
+  const fs::path first = input.c_str();  // Of several that are merged.
   // One pass, so that braces in the input's own name stay as they are.
   std::string path;
   for (std::string_view rest = std::get<std::string>(planned.value); !rest.empty();) {
     const bool dir = rest.starts_with("{dir}");
     const bool stem = rest.starts_with("{stem}");
     const std::size_t length = dir || stem ? rest.find('}') + 1 : 1;
-    path += dir ? fs::absolute(input).parent_path().string()
-                : (stem ? input.stem().string() : std::string(1, rest[0]));
+    path += dir ? fs::absolute(first).parent_path().string()
+                : (stem ? first.stem().string() : std::string(1, rest[0]));
     rest.remove_prefix(length);
   }
   return (planned.base / path).string();

@@ -146,15 +146,20 @@ class Wiring {
     if (stage.inputs.empty()) {
       joined = {std::ranges::none_of(stage.info->outputs, streams), false, {index}};
     }
+    bool packs = false;
     for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
       Flow flow = arriving(stage.inputs[port]);
-      const bool wants_whole = stage.info->inputs[port].need == Need::whole_stream;
+      packs = packs || (!flow.single && stage.info->inputs[port].need == Need::whole_stream);
       joined.single = joined.single && flow.single;
-      joined.late = joined.late || flow.late || (wants_whole && !flow.single);
+      joined.late = joined.late || flow.late;
       joined.sources.merge(flow.sources);
     }
-    joined.single = joined.single || joined.late;
-    for (Link& link : stage.inputs) plan_waiting(stage, link, joined.late);
+    packs = packs || (joined.late && !std::ranges::all_of(stage.inputs, [&](const Link& link) {
+                        return can_wait(link);
+                      }));
+    joined.single = joined.single || packs;
+    joined.late = packs || (joined.late && joined.single);
+    for (Link& link : stage.inputs) plan_waiting(stage, link, packs);
     for (const PortInfo& output : stage.info->outputs) {
       Flow flow = joined;
       if (!streams(output) && !flow.single) flow.single = flow.late = true;
@@ -163,13 +168,24 @@ class Wiring {
     }
   }
 
-  /// A stage that cannot start until a stream has ended gets each of its streams whole: packed,
+  /// Whether a link can wait for the end of some stream at no cost: it is one value, or it is the
+  /// only use of a source, which can then simply be held back.
+  bool can_wait(const Link& link) const {
+    if (link.stage == unlinked || arriving(link).single) return true;
+    std::ptrdiff_t uses = 0;
+    for (const PlannedStage& stage : stages_) {
+      uses += std::ranges::count(stage.inputs, link.stage, &Link::stage);
+    }
+    return uses == 1 && stages_[link.stage].inputs.empty();
+  }
+
+  /// Any other stage that must wait for a stream's end gets each of its streams whole: packed,
   /// rows take a fraction of what their batches would.
-  void plan_waiting(const PlannedStage& stage, Link& link, bool is_late) {
+  void plan_waiting(const PlannedStage& stage, Link& link, bool packs) {
     if (link.stage == unlinked) return;
     const Flow flow = arriving(link);
-    link.gathered = is_late && !flow.single;
-    link.single = is_late || flow.single;
+    link.gathered = packs && !flow.single;
+    link.single = packs || flow.single;
     const PortInfo& output = stages_[link.stage].info->outputs[link.port];
     if (link.gathered && output.weight == Weight::bulky) {
       problems_.add(link.where,

@@ -69,8 +69,9 @@ constexpr int hardware_window = 64;
 
 }  // namespace
 
-Machine::Machine(EngineSettings settings)
-    : gpu(std::move(settings.gpu)),
+Machine::Machine(const Catalog& its_catalog, EngineSettings settings)
+    : catalog(its_catalog),
+      gpu(std::move(settings.gpu)),
       threads(settings.threads > 0 ? settings.threads : tbb::info::default_concurrency()),
       window(settings.window > 0 ? settings.window : max(3 * threads, gpu ? hardware_window : 0)),
       waiting_bytes(gpu ? min(most_waiting_bytes, gpu->free_bytes() / 4) : most_waiting_bytes),
@@ -81,7 +82,7 @@ Machine::Machine(EngineSettings settings)
 }
 
 Engine::Engine(const Catalog& catalog, EngineSettings settings)
-    : catalog_(catalog), machine_(std::make_unique<Machine>(std::move(settings))) {}
+    : machine_(std::make_unique<Machine>(catalog, std::move(settings))) {}
 
 Engine::~Engine() = default;
 
@@ -92,7 +93,7 @@ RunReport Engine::run(const Plan& plan, const Job& job) {
       machine_->arena.execute([&] { return std::make_unique<Graph>(*machine_, job); });
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     graph->add(plan, plan.stages[i], devices[i],
-               catalog_.make_stage(*plan.stages[i].info, devices[i]));
+               machine_->catalog.make_stage(*plan.stages[i].info, devices[i]));
   }
   RunReport report = graph->run();
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();

@@ -25,7 +25,7 @@ struct Progress {
 };
 
 struct Job {
-  std::filesystem::path input;
+  std::filesystem::path input;   ///< Several to be merged have a zero byte between them.
   std::filesystem::path folder;  ///< Where result files go.
   Progress* progress = nullptr;
   const std::atomic<bool>* interrupt = nullptr;  ///< Once set, the run throws `Cancelled`.
@@ -68,7 +68,6 @@ class Engine {
   RunReport run(const Plan& plan, const Job& job);
 
  private:
-  const Catalog& catalog_;
   std::unique_ptr<Machine> machine_;
 };
 

@@ -17,7 +17,7 @@ class Gather {
   std::optional<Message> add(const Message& message) {
     std::optional<Message> whole;
     order_.add(message.place, {message.item, message.place.ends_stream()}, [&](const Part& part) {
-      if (part.item) recent_.push_back(part.item);
+      if (part.item && part.item.batch->count > 0) recent_.push_back(part.item);
       // A batch of small rows weighs more than its rows do, so they are packed as they come.
       if (recent_.size() == batches_a_block || part.is_last) pack(recent_, blocks_);
       if (!part.is_last) return;

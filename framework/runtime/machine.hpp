@@ -30,7 +30,9 @@ class Shelf {
 
 /// What outlives an input.
 struct Machine {
-  explicit Machine(EngineSettings settings);
+  Machine(const Catalog& its_catalog, EngineSettings settings);
+
+  const Catalog& catalog;
 
   std::shared_ptr<Gpu> gpu;
   int threads;

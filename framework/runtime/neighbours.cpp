@@ -41,7 +41,7 @@ std::vector<Message> Neighbours::add(const Message& message) {
   std::vector<Message> ready;
   Stretch own{
       {}, message.place.next(), message.place.position == Position(), message.place.ends_stream()};
-  if (message.item) {
+  if (message.item && message.item.batch->count > 0) {
     Message pending = message;
     pending.ticket = nullptr;
     own.entries.push_back(

@@ -55,7 +55,10 @@ void Node::send(const Message& envelope, std::span<Item> items) {
   for (const OutputPort* port : stage->outputs()) {
     if (port->gives == Gives::once) continue;
     Item item = items.empty() ? Item() : std::move(items[port->index]);
-    if (item && item.batch->count == 0 && !planned.single_outputs[port->index]) item = {};
+    if (item && item.batch->count == 0 && !item.batch->matters_when_empty() &&
+        !planned.single_outputs[port->index]) {
+      item = {};
+    }
     deliver(outlets_[port->index], envelope, item);
   }
 }

@@ -15,22 +15,26 @@ namespace {
 
 void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
   std::string cause;
+  bool too_large = false;
   try {
     std::rethrow_exception(error);
   } catch (const std::bad_alloc&) {
     cause = "out of memory";
   } catch (const std::exception& thrown) {
     cause = thrown.what();
+    too_large = dynamic_cast<const TooLargeForGpu*>(&thrown) != nullptr;
   } catch (...) {
     cause = "an exception of an unknown type";
   }
   const std::lock_guard lock(mutex_);
   if (stopped()) return;  // What follows the first failure is its echo.
   failure_ = fmt::format("{} (stage \"{}\", {})", cause, stage.name, stage.info->name);
+  too_large_ = too_large;
   failed_ = true;
 }
 
 void Session::throw_if_stopped() const {
+  if (failed_ && too_large_) throw TooLargeForGpu(failure_);
   if (failed_) throw Error(failure_);
   if (stopped()) throw Cancelled();
 }
@@ -57,10 +61,28 @@ std::ostream& Session::result_file(const std::string& name) {
   return file->second;
 }
 
+void Session::close_result_file(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  std::ofstream& file = files_.at(name);
+  file.close();
+  if (!file) cannot_write(name);
+}
+
+std::unique_ptr<std::iostream> Session::spool() {
+  const std::lock_guard lock(mutex_);
+  const std::filesystem::path path = job.folder / ".spool";
+  std::filesystem::create_directories(job.folder);
+  auto file = std::make_unique<std::fstream>(
+      path, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
+  if (!*file) cannot_write("a temporary file");
+  std::filesystem::remove(path);
+  return file;
+}
+
 RunReport Session::conclude() {
   RunReport report;
   for (auto& [name, file] : files_) {
-    file.close();
+    if (file.is_open()) file.close();
     if (!file) cannot_write(name);
     report.files.push_back(name);
   }

@@ -36,6 +36,8 @@ class Session {
 
   void warn(const Warning& warning, bool is_damage);
   std::ostream& result_file(const std::string& name);
+  void close_result_file(const std::string& name);
+  std::unique_ptr<std::iostream> spool();
   /// Closes the result files, and reports all but the times.
   RunReport conclude();
 
@@ -52,6 +54,7 @@ class Session {
   std::atomic<bool> failed_ = false;
   std::mutex mutex_;
   std::string failure_;
+  bool too_large_ = false;
   std::map<std::string, Warning> warnings_;
   bool damaged_ = false;
   std::map<std::string, std::ofstream> files_;

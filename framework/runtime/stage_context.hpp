@@ -74,6 +74,17 @@ class StageContext : public Interface {
     return node.session.result_file(name);
   }
 
+  void close_result_file(const std::string& name) override { node.session.close_result_file(name); }
+  std::unique_ptr<std::iostream> spool() override { return node.session.spool(); }
+
+  const Format* find_format(const std::filesystem::path& file,
+                            std::string_view family) const override {
+    return node.session.machine.catalog.find_format(file, family);
+  }
+  void require_memory(std::uint64_t bytes) const override {
+    require_room(bytes, node.device == Device::cuda ? node.session.machine.gpu.get() : nullptr);
+  }
+
  protected:
   const Batch* received(std::size_t port, Part part) const override {
     if (port >= inputs_.size()) throw Error("inputs can only be read in process");

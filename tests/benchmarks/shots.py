@@ -65,7 +65,7 @@ def lengthen(piece: Path, frames: int) -> Path:
 
 def seconds_of(command: Command) -> float:
     begun = time.perf_counter()
-    subprocess.run(command, check=True)
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - begun
 
 

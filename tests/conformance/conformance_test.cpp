@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "support/clips.hpp"
+#include "support/clouds.hpp"
 #include "support/pictures.hpp"
 #include "support/stages.hpp"
 
@@ -23,9 +24,23 @@ struct Conditions {
 };
 
 /// A file for the sources that read a family of formats.
-std::filesystem::path sample_file(const std::string& family) {
-  REQUIRE_MESSAGE(family == "video", "add a sample file for the family ", family);
-  return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10");
+std::filesystem::path sample_file(const std::string& family, const std::filesystem::path& folder) {
+  if (family == "video") return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10");
+  REQUIRE_MESSAGE(family == "points", "add a sample file for the family ", family);
+  std::ofstream(folder / "sample.xyz") << "1 2 3\n4 5 6\n";
+  return folder / "sample.xyz";
+}
+
+/// Two walls, one behind the other. Each point also serves as a ray.
+PointRecords sample_scan(std::size_t count) {
+  std::mt19937 random(count);
+  const auto any = [&] { return static_cast<double>(random() % 2000) / 1000 - 1; };
+  std::vector<double> values;
+  for (std::size_t i = 0; i < count; ++i) {
+    values.insert(values.end(),
+                  {(i % 2 == 0 ? 1 : 2) + any() / 100, any(), any(), any(), any(), any(), any()});
+  }
+  return records_of(values, {"intensity", "dx", "dy", "dz"});
 }
 
 /// Writes a pipeline that feeds a stage, by chaining registered stages from the sample sources.
@@ -60,9 +75,11 @@ class Supply {
     std::string port;
   };
 
-  /// What a port is fed: shifted frames are the richer kind of gray ones, and any table will do.
+  /// What a port is fed: shifted frames are the richer kind of gray ones, rays need a source of
+  /// their own, and any table will do.
   static std::string wanted(const StageInfo& stage, const PortInfo& port) {
     if (stage.name == "video.block_histogram") return "shifted frames";
+    if (port.name == "rays") return "rays";
     return port.types.front() == "table" ? "block distances" : port.types.front();
   }
 
@@ -91,10 +108,15 @@ class Supply {
       }
       links.push_back(fmt::format("{}: {}.{}", port.name, giver.name, giver.port));
     }
-    lines[name] = fmt::format("use: {}, from: {{{}}}", stage.name, fmt::join(links, ", "));
+    const char* smaller = find_named(stage.options, "size") != nullptr ? ", with: {size: 96}" : "";
+    lines[name] =
+        fmt::format("use: {}, from: {{{}}}{}", stage.name, fmt::join(links, ", "), smaller);
   }
 
   std::map<std::string, Giver> givers_ = {{"frames", {nullptr, "film", "out"}},
+                                          {"point records", {nullptr, "scan", "out"}},
+                                          {"rays", {nullptr, "rays", "out"}},
+                                          {"viewpoint", {nullptr, "eyes", "out"}},
                                           {"frame stamps", {nullptr, "stamps", "out"}}};
 };
 
@@ -108,9 +130,20 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   const auto film_script = cut_up(film, 20, conditions.batch);
   const auto stamp_script = cut_up(stamps, 20, conditions.batch);
 
+  const std::size_t points = conditions.frames * conditions.frames;
+  const auto scan_script = cut_up(sample_scan(points), 900, 45 * conditions.batch);
+  auto viewpoint = make_batch<Viewpoint>(1);
+  viewpoint.has_eye = true;
+  viewpoint.pose.rotation = {20, 10, 5};
+  const Script<Viewpoint> eye_script = {{viewpoint}};
+
   Answer answer;
+
   Rig rig;
   rig.settings = {conditions.on_tested_device ? tested_gpu() : nullptr, conditions.threads, 0};
+  rig.add<Give<PointRecords>>("scan", &scan_script, 3);
+  rig.add<Give<PointRecords>>("rays", &scan_script, 3);
+  rig.add<Give<Viewpoint>>("eyes", &eye_script);
   rig.add<Give<Frames>>("film", &film_script, 3);
   rig.add<Give<FrameStamps>>("stamps", &stamp_script, 3);
   std::string yaml;
@@ -124,8 +157,9 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   for (const OptionSpec& option : stage.options) {
     if (option.name == "batch") sets.push_back(fmt::format("subject.batch={}", conditions.batch));
     if (option.name == "run") sets.push_back(fmt::format("subject.run={}", conditions.batch));
-    if (!option.reads.empty()) {
-      sets.push_back(fmt::format("subject.{}={}", option.name, sample_file(option.reads).string()));
+    if (!option.reads.empty() && !option.fallback) {
+      sets.push_back(fmt::format("subject.{}={}", option.name,
+                                 sample_file(option.reads, rig.folder()).string()));
     }
   }
   const RunReport report = Engine(rig.catalog(), rig.settings)
@@ -174,9 +208,10 @@ TEST_CASE("every source refuses an empty file") {
   for (const StageInfo* stage : rig.catalog().stages()) {
     if (!stage->inputs.empty()) continue;
     const std::string message = fmt::format("the file is empty (stage \"s\", {})", stage->name);
-    CHECK_THROWS_WITH(
-        rig.run(fmt::format("  s: {{use: {}, with: {{path: $input}}}}\n", stage->name), empty),
-        message.c_str());
+    CHECK_THROWS_WITH(rig.run(fmt::format("  s: {{use: {}, with: {{{}: $input}}}}\n", stage->name,
+                                          stage->options.front().name),
+                              empty),
+                      message.c_str());
   }
 }
 

@@ -44,6 +44,9 @@ struct HEADRACE_API Batch {
   /// Whether rows of `other`, which has the same type, could stand in this batch.
   virtual bool same_shape(const Batch& other) const { return row_bytes() == other.row_bytes(); }
 
+  /// Batches with no rows are dropped, unless their members say something that a writer needs.
+  virtual bool matters_when_empty() const { return false; }
+
   /// Narrows the batch to `rows` rows from `first` on, without copying.
   void keep(std::size_t first, std::size_t rows) {
     for (Buffer& buffer : buffers) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <headrace/error.hpp>
 #include <headrace/stage.hpp>
@@ -14,6 +15,8 @@
 #include <typeinfo>
 
 namespace headrace {
+
+struct Format;
 
 class HEADRACE_API Context {
  public:
@@ -61,6 +64,12 @@ class HEADRACE_API Context {
   template <class T>
   T allocate_like(const T& model) {
     return with_buffers(model, model.count, device());
+  }
+
+  /// Uninitialised memory on this stage's device, for a batch that is put together by hand.
+  template <class T>
+  Buffer buffer(std::size_t count) {
+    return allocate_bytes(count * sizeof(T), device());
   }
 
   /// Uninitialised memory on this stage's device, for the work that this call queues.
@@ -113,6 +122,16 @@ class HEADRACE_API Context {
 
   /// A file in the result folder, created on first use. The runtime closes it and checks it.
   virtual std::ostream& result_file(const std::string& name) = 0;
+  /// Closes it early, for a stage that writes more files than may be open at once.
+  virtual void close_result_file(const std::string& name) = 0;
+  /// A nameless file on the result's disk, for a writer that needs two passes.
+  virtual std::unique_ptr<std::iostream> spool() = 0;
+
+  /// Of any plugin, by extension or else by content. Null if none of the family takes the file.
+  virtual const Format* find_format(const std::filesystem::path& file,
+                                    std::string_view family) const = 0;
+  /// Throws, with the amounts, unless this stage's device has room for `bytes` more.
+  virtual void require_memory(std::uint64_t bytes) const = 0;
 
  protected:
   enum class Part : std::uint8_t { batch, before, after };

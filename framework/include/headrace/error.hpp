@@ -11,6 +11,12 @@ class HEADRACE_API Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// The input needs more memory than the GPU has free. `--device auto` then takes the CPU.
+class HEADRACE_API TooLargeForGpu : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Unwinds a stage once its input has been given up. Let it pass.
 class HEADRACE_API Cancelled : public std::exception {
  public:

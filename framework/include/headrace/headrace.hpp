@@ -8,6 +8,7 @@
 #include <headrace/option.hpp>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
+#include <headrace/points.hpp>
 #include <headrace/stage.hpp>
 #include <headrace/table.hpp>
 #include <ostream>

@@ -1,6 +1,7 @@
 // Options. Checks, help and manifests all come from the one declaration.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <headrace/stage.hpp>
@@ -15,7 +16,15 @@ namespace headrace {
 
 using Value = std::variant<bool, std::int64_t, double, std::string>;
 
-enum class OptionKind : std::uint8_t { flag, integer, number, text, input_file, result_file };
+enum class OptionKind : std::uint8_t {
+  flag,
+  integer,
+  number,
+  text,
+  input_file,
+  result_file,
+  triple
+};
 
 struct Limits {
   std::optional<double> least;
@@ -82,15 +91,37 @@ class Option : public Setting {
   }
 };
 
+/// Three numbers, written X,Y,Z, or nothing.
+class HEADRACE_API Triple : public Setting {
+ public:
+  Triple(Stage* stage, std::string name, std::string help)
+      : Setting(stage, {std::move(name), std::move(help), OptionKind::triple, "", Limits(), ""}) {}
+
+  std::optional<std::array<double, 3>> operator*() const;
+};
+
+/// The value of a file option is its paths, with a zero byte between them.
+HEADRACE_API std::vector<std::filesystem::path> split_paths(std::string_view value);
+
 /// A file that the stage reads. Its size and time decide whether a result is up to date, and
 /// folders are searched for the extensions of the formats in `family`.
-class InputFile : public Setting {
+class HEADRACE_API InputFile : public Setting {
  public:
   InputFile(Stage* stage, std::string name, std::string family, std::string help)
       : Setting(stage, {std::move(name), std::move(help), OptionKind::input_file, std::nullopt,
                         Limits(), std::move(family)}) {}
 
-  std::filesystem::path operator*() const { return std::get<std::string>(value); }
+  /// The same, but a pipeline may leave it out.
+  InputFile(Stage* stage, std::string name, std::string family, std::string help,
+            std::nullopt_t /*fallback*/)
+      : Setting(stage, {std::move(name), std::move(help), OptionKind::input_file, "", Limits(),
+                        std::move(family)}) {}
+
+  /// Several under `--merge`, and none if the option was left out.
+  std::vector<std::filesystem::path> all() const {
+    return split_paths(std::get<std::string>(value));
+  }
+  std::filesystem::path operator*() const;
 };
 
 /// The name of a file in the result folder, for `Context::result_file`.

@@ -52,6 +52,38 @@ void for_each(Context& context, std::size_t count, Body body,
 #endif
 }
 
+/// For bodies of `for_each` that write to one place. T has 32 or 64 bits, and no sign.
+template <class T>
+HEADRACE_ANYWHERE void atomic_min(T& place, T value) {
+#ifdef __CUDA_ARCH__
+  using Word = std::conditional_t<sizeof(T) == 8, unsigned long long, unsigned>;
+  if (value < place) atomicMin(reinterpret_cast<Word*>(&place), static_cast<Word>(value));
+#else
+  T seen = __atomic_load_n(&place, __ATOMIC_RELAXED);
+  while (value < seen && !__atomic_compare_exchange_n(&place, &seen, value, true, __ATOMIC_RELAXED,
+                                                      __ATOMIC_RELAXED)) {
+  }
+#endif
+}
+
+HEADRACE_ANYWHERE inline void atomic_or(std::uint32_t& place, std::uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  atomicOr(&place, bits);
+#else
+  if ((__atomic_load_n(&place, __ATOMIC_RELAXED) & bits) != bits) {
+    __atomic_fetch_or(&place, bits, __ATOMIC_RELAXED);
+  }
+#endif
+}
+
+/// Scratch memory with `value` in every element.
+template <class T>
+std::span<T> filled(Context& context, std::size_t count, T value) {
+  const std::span<T> values = context.scratch<T>(count);
+  for_each(context, count, [=] HEADRACE_ANYWHERE(std::size_t i) { values[i] = value; });
+  return values;
+}
+
 /// Sorts `keys`, which must fit in `bits` bits, and moves `values` with them. Stable.
 /// Key is std::uint32_t or std::uint64_t.
 template <class Key>

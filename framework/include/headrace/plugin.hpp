@@ -15,7 +15,17 @@ namespace headrace {
 inline constexpr int plugin_abi = 1;
 
 /// What `headrace info` prints, in order.
-using Facts = std::vector<std::pair<std::string, Value>>;
+using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<double>,
+                          std::vector<std::string>>;
+using Facts = std::vector<std::pair<std::string, Fact>>;
+
+/// An open file. Each family of formats derives its own kind, such as `PointReader`.
+struct HEADRACE_API Reader {
+  Reader() = default;
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+};
 
 struct Format {
   std::string name;
@@ -24,6 +34,8 @@ struct Format {
   /// Whether a file with some other extension is in this format.
   bool (*probe)(const std::filesystem::path&) = nullptr;
   Facts (*describe)(const std::filesystem::path&) = nullptr;
+  /// With `salvage`, a file that is cut short gives what it holds.
+  std::unique_ptr<Reader> (*open)(const std::filesystem::path&, bool salvage) = nullptr;
 };
 
 struct StageOffer {

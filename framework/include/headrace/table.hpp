@@ -7,13 +7,28 @@
 
 namespace headrace {
 
-enum class Scalar : std::uint8_t { uint8, uint32, uint64, int64, float32, float64 };
+enum class Scalar : std::uint8_t {
+  uint8,
+  int8,
+  uint16,
+  int16,
+  uint32,
+  int32,
+  uint64,
+  int64,
+  float32,
+  float64
+};
 
 /// Calls `visitor` with a zero of the C++ type that `scalar` names.
 template <class Visitor>
-auto visit(Scalar scalar, Visitor&& visitor) {
+constexpr auto visit(Scalar scalar, Visitor&& visitor) {
   switch (scalar) {
     case Scalar::uint8: return visitor(std::uint8_t{});
+    case Scalar::int8: return visitor(std::int8_t{});
+    case Scalar::uint16: return visitor(std::uint16_t{});
+    case Scalar::int16: return visitor(std::int16_t{});
+    case Scalar::int32: return visitor(std::int32_t{});
     case Scalar::uint32: return visitor(std::uint32_t{});
     case Scalar::uint64: return visitor(std::uint64_t{});
     case Scalar::int64: return visitor(std::int64_t{});
@@ -21,6 +36,10 @@ auto visit(Scalar scalar, Visitor&& visitor) {
     case Scalar::float64: break;
   }
   return visitor(double{});
+}
+
+constexpr std::size_t size_of(Scalar scalar) {
+  return visit(scalar, [](auto zero) { return sizeof(zero); });
 }
 
 struct Column {
@@ -41,7 +60,7 @@ struct HEADRACE_API Table : Batch {
     std::vector<std::size_t> bytes;
     bytes.reserve(columns.size());
     for (const Column& column : columns) {
-      bytes.push_back(column.width * visit(column.scalar, [](auto zero) { return sizeof(zero); }));
+      bytes.push_back(column.width * size_of(column.scalar));
     }
     return bytes;
   }

@@ -1,0 +1,86 @@
+// What a plugin implements to add a point format.
+#pragma once
+
+#include <functional>
+#include <headrace/error.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/point_layout.hpp>
+
+namespace headrace {
+
+/// Takes a reader's records. Ask for room, fill some of it, and say how much.
+class HEADRACE_API PointSink {
+ public:
+  virtual ~PointSink() = default;
+  virtual std::byte* room(std::size_t records) = 0;
+  /// Records with a coordinate that is not finite are skipped and counted.
+  virtual void commit(std::size_t records) = 0;
+};
+
+/// The constructor checks the header against the file's size, and sets `layout`.
+struct HEADRACE_API PointReader : Reader {
+  /// Parts of the file, in order, that several threads may read at once.
+  virtual std::size_t pieces() const = 0;
+  virtual void read(std::size_t piece, PointSink& sink) const = 0;
+
+  /// Sets `layout.most_points`. If the file holds too few, throws, or with `salvage` notes it.
+  void settle_count(std::uint64_t promised, std::uint64_t held, bool salvage);
+  /// Gives fields their usual names, makes those unique, and moves x, y and z to the front.
+  void settle_names();
+
+  PointLayout layout;
+  std::string damage;
+};
+
+/// A file that any thread may read at any offset.
+class HEADRACE_API RandomFile {
+ public:
+  /// Throws if it is empty.
+  explicit RandomFile(const std::filesystem::path& file);
+  RandomFile(const RandomFile&) = delete;
+  RandomFile& operator=(const RandomFile&) = delete;
+  ~RandomFile();
+
+  std::uint64_t size() const { return size_; }
+  /// Both throw if the file ends too soon, the second before it takes any memory.
+  void read(std::uint64_t offset, std::span<std::byte> to) const;
+  std::string text(std::uint64_t offset, std::uint64_t size) const;
+  std::string opening(std::uint64_t at_most) const { return text(0, min(at_most, size_)); }
+
+ private:
+  int descriptor_;
+  std::uint64_t size_;
+};
+
+/// Moves the records with finite coordinates to the front, and returns how many they are.
+HEADRACE_API std::size_t keep_finite(const PointLayout& layout, std::byte* records,
+                                     std::size_t count);
+
+/// Reads every point, since headers' bounds are often wrong.
+HEADRACE_API Facts describe_points(const PointReader& reader);
+
+/// The units that a WKT coordinate system gives its horizontal axes.
+HEADRACE_API std::string units_of_wkt(std::string_view wkt);
+
+/// Yaw, pitch and roll of the rotation whose columns are the camera's axes in the world.
+HEADRACE_API Vector angles_of(const Vector& x_axis, const Vector& y_axis, const Vector& z_axis);
+
+HEADRACE_API std::array<Vector, 3> axes_of_quaternion(double w, double x, double y, double z);
+
+/// A format that is read by `R(file, salvage)`.
+template <class R>
+Format point_format(std::string name, std::vector<std::string> extensions,
+                    bool (*probe)(const std::filesystem::path&) = nullptr) {
+  return {std::move(name),
+          "points",
+          std::move(extensions),
+          probe,
+          [](const std::filesystem::path& file) { return describe_points(R(file, false)); },
+          [](const std::filesystem::path& file, bool salvage) -> std::unique_ptr<Reader> {
+            return std::make_unique<R>(file, salvage);
+          }};
+}
+
+HEADRACE_API bool starts_with(const std::filesystem::path& file, std::string_view magic);
+
+}  // namespace headrace

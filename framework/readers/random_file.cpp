@@ -1,0 +1,52 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <headrace/point_reader.hpp>
+
+namespace headrace {
+namespace {
+
+int open_for_reading(const std::filesystem::path& file) {
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw Error(std::generic_category().message(errno));
+  return descriptor;
+}
+
+[[noreturn]] void ends_early() { throw Error("the file ends before its header says that it does"); }
+
+}  // namespace
+
+RandomFile::RandomFile(const std::filesystem::path& file)
+    : descriptor_(open_for_reading(file)), size_(max<off_t>(lseek(descriptor_, 0, SEEK_END), 0)) {
+  if (size_ > 0) return;
+  close(descriptor_);
+  throw Error("the file is empty");
+}
+
+RandomFile::~RandomFile() { close(descriptor_); }
+
+void RandomFile::read(std::uint64_t offset, std::span<std::byte> to) const {
+  while (!to.empty()) {
+    if (offset >= size_) ends_early();
+    const ssize_t got = pread(descriptor_, to.data(), to.size(), static_cast<off_t>(offset));
+    if (got < 0) throw Error("cannot be read: " + std::generic_category().message(errno));
+    if (got == 0) ends_early();
+    offset += got;
+    to = to.subspan(got);
+  }
+}
+
+std::string RandomFile::text(std::uint64_t offset, std::uint64_t size) const {
+  if (offset > size_ || size > size_ - offset) ends_early();
+  std::string bytes(size, '\0');
+  read(offset, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+bool starts_with(const std::filesystem::path& file, std::string_view magic) {
+  std::string opening(magic.size(), '\0');
+  return std::ifstream(file).read(opening.data(), std::ssize(opening)) && opening == magic;
+}
+
+}  // namespace headrace

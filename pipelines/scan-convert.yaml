@@ -1,0 +1,8 @@
+#   points ─ file
+description: Convert a point cloud of any size to another format, keeping all that the format can hold
+params:
+  format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
+  salvage: {default: false, help: Read what a file that is cut short still holds}
+stages:
+  points: {use: points.read, with: {path: $input, salvage: $salvage}}
+  file: {use: points.write, from: points, with: {format: $format}}

@@ -1,0 +1,108 @@
+// E57's compressed vectors: one bit-packed stream for each field, cut into packets together.
+#pragma once
+
+#include <bit>
+#include <pugixml.hpp>
+
+#include "paged_file.hpp"
+
+namespace headrace::e57 {
+
+template <class T>
+T number_at(std::string_view bytes, std::size_t offset) {
+  if (offset + sizeof(T) > bytes.size()) throw Error("a packet of points is broken");
+  return load_unaligned<T>(reinterpret_cast<const std::byte*>(bytes.data() + offset));
+}
+
+/// One field of a scan's prototype, and the part of its stream that has been read.
+class Channel {
+ public:
+  explicit Channel(const pugi::xml_node& node) : name(node.name()) {
+    const std::string_view type = node.attribute("type").value();
+    is_real_ = type == "Float";
+    is_number = is_real_ || type == "Integer" || type == "ScaledInteger";
+    least_ = node.attribute("minimum").as_llong(INT64_MIN);
+    most_ = node.attribute("maximum").as_llong(INT64_MAX);
+    scale_ = node.attribute("scale").as_double(1);
+    add_ = node.attribute("offset").as_double(0);
+    bits_ = is_real_ ? (std::string_view(node.attribute("precision").value()) == "single" ? 32 : 64)
+                     : std::bit_width(static_cast<std::uint64_t>(most_) -
+                                      static_cast<std::uint64_t>(least_));
+  }
+
+  std::size_t bits() const { return is_number ? bits_ : 0; }
+
+  Scalar scalar() const {
+    if (is_real_ || scale_ != 1 || add_ != 0) {
+      return is_real_ && bits_ == 32 ? Scalar::float32 : Scalar::float64;
+    }
+    if (least_ >= 0 && most_ <= UINT16_MAX) {
+      return most_ <= UINT8_MAX ? Scalar::uint8 : Scalar::uint16;
+    }
+    return least_ >= INT32_MIN && most_ <= INT32_MAX ? Scalar::int32 : Scalar::float64;
+  }
+
+  void append(std::string_view bytes) {
+    if (bits() == 0) return;
+    stream_.erase(0, used_bits_ / 8).append(bytes);
+    used_bits_ %= 8;
+  }
+
+  std::size_t ready() const {
+    return bits() == 0 ? SIZE_MAX : (8 * stream_.size() - used_bits_) / bits_;
+  }
+
+  double next() {
+    std::array<std::uint64_t, 2> words{};
+    const std::size_t shift = used_bits_ % 8;
+    std::memcpy(words.data(), stream_.data() + used_bits_ / 8,
+                divide_up<std::size_t>(shift + bits(), 8));
+    used_bits_ += bits();
+    std::uint64_t raw = shift == 0 ? words[0] : words[0] >> shift | words[1] << (64 - shift);
+    if (bits_ < 64) raw &= (std::uint64_t{1} << bits_) - 1;
+    if (is_real_) {
+      return bits_ == 32 ? std::bit_cast<float>(static_cast<std::uint32_t>(raw))
+                         : std::bit_cast<double>(raw);
+    }
+    return static_cast<double>(
+               static_cast<std::int64_t>(raw + static_cast<std::uint64_t>(least_))) *
+               scale_ +
+           add_;
+  }
+
+  std::string name;
+  bool is_number;
+
+ private:
+  bool is_real_;
+  std::size_t bits_;
+  std::int64_t least_;
+  std::int64_t most_;
+  double scale_;
+  double add_;
+  std::string stream_;
+  std::size_t used_bits_ = 0;
+};
+
+/// Hands one packet's bytes to the channels, and returns where the next packet starts.
+inline std::uint64_t read_packet(const PagedFile& file, std::uint64_t offset,
+                                 std::vector<Channel>& channels) {
+  constexpr std::uint8_t data_packet = 1;
+  const std::string packet =
+      file.read(offset, number_at<std::uint16_t>(file.read(offset, 4), 2) + 1U);
+  if (number_at<std::uint8_t>(packet, 0) == data_packet) {
+    if (number_at<std::uint16_t>(packet, 4) != channels.size()) {
+      throw Error("a packet of points does not match its scan's fields");
+    }
+    std::size_t at = 6 + 2 * channels.size();
+    for (std::size_t i = 0; i < channels.size(); ++i) {
+      const std::size_t size = number_at<std::uint16_t>(packet, 6 + 2 * i);
+      if (at + size > packet.size()) throw Error("a packet of points is broken");
+      channels[i].append(std::string_view(packet).substr(at, size));
+      at += size;
+    }
+  }
+  return offset + packet.size();
+}
+
+}  // namespace headrace::e57

@@ -1,0 +1,29 @@
+find_package(PNG REQUIRED)
+pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
+
+# Debian 12 has no LASzip, so scripts/set-up.sh fetches conda-forge's into build/laszip.
+find_library(laszip_library laszip HINTS ${PROJECT_SOURCE_DIR}/build/laszip/lib)
+find_path(laszip_include laszip/laszip_api.h HINTS ${PROJECT_SOURCE_DIR}/build/laszip/include)
+set(laz_source formats/no_laz.cpp)
+set(laz_library)
+if(laszip_library AND laszip_include)
+  # A copy goes beside the plugin. Linking it in place would bring conda's C++ runtime along.
+  set(laz_source formats/laz.cpp)
+  set(laz_library ${plugin_directory}/liblaszip.so.8)
+  file(REAL_PATH ${laszip_library} laszip_file)
+  configure_file(${laszip_file} ${laz_library} COPYONLY)
+  install(FILES ${laz_library} DESTINATION ${plugin_folder})
+  include_directories(SYSTEM ${laszip_include})
+else()
+  message(STATUS "No LASzip was found, so LAZ files will be refused")
+endif()
+
+headrace_add_plugin(points DIRECTORY ${plugin_directory}
+  SOURCES load.cpp octree.cpp project.cpp raycast.cpp
+  CPU_SOURCES read.cpp viewpoints.cpp write.cpp write_views.cpp ${laz_source}
+              formats/las.cpp formats/las_fitting.cpp formats/las_reader.cpp formats/las_writer.cpp
+              formats/npy_reader.cpp formats/pcd_reader.cpp formats/plain_writers.cpp
+              formats/ply_reader.cpp formats/ptx_reader.cpp formats/text_lines.cpp
+              formats/text_reader.cpp
+  CPU_LIBRARIES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::lzf PNG::PNG Threads::Threads ${laz_library})
+headrace_install_plugin(points ${plugin_folder})

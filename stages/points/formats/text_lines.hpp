@@ -1,0 +1,74 @@
+// Lines and numbers, for all the formats that are text or have a header that is.
+#pragma once
+
+#include <functional>
+#include <headrace/point_reader.hpp>
+#include <optional>
+
+namespace headrace::points {
+
+/// A file's lines in turn. LF, CRLF and CR each end one.
+class Lines {
+ public:
+  explicit Lines(const RandomFile& file, std::uint64_t offset = 0, std::uint64_t lines_before = 0);
+
+  /// Trimmed, and valid until the next call.
+  std::optional<std::string_view> next();
+  /// The same, but passing over blank lines and comments.
+  std::optional<std::string_view> next_filled();
+
+  std::uint64_t offset() const { return buffer_start_ + at_; }
+  std::uint64_t number() const { return number_; }
+  const RandomFile& file() const { return *file_; }
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  const RandomFile* file_;
+  std::string buffer_;
+  std::uint64_t buffer_start_;
+  std::size_t at_ = 0;
+  std::uint64_t number_;
+};
+
+struct Dialect {
+  /// Fills `cells`, without quotes or padding.
+  void split(std::string_view line, std::vector<std::string_view>& cells) const;
+  std::vector<std::string_view> split(std::string_view line) const;
+  std::optional<double> number(std::string_view cell) const;
+
+  char separator = ' ';  ///< A space stands for any run of spaces and tabs.
+  bool decimal_comma = false;
+};
+
+/// A count in a header.
+std::uint64_t whole_number(std::string_view text, const Lines& where);
+
+/// Where the rows of a text table lie, so that threads can share them out.
+class TextRows {
+ public:
+  using IsRow = std::function<bool(std::string_view line)>;
+  /// Returns false to leave the row out.
+  using Parse = std::function<bool(std::span<const std::string_view> cells, std::byte* record,
+                                   const Lines& where)>;
+
+  /// Notes the next rows, up to `most`, and returns how many there were.
+  std::uint64_t survey(Lines& lines, std::uint64_t most, const IsRow& is_row = nullptr);
+
+  std::size_t pieces() const { return pieces_.size(); }
+  void read(const RandomFile& file, std::size_t piece, const Dialect& dialect, std::size_t stride,
+            PointSink& sink, const Parse& parse, const IsRow& is_row = nullptr) const;
+
+ private:
+  struct Piece {
+    std::uint64_t offset;
+    std::uint64_t lines_before;
+    std::size_t rows;
+  };
+  std::vector<Piece> pieces_;
+};
+
+/// Parses a cell as the slot's type. An empty one is NaN.
+void parse_into(const Slot& slot, std::string_view cell, const Dialect& dialect, std::byte* record,
+                const Lines& where);
+
+}  // namespace headrace::points

@@ -1,0 +1,109 @@
+// The places to look from: an eye, the rows of a CSV file, or a scan's own stations.
+//   eyes: {use: points.viewpoints, with: {scan: $input, eye: "12.5,40,1.6"}}
+#include <fmt/core.h>
+
+#include <cmath>
+#include <headrace/headrace.hpp>
+
+#include "points/opening.hpp"
+
+using namespace headrace;
+using namespace headrace::points;
+
+namespace {
+
+struct PoseRows : PointSink {
+  explicit PoseRows(const PointLayout& its_layout) : layout(its_layout) {}
+
+  std::byte* room(std::size_t records) override {
+    bytes.resize(records * layout.stride);
+    return bytes.data();
+  }
+  void commit(std::size_t records) override {
+    for (std::size_t i = 0; i < records; ++i) {
+      const std::byte* record = &bytes[i * layout.stride];
+      const auto angle = [&](const char* name) {
+        return layout.find(name) != nullptr ? layout.find(name)->slot.read(record) : 0;
+      };
+      const Pose& pose = poses.emplace_back(position_of(layout.position(), record),
+                                            Vector{angle("yaw"), angle("pitch"), angle("roll")});
+      for (int axis = 0; axis < 3; ++axis) {
+        if (!std::isfinite(pose.eye[axis] + pose.rotation[axis])) {
+          throw Error(fmt::format("pose {} lacks a number", poses.size()));
+        }
+      }
+    }
+  }
+
+  const PointLayout& layout;
+  std::vector<std::byte> bytes;
+  std::vector<Pose> poses;
+};
+
+std::vector<Pose> read_poses(const Context& context, const std::filesystem::path& file) {
+  const auto reader = open_points(context, file, false);
+  const PointLayout& layout = reader->layout;
+  if (layout.fields.size() > 3 && layout.columns_guessed) {
+    throw Error("name the columns in a first line: x,y,z,yaw,pitch,roll");
+  }
+  PoseRows rows(layout);
+  for (std::size_t piece = 0; piece < reader->pieces(); ++piece) reader->read(piece, rows);
+  if (rows.poses.empty()) throw Error("the file holds no poses");
+  return rows.poses;
+}
+
+struct Viewpoints : Source {
+  Output<Viewpoint> out{this, "viewpoints"};
+  InputFile scan{this, "scan", "points", "The scan, whose stations serve if nothing else is given"};
+  Triple eye{this, "eye", "Where to stand, in the scan's coordinates"};
+  Triple rotation{this, "rotation", "Yaw, pitch and roll in degrees, from camera to world"};
+  InputFile poses{this, "poses", "points",
+                  "A CSV file with the columns x, y, z, and any of yaw, pitch, roll", std::nullopt};
+
+  void produce(Feed& feed) const override {
+    const Run run = feed.open_run();
+    const auto emit = [&](const Pose& pose, bool has_eye, std::string reason, std::string folder) {
+      Viewpoint viewpoint;
+      viewpoint.count = 1;
+      viewpoint.pose = {pose.eye, (*rotation).value_or(pose.rotation)};
+      viewpoint.has_eye = has_eye;
+      viewpoint.reason = std::move(reason);
+      viewpoint.folder = std::move(folder);
+      feed.put(out, std::move(viewpoint));
+      feed.emit(run);
+    };
+    std::size_t number = 0;
+    if (const auto given = *eye) {
+      if (!(*poses).empty()) throw Error("give either eye or poses");
+      emit({*given}, true, "given", "");
+    } else if (!(*poses).empty()) {
+      for (const Pose& pose : naming(*poses, true, [&] { return read_poses(feed, *poses); })) {
+        ++number;
+        emit(pose, true, fmt::format("pose {}", number), fmt::format("pose-{}", number));
+      }
+    } else {
+      for (const auto& file : scan.all()) {
+        const auto reader =
+            naming(file, scan.all().size() > 1, [&] { return open_points(feed, file, true); });
+        // Upright, since a scanner need not have been.
+        for (const Pose& station : reader->layout.stations) {
+          ++number;
+          emit({station.eye}, true, fmt::format("station {}", number),
+               number == 1 ? "" : fmt::format("station-{}", number));
+        }
+      }
+      if (number == 0) emit({}, false, "chosen", "");
+      if (number > 0) {
+        feed.warn("chose_eye", "no eye was given, so the views are from the file's stations",
+                  number);
+      }
+    }
+    feed.close(run);
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<Viewpoints>("viewpoints", "List the places to look from");
+}

@@ -1,0 +1,128 @@
+// Writes four pictures with their depth, and a panorama, for each viewpoint.
+//   files: {use: points.write_views, from: views}
+#include <fmt/core.h>
+#include <png.h>
+
+#include <headrace/headrace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "points/camera.hpp"
+
+using namespace headrace;
+using Json = nlohmann::ordered_json;
+
+namespace {
+
+constexpr std::array side_names = {"front", "left", "back", "right"};
+
+void write_png(std::ostream& out, const Views::Colour* pixels, int width, int height) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = width;
+  image.height = height;
+  image.format = PNG_FORMAT_RGB;
+  image.flags = PNG_IMAGE_FLAG_FAST;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  const auto bytes = std::make_unique_for_overwrite<char[]>(size);
+  if (png_image_write_to_memory(&image, bytes.get(), &size, 0, pixels, 0, nullptr) == 0) {
+    throw Error(fmt::format("cannot make a PNG: {}", image.message));
+  }
+  out.write(bytes.get(), static_cast<std::streamsize>(size));
+}
+
+void write_npy(std::ostream& out, const float* values, std::streamsize side) {
+  // With the ten bytes before it, the header fills 128.
+  out.write("\x93NUMPY\x01\x00\x76\x00", 10);
+  out << fmt::format(
+      "{:117}\n",
+      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({0}, {0}), }}", side));
+  out.write(reinterpret_cast<const char*>(values), side * side * 4);
+}
+
+/// Equirectangular, with front in the middle and left to the left of it.
+std::vector<Views::Colour> panorama_of(Context& context, const Views& views) {
+  const std::size_t width = 4 * static_cast<std::size_t>(views.size);
+  const auto degrees = [&](std::size_t pixel) {
+    return 360 * (static_cast<double>(pixel) + 0.5) / static_cast<double>(width);
+  };
+  std::vector<std::array<double, 2>> headings(width);
+  for (std::size_t column = 0; column < width; ++column) {
+    headings[column] = points::cosine_and_sine(180 - degrees(column));
+  }
+  const points::Camera camera({}, views.size);
+  const auto index = [&](double place) {
+    return static_cast<std::size_t>(clamp(static_cast<int>(place), 0, views.size - 1));
+  };
+  std::vector<Views::Colour> pixels(width * width / 2);
+  const auto draw_row = [&](std::size_t row) {
+    const auto [level, up] = points::cosine_and_sine(90 - degrees(row));
+    for (std::size_t column = 0; column < width; ++column) {
+      const Vector way{level * headings[column][0], level * headings[column][1], up};
+      int face = 0;
+      for (int other = 1; other < Views::faces; ++other) {
+        if (points::seen_from(other, way).ahead > points::seen_from(face, way).ahead) face = other;
+      }
+      const points::FaceCoordinates at = points::seen_from(face, way);
+      pixels[row * width + column] =
+          views.colours()[face * views.face_pixels() + index(camera.row_of(at)) * views.size +
+                          index(camera.column_of(at))];
+    }
+  };
+  for_each(context, width / 2, draw_row, 32);
+  return pixels;
+}
+
+struct WriteViews : Stage {
+  Input<Views> in{this, "views", Need::in_order};
+
+  void process(Context& context) const override {
+    const Views& views = context.get(in);
+    if (views.count == 0) return;
+    const auto write = [&](const std::string& name, const auto& content) {
+      const std::string path = std::filesystem::path(views.from.folder) / name;
+      content(context.result_file(path));
+      context.close_result_file(path);
+    };
+    const auto write_picture = [&](std::size_t side) {
+      if (side == side_names.size()) {
+        const auto pixels = panorama_of(context, views);
+        return write("panorama.png", [&](std::ostream& out) {
+          write_png(out, pixels.data(), 4 * views.size, 2 * views.size);
+        });
+      }
+      const std::size_t first = side * views.face_pixels();
+      write(fmt::format("{}.png", side_names[side]), [&](std::ostream& out) {
+        write_png(out, &views.colours()[first], views.size, views.size);
+      });
+      write(fmt::format("{}-depth.npy", side_names[side]),
+            [&](std::ostream& out) { write_npy(out, &views.ranges()[first], views.size); });
+    };
+    for_each(context, side_names.size() + 1, write_picture, 1);
+
+    const Json pose = {{"eye", views.from.pose.eye},
+                       {"rotation", views.from.pose.rotation},
+                       {"eye_from", views.from.reason}};
+    auto& json = context.state<Json>();
+    if (json.is_null()) {
+      json = {{"format", 1},
+              {"size", views.size},
+              {"method", views.method},
+              {"colour", views.colouring},
+              {"leaf", views.leaf},
+              {"units", views.units}};
+      json.update(pose);
+    }
+    json["poses"].push_back(pose);
+    json["poses"].back()["folder"] = views.from.folder;
+  }
+
+  void finish(Context& context) const override {
+    context.result_file("views.json") << context.state<Json>().dump(2) << '\n';
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<WriteViews>("write_views", "Write views as PNG, depth and a panorama");
+}
