@@ -27,6 +27,9 @@ std::string essence(std::string_view name) {
 std::map<std::string, std::string> usual_names() {
   std::map<std::string, std::string> names = {{"easting", "x"},
                                               {"east", "x"},
+                                              {"e", "x"},
+                                              {"n", "y"},
+                                              {"h", "z"},
                                               {"lon", "x"},
                                               {"longitude", "x"},
                                               {"northing", "y"},
@@ -114,6 +117,15 @@ void PointReader::settle_count(std::uint64_t promised, std::uint64_t held, bool 
 }
 
 void PointReader::settle_names() {
+  if (give_usual_names(layout)) return;
+  for (const char* axis : {"x", "y", "z"}) {
+    if (layout.find(axis) == nullptr) {
+      throw Error(fmt::format("the points have no {} coordinate", axis));
+    }
+  }
+}
+
+bool give_usual_names(PointLayout& layout) {
   static const auto usual = usual_names();
   std::set<std::string> taken;
   std::vector<bool> named(layout.fields.size());
@@ -139,11 +151,10 @@ void PointReader::settle_names() {
   }
   for (const char* axis : {"z", "y", "x"}) {
     const auto found = std::ranges::find(layout.fields, axis, &Field::name);
-    if (found == layout.fields.end()) {
-      throw Error(fmt::format("the points have no {} coordinate", axis));
-    }
+    if (found == layout.fields.end()) return false;
     std::rotate(layout.fields.begin(), found, found + 1);
   }
+  return true;
 }
 
 std::size_t keep_finite(const PointLayout& layout, std::byte* records, std::size_t count) {

@@ -24,6 +24,6 @@ headrace_add_plugin(points DIRECTORY ${plugin_directory}
               formats/las.cpp formats/las_fitting.cpp formats/las_reader.cpp formats/las_writer.cpp
               formats/npy_reader.cpp formats/pcd_reader.cpp formats/plain_writers.cpp
               formats/ply_reader.cpp formats/ptx_reader.cpp formats/text_lines.cpp
-              formats/text_reader.cpp
+              formats/text_reader.cpp formats/text_table.cpp
   CPU_LIBRARIES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::lzf PNG::PNG Threads::Threads ${laz_library})
 headrace_install_plugin(points ${plugin_folder})

@@ -12,7 +12,7 @@ namespace headrace::points {
 
 /// Points count together only if they are about equally far in front of the hidden one. Else a
 /// wall on its left and the ground below it would seem to be one surface.
-inline constexpr int depth_layers = 8;
+inline constexpr int depth_layers = 12;
 using Surroundings = std::array<std::uint32_t, depth_layers>;
 
 /// One of 32 bits, such that opposite directions are 16 apart. It uses no trigonometry, which
@@ -32,19 +32,19 @@ constexpr bool surrounds(std::uint32_t sectors) {
 /// Enters a splat in the surroundings of the farther ones near it.
 HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> splats,
                                     std::span<Surroundings> surroundings) {
-  // A point must be nearer by more than it is aside, and by more than noise.
-  constexpr float steepness = 1;
+  // A point must be nearer by about as much as it is aside, and by more than noise.
+  constexpr float steepness = 0.7F;
   const float unit = headrace::max(disc.splat.spacing, disc.pixel_length / 2);
   disc.for_pixels([&](std::size_t pixel, int, int) {
     const Splat target = splats[pixel];
-    const float behind = target.range - disc.splat.range - 0.5F * unit;
+    const float behind = target.range - disc.splat.range - 0.25F * unit;
     const float x = disc.splat.column - target.column;
     const float y = disc.splat.row - target.row;
     const float aside = x * x + y * y;
     const float cone = behind / (steepness * disc.pixel_length);
     if (behind <= 0 || aside > disc.radius * disc.radius || aside > cone * cone) return;
     int layer = 0;
-    for (float top = 0.004F * target.range; behind > top && layer < depth_layers - 1; top *= 2.2F) {
+    for (float top = 0.004F * target.range; behind > top && layer < depth_layers - 1; top *= 1.7F) {
       ++layer;
     }
     atomic_or(surroundings[pixel][layer], sector_bit(x, y));

@@ -7,57 +7,38 @@
 #include <mutex>
 #include <thread>
 
+#include "points/merging.hpp"
 #include "points/opening.hpp"
-#include "points/recode.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
 
 namespace {
 
-/// Holds the attributes of both.
-void widen(PointLayout& all, const PointLayout& next) {
-  const auto differ = [](const std::string& a, const std::string& b, const char* none) {
-    return a != none && b != none && a != b;
-  };
-  if (differ(all.units, next.units, "unknown") ||
-      differ(all.coordinate_system, next.coordinate_system, "")) {
-    throw Error(
-        "its coordinate system is not that of the files before it, so they cannot be merged");
-  }
-  const bool alike = all.fields == next.fields && all.stride == next.stride;
-  if (all.coordinate_system.empty() && !next.coordinate_system.empty()) {
-    all.coordinate_system = next.coordinate_system;
-    all.extras = next.extras;
-  }
-  if (all.units == "unknown") all.units = next.units;
-  if (all.format != next.format) all.format = "las";
-  all.most_points += next.most_points;
-  all.stations.insert(all.stations.end(), next.stations.begin(), next.stations.end());
-  if (alike) return;
-  const std::vector<Field> earlier = std::exchange(all.fields, {});
-  all.stride = 0;
-  for (const auto* fields : {&earlier, &next.fields}) {
-    for (const Field& field : *fields) {
-      if (all.find(field.name) != nullptr) continue;
-      const Field* other = next.find(field.name);
-      const bool agree = other == nullptr || plain_scalar(other->slot) == plain_scalar(field.slot);
-      all.add(field.name, agree ? plain_scalar(field.slot) : Scalar::float64).untyped =
-          field.untyped || !agree;
-    }
-  }
-}
+/// A file, open, and how it joins the others.
+struct Part {
+  const PointReader& reader;
+  std::shared_ptr<const PointLayout> all;
+  double colour_factor;
+  std::filesystem::path name;  ///< For errors; empty if it is the only file.
+};
 
 /// Emits a reader's records as batches of one run.
 class Emitter final : public PointSink {
  public:
-  Emitter(Feed& feed, const Output<PointRecords>& port, Run run, const PointLayout& own,
-          std::shared_ptr<const PointLayout> all)
-      : feed_(feed), port_(port), run_(run), own_(own), all_(std::move(all)) {}
+  Emitter(Feed& feed, const Output<PointRecords>& port, Run run, const Part& part)
+      : feed_(feed),
+        port_(port),
+        run_(run),
+        own_(part.reader.layout),
+        all_(part.all),
+        colour_factor_(part.colour_factor) {}
 
   std::byte* room(std::size_t records) override {
     batch_ = feed_.allocate<PointRecords>(records, all_);
-    if (own_.fields == all_->fields && own_.stride == all_->stride) return batch_.records().data();
+    if (own_.fields == all_->fields && own_.stride == all_->stride && colour_factor_ == 1) {
+      return batch_.records().data();
+    }
     foreign_.resize(records * own_.stride);
     return foreign_.data();
   }
@@ -74,14 +55,10 @@ class Emitter final : public PointSink {
   }
 
  private:
-  /// 8-bit colour joins deeper colour at 16 bits.
   void recode(std::size_t records) {
     PointLayout from = own_;
     for (Field& field : from.fields) {
-      if (is_colour(field.name) && field.slot.scalar == Scalar::uint8 &&
-          all_->find(field.name)->slot.scalar != Scalar::uint8) {
-        field.slot.scale = 257;
-      }
+      if (is_colour(field.name)) field.slot.scale *= colour_factor_;
     }
     Recoder(from, *all_)(foreign_.data(), batch_.records().data(), records);
   }
@@ -91,6 +68,7 @@ class Emitter final : public PointSink {
   Run run_;
   const PointLayout& own_;
   std::shared_ptr<const PointLayout> all_;
+  double colour_factor_;
   PointRecords batch_;
   std::vector<std::byte> foreign_;
 };
@@ -107,20 +85,30 @@ struct Read : Source {
     // Only one file is open at a time, since there may be thousands of tiles.
     std::unique_ptr<PointReader> reader;
     const auto all = std::make_shared<PointLayout>();
+    std::vector<double> whites;
     for (const auto& file : files) {
       naming(file, merging, [&] {
         feed.check_cancelled();
         const bool is_first = reader == nullptr;
         reader = open_points(feed, file, salvage);
         if (is_first) *all = reader->layout;
+        if (clocks_differ(*all, reader->layout)) {
+          feed.warn("mixed_clocks",
+                    "gps_time counts from the week's start in some files, and from a fixed date in "
+                    "others",
+                    1);
+        }
         if (!is_first) widen(*all, reader->layout);
+        whites.push_back(merging ? white_of(*reader) : 0);
       });
       report(feed, *reader, merging ? file.string() + ": " : "");
     }
     feed.expect(all->most_points);
     for (const auto& file : files) {
       if (merging) reader = naming(file, true, [&] { return open_points(feed, file, salvage); });
-      read_pieces(feed, *reader, all, merging ? file : "");
+      const double white = whites[&file - files.data()];
+      read_pieces(feed, {*reader, all, white > 0 ? std::ranges::max(whites) / white : 1,
+                         merging ? file : ""});
     }
     if (all->most_points > 0) return;
     const Run run = feed.open_run();
@@ -137,9 +125,8 @@ struct Read : Source {
     }
   }
 
-  void read_pieces(Feed& feed, const PointReader& reader,
-                   const std::shared_ptr<const PointLayout>& all,
-                   const std::filesystem::path& name) const {
+  void read_pieces(Feed& feed, const Part& part) const {
+    const PointReader& reader = part.reader;
     std::mutex turn;
     std::size_t next = 0;
     const auto work = [&](Feed& own) {
@@ -147,7 +134,7 @@ struct Read : Source {
         const std::size_t piece = next++;
         const Run run = own.open_run();
         lock.unlock();
-        Emitter emitter(own, out, run, reader.layout, all);
+        Emitter emitter(own, out, run, part);
         reader.read(piece, emitter);
         own.close(run);
       }
@@ -156,7 +143,7 @@ struct Read : Source {
     for (auto& thread : threads) {
       thread = std::jthread([&] {
         try {
-          naming(name, !name.empty(), [&] { work(*feed.fork()); });
+          naming(part.name, !part.name.empty(), [&] { work(*feed.fork()); });
         } catch (...) {
           feed.fail(std::current_exception());
         }

@@ -86,6 +86,9 @@ class Reading(Scans):
                 '"x","y","z",\n' + commas.replace("\n", ",\n") + ",,,\n",
                 "//X,Y,Z\n" + commas.replace(",", ", ") + "# the end\n",
                 "name,z,y,x\nP1,30.25,5400000.5,512000.125\nP 2,-1.5,5400002.75,512001.5\n",
+                "Pt N (m) E (m) H (m)\n1 5400000.5 512000.125 30.25\n2 5400002.75 512001.5 -1.5\n",
+                "x,y,z\nm,m,m\n1.5,2.5,\n1,NA,3\n" + commas,
+                plain.replace("25\n", "25 big oak tree\n").replace("-1.5\n", "-1.5 kerb\n"),
                 "3\n" + plain + "nan nan nan\n",
             ]
         ):
@@ -130,6 +133,8 @@ class Reading(Scans):
             ("word.xyz", b"1 2 3\n" * 200 + b"4 five 6\n", 'line 201: "five" is not a number'),
             ("prose.txt", b"Dear all,\nthe scan is late.\n", "no table of points"),
             ("names.csv", b"a,b,c\n1,2,3\n", "which columns are x, y and z"),
+            ("list.csv", b"1,50.1,20.4,1.1,TREE\n2,51.1,21.4,1.2,TREE\n", "names the columns"),
+            ("words.txt", b"Point ID Y X Z\n1 2 3 4\n", "each name as one word"),
             ("wide.txt", "1 2 3\n".encode("utf-16"), "UTF-16"),
             ("empty.pcd", b"", "the file is empty"),
             ("fake.e57", b"ASTM-E57" + bytes(100), "not an E57 file"),
@@ -183,6 +188,42 @@ class Writing(Scans):
         rows = self.table("results/site.scan-convert/cloud.las")
         found = [[row[name] for name in ("x", "intensity", "age")] for row in rows]
         self.assertEqual(found, [[500000.001, 9, 0], [1, 0, 4]])
+
+    def test_merging_brings_colours_to_one_depth(self):
+        Path("a.las").write_bytes(las(2, struct.pack("<3i8x3H", 0, 0, 0, 200, 0, 0), 26))
+        Path("b.las").write_bytes(las(2, struct.pack("<3i8x3H", 0, 0, 0, 200 * 257, 0, 0), 26))
+        Path("c.csv").write_text("x,y,z,r,g,b\n1,2,3,200,0,0\n")
+        for other, red in ("b.las", 200 * 257), ("c.csv", 200):
+            self.headrace(
+                "run",
+                "scan-convert",
+                "a.las",
+                other,
+                "--merge",
+                "m",
+                "--set",
+                "format=csv",
+                "--force",
+            )
+            rows = self.table("results/m.scan-convert/cloud.csv")
+            self.assertEqual([row["red"] for row in rows], [red, red])
+
+    def test_fractions_of_white_become_16_bit_colour(self):
+        Path("a.csv").write_text("x,y,z,r,g,b\n1,2,3,1,0.2,0\n")
+        (row,) = self.table(self.convert("a.csv", "las"))
+        self.assertEqual([row["red"], row["green"], row["blue"]], [65535, 13107, 0])
+
+    @unittest.skipUnless(HAS_LAZ, "this build has no LASzip")
+    def test_a_broken_or_cut_laz_file_is_refused(self):
+        Path("a.las").write_bytes(las(0, random.Random(1).randbytes(20 * 60_000), 20))
+        data = bytearray(self.convert("a.las", "laz").read_bytes())
+        Path("cut.laz").write_bytes(data[: len(data) // 2])
+        self.convert("cut.laz", "las", status=1)
+        self.assertIn("promises 60,000 points", self.said)
+        (table,) = struct.unpack_from("<Q", data, *struct.unpack_from("<I", data, 96))
+        struct.pack_into("<i", data, table + 4, -1)
+        Path("broken.laz").write_bytes(data)
+        self.assertIn("is broken", self.headrace("info", "broken.laz", status=1).stderr)
 
 
 class Drawing(Scans):

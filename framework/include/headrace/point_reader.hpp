@@ -52,6 +52,9 @@ class HEADRACE_API RandomFile {
   std::uint64_t size_;
 };
 
+/// What `settle_names` does. Returns whether the layout has all of x, y and z.
+HEADRACE_API bool give_usual_names(PointLayout& layout);
+
 /// Moves the records with finite coordinates to the front, and returns how many they are.
 HEADRACE_API std::size_t keep_finite(const PointLayout& layout, std::byte* records,
                                      std::size_t count);

@@ -35,12 +35,15 @@ void add_described(PointLayout& layout, std::string_view description, std::size_
   }
 }
 
-void read_geokeys(std::string_view keys, PointLayout& layout) {
+void read_geokeys(std::string_view keys, std::string_view numbers, PointLayout& layout) {
+  std::string vertical;
   enum : std::uint16_t {
     model = 1024,
     geographic_system = 2048,
     projected_system = 3072,
     linear_unit = 3076,
+    vertical_system = 4096,
+    vertical_unit = 4099,
     user_defined = 32767
   };
   for (std::size_t at = 8; at + 8 <= keys.size(); at += 8) {
@@ -51,10 +54,18 @@ void read_geokeys(std::string_view keys, PointLayout& layout) {
       layout.units = std::array{"metre", "foot", "us-survey-foot"}[value - 9001];
     }
     if (key == projected_system || (key == geographic_system && layout.units == "degree")) {
-      layout.coordinate_system =
-          value == user_defined ? "user-defined GeoTIFF keys" : fmt::format("EPSG:{}", value);
+      layout.coordinate_system = value == user_defined
+                                     ? fmt::format("user-defined GeoTIFF keys {:x}",
+                                                   std::hash<std::string_view>()(numbers))
+                                     : fmt::format("EPSG:{}", value);
+    }
+    if (key == vertical_system && value != user_defined) vertical = fmt::format("+{}", value);
+    const bool in_feet = value == 9002 || value == 9003;
+    if (key == vertical_unit && in_feet != layout.units.ends_with("foot")) {
+      vertical += in_feet ? ", heights in feet" : ", heights in metres";
     }
   }
+  if (!layout.coordinate_system.empty()) layout.coordinate_system += vertical;
 }
 
 }  // namespace
@@ -149,7 +160,10 @@ PointLayout Envelope::layout() const {
   }
   while (layout.stride < stride) layout.add(fmt::format("byte_{}", layout.stride), Scalar::uint8);
 
-  if (const Record* keys = find("LASF_Projection", 34735)) read_geokeys(keys->payload(), layout);
+  if (const Record* keys = find("LASF_Projection", 34735)) {
+    const Record* numbers = find("LASF_Projection", 34736);
+    read_geokeys(keys->payload(), (numbers != nullptr ? numbers : keys)->payload(), layout);
+  }
   const Record* wkt = find("LASF_Projection", 2112);
   const std::string_view text =
       wkt != nullptr ? wkt->payload().substr(0, wkt->payload().find('\0')) : "";

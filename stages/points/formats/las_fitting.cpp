@@ -85,8 +85,7 @@ class Fitting {
     const Field& field = source_.fields[index];
     const Spread& spread = survey_.fields[index];
     const Field* home = standard_.find(field.name);
-    const bool is_unit_colour =
-        is_colour(field.name) && field.slot.is_real() && !field.untyped && spread.high <= 1;
+    const bool is_unit_colour = is_colour(field.name) && colours_are_fractions();
     if (home != nullptr && fits(home->slot, spread) && !is_unit_colour) {
       if (is_colour(field.name) && all_colours_are_bytes()) from.fields[index].slot.scale = 257;
       return;
@@ -107,6 +106,17 @@ class Fitting {
     if (home != nullptr && (is_colour(field.name) || field.name == "intensity")) {
       stretch(field, spread);
     }
+  }
+
+  bool colours_are_fractions() const {
+    bool has_fractions = false;
+    for (std::size_t i = 0; i < source_.fields.size(); ++i) {
+      const Field& field = source_.fields[i];
+      if (!is_colour(field.name)) continue;
+      if (!field.slot.is_real() || survey_.fields[i].high > 1) return false;
+      has_fractions = has_fractions || !field.untyped || survey_.fields[i].decimals > 0;
+    }
+    return has_fractions;
   }
 
   /// LAS wants colour at 16 bits. A LAS source's is left as it was.
@@ -146,6 +156,8 @@ class Fitting {
     } else if (source_.coordinate_system.find('[') != std::string::npos) {
       envelope.records.push_back(
           Record::make("LASF_Projection", 2112, source_.coordinate_system + '\0'));
+    } else if (source_.units == "degree" && source_.coordinate_system.empty()) {
+      lost.emplace_back("that x and y are degrees, without a coordinate system");
     } else if (!source_.coordinate_system.empty()) {
       lost.push_back(
           fmt::format("the coordinate system {:.40}, which is not WKT", source_.coordinate_system));

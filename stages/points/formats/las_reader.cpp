@@ -137,14 +137,22 @@ class LasReader final : public PointReader {
     if (promised == 0) return;
     idle_.push_back(make_decompressor(path_, envelope_->format(), layout.stride));
     std::uint64_t room = min(end - start_, UINT64_MAX / most_points_a_byte) * most_points_a_byte;
-    const auto table = chunked_ ? number_at<std::uint64_t>(file_->text(start_, 8), 0) : 0;
+    const auto pointer_at = [&](std::uint64_t offset) {
+      return number_at<std::uint64_t>(file_->text(offset, 8), 0);
+    };
+    std::uint64_t table = chunked_ ? pointer_at(start_) : 0;
+    if (table == UINT64_MAX) table = pointer_at(file_->size() - 8);  // Its writer could not seek.
     const bool has_table = table > start_ && table <= end - 8;
+    // LASzip trusts the table's length.
+    const std::uint64_t chunks = table > 0 && table <= file_->size() - 8
+                                     ? number_at<std::uint32_t>(file_->text(table, 8), 4)
+                                     : 0;
+    if (chunks > (end - start_) / 8) throw Error("the table of compressed chunks is broken");
     const bool is_even = chunk_size_ != UINT32_MAX && chunk_size_ != 0;
     if (has_table && is_even) {
-      room = min(room,
-                 std::uint64_t{chunk_size_} * number_at<std::uint32_t>(file_->text(table, 8), 4));
+      room = min(room, std::uint64_t{chunk_size_} * chunks);
     }
-    if (promised > room || (chunked_ && !has_table && table != UINT64_MAX)) {
+    if (promised > room || (chunked_ && !has_table)) {
       settle_count(promised, count_readable(min(promised, room)), salvage);
     } else if (has_table) {
       // A piece that starts inside a chunk decodes that chunk's start in vain.

@@ -1,6 +1,7 @@
 // PLY, PCD and CSV.
 #include <fmt/format.h>
 #include <fmt/ostream.h>
+#include <strings.h>
 
 #include <algorithm>
 #include <optional>
@@ -48,6 +49,20 @@ std::string one_word(std::string name) {
   return name;
 }
 
+/// One for each field, different in any case, since other readers ignore case.
+std::vector<std::string> stored_names(const PointLayout& layout) {
+  std::vector<std::string> names;
+  for (const Field& field : layout.fields) {
+    std::string name = field.name;
+    const auto clashes = [&](const std::string& other) {
+      return strcasecmp(one_word(other).c_str(), one_word(name).c_str()) == 0;
+    };
+    while (std::ranges::any_of(names, clashes)) name += "_extra";
+    names.push_back(name);
+  }
+  return names;
+}
+
 /// Quoted where need be, and kept from being a formula in a spreadsheet.
 std::string csv_name(std::string name) {
   std::ranges::replace_if(
@@ -66,8 +81,10 @@ std::optional<int> grid_decimals(const Slot& slot) {
 class CsvWriter final : public PointWriter {
  public:
   CsvWriter(std::ostream& out, const PointLayout& layout) : out_(out), stride_(layout.stride) {
+    std::vector<std::string> names = stored_names(layout);
+    if (layout.units == "degree") std::tie(names[0], names[1]) = std::pair("longitude", "latitude");
     for (const Field& field : layout.fields) {
-      out << (columns_.empty() ? "" : ",") << csv_name(field.name);
+      out << (columns_.empty() ? "" : ",") << csv_name(names[columns_.size()]);
       columns_.emplace_back(field.slot, grid_decimals(field.slot));
     }
     out << '\n';
@@ -102,9 +119,13 @@ class CsvWriter final : public PointWriter {
   std::vector<std::pair<Slot, std::optional<int>>> columns_;
 };
 
-std::vector<std::string> surroundings_of(const PointLayout& layout, std::size_t keeps_stations) {
+std::vector<std::string> surroundings_of(const PointLayout& layout, std::size_t keeps_stations,
+                                         bool keeps_degrees = false) {
   std::vector<std::string> lost;
   if (!layout.coordinate_system.empty()) lost.emplace_back("the coordinate system");
+  if (layout.coordinate_system.empty() && layout.units == "degree" && !keeps_degrees) {
+    lost.emplace_back("that x and y are degrees");
+  }
   if (layout.stations.size() > keeps_stations) lost.emplace_back("the stations' poses");
   return lost;
 }
@@ -147,7 +168,7 @@ void warn_of_loss(Context& context, const std::string& format,
 }
 
 Writer write_csv(Context& context, std::ostream& out, const PointLayout& layout) {
-  warn_of_loss(context, "CSV", surroundings_of(layout, 0));
+  warn_of_loss(context, "CSV", surroundings_of(layout, 0, true));
   return std::make_unique<CsvWriter>(out, layout);
 }
 
@@ -164,6 +185,7 @@ Writer write_ply(Context& context, std::ostream& out, const PointLayout& layout,
     out << "comment crs " << system << '\n';
     lost.front() += " except as a comment";
   }
+  const std::vector<std::string> names = stored_names(layout);
   out << "element vertex " << survey.count << '\n';
   PointLayout stored;
   for (std::size_t i = 0; i < layout.fields.size(); ++i) {
@@ -177,7 +199,7 @@ Writer write_ply(Context& context, std::ostream& out, const PointLayout& layout,
     }
     stored.add(name, scalar);
     fmt::print(out, "property {} {}\n", type_names[static_cast<std::size_t>(scalar)],
-               one_word(name));
+               one_word(names[i]));
   }
   out << "end_header\n";
   warn_of_loss(context, "PLY", lost);
@@ -194,6 +216,7 @@ Writer write_pcd(Context& context, std::ostream& out, const PointLayout& layout,
   };
   const bool packs_colour = is_byte("red") && is_byte("green") && is_byte("blue");
   PointLayout stored;
+  const std::vector<std::string> names = stored_names(layout);
   std::array<std::string, 4> lines = {"FIELDS", "SIZE", "TYPE", "COUNT"};
   const auto declare = [&](const std::string& name, Scalar scalar) {
     const char type = visit(scalar, [](auto zero) {
@@ -207,7 +230,7 @@ Writer write_pcd(Context& context, std::ostream& out, const PointLayout& layout,
   for (std::size_t i = 0; i < layout.fields.size(); ++i) {
     const std::string& name = layout.fields[i].name;
     if (!packs_colour || !is_colour(name)) {
-      declare(name, stored.add(name, scalar_for(layout, survey, i)).slot.scalar);
+      declare(names[i], stored.add(name, scalar_for(layout, survey, i)).slot.scalar);
     } else if (name == "red") {
       for (const char* channel : {"blue", "green", "red", ""}) stored.add(channel, Scalar::uint8);
       declare("rgb", Scalar::float32);

@@ -108,6 +108,12 @@ std::optional<double> Dialect::number(std::string_view cell) const {
   return parse<double>({pointed.data(), cell.size()});
 }
 
+bool is_missing(std::string_view cell) {
+  constexpr std::array<std::string_view, 7> marks = {"",     "NA",   "N/A", "n/a",
+                                                     "#N/A", "NULL", "null"};
+  return std::ranges::find(marks, cell) != marks.end();
+}
+
 std::uint64_t whole_number(std::string_view text, const Lines& where) {
   if (const auto number = parse<std::uint64_t>(text)) return *number;
   where.fail(fmt::format("\"{:.40}\" is not a count", text));
@@ -156,7 +162,7 @@ void parse_into(const Slot& slot, std::string_view cell, const Dialect& dialect,
     if constexpr (std::is_integral_v<T>) value = parse<T>(cell);
     if (const auto real =
             value ? std::nullopt
-                  : (cell.empty() ? std::optional<double>(NAN) : dialect.number(cell))) {
+                  : (is_missing(cell) ? std::optional<double>(NAN) : dialect.number(cell))) {
       const bool fits = std::is_floating_point_v<T> ||
                         (*real == std::floor(*real) &&
                          *real >= static_cast<double>(std::numeric_limits<T>::lowest()) &&

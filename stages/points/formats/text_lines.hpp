@@ -40,6 +40,9 @@ struct Dialect {
   bool decimal_comma = false;
 };
 
+/// Whether a cell is empty, or says as spreadsheets do that it has no value.
+bool is_missing(std::string_view cell);
+
 /// A count in a header.
 std::uint64_t whole_number(std::string_view text, const Lines& where);
 
@@ -67,7 +70,7 @@ class TextRows {
   std::vector<Piece> pieces_;
 };
 
-/// Parses a cell as the slot's type. An empty one is NaN.
+/// Parses a cell as the slot's type. A missing one is NaN.
 void parse_into(const Slot& slot, std::string_view cell, const Dialect& dialect, std::byte* record,
                 const Lines& where);
 

@@ -1,0 +1,99 @@
+// What it takes for the points of several files to be one cloud.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "points/formats/las.hpp"
+#include "points/recode.hpp"
+
+namespace headrace::points {
+
+/// EPSG:code where WKT ends by naming one, so that it equals the same system in GeoTIFF keys.
+inline std::string identity_of(const std::string& system) {
+  const std::size_t name = system.rfind("\"EPSG\",");
+  if (name == std::string::npos || std::ranges::count(system.substr(name), ']') != 2) return system;
+  std::string code = system.substr(name + 7);
+  std::erase_if(code, [](char letter) { return letter < '0' || letter > '9'; });
+  return "EPSG:" + code;
+}
+
+/// Whether one LAS file counts GPS time from the week's start, and the other from a fixed date.
+inline bool clocks_differ(const PointLayout& a, const PointLayout& b) {
+  const auto clock = [](const PointLayout& layout) {
+    const auto* envelope = dynamic_cast<const las::Envelope*>(layout.extras.get());
+    if (envelope == nullptr || layout.find("gps_time") == nullptr) return 0;
+    return 1 + (number_at<std::uint16_t>(envelope->header, las::at::encoding) & 1);
+  };
+  return clock(a) + clock(b) == 3;
+}
+
+/// Makes `all` hold the attributes of `next` too.
+inline void widen(PointLayout& all, const PointLayout& next) {
+  const auto require_same = [](const std::string& own, const std::string& others,
+                               const char* none) {
+    if (own == none || others == none || own == others) return;
+    throw Error(
+        fmt::format("it is in {:.60}, and the files before it in {:.60}, so they cannot be merged",
+                    own, others));
+  };
+  require_same(next.units, all.units, "unknown");
+  require_same(identity_of(next.coordinate_system), identity_of(all.coordinate_system), "");
+  if (all.coordinate_system.empty() && !next.coordinate_system.empty()) {
+    all.coordinate_system = next.coordinate_system;
+    all.extras = next.extras;
+  }
+  if (all.units == "unknown") all.units = next.units;
+  if (all.format != next.format) all.format = "las";
+  all.most_points += next.most_points;
+  all.stations.insert(all.stations.end(), next.stations.begin(), next.stations.end());
+  if (all.fields == next.fields && all.stride == next.stride) return;
+  const std::vector<Field> earlier = std::exchange(all.fields, {});
+  all.stride = 0;
+  for (const auto* fields : {&earlier, &next.fields}) {
+    for (const Field& field : *fields) {
+      if (all.find(field.name) != nullptr) continue;
+      const Field* other = next.find(field.name);
+      const bool agree = other == nullptr || plain_scalar(other->slot) == plain_scalar(field.slot);
+      all.add(field.name, agree ? plain_scalar(field.slot) : Scalar::float64).untyped =
+          field.untyped || !agree;
+    }
+  }
+}
+
+/// A file's white, by its values, since 16-bit fields often hold 8-bit colours: 1, 255 or 65535.
+/// 0 if it has no colour.
+inline double white_of(const PointReader& reader) {
+  struct Brightest : PointSink {
+    std::byte* room(std::size_t records) override {
+      bytes.resize(records * stride);
+      return bytes.data();
+    }
+    void commit(std::size_t records) override {
+      for (const Slot& slot : channels) {
+        for (std::size_t i = 0; i < records; ++i) {
+          value = std::fmax(value, slot.read(&bytes[i * stride]));
+        }
+      }
+    }
+    std::vector<Slot> channels;
+    std::size_t stride = 0;
+    std::vector<std::byte> bytes;
+    double value = 0;
+  } brightest;
+  brightest.stride = reader.layout.stride;
+  for (const Field& field : reader.layout.fields) {
+    if (is_colour(field.name)) brightest.channels.push_back(field.slot);
+  }
+  if (brightest.channels.empty()) return 0;
+  if (brightest.channels[0].scalar == Scalar::uint8) return UINT8_MAX;
+  for (std::size_t piece = 0; piece < reader.pieces() && brightest.value <= UINT8_MAX; ++piece) {
+    reader.read(piece, brightest);
+  }
+  if (brightest.value == 0) return 0;
+  if (brightest.value > UINT8_MAX) return UINT16_MAX;
+  return brightest.value <= 1 && brightest.channels[0].is_real() ? 1 : UINT8_MAX;
+}
+
+}  // namespace headrace::points
