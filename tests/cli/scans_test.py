@@ -154,18 +154,14 @@ class Writing(Scans):
             with self.subTest(point_format):
                 count = 120_000 if point_format in (1, 7) else 500  # Several chunks.
                 records = bytearray(random.Random(1).randbytes(count * (size + 3)))
-                if point_format >= 9:
-                    # LASzip 3.4 garbles wave packets where the scanner channel changes.
-                    records[15 :: size + 3] = bytes(
-                        flags & 0xCF for flags in records[15 :: size + 3]
-                    )
                 Path("a.las").write_bytes(las(point_format, records, size + 3))
                 back = self.convert(self.convert("a.las", "laz"), "las")
                 self.assertTrue(las_records(back) == records)
 
     def test_nothing_is_coarsened_or_dropped(self):
         text = "x,y,z,intensity,red,green,blue,classification,=depth\n"
-        text += "512000.12345,5400000.5,30.25,0.5,1,2,255,7,-0.1\n512001.5,5400002.75,-1.5,1,4,5,6,2,1e30\n"
+        text += "512000.12345,5400000.5,30.25,0.5,1,2,255,7,-0.1\n"
+        text += "512001.5,5400002.75,-1.5,1,4,5,6,2,1e30\n"
         Path("a.csv").write_text(text)
         expected = self.table("a.csv")
         self.assertIn("'=depth", expected[0])
