@@ -25,8 +25,8 @@ struct PoseRows : PointSink {
       const auto angle = [&](const char* name) {
         return layout.find(name) != nullptr ? layout.find(name)->slot.read(record) : 0;
       };
-      const Pose& pose = poses.emplace_back(position_of(layout.position(), record),
-                                            Vector{angle("yaw"), angle("pitch"), angle("roll")});
+      const Pose& pose = poses.emplace_back(Pose{position_of(layout.position(), record),
+                                                 {angle("yaw"), angle("pitch"), angle("roll")}});
       for (int axis = 0; axis < 3; ++axis) {
         if (!std::isfinite(pose.eye[axis] + pose.rotation[axis])) {
           throw Error(fmt::format("pose {} lacks a number", poses.size()));

@@ -62,8 +62,9 @@ std::optional<std::string_view> Lines::next_filled() {
   while (const auto line = next()) {
     // Spreadsheets leave rows of bare separators, and DOS a last control-Z.
     if (line->find_first_not_of(",;\t \x1a") != std::string_view::npos && !line->starts_with('#') &&
-        !line->starts_with("//"))
+        !line->starts_with("//")) {
       return line;
+    }
   }
   return std::nullopt;
 }
