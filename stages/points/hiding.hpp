@@ -22,22 +22,23 @@ HEADRACE_ANYWHERE inline std::uint32_t sector_bit(float x, float y) {
   return 1U << (static_cast<unsigned>(8 * (x >= 0 ? 1 + slope : 3 - slope)) & 31U);
 }
 
+/// Half of the circle is 16 sectors, but points on its two ends take one each.
 constexpr bool surrounds(std::uint32_t sectors) {
   const auto turned = [](std::uint32_t bits, int by) { return bits << by | bits >> (32 - by); };
-  std::uint32_t free = ~sectors;  // Ends as the places where 16 free sectors in a row start.
-  for (const int by : {1, 2, 4, 8}) free &= turned(free, by);
+  std::uint32_t free = ~sectors;  // Ends as the places where 14 free sectors in a row start.
+  for (const int by : {1, 2, 4, 6}) free &= turned(free, by);
   return free == 0;
 }
 
 /// Enters a splat in the surroundings of the farther ones near it.
 HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> splats,
                                     std::span<Surroundings> surroundings) {
-  // A point must be nearer by about as much as it is aside, and by more than noise.
-  constexpr float steepness = 0.7F;
+  // A point must be nearer by a fair part of what it is aside, and by more than noise.
+  constexpr float steepness = 0.3F;
   const float unit = headrace::max(disc.splat.spacing, disc.pixel_length / 2);
   disc.for_pixels([&](std::size_t pixel, int, int) {
     const Splat target = splats[pixel];
-    const float behind = target.range - disc.splat.range - 0.25F * unit;
+    const float behind = target.range - disc.splat.range - 0.1F * unit;
     const float x = disc.splat.column - target.column;
     const float y = disc.splat.row - target.row;
     const float aside = x * x + y * y;
@@ -52,9 +53,8 @@ HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> spl
 }
 
 inline void hide_behind_surfaces(Context& context, const Camera camera, std::span<Splat> splats) {
-  // A disc of this many spacings holds some thirty points, which leave half of it free less than
-  // once in a million.
-  constexpr float reach = 3;
+  // A disc of this many spacings holds some fifty points, which seldom leave half of it free.
+  constexpr float reach = 4;
   const auto surroundings = filled(context, splats.size(), Surroundings{});
   const auto cover_others = [=] HEADRACE_ANYWHERE(std::size_t pixel) {
     if (splats[pixel].spacing > 0) {
