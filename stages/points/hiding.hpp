@@ -35,10 +35,10 @@ HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> spl
                                     std::span<Surroundings> surroundings) {
   // A point must be nearer by a fair part of what it is aside, and by more than noise.
   constexpr float steepness = 0.3F;
-  const float unit = headrace::max(disc.splat.spacing, disc.pixel_length / 2);
+  const float noise = 0.4F * disc.splat.spacing;
   disc.for_pixels([&](std::size_t pixel, int, int) {
     const Splat target = splats[pixel];
-    const float behind = target.range - disc.splat.range - 0.1F * unit;
+    const float behind = target.range - disc.splat.range - noise;
     const float x = disc.splat.column - target.column;
     const float y = disc.splat.row - target.row;
     const float aside = x * x + y * y;

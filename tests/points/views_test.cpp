@@ -124,6 +124,17 @@ TEST_CASE("stray points near the eye hide nothing, and a floor does not hide its
         0.995 * count(scene.draw("fill: false, method: plain"), far_colour, 0, 64));
 }
 
+TEST_CASE("noise of a quarter spacing does not make a wall hide itself") {
+  Scene scene;
+  std::uniform_real_distribution across(-0.5, 0.5);
+  std::normal_distribution noise(0.0, 0.005);
+  for (int i = 0; i < 2500; ++i) {
+    scene.add({0.6 + noise(scene.random), across(scene.random), across(scene.random)}, far_colour);
+  }
+  CHECK(count(scene.draw("fill: false"), far_colour, 0, 64) >
+        0.97 * count(scene.draw("fill: false, method: plain"), far_colour, 0, 64));
+}
+
 TEST_CASE("filling closes a wall, and paints nothing over its edge") {
   const Views filled = two_walls().draw("fill: true");
   CHECK(count(filled, near_colour, 0, 28) > 0.97 * 58 * 58);
