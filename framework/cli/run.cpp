@@ -72,14 +72,13 @@ class BatchRun {
  public:
   BatchRun(const Arguments& arguments, const Plan& plan, const Catalog& catalog,
            ResultSettings settings)
-      : plan_(plan),
+      : arguments_(arguments),
+        catalog_(catalog),
+        plan_(plan),
         quiet_(arguments.quiet),
         settings_(std::move(settings)),
         device_(prepare(plan, catalog, arguments.device)),
         engine_(catalog, {device_.gpu, arguments.threads, arguments.window}) {
-    if (device_.gpu && arguments.device == "auto") {
-      cpu_engine_.emplace(catalog, EngineSettings{nullptr, arguments.threads, arguments.window});
-    }
     if (device_.gpu) settings_.gpu_name = device_.gpu->name();
     const auto& first_outputs = plan.stages.front().info->outputs;
     unit_ = first_outputs.empty() ? "rows" : first_outputs.front().name;
@@ -135,11 +134,12 @@ class BatchRun {
     try {
       return engine_.run(plan_, job);
     } catch (const TooLargeForGpu& error) {
-      if (!cpu_engine_) throw;
+      if (arguments_.device != "auto") throw;
       remove_all(job.folder);
       create_directory(job.folder);
       job.progress->rows = 0;
-      RunReport report = cpu_engine_->run(plan_, job);
+      RunReport report =
+          Engine(catalog_, {nullptr, arguments_.threads, arguments_.window}).run(plan_, job);
       report.warnings.push_back(
           {"ran_on_cpu", fmt::format("ran on the CPU, as {}", error.what()), 1});
       return report;
@@ -154,12 +154,14 @@ class BatchRun {
                        with_commas(std::llround(static_cast<double>(rows) / seconds)));
   }
 
+  const Arguments& arguments_;
+  const Catalog& catalog_;
   const Plan& plan_;
   bool quiet_;
   ResultSettings settings_;
   ChosenDevice device_;
   Engine engine_;
-  std::optional<Engine> cpu_engine_;  ///< For inputs that are too large for the GPU.
+
   std::string unit_;
 };
 

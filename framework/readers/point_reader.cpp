@@ -77,19 +77,13 @@ std::map<std::string, std::string> usual_names() {
   return names;
 }
 
-struct Extent : PointSink {
-  explicit Extent(const PointLayout& its_layout) : layout(&its_layout) {}
-
-  std::byte* room(std::size_t records) override {
-    bytes.resize(max(bytes.size(), records * layout->stride));
-    return bytes.data();
-  }
-  void commit(std::size_t records) override {
-    const std::size_t kept = keep_finite(*layout, bytes.data(), records);
-    const auto slots = layout->position();
-    for (std::size_t i = 0; i < kept; ++i) include(position_of(slots, &bytes[i * layout->stride]));
+struct Extent {
+  void add(const PointLayout& layout, std::byte* records, std::size_t size) {
+    const std::size_t kept = keep_finite(layout, records, size);
+    const auto slots = layout.position();
+    for (std::size_t i = 0; i < kept; ++i) include(position_of(slots, records + i * layout.stride));
     count += kept;
-    skipped += records - kept;
+    skipped += size - kept;
   }
   void include(const Vector& point) {
     for (int axis = 0; axis < 3; ++axis) {
@@ -98,8 +92,6 @@ struct Extent : PointSink {
     }
   }
 
-  const PointLayout* layout;
-  std::vector<std::byte> bytes;
   std::size_t count = 0;
   std::size_t skipped = 0;
   Vector low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
@@ -107,6 +99,24 @@ struct Extent : PointSink {
 };
 
 }  // namespace
+
+void PointReader::look_at(std::size_t piece,
+                          const std::function<void(std::byte*, std::size_t)>& look) const {
+  struct Sink : PointSink {
+    std::byte* room(std::size_t records) override {
+      bytes.resize(max(bytes.size(), records * stride));
+      return bytes.data();
+    }
+    void commit(std::size_t records) override { look(bytes.data(), records); }
+
+    std::size_t stride = 0;
+    std::function<void(std::byte*, std::size_t)> look;
+    std::vector<std::byte> bytes;
+  } sink;
+  sink.stride = layout.stride;
+  sink.look = look;
+  read(piece, sink);
+}
 
 void PointReader::settle_count(std::uint64_t promised, std::uint64_t held, bool salvage) {
   layout.most_points = min(promised, held);
@@ -174,10 +184,13 @@ std::size_t keep_finite(const PointLayout& layout, std::byte* records, std::size
 
 Facts describe_points(const PointReader& reader) {
   const PointLayout& layout = reader.layout;
-  Extent all(layout);
-  tbb::combinable<Extent> parts([&] { return all; });
-  tbb::parallel_for(std::size_t{0}, reader.pieces(),
-                    [&](std::size_t piece) { reader.read(piece, parts.local()); });
+  Extent all;
+  tbb::combinable<Extent> parts;
+  tbb::parallel_for(std::size_t{0}, reader.pieces(), [&](std::size_t piece) {
+    reader.look_at(piece, [&](std::byte* records, std::size_t count) {
+      parts.local().add(layout, records, count);
+    });
+  });
   parts.combine_each([&](const Extent& part) {
     if (part.count > 0) {
       all.include(part.low);

@@ -6,6 +6,33 @@
 
 namespace headrace {
 
+void Feed::fill_runs(std::size_t count, std::size_t threads,
+                     const std::function<void(Feed&, Run, std::size_t)>& fill) {
+  std::mutex turn;
+  std::size_t next = 0;
+  const auto work = [&](Feed& own) {
+    for (std::unique_lock lock(turn); next < count; lock.lock()) {
+      const std::size_t index = next++;
+      const Run run = own.open_run();
+      lock.unlock();
+      fill(own, run, index);
+      own.close(run);
+    }
+  };
+  std::vector<std::jthread> workers(min(threads, count));
+  for (auto& worker : workers) {
+    worker = std::jthread([&] {
+      try {
+        work(*fork());
+      } catch (...) {
+        fail(std::current_exception());
+      }
+    });
+  }
+  workers.clear();
+  check_cancelled();
+}
+
 class SourceNode::SourceFeed final : public StageContext<Feed> {
  public:
   explicit SourceFeed(SourceNode& source)

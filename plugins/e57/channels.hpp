@@ -8,11 +8,7 @@
 
 namespace headrace::e57 {
 
-template <class T>
-T number_at(std::string_view bytes, std::size_t offset) {
-  if (offset + sizeof(T) > bytes.size()) throw Error("a packet of points is broken");
-  return load_unaligned<T>(reinterpret_cast<const std::byte*>(bytes.data() + offset));
-}
+inline constexpr const char* broken_packet = "a packet of points is broken";
 
 /// One field of a scan's prototype, and the part of its stream that has been read.
 class Channel {
@@ -89,14 +85,14 @@ inline std::uint64_t read_packet(const PagedFile& file, std::uint64_t offset,
                                  std::vector<Channel>& channels) {
   constexpr std::uint8_t data_packet = 1;
   const std::string packet =
-      file.read(offset, number_at<std::uint16_t>(file.read(offset, 4), 2) + 1U);
-  if (number_at<std::uint8_t>(packet, 0) == data_packet) {
-    if (number_at<std::uint16_t>(packet, 4) != channels.size()) {
+      file.read(offset, number_at<std::uint16_t>(file.read(offset, 4), 2, broken_packet) + 1U);
+  if (number_at<std::uint8_t>(packet, 0, broken_packet) == data_packet) {
+    if (number_at<std::uint16_t>(packet, 4, broken_packet) != channels.size()) {
       throw Error("a packet of points does not match its scan's fields");
     }
     std::size_t at = 6 + 2 * channels.size();
     for (std::size_t i = 0; i < channels.size(); ++i) {
-      const std::size_t size = number_at<std::uint16_t>(packet, 6 + 2 * i);
+      const std::size_t size = number_at<std::uint16_t>(packet, 6 + 2 * i, broken_packet);
       if (at + size > packet.size()) throw Error("a packet of points is broken");
       channels[i].append(std::string_view(packet).substr(at, size));
       at += size;

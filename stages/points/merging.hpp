@@ -65,35 +65,25 @@ inline void widen(PointLayout& all, const PointLayout& next) {
 /// A file's white, by its values, since 16-bit fields often hold 8-bit colours: 1, 255 or 65535.
 /// 0 if it has no colour.
 inline double white_of(const PointReader& reader) {
-  struct Brightest : PointSink {
-    std::byte* room(std::size_t records) override {
-      bytes.resize(records * stride);
-      return bytes.data();
-    }
-    void commit(std::size_t records) override {
+  std::vector<Slot> channels;
+  for (const Field& field : reader.layout.fields) {
+    if (is_colour(field.name)) channels.push_back(field.slot);
+  }
+  if (channels.empty()) return 0;
+  if (channels[0].scalar == Scalar::uint8) return UINT8_MAX;
+  double brightest = 0;
+  for (std::size_t piece = 0; piece < reader.pieces() && brightest <= UINT8_MAX; ++piece) {
+    reader.look_at(piece, [&](const std::byte* records, std::size_t count) {
       for (const Slot& slot : channels) {
-        for (std::size_t i = 0; i < records; ++i) {
-          value = std::fmax(value, slot.read(&bytes[i * stride]));
+        for (std::size_t i = 0; i < count; ++i) {
+          brightest = std::fmax(brightest, slot.read(records + i * reader.layout.stride));
         }
       }
-    }
-    std::vector<Slot> channels;
-    std::size_t stride = 0;
-    std::vector<std::byte> bytes;
-    double value = 0;
-  } brightest;
-  brightest.stride = reader.layout.stride;
-  for (const Field& field : reader.layout.fields) {
-    if (is_colour(field.name)) brightest.channels.push_back(field.slot);
+    });
   }
-  if (brightest.channels.empty()) return 0;
-  if (brightest.channels[0].scalar == Scalar::uint8) return UINT8_MAX;
-  for (std::size_t piece = 0; piece < reader.pieces() && brightest.value <= UINT8_MAX; ++piece) {
-    reader.read(piece, brightest);
-  }
-  if (brightest.value == 0) return 0;
-  if (brightest.value > UINT8_MAX) return UINT16_MAX;
-  return brightest.value <= 1 && brightest.channels[0].is_real() ? 1 : UINT8_MAX;
+  if (brightest == 0) return 0;
+  if (brightest > UINT8_MAX) return UINT16_MAX;
+  return brightest <= 1 && channels[0].is_real() ? 1 : UINT8_MAX;
 }
 
 }  // namespace headrace::points

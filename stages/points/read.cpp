@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <headrace/headrace.hpp>
-#include <mutex>
-#include <thread>
+#include <optional>
 
 #include "points/merging.hpp"
 #include "points/opening.hpp"
@@ -23,6 +22,19 @@ struct Part {
   std::filesystem::path name;  ///< For errors; empty if it is the only file.
 };
 
+/// Empty if the file's records serve as they are.
+std::optional<Recoder> recoder_for(const Part& part) {
+  PointLayout from = part.reader.layout;
+  if (from.fields == part.all->fields && from.stride == part.all->stride &&
+      part.colour_factor == 1) {
+    return std::nullopt;
+  }
+  for (Field& field : from.fields) {
+    if (is_colour(field.name)) field.slot.scale *= part.colour_factor;
+  }
+  return Recoder(from, *part.all);
+}
+
 /// Emits a reader's records as batches of one run.
 class Emitter final : public PointSink {
  public:
@@ -30,21 +42,19 @@ class Emitter final : public PointSink {
       : feed_(feed),
         port_(port),
         run_(run),
-        own_(part.reader.layout),
+        stride_(part.reader.layout.stride),
         all_(part.all),
-        colour_factor_(part.colour_factor) {}
+        recoder_(recoder_for(part)) {}
 
   std::byte* room(std::size_t records) override {
     batch_ = feed_.allocate<PointRecords>(records, all_);
-    if (own_.fields == all_->fields && own_.stride == all_->stride && colour_factor_ == 1) {
-      return batch_.records().data();
-    }
-    foreign_.resize(records * own_.stride);
+    if (!recoder_) return batch_.records().data();
+    foreign_.resize(records * stride_);
     return foreign_.data();
   }
 
   void commit(std::size_t records) override {
-    if (!foreign_.empty()) recode(records);
+    if (recoder_) (*recoder_)(foreign_.data(), batch_.records().data(), records);
     const std::size_t kept = keep_finite(*all_, batch_.records().data(), records);
     if (kept < records) {
       feed_.warn("skipped_points", "points with no valid position were skipped", records - kept);
@@ -55,20 +65,12 @@ class Emitter final : public PointSink {
   }
 
  private:
-  void recode(std::size_t records) {
-    PointLayout from = own_;
-    for (Field& field : from.fields) {
-      if (is_colour(field.name)) field.slot.scale *= colour_factor_;
-    }
-    Recoder(from, *all_)(foreign_.data(), batch_.records().data(), records);
-  }
-
   Feed& feed_;
   const Output<PointRecords>& port_;
   Run run_;
-  const PointLayout& own_;
+  std::size_t stride_;
   std::shared_ptr<const PointLayout> all_;
-  double colour_factor_;
+  std::optional<Recoder> recoder_;
   PointRecords batch_;
   std::vector<std::byte> foreign_;
 };
@@ -104,11 +106,11 @@ struct Read : Source {
       report(feed, *reader, merging ? file.string() + ": " : "");
     }
     feed.expect(all->most_points);
+    const double whitest = std::ranges::max(whites);
     for (const auto& file : files) {
       if (merging) reader = naming(file, true, [&] { return open_points(feed, file, salvage); });
       const double white = whites[&file - files.data()];
-      read_pieces(feed, {*reader, all, white > 0 ? std::ranges::max(whites) / white : 1,
-                         merging ? file : ""});
+      read_pieces(feed, {*reader, all, white > 0 ? whitest / white : 1, merging ? file : ""});
     }
     if (all->most_points > 0) return;
     const Run run = feed.open_run();
@@ -126,31 +128,11 @@ struct Read : Source {
   }
 
   void read_pieces(Feed& feed, const Part& part) const {
-    const PointReader& reader = part.reader;
-    std::mutex turn;
-    std::size_t next = 0;
-    const auto work = [&](Feed& own) {
-      for (std::unique_lock lock(turn); next < reader.pieces(); lock.lock()) {
-        const std::size_t piece = next++;
-        const Run run = own.open_run();
-        lock.unlock();
-        Emitter emitter(own, out, run, part);
-        reader.read(piece, emitter);
-        own.close(run);
-      }
-    };
-    std::vector<std::jthread> threads(min<std::size_t>(feed.threads(), reader.pieces()));
-    for (auto& thread : threads) {
-      thread = std::jthread([&] {
-        try {
-          naming(part.name, !part.name.empty(), [&] { work(*feed.fork()); });
-        } catch (...) {
-          feed.fail(std::current_exception());
-        }
-      });
-    }
-    threads.clear();
-    feed.check_cancelled();
+    feed.fill_runs(
+        part.reader.pieces(), feed.threads(), [&](Feed& own, Run run, std::size_t piece) {
+          Emitter emitter(own, out, run, part);
+          naming(part.name, !part.name.empty(), [&] { part.reader.read(piece, emitter); });
+        });
   }
 };
 

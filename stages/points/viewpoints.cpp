@@ -12,33 +12,18 @@ using namespace headrace::points;
 
 namespace {
 
-struct PoseRows : PointSink {
-  explicit PoseRows(const PointLayout& its_layout) : layout(its_layout) {}
-
-  std::byte* room(std::size_t records) override {
-    bytes.resize(records * layout.stride);
-    return bytes.data();
-  }
-  void commit(std::size_t records) override {
-    for (std::size_t i = 0; i < records; ++i) {
-      const std::byte* record = &bytes[i * layout.stride];
-      const auto angle = [&](const char* name) {
-        return layout.find(name) != nullptr ? layout.find(name)->slot.read(record) : 0;
-      };
-      const Pose& pose = poses.emplace_back(Pose{position_of(layout.position(), record),
-                                                 {angle("yaw"), angle("pitch"), angle("roll")}});
-      for (int axis = 0; axis < 3; ++axis) {
-        if (!std::isfinite(pose.eye[axis] + pose.rotation[axis])) {
-          throw Error(fmt::format("pose {} lacks a number", poses.size()));
-        }
-      }
+void add_pose(std::vector<Pose>& poses, const PointLayout& layout, const std::byte* record) {
+  const auto angle = [&](const char* name) {
+    return layout.find(name) != nullptr ? layout.find(name)->slot.read(record) : 0;
+  };
+  const Pose& pose = poses.emplace_back(
+      Pose{position_of(layout.position(), record), {angle("yaw"), angle("pitch"), angle("roll")}});
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!std::isfinite(pose.eye[axis] + pose.rotation[axis])) {
+      throw Error(fmt::format("pose {} lacks a number", poses.size()));
     }
   }
-
-  const PointLayout& layout;
-  std::vector<std::byte> bytes;
-  std::vector<Pose> poses;
-};
+}
 
 std::vector<Pose> read_poses(const Context& context, const std::filesystem::path& file) {
   const auto reader = open_points(context, file, false);
@@ -46,10 +31,14 @@ std::vector<Pose> read_poses(const Context& context, const std::filesystem::path
   if (layout.fields.size() > 3 && layout.columns_guessed) {
     throw Error("name the columns in a first line: x,y,z,yaw,pitch,roll");
   }
-  PoseRows rows(layout);
-  for (std::size_t piece = 0; piece < reader->pieces(); ++piece) reader->read(piece, rows);
-  if (rows.poses.empty()) throw Error("the file holds no poses");
-  return rows.poses;
+  std::vector<Pose> poses;
+  for (std::size_t piece = 0; piece < reader->pieces(); ++piece) {
+    reader->look_at(piece, [&](const std::byte* records, std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) add_pose(poses, layout, records + i * layout.stride);
+    });
+  }
+  if (poses.empty()) throw Error("the file holds no poses");
+  return poses;
 }
 
 struct Viewpoints : Source {
@@ -82,9 +71,10 @@ struct Viewpoints : Source {
         emit(pose, true, fmt::format("pose {}", number), fmt::format("pose-{}", number));
       }
     } else {
-      for (const auto& file : scan.all()) {
+      const std::vector<std::filesystem::path> files = scan.all();
+      for (const auto& file : files) {
         const auto reader =
-            naming(file, scan.all().size() > 1, [&] { return open_points(feed, file, true); });
+            naming(file, files.size() > 1, [&] { return open_points(feed, file, true); });
         // Upright, since a scanner need not have been.
         for (const Pose& station : reader->layout.stations) {
           ++number;

@@ -2,6 +2,7 @@
 #include <doctest/doctest.h>
 
 #include <future>
+#include <thread>
 
 #include "support/stages.hpp"
 

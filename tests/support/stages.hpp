@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <numeric>
-#include <thread>
 
 #include "support/rig.hpp"
 
@@ -16,32 +15,12 @@ struct Give : Source {
       : script(its_script), feeds(its_feeds) {}
 
   void produce(Feed& feed) const override {
-    std::mutex turn;
-    std::size_t next = 0;
-    const auto work = [&](Feed& own) {
-      for (;;) {
-        std::unique_lock lock(turn);
-        if (next == script->size()) return;
-        const auto& batches = (*script)[next++];
-        const Run run = own.open_run();
-        lock.unlock();
-        for (const T& batch : batches) {
-          own.put(out, batch);
-          own.emit(run);
-        }
-        own.close(run);
+    feed.fill_runs(script->size(), feeds, [&](Feed& own, Run run, std::size_t index) {
+      for (const T& batch : (*script)[index]) {
+        own.put(out, batch);
+        own.emit(run);
       }
-    };
-    std::vector<std::jthread> threads(feeds);
-    for (auto& thread : threads) {
-      thread = std::jthread([&] {
-        try {
-          work(*feed.fork());
-        } catch (...) {
-          feed.fail(std::current_exception());
-        }
-      });
-    }
+    });
   }
 
   Output<T> out{this, "out"};

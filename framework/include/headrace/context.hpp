@@ -182,6 +182,10 @@ class HEADRACE_API Feed : public Context {
   /// Fails the input from such a thread, which wakes every feed that is blocked.
   virtual void fail(std::exception_ptr error) = 0;
 
+  /// Opens `count` runs in order, and has up to `threads` feeds fill and close them.
+  void fill_runs(std::size_t count, std::size_t threads,
+                 const std::function<void(Feed& own, Run run, std::size_t index)>& fill);
+
   /// The best guess so far at the stream's length, for the progress bar.
   virtual void expect(std::uint64_t rows) = 0;
 };

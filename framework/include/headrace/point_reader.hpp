@@ -23,6 +23,10 @@ struct HEADRACE_API PointReader : Reader {
   virtual std::size_t pieces() const = 0;
   virtual void read(std::size_t piece, PointSink& sink) const = 0;
 
+  /// Shows each stretch of a piece's records to `look`, which may change them.
+  void look_at(std::size_t piece,
+               const std::function<void(std::byte* records, std::size_t count)>& look) const;
+
   /// Sets `layout.most_points`. If the file holds too few, throws, or with `salvage` notes it.
   void settle_count(std::uint64_t promised, std::uint64_t held, bool salvage);
   /// Gives fields their usual names, makes those unique, and moves x, y and z to the front.
@@ -51,6 +55,14 @@ class HEADRACE_API RandomFile {
   int descriptor_;
   std::uint64_t size_;
 };
+
+/// Throws `if_short` if the bytes end before the number does.
+template <class T>
+T number_at(std::string_view bytes, std::size_t offset,
+            const char* if_short = "the header is cut short") {
+  if (offset > bytes.size() || sizeof(T) > bytes.size() - offset) throw Error(if_short);
+  return load_unaligned<T>(reinterpret_cast<const std::byte*>(bytes.data() + offset));
+}
 
 /// What `settle_names` does. Returns whether the layout has all of x, y and z.
 HEADRACE_API bool give_usual_names(PointLayout& layout);

@@ -55,14 +55,6 @@ inline void interleave(const std::byte* column, std::size_t width, std::size_t o
 }
 
 template <class T>
-T number_at(std::string_view bytes, std::size_t offset) {
-  if (offset > bytes.size() || sizeof(T) > bytes.size() - offset) {
-    throw Error("the header is cut short");
-  }
-  return load_unaligned<T>(reinterpret_cast<const std::byte*>(bytes.data() + offset));
-}
-
-template <class T>
 void put_number(std::string& bytes, std::size_t offset, T value) {
   std::memcpy(&bytes.at(offset + sizeof(T) - 1) + 1 - sizeof(T), &value, sizeof(T));
 }
