@@ -9,7 +9,7 @@ add_library(headrace_library SHARED
   batch/run_record.cpp batch/verdict.cpp
   device/algorithms.cpp device/host_pool.cpp device/memory.cpp
   pipeline/catalog.cpp pipeline/declaration.cpp pipeline/manifest.cpp pipeline/manifest_file.cpp
-  pipeline/option_value.cpp pipeline/options.cpp pipeline/plan.cpp pipeline/problems.cpp
+  pipeline/nesting.cpp pipeline/option_value.cpp pipeline/options.cpp pipeline/plan.cpp pipeline/problems.cpp
   pipeline/wiring.cpp pipeline/yaml_tree.cpp
   readers/point_reader.cpp readers/random_file.cpp
   runtime/credit.cpp runtime/engine.cpp runtime/items.cpp runtime/junction.cpp

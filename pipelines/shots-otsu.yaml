@@ -2,15 +2,16 @@
 #
 #   frames ─ gray ┬ histogram ─ threshold ─ reel ┐
 #     │           └ shifted ─ blocks ─ distances ┴ votes ─ cuts ┐
-#     └ times ──────────────────────────────────────────────────┴ list
+#     └ times ──────────────────────────────────────────────────┴ shots ─ list
 description: Find the cuts in a film by block histograms, against a threshold from Otsu's method
 params:
   share: {default: 0.765625, help: A cut changes more than this share of the blocks; 49 of 64}
   merge: {default: 5, help: Hits at most this many frames apart are one cut}
+  frame_rate: {help: "Of numbered frames; by default their header's, or else 24"}
   cut_list: {default: false, help: Start shots.csv with PySceneDetect's row of cut times}
   batch: {default: 0, help: Frames in one item; 0 suits the device and the picture}
 stages:
-  frames: {use: video.decode, with: {path: $input, batch: $batch}}
+  frames: {use: video.decode, with: {path: $input, frame_rate: $frame_rate, batch: $batch}}
   times: {use: video.frame_times, from: frames.stamps}
   gray: {use: video.gray, from: frames}
   histogram: {use: video.frame_histogram, from: gray}
@@ -21,4 +22,5 @@ stages:
   distances: {use: video.block_compare, from: blocks}
   votes: {use: video.vote, from: {distances: distances, threshold: reel}, with: {share: $share}}
   cuts: {use: video.cuts, from: votes, with: {merge: $merge}}
-  list: {use: video.write_shots, from: {transitions: cuts, times: times}, with: {cut_list: $cut_list}}
+  shots: {use: video.shots, from: {transitions: cuts, times: times}}
+  list: {use: video.write_shots, from: shots, with: {cut_list: $cut_list}}

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "batch/run_record.hpp"
-#include "pipeline/catalog.hpp"
 #include "pipeline/problems.hpp"
 
 namespace headrace {
@@ -22,44 +22,112 @@ bool matches_any(const std::vector<std::string>& globs, const fs::path& below) {
   });
 }
 
-bool wanted(const InputSearch& search, const fs::path& below) {
-  return search.extensions.contains(extension_of(below)) && !matches_any(search.exclude, below) &&
-         (search.include.empty() || matches_any(search.include, below));
+fs::path joined(const std::vector<fs::path>& files) {
+  std::string paths;
+  for (const fs::path& file : files) {
+    if (!paths.empty()) paths += '\0';
+    paths += file;
+  }
+  return paths;
 }
 
-void search_folder(const fs::path& folder, const fs::path& below, const InputSearch& search,
-                   FoundInputs& found) {
-  std::vector<fs::directory_entry> entries;
-  std::error_code error;
-  for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
-       at.increment(error)) {
-    if (!at->path().filename().string().starts_with('.')) entries.push_back(*at);
+fs::path name_of_folder(const fs::path& folder) {
+  const fs::path whole = fs::absolute(folder / ".").lexically_normal().parent_path();
+  return whole.has_filename() ? whole.filename() : "root";
+}
+
+class Finder {
+ public:
+  Finder(const InputSearch& search, const Catalog& catalog) : search_(search), catalog_(catalog) {}
+
+  void search_folder(const fs::path& folder, const fs::path& below) {
+    std::vector<fs::directory_entry> entries;
+    std::error_code error;
+    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
+         at.increment(error)) {
+      if (!at->path().filename().string().starts_with('.')) entries.push_back(*at);
+    }
+    if (error) found.failures.push_back(fmt::format("{}: {}", folder.string(), error.message()));
+    std::ranges::sort(entries, {}, &fs::directory_entry::path);
+    std::vector<fs::path> parts;
+    for (const auto& entry : entries) {
+      const fs::path name = below / entry.path().filename();
+      // A broken link is a reel that has gone missing, which should fail and not be passed over.
+      if (entry.is_regular_file(error) || !entry.exists(error)) {
+        if (!wanted(name)) continue;
+        if (format_of(name)->groups) {
+          parts.push_back(entry.path());
+        } else {
+          found.inputs.push_back({entry.path(), name});
+        }
+      } else if (entry.is_directory(error) && !entry.is_symlink(error) &&
+                 !read_record(entry.path())) {
+        search_folder(entry.path(), name);
+      }
+    }
+    add_groups(parts, below);
   }
-  if (error) found.failures.push_back(fmt::format("{}: {}", folder.string(), error.message()));
-  std::ranges::sort(entries, {}, &fs::directory_entry::path);
-  for (const auto& entry : entries) {
-    const fs::path name = below / entry.path().filename();
-    // A broken link is a reel that has gone missing, which should fail and not be passed over.
-    if (entry.is_regular_file(error) || !entry.exists(error)) {
-      if (wanted(search, name)) found.inputs.push_back({entry.path(), name});
-    } else if (entry.is_directory(error) && !entry.is_symlink(error) &&
-               !read_record(entry.path())) {
-      search_folder(entry.path(), name, search, found);
+
+  /// As the shell spells out reel/*.dpx. A file that joins no group is an input of its own.
+  void add_named(const std::vector<fs::path>& files) {
+    const std::set<fs::path> grouped = add_groups(files, "");
+    for (const fs::path& file : files) {
+      if (!grouped.contains(file)) found.inputs.push_back({file, file.filename()});
     }
   }
-}
+
+  const FormatInfo* format_of(const fs::path& file) const {
+    const std::string extension = extension_of(file);
+    for (const FormatInfo* format : search_.formats) {
+      if (std::ranges::count(format->extensions, extension) > 0) return format;
+    }
+    return nullptr;
+  }
+
+  FoundInputs found;
+
+ private:
+  bool wanted(const fs::path& below) const {
+    return format_of(below) != nullptr && !matches_any(search_.exclude, below) &&
+           (search_.include.empty() || matches_any(search_.include, below));
+  }
+
+  /// The files are in one folder, which gives the groups their names. Returns those that joined
+  /// one.
+  std::set<fs::path> add_groups(const std::vector<fs::path>& files, const fs::path& below) {
+    std::map<const FormatInfo*, std::vector<fs::path>> by_format;
+    for (const fs::path& file : files) by_format[format_of(file)].push_back(file);
+    std::vector<FileGroup> groups;
+    for (const auto& [info, own] : by_format) {
+      std::ranges::move(catalog_.find_format(own.front(), info->family)->group(own),
+                        std::back_inserter(groups));
+    }
+    std::set<fs::path> grouped;
+    for (const FileGroup& group : groups) {
+      const fs::path folder = below.empty() ? name_of_folder(files.front().parent_path()) : below;
+      found.inputs.push_back(
+          {joined(group.files), groups.size() == 1 ? folder : folder / group.label, true});
+      grouped.insert(group.files.begin(), group.files.end());
+    }
+    return grouped;
+  }
+
+  const InputSearch& search_;
+  const Catalog& catalog_;
+};
 
 void drop_repeats(std::vector<FoundInput>& inputs) {
   std::map<fs::path, fs::path> owners;
   std::erase_if(inputs, [&](const FoundInput& input) {
     std::error_code error;
-    if (!fs::exists(input.file, error)) return false;  // It will fail, and claim nothing.
-    const auto [owner, is_new] = owners.emplace(input.name, input.file);
-    if (!is_new && !fs::equivalent(owner->second, input.file, error)) {
+    const fs::path first = input.file.c_str();
+    if (!fs::exists(first, error)) return false;  // It will fail, and claim nothing.
+    const auto [owner, is_new] = owners.emplace(input.name, first);
+    if (!is_new && !fs::equivalent(owner->second, first, error)) {
       throw UsageError(
           fmt::format("{} and {} would share a result folder; name a folder that holds both, "
                       "or run them with different -o",
-                      owner->second.string(), input.file.string()));
+                      owner->second.string(), first.string()));
     }
     return !is_new;
   });
@@ -70,32 +138,41 @@ FoundInput merged(const std::vector<FoundInput>& inputs, const std::string& name
     throw UsageError("--merge takes a name, which cannot hold a slash");
   }
   std::set<fs::path> seen;
-  std::string paths;
+  std::vector<fs::path> files;
   for (const FoundInput& input : inputs) {
-    if (!seen.insert(fs::weakly_canonical(fs::absolute(input.file))).second) continue;
-    if (!paths.empty()) paths += '\0';
-    paths += input.file;
+    for (const fs::path& file : split_paths(input.file.native())) {
+      if (seen.insert(fs::weakly_canonical(fs::absolute(file))).second) files.push_back(file);
+    }
   }
-  return {paths, name};
+  return {joined(files), name};
 }
 
 }  // namespace
 
-FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search) {
-  FoundInputs found;
+FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search,
+                        const Catalog& catalog) {
+  Finder finder(search, catalog);
+  FoundInputs& found = finder.found;
+  std::map<fs::path, std::vector<fs::path>> parts;
   for (const fs::path argument : arguments) {
     std::error_code error;
     if (!fs::is_directory(argument, error)) {
-      found.inputs.push_back({argument, argument.filename()});
+      const FormatInfo* format = finder.format_of(argument);
+      if (format != nullptr && format->groups) {
+        parts[argument.parent_path()].push_back(argument);
+      } else {
+        found.inputs.push_back({argument, argument.filename()});
+      }
       continue;
     }
     const std::size_t before = found.inputs.size() + found.failures.size();
-    search_folder(argument, "", search, found);
+    finder.search_folder(argument, "");
     if (found.inputs.size() + found.failures.size() == before) {
       found.failures.push_back(
           fmt::format("{}: the folder holds no file that this pipeline reads", argument.string()));
     }
   }
+  for (const auto& [folder, files] : parts) finder.add_named(files);
   if (search.merge.empty()) {
     drop_repeats(found.inputs);
   } else if (!found.failures.empty()) {

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 #include <string>
 #include <vector>
+
+#include "pipeline/catalog.hpp"
 
 namespace headrace {
 
 struct InputSearch {
   std::string merge;  ///< If not empty, all files are one input of this name.
-  std::set<std::string> extensions;
+  std::vector<const FormatInfo*> formats;
   /// Globs for files found in folders. One with a slash is matched against the path below the
   /// folder, and any other against the name.
   std::vector<std::string> include;
@@ -21,8 +22,9 @@ struct FoundInput {
   /// For messages.
   std::string title() const { return file.native().find('\0') == std::string::npos ? file : name; }
 
-  std::filesystem::path file;  ///< Several that are merged have a zero byte between them.
+  std::filesystem::path file;  ///< Several have a zero byte between them.
   std::filesystem::path name;  ///< Its name, or its path below the folder that it was found in.
+  bool is_group = false;       ///< Its files are parts of one thing, and not merged by the user.
 };
 
 struct FoundInputs {
@@ -32,6 +34,7 @@ struct FoundInputs {
 
 /// A named file is an input whether it exists or not. Throws a `UsageError` if two different
 /// files would share a result folder.
-FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search);
+FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search,
+                        const Catalog& catalog);
 
 }  // namespace headrace

@@ -18,9 +18,9 @@ void refuse_damage(const RunReport& report) {
   throw Error(causes + "--strict fails a damaged input");
 }
 
-void make_result(const Plan& plan, const fs::path& input, const ResultSettings& settings,
+void make_result(const Plan& plan, const FoundInput& input, const ResultSettings& settings,
                  const Runner& run, Outcome& outcome) {
-  const Recipe recipe = make_recipe(plan, input);
+  const Recipe recipe = make_recipe(plan, input.file, input.is_group);
   const auto is_done = [&] {
     const Verdict verdict = judge(outcome.folder, recipe, settings.force);
     outcome.report = verdict.report;
@@ -35,9 +35,9 @@ void make_result(const Plan& plan, const fs::path& input, const ResultSettings& 
 
   ResultDraft draft(outcome.folder);
   if (is_done()) return;
-  outcome.report = run(input, draft.folder());
+  outcome.report = run(input.file, draft.folder());
   if (outcome.report.damaged && settings.strict) refuse_damage(outcome.report);
-  if (!std::ranges::equal(recipe.reads, make_recipe(plan, input).reads,
+  if (!std::ranges::equal(recipe.reads, make_recipe(plan, input.file, input.is_group).reads,
                           std::mem_fn(&FileRead::same_content))) {
     throw Error("the file changed while it was being read");
   }
@@ -53,7 +53,7 @@ Outcome process_input(const Plan& plan, const FoundInput& input, const ResultSet
   Outcome outcome;
   outcome.folder = settings.output / (input.name.string() + "." + settings.label);
   try {
-    make_result(plan, input.file, settings, run, outcome);
+    make_result(plan, input, settings, run, outcome);
     return outcome;
   } catch (const Cancelled&) {
     throw;

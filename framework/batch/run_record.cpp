@@ -18,8 +18,13 @@ namespace fs = std::filesystem;
 
 constexpr int record_format = 1;
 
-/// Names the file in errors unless it is the input, which the caller names.
-FileRead look_at(const fs::path& file, bool is_input) {
+/// As JSON will hold it, so that a path which is not UTF-8 equals its stored self.
+std::string stored_path(const fs::path& path) {
+  return Json::parse(text_of(fs::canonical(path).string()));
+}
+
+/// The size and the time. Names the file in errors unless it is the input, which the caller names.
+FileRead glance_at(const fs::path& file, bool is_input) {
   const auto refuse = [&](const std::string& cause) {
     return Error(is_input ? cause : fmt::format("{}: {}", file.string(), cause));
   };
@@ -28,11 +33,29 @@ FileRead look_at(const fs::path& file, bool is_input) {
     throw refuse(errno == ENOENT ? "no such file" : std::generic_category().message(errno));
   }
   if (!S_ISREG(status.st_mode)) throw refuse("not a regular file");
-  const auto size = static_cast<std::uint64_t>(status.st_size);
-  // As JSON will hold it, so that a path which is not UTF-8 equals its stored self.
-  const std::string path = Json::parse(text_of(fs::canonical(file).string()));
-  return {path, size, status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec,
-          checksum_of_ends(file, size)};
+  return {"", static_cast<std::uint64_t>(status.st_size),
+          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, ""};
+}
+
+FileRead look_at(const fs::path& file, bool is_input) {
+  FileRead read = glance_at(file, is_input);
+  read.path = stored_path(file);
+  read.ends = checksum_of_ends(file, read.size);
+  return read;
+}
+
+/// One entry, under the folder's path, since a reel may be 100,000 files.
+FileRead look_at_group(const std::vector<fs::path>& files) {
+  FileRead all{stored_path(fs::absolute(files.front()).parent_path()), 0, 0, ""};
+  std::string listing = look_at(files.front(), false).ends;
+  for (const fs::path& file : files) {
+    const FileRead part = glance_at(file, false);
+    all.size += part.size;
+    all.modified_ns = max(all.modified_ns, part.modified_ns);
+    listing += fmt::format("/{} {} {}", file.filename().string(), part.size, part.modified_ns);
+  }
+  all.ends = checksum_of_text(listing);
+  return all;
 }
 
 /// Paths are left out, since files count by their content. So are options at their defaults, or a
@@ -98,7 +121,7 @@ std::string sealed(Json json) {
 
 }  // namespace
 
-Recipe make_recipe(const Plan& plan, const fs::path& input) {
+Recipe make_recipe(const Plan& plan, const fs::path& input, bool is_group) {
   Recipe recipe;
   // Sorted by name: the order in which stages are written down changes nothing.
   const nlohmann::json by_name = resolved_stages(plan);
@@ -106,7 +129,11 @@ Recipe make_recipe(const Plan& plan, const fs::path& input) {
   std::map<std::string, int> revisions;
   std::map<std::string, std::string> files;
   const std::vector<fs::path> inputs = split_paths(input.native());
-  for (const fs::path& file : inputs) recipe.reads.push_back(look_at(file, inputs.size() == 1));
+  if (is_group) {
+    recipe.reads.push_back(look_at_group(inputs));
+  } else {
+    for (const fs::path& file : inputs) recipe.reads.push_back(look_at(file, inputs.size() == 1));
+  }
   for (const PlannedStage& stage : plan.stages) {
     revisions[stage.info->name] = stage.info->revision;
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
@@ -163,6 +190,7 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
                {"files_read", Json::array()},
                {"files_written", Json::array()}};
   for (const PlannedParam& param : plan.params) {
+    if (param.name.find('.') != std::string::npos) continue;  // An inner pipeline's.
     json["params"][param.name] = param.value ? json_of(*param.value) : Json();
   }
   for (const FileRead& file : recipe.reads) {

@@ -14,9 +14,21 @@ std::string shown(const std::vector<T>& values) {
   return fmt::format("{}", fmt::join(values, ", "));
 }
 
+/// A folder stands for the one group of files that it holds.
+std::filesystem::path subject_at(const std::filesystem::path& path, const Catalog& catalog) {
+  if (!exists(path)) throw Error("no such file");
+  if (is_regular_file(path)) return path;
+  InputSearch search;
+  search.formats = catalog.formats("");
+  std::erase_if(search.formats, [](const FormatInfo* format) { return !format->groups; });
+  const FoundInputs found = find_inputs({path}, search, catalog);
+  if (found.inputs.size() != 1 || !found.inputs.front().is_group) {
+    throw Error("not a regular file, nor a folder whose files are one input");
+  }
+  return found.inputs.front().file;
+}
+
 Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
-  if (!exists(file)) throw Error("no such file");
-  if (!is_regular_file(file)) throw Error("not a regular file");
   const Format* format = catalog.find_format(file);
   if (format == nullptr || format->describe == nullptr) {
     throw Error("not in any format that Headrace reads");
@@ -33,7 +45,7 @@ int info_command(const Arguments& arguments) {
   add_plugins(catalog, arguments);
   Facts facts;
   try {
-    facts = describe(arguments.subject, catalog);
+    facts = describe(subject_at(arguments.subject, catalog), catalog);
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", printable(arguments.subject + ": " + error.what()));
     return exit_failed_input;

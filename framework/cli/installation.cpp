@@ -33,6 +33,7 @@ int gpu_index(const std::string& request) {
 
 void add_plugins(Catalog& catalog, const Arguments& arguments) {
   catalog.add_folder(prefix() / "lib/headrace");
+  catalog.add_pipelines(prefix() / "share/headrace/pipelines");
   const char* variable = std::getenv("HEADRACE_PLUGIN_PATH");
   std::istringstream folders(variable != nullptr ? variable : "");
   for (std::string folder; std::getline(folders, folder, ':');) {
@@ -41,17 +42,9 @@ void add_plugins(Catalog& catalog, const Arguments& arguments) {
   for (const std::string& folder : arguments.plugin_paths) catalog.add_folder(folder);
 }
 
-std::map<std::string, fs::path> installed_pipelines() {
-  std::map<std::string, fs::path> files;
-  for (const auto& entry : fs::directory_iterator(prefix() / "share/headrace/pipelines")) {
-    if (entry.path().extension() == ".yaml") files.emplace(entry.path().stem(), entry.path());
-  }
-  return files;
-}
-
 Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
                const std::vector<std::string>& settings) {
-  const auto installed = installed_pipelines();
+  const auto& installed = catalog.pipelines();
   const fs::path file =
       installed.contains(file_or_name) ? installed.at(file_or_name) : fs::path(file_or_name);
   std::error_code error;

@@ -1,7 +1,6 @@
 // Finds the plugins, pipelines and GPU that a command works with.
 #pragma once
 
-#include <map>
 #include <memory>
 
 #include "cli/commands.hpp"
@@ -10,9 +9,6 @@ namespace headrace {
 
 /// The installed plugins, and those of HEADRACE_PLUGIN_PATH and `--plugin-path`.
 void add_plugins(Catalog& catalog, const Arguments& arguments);
-
-/// Files by name.
-std::map<std::string, std::filesystem::path> installed_pipelines();
 
 Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
                const std::vector<std::string>& settings = {});

@@ -9,7 +9,7 @@ namespace headrace {
 int pipelines_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments);
-  const auto installed = installed_pipelines();
+  const auto& installed = catalog.pipelines();
   if (arguments.subject.empty()) {
     for (const auto& [name, file] : installed) {
       fmt::print("{:16} {}\n", name, load_plan(name, catalog).description);

@@ -37,7 +37,8 @@ InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch sea
   for (const PlannedStage& stage : plan.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       if (stage.options[option].is_input) {
-        search.extensions.merge(catalog.extensions(stage.info->options[option].reads));
+        std::ranges::copy(catalog.formats(stage.info->options[option].reads),
+                          std::back_inserter(search.formats));
       }
     }
   }
@@ -180,7 +181,7 @@ int run_command(const Arguments& arguments) {
   }
   ResultSettings settings = result_settings(plan, arguments.results);
   const FoundInputs found =
-      find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search));
+      find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search), catalog);
   for (const std::string& failure : found.failures) say(failure);
   if (found.inputs.empty()) return exit_failed_input;
 

@@ -55,6 +55,15 @@ struct DeviceAllocation : Allocation {
 
 }  // namespace
 
+std::uint64_t host_room() {
+  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_AS, &address_space);
+  const auto room =
+      min<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), address_space.rlim_cur);
+  std::uint64_t group = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> group ? min(room, group) : room;
+}
+
 void require_room(std::uint64_t bytes, const Gpu* gpu) {
   const auto shortfall = [&](const char* has, std::uint64_t room) {
     return fmt::format("it needs {:.1f} GiB of memory, and {} {:.1f} GiB",
@@ -66,12 +75,7 @@ void require_room(std::uint64_t bytes, const Gpu* gpu) {
     if (bytes > room) throw TooLargeForGpu(shortfall("the GPU has room for", room));
     return;
   }
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &address_space);
-  std::uint64_t room =
-      min<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), address_space.rlim_cur);
-  std::uint64_t group = 0;
-  if (std::ifstream("/sys/fs/cgroup/memory.max") >> group) room = min(room, group);
+  const std::uint64_t room = host_room();
   if (bytes > room) throw Error(shortfall("this machine allows", room));
 }
 

@@ -25,6 +25,12 @@ void Catalog::add_folder(const fs::path& folder) {
   }
 }
 
+void Catalog::add_pipelines(const fs::path& folder) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (entry.path().extension() == ".yaml") pipelines_.emplace(entry.path().stem(), entry.path());
+  }
+}
+
 void Catalog::add_linked(std::map<Device, Registry> registries) {
   Plugin plugin{{}, {}, std::move(registries)};
   for (const auto& [device, registry] : plugin.loaded) {
@@ -70,21 +76,19 @@ std::string Catalog::type_summary(const std::string& name) const {
   return "";
 }
 
-std::set<std::string> Catalog::extensions(std::string_view family) const {
-  std::set<std::string> all;
+std::vector<const FormatInfo*> Catalog::formats(std::string_view family) const {
+  std::vector<const FormatInfo*> all;
   for (const auto& [name, plugin] : plugins_) {
     for (const FormatInfo& format : plugin.manifest.formats) {
-      if (format.family == family) all.insert(format.extensions.begin(), format.extensions.end());
+      if (family.empty() || format.family == family) all.push_back(&format);
     }
   }
   return all;
 }
 
 bool Catalog::has_format_for(const fs::path& file) const {
-  return std::ranges::any_of(plugins_, [&](const auto& plugin) {
-    return std::ranges::any_of(plugin.second.manifest.formats, [&](const FormatInfo& format) {
-      return std::ranges::count(format.extensions, extension_of(file)) > 0;
-    });
+  return std::ranges::any_of(formats(""), [&](const FormatInfo* format) {
+    return std::ranges::count(format->extensions, extension_of(file)) > 0;
   });
 }
 

@@ -1,4 +1,4 @@
-// All the stages, data types and formats at hand.
+// All the stages, data types, formats and pipelines at hand.
 #pragma once
 
 #include <filesystem>
@@ -15,6 +15,7 @@ namespace headrace {
 class Catalog {
  public:
   void add_folder(const std::filesystem::path& folder);
+  void add_pipelines(const std::filesystem::path& folder);
   /// A plugin that is part of the program.
   void add_linked(std::map<Device, Registry> registries);
 
@@ -22,7 +23,10 @@ class Catalog {
   std::vector<std::string> stage_names() const;
   const StageInfo* find_stage(std::string_view name) const;
   std::string type_summary(const std::string& name) const;
-  std::set<std::string> extensions(std::string_view family) const;
+  /// The installed ones, by name.
+  const std::map<std::string, std::filesystem::path>& pipelines() const { return pipelines_; }
+  /// An empty family stands for all.
+  std::vector<const FormatInfo*> formats(std::string_view family) const;
   /// By extension alone.
   bool has_format_for(const std::filesystem::path& file) const;
 
@@ -43,6 +47,7 @@ class Catalog {
   const Registry& registry(const Plugin& plugin, Device device) const;
 
   std::map<std::string, Plugin, std::less<>> plugins_;
+  std::map<std::string, std::filesystem::path> pipelines_;
   mutable std::mutex loading_;
 };
 

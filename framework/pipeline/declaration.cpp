@@ -47,7 +47,7 @@ class Reader {
     if (node.name == "input") {
       problems_.add(node.name_where, "$input is the input file; rename this param");
     }
-    DeclaredParam declared{node.name, "", std::nullopt};
+    DeclaredParam declared{node.name, "", std::nullopt, std::nullopt};
     if (node.kind == Kind::text) {
       declared.fallback = entry(node);
       return declared;
@@ -64,9 +64,10 @@ class Reader {
     DeclaredStage declared;
     declared.name = node.name;
     declared.where = node.name_where;
-    for (const YamlNode& child : known_keys(node, {"use", "from", "with", "device"})) {
+    for (const YamlNode& child : known_keys(node, {"use", "from", "with", "device", "when"})) {
       if (child.name == "use") declared.use = entry(child);
       if (child.name == "device") declared.device = entry(child);
+      if (child.name == "when") declared.when = {entry(child)};
       if (child.name == "with") declared.with = entries(child);
       if (child.name == "from") declared.from = links(child);
     }

@@ -43,6 +43,7 @@ struct FormatInfo {
   std::string name;
   std::string family;
   std::vector<std::string> extensions;
+  bool groups = false;
 };
 
 struct Manifest {

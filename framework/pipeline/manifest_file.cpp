@@ -31,6 +31,8 @@ void to_json(nlohmann::json& json, const OptionSpec& spec) {
   if (spec.limits.least) json["least"] = *spec.limits.least;
   if (spec.limits.most) json["most"] = *spec.limits.most;
   if (!spec.limits.choices.empty()) json["choices"] = spec.limits.choices;
+  if (!spec.limits.pattern.empty()) json["pattern"] = spec.limits.pattern;
+  if (!spec.limits.form.empty()) json["form"] = spec.limits.form;
   if (!spec.reads.empty()) json["reads"] = spec.reads;
 }
 
@@ -42,13 +44,15 @@ void from_json(const nlohmann::json& json, OptionSpec& spec) {
   if (json.contains("least")) spec.limits.least = json["least"].get<double>();
   if (json.contains("most")) spec.limits.most = json["most"].get<double>();
   spec.limits.choices = json.value("choices", spec.limits.choices);
+  spec.limits.pattern = json.value("pattern", "");
+  spec.limits.form = json.value("form", "");
   spec.reads = json.value("reads", "");
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortInfo, name, types, weight, need, gives, lies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, inputs, outputs,
                                    options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, types)
 
 Manifest read_manifest(const std::filesystem::path& file) {

@@ -1,6 +1,7 @@
 #include "pipeline/option_value.hpp"
 
 #include <fmt/format.h>
+#include <regex.h>
 #include <strings.h>
 
 #include <algorithm>
@@ -43,6 +44,16 @@ std::optional<std::array<double, 3>> parse_triple(std::string text) {
   return words && (words >> std::ws).eof() ? std::optional(numbers) : std::nullopt;
 }
 
+bool matches(const std::string& pattern, const std::string& text) {
+  regex_t expression;
+  if (regcomp(&expression, ("^(" + pattern + ")$").c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
+    throw Error("the stage has a broken pattern: " + pattern);
+  }
+  const bool found = regexec(&expression, text.c_str(), 0, nullptr, 0) == 0;
+  regfree(&expression);
+  return found;
+}
+
 std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
   const auto only_if = [&](bool valid) {
     return valid ? std::optional<Value>(text) : std::nullopt;
@@ -57,6 +68,7 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
     case OptionKind::result_file: return only_if(is_result_name(text));
     case OptionKind::text: break;
   }
+  if (!spec.limits.pattern.empty()) return only_if(matches(spec.limits.pattern, text));
   return only_if(spec.limits.choices.empty() || std::ranges::count(spec.limits.choices, text) > 0);
 }
 
@@ -103,6 +115,7 @@ std::string accepted_values(const OptionSpec& spec) {
       return "a file name inside the result folder, other than run.json";
     case OptionKind::text: break;
   }
+  if (!spec.limits.form.empty()) return spec.limits.form;
   return spec.limits.choices.empty()
              ? "text"
              : fmt::format("one of {}", fmt::join(spec.limits.choices, ", "));

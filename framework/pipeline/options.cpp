@@ -19,15 +19,20 @@ struct Typed {
   fs::path base;
 };
 
+Typed typed_in(const Entry& entry) {
+  const std::string text = entry.text.value_or("");
+  return {text.starts_with("$$") ? text.substr(1) : text, entry.where,
+          fs::path(entry.where.source).parent_path()};
+}
+
 class Resolver {
  public:
-  Resolver(Plan& plan, fs::path folder, Problems& problems)
-      : plan_(plan), folder_(std::move(folder)), problems_(problems) {}
-
-  void declare(const DeclaredParam& param) {
-    plan_.params.push_back({param.name, param.help, std::nullopt});
-    if (param.fallback && param.fallback->text) {
-      give(param.name, {*param.fallback->text, param.fallback->where, folder_});
+  Resolver(Plan& plan, const std::vector<DeclaredParam>& params, Problems& problems)
+      : plan_(plan), params_(params), problems_(problems) {
+    for (const DeclaredParam& param : params) {
+      std::optional<Value> value;
+      if (param.fallback) value = param.fallback->text;
+      plan_.params.push_back({param.name, param.help, value});
     }
   }
 
@@ -37,9 +42,9 @@ class Resolver {
     if (equals == std::string::npos) return problems_.add(where, "write NAME=VALUE");
     const std::string name = setting.substr(0, equals);
     const std::vector<std::string> known = settable();
-    const PlannedStage* stage = find_named(plan_.stages, name.substr(0, name.find('.')));
+    const PlannedStage* stage = find_named(plan_.stages, name.substr(0, name.rfind('.')));
     if (std::ranges::count(known, name) > 0) {
-      give(name, {setting.substr(equals + 1), where, ""});
+      set_[name] = {setting.substr(equals + 1), where, ""};
       if (find_named(plan_.params, name) != nullptr) unused_[name] = where;
     } else if (stage == nullptr || stage->info != nullptr) {
       problems_.add(where, unknown_name("param or option", name, known));
@@ -53,9 +58,13 @@ class Resolver {
                                                      names_of(stage.info->options)));
       }
     }
+    for (const Entry& entry : declared.when) {
+      const OptionSpec flag{"when", "", OptionKind::flag, false, {}, ""};
+      stage.wanted = value_of(flag, entry).value == Value(true) && stage.wanted;
+    }
     for (const OptionSpec& spec : stage.info->options) {
       stage.options.push_back(option(stage, spec, find_named(declared.with, spec.name)));
-      if (spec.kind == OptionKind::result_file) {
+      if (spec.kind == OptionKind::result_file && stage.wanted) {
         claim_file(stage, to_text(stage.options.back().value));
       }
     }
@@ -80,18 +89,13 @@ class Resolver {
     return names;
   }
 
-  void give(const std::string& name, Typed typed) {
-    if (PlannedParam* param = find_named(plan_.params, name)) param->value = typed.text;
-    given_[name] = std::move(typed);
-  }
-
   static PlannedOption fallback(const OptionSpec& spec) {
     return {spec.fallback.value_or(""), false, ""};
   }
 
   PlannedOption option(const PlannedStage& stage, const OptionSpec& spec, const Entry* entry) {
-    const auto set = given_.find(stage.name + "." + spec.name);
-    if (set != given_.end()) return parse(spec, set->second);
+    const auto set = set_.find(stage.name + "." + spec.name);
+    if (set != set_.end()) return parse(spec, set->second);
     if (entry == nullptr && !spec.fallback) {
       problems_.add(stage.where,
                     fmt::format("{} needs the option \"{}\"{}", stage.info->name, spec.name,
@@ -99,35 +103,46 @@ class Resolver {
                                     ? fmt::format("; add with: {{{}: $input}}", spec.name)
                                     : ""));
     }
-    if (entry == nullptr || !entry->text) return fallback(spec);
-    const std::string& text = *entry->text;
-    if (text.starts_with("$$")) return parse(spec, {text.substr(1), entry->where, folder_});
-    if (text.starts_with('$')) return from_param(spec, text.substr(1), entry->where);
-    return parse(spec, {text, entry->where, folder_});
+    return entry != nullptr ? value_of(spec, *entry) : fallback(spec);
   }
 
-  PlannedOption from_param(const OptionSpec& spec, const std::string& name, const Location& where) {
+  PlannedOption value_of(const OptionSpec& spec, const Entry& entry) {
+    std::string unset;
+    if (const auto found = follow(spec, entry, unset)) return *found;
+    if (!spec.fallback) plan_.unset.push_back(unset);
+    return fallback(spec);
+  }
+
+  /// Through params, from the inside out. Nothing, if none of them has a value: `unset` then names
+  /// the outermost.
+  std::optional<PlannedOption> follow(const OptionSpec& spec, const Entry& entry,
+                                      std::string& unset) {
+    if (!entry.text) return fallback(spec);
+    const std::optional<std::string> name = entry.param();
+    if (!name) return parse(spec, typed_in(entry));
     if (name == "input") {
-      if (spec.kind == OptionKind::input_file) return {"$input", true, ""};
-      problems_.add(where,
+      if (spec.kind == OptionKind::input_file) return PlannedOption{"$input", true, ""};
+      problems_.add(entry.where,
                     fmt::format("\"{}\" takes {}, not $input", spec.name, accepted_values(spec)));
       return fallback(spec);
     }
-    PlannedParam* param = find_named(plan_.params, name);
+    const DeclaredParam* param = find_named(params_, *name);
     if (param == nullptr) {
-      std::vector<std::string> known = names_of(plan_.params);
+      std::vector<std::string> known = names_of(params_);
       known.emplace_back("input");
-      problems_.add(where, unknown_name("param", name, known));
+      problems_.add(entry.where, unknown_name("param", *name, known));
       return fallback(spec);
     }
-    if (!given_.contains(name)) {
-      if (!spec.fallback) plan_.unset.push_back(name);
-      return fallback(spec);
+    unset = *name;
+    unused_.erase(*name);
+    std::optional<PlannedOption> found;
+    if (set_.contains(*name)) found = parse(spec, set_.at(*name));
+    if (!found && param->argument) found = follow(spec, *param->argument, unset);
+    if (!found && param->fallback && param->fallback->text) {
+      found = parse(spec, typed_in(*param->fallback));
     }
-    unused_.erase(name);
-    PlannedOption parsed = parse(spec, given_.at(name));
-    param->value = parsed.value;
-    return parsed;
+    if (found) plan_.params[param - params_.data()].value = found->value;
+    return found;
   }
 
   PlannedOption parse(const OptionSpec& spec, const Typed& typed) {
@@ -153,19 +168,18 @@ class Resolver {
   }
 
   Plan& plan_;
-  fs::path folder_;
+  const std::vector<DeclaredParam>& params_;
   Problems& problems_;
-  std::map<std::string, Typed> given_;      ///< By param name, or by stage.option.
+  std::map<std::string, Typed> set_;        ///< By param name, or by stage.option.
   std::map<std::string, Location> unused_;  ///< Params from `--set`.
   std::map<std::string, std::string> writers_;
 };
 
 }  // namespace
 
-void resolve_options(Plan& plan, const Declaration& declared, const fs::path& folder,
+void resolve_options(Plan& plan, const Declaration& declared,
                      const std::vector<std::string>& settings, Problems& problems) {
-  Resolver resolver(plan, folder, problems);
-  for (const DeclaredParam& param : declared.params) resolver.declare(param);
+  Resolver resolver(plan, declared.params, problems);
   for (const std::string& setting : settings) resolver.set(setting);
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     if (plan.stages[i].info != nullptr) resolver.resolve(plan.stages[i], declared.stages[i]);

@@ -7,7 +7,7 @@
 namespace headrace {
 
 /// `plan.stages` stand in the order of `declared.stages`; an unknown one has no `info`.
-void resolve_options(Plan& plan, const Declaration& declared, const std::filesystem::path& folder,
+void resolve_options(Plan& plan, const Declaration& declared,
                      const std::vector<std::string>& settings, Problems& problems);
 
 }  // namespace headrace

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "pipeline/nesting.hpp"
 #include "pipeline/options.hpp"
 #include "pipeline/wiring.hpp"
 
 namespace headrace {
 namespace {
-
-constexpr std::size_t most_stages = 500;
 
 std::optional<Device> pinned_device(const Entry& entry, const StageInfo* info, Problems& problems) {
   if (!entry.text || *entry.text == "auto") return std::nullopt;
@@ -30,11 +29,26 @@ PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Prob
   if (const auto& use = declared.use.text) {
     stage.info = catalog.find_stage(*use);
     if (stage.info == nullptr) {
-      problems.add(declared.use.where, unknown_name("stage", *use, catalog.stage_names()));
+      std::vector<std::string> known = catalog.stage_names();
+      for (const auto& [name, file] : catalog.pipelines()) known.push_back(name);
+      problems.add(declared.use.where, unknown_name("stage", *use, known));
     }
   }
   stage.pinned = pinned_device(declared.device, stage.info, problems);
   return stage;
+}
+
+/// With all that they feed.
+void drop_unwanted(Plan& plan) {
+  std::vector<std::optional<std::size_t>> places;
+  for (PlannedStage& stage : std::exchange(plan.stages, {})) {
+    for (Link& link : stage.inputs) {
+      stage.wanted = stage.wanted && places[link.stage];
+      link.stage = places[link.stage].value_or(0);
+    }
+    places.push_back(stage.wanted ? std::optional(plan.stages.size()) : std::nullopt);
+    if (stage.wanted) plan.stages.push_back(std::move(stage));
+  }
 }
 
 }  // namespace
@@ -42,20 +56,18 @@ PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Prob
 Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings) {
   Problems problems;
-  const Declaration declared = parse_declaration(text, file, problems);
-  if (declared.stages.size() > most_stages) {
-    problems.stop(declared.stages[most_stages].where,
-                  fmt::format("a pipeline has at most {} stages", most_stages));
-  }
+  const Declaration declared = parse_nested(text, file, catalog, problems);
   Plan plan;
   plan.name = file.stem();
   plan.description = declared.description;
   for (const DeclaredStage& stage : declared.stages) {
     plan.stages.push_back(look_up(stage, catalog, problems));
   }
-  resolve_options(plan, declared, file.parent_path(), settings, problems);
+  resolve_options(plan, declared, settings, problems);
   wire_stages(plan, declared, problems);
   problems.throw_if_any();
+  drop_unwanted(plan);
+  if (plan.stages.empty()) problems.stop({file}, "\"when\" has switched every stage off");
   return plan;
 }
 

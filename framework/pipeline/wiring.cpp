@@ -102,7 +102,13 @@ class Wiring {
       problems_.add(where, message);
       return Link{unlinked, 0, where};
     };
-    const std::size_t dot = text.find('.');
+    // The stages of an inner pipeline have dots in their names.
+    const auto is_inner = [&](const PlannedStage& stage) {
+      return stage.name.starts_with(text.substr(0, text.rfind('.') + 1));
+    };
+    const bool names_port =
+        text.find('.') != std::string::npos && std::ranges::none_of(stages_, is_inner);
+    const std::size_t dot = names_port ? text.rfind('.') : std::string::npos;
     const std::string name = text.substr(0, dot);
     const PlannedStage* giver = find_named(stages_, name);
     if (giver == nullptr) return refuse(unknown_name("stage", name, names_of(stages_)));

@@ -42,6 +42,7 @@ class StageContext : public Interface {
   std::size_t free_device_bytes() const override {
     return node.device == Device::cuda ? node.session.machine.gpu->free_bytes() : 0;
   }
+  std::uint64_t most_host_bytes() const override { return host_room(); }
   int threads() const override { return node.session.machine.threads; }
 
   void split(std::size_t count, std::size_t grain,

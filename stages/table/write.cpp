@@ -49,7 +49,7 @@ struct Write : Stage {
     fmt::memory_buffer line;
     for (std::size_t row = 0; row < table.count; ++row) {
       line.clear();
-      fmt::format_to(fmt::appender(line), "{}", context.first_row() + row);
+      fmt::format_to(fmt::appender(line), "{}", table.first_number + context.first_row() + row);
       append_row(line, table, row);
       out.write(line.data(), static_cast<std::streamsize>(line.size()));
     }

@@ -1,6 +1,8 @@
 // Decodes a video file with many decoders at once: NVDEC's where the codec allows, else the CPU's.
 //   frames: {use: video.decode, with: {path: $input}}
+#include <cmath>
 #include <headrace/headrace.hpp>
+#include <sstream>
 
 #include "video/formats/decode_video.hpp"
 
@@ -58,10 +60,28 @@ void copy_surface(Context& context, const video::Surface& surface, Frames& frame
 constexpr decltype(video::DecodeRequest::copy_surface) copy_surface = nullptr;
 #endif
 
+/// 0 if the text is empty.
+Ratio parse_rate(const std::string& text) {
+  double above = 0;
+  std::int64_t below = 1;
+  char slash = 0;
+  std::istringstream(text) >> above >> slash >> below;
+  return {std::llround(above * 1e6), below * 1'000'000};
+}
+
 struct Decode : Source {
   Output<Frames> frames{this, "frames"};
   Output<FrameStamps> stamps{this, "stamps", Gives::each_batch, Lies::on_host};
-  InputFile path{this, "path", "video", "The video file"};
+  InputFile path{this, "path", "video", "The video file, or the numbered frames"};
+  Option<std::string> frame_rate{
+      this, "frame_rate", "", "Of numbered frames; by default their header's, or else 24",
+      matching("([1-9][0-9]{0,2}(\\.[0-9]{1,9})?|[1-9][0-9]{0,5}/[1-9][0-9]{0,3})?",
+               "a rate such as 18, 23.976 or 30000/1001")};
+  Option<std::string> timecode{this, "timecode", "", "Of the first frame, in place of the file's",
+                               matching("(([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9][:;][0-9]{2})?",
+                                        "HH:MM:SS:FF, or HH:MM:SS;FF for drop-frame")};
+  video::MomentOption start_at{this, "start", "Frames well before this need not be read"};
+  video::MomentOption end_at{this, "end", "Frames well after this need not be read"};
   Option<int> batch{this, "batch", 0, "Frames in one item; 0 suits the device and the picture",
                     between(0, 4096)};
   Option<int> run{this, "run", 0,
@@ -72,8 +92,16 @@ struct Decode : Source {
   Option<bool> nvdec{this, "nvdec", true, "On a GPU, use its decoders where the codec allows"};
 
   void produce(Feed& feed) const override {
-    video::decode_video(
-        feed, {*path, batch, run, decoders, frames, stamps, nvdec ? copy_surface : nullptr});
+    video::decode_video(feed, {{path.all(), parse_rate(frame_rate)},
+                               start_at.moment_or(0),
+                               end_at.moment_or(HUGE_VAL),
+                               timecode,
+                               batch,
+                               run,
+                               decoders,
+                               frames,
+                               stamps,
+                               nvdec ? copy_surface : nullptr});
   }
 };
 
@@ -90,4 +118,11 @@ HEADRACE_PLUGIN(video, registry) {
         ".qt",   ".rm",   ".ts",  ".vob", ".webm", ".wmv",  ".y4m"},
        video::is_video,
        video::describe_video});
+  registry.add({"numbered frames",
+                "video",
+                {".dpx", ".png", ".tif", ".tiff"},
+                nullptr,
+                video::describe_video,
+                nullptr,
+                video::group_frames});
 }

@@ -13,20 +13,19 @@ class StampChoice {
   std::int64_t choose(std::int64_t presentation, std::int64_t decoding) {
     presentation_.follow(presentation, decoding);
     decoding_.follow(decoding, presentation);
-    const bool trusted =
-        presentation_.faults <= decoding_.faults || decoding == FrameStamps::missing;
-    return trusted && presentation != FrameStamps::missing ? presentation : decoding;
+    const bool trusted = presentation_.faults <= decoding_.faults || decoding == no_stamp;
+    return trusted && presentation != no_stamp ? presentation : decoding;
   }
 
  private:
   struct Series {
     void follow(std::int64_t stamp, std::int64_t other) {
-      if (stamp != FrameStamps::missing && stamp <= last) ++faults;
-      if (stamp == FrameStamps::missing) stamp = other;
-      if (stamp != FrameStamps::missing) last = stamp;
+      if (stamp != no_stamp && stamp <= last) ++faults;
+      if (stamp == no_stamp) stamp = other;
+      if (stamp != no_stamp) last = stamp;
     }
 
-    std::int64_t last = FrameStamps::missing;
+    std::int64_t last = no_stamp;
     std::uint64_t faults = 0;
   };
 
@@ -38,7 +37,7 @@ class StampChoice {
 struct Timeline {
   double place(std::int64_t stamp, double duration, double ticks_a_second) {
     double start = end;
-    if (stamp != FrameStamps::missing) {
+    if (stamp != no_stamp) {
       const auto ticks = static_cast<double>(stamp);
       // A long way back is a new clock, as where two recordings were joined.
       if (!origin || ticks - *origin < last_start - ticks_a_second) origin = ticks - end;
@@ -63,12 +62,12 @@ struct FrameTimesStage : Stage {
     const FrameStamps& stamps = context.get(in);
     auto times = context.allocate<FrameTimes>(stamps.count, stamps.clock);
     auto& timeline = context.state<Timeline>();
-    const auto value = [](Ratio ratio) {
-      return static_cast<double>(ratio.numerator) / static_cast<double>(ratio.denominator);
-    };
+    if (!timeline.origin && stamps.clock.first_stamp != no_stamp) {
+      timeline.origin = static_cast<double>(stamps.clock.first_stamp);
+    }
     const double ticks_a_second =
-        value({stamps.clock.tick.denominator, stamps.clock.tick.numerator});
-    const double usual = ticks_a_second / value(stamps.clock.frame_rate);
+        Ratio{stamps.clock.tick.denominator, stamps.clock.tick.numerator}.value();
+    const double usual = ticks_a_second / stamps.clock.frame_rate.value();
     for (std::size_t i = 0; i < stamps.count; ++i) {
       const std::int64_t stamp =
           timeline.choice.choose(stamps.presentation()[i], stamps.decoding()[i]);
@@ -76,6 +75,7 @@ struct FrameTimesStage : Stage {
           stamps.durations()[i] > 0 ? static_cast<double>(stamps.durations()[i]) : usual;
       times.starts()[i] = timeline.place(stamp, duration, ticks_a_second) / ticks_a_second;
       times.ends()[i] = timeline.end / ticks_a_second;
+      times.flaws()[i] = stamps.flaws()[i];
     }
     context.put(out, std::move(times));
   }

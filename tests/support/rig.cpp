@@ -57,6 +57,7 @@ const Catalog& Rig::catalog() {
   catalog_ = std::make_unique<Catalog>();
   catalog_->add_folder(prefix() / "lib/headrace");
   catalog_->add_folder(prefix() / "lib/headrace-tests");
+  catalog_->add_pipelines(prefix() / "share/headrace/pipelines");
   Registry on_cpu{"test", {}, {}};
   Registry on_gpu = on_cpu;
   for (const auto& [name, stage] : stages_) {

@@ -48,7 +48,7 @@ std::vector<double> starts_of(const std::vector<std::int64_t>& presentation,
                               const std::vector<std::int64_t>& decoding) {
   auto stamps = make_batch<FrameStamps>(presentation.size(), Clock{{1, 100}, {25, 1}});
   std::ranges::copy(presentation, stamps.presentation().begin());
-  std::ranges::fill(stamps.decoding(), FrameStamps::missing);
+  std::ranges::fill(stamps.decoding(), no_stamp);
   std::ranges::copy(decoding, stamps.decoding().begin());
   const auto script = cut_up(stamps, 3, 2);
   std::vector<double> starts;
@@ -107,7 +107,7 @@ TEST_CASE("steady flicker is no cut, but a cut within it is") {
 }
 
 TEST_CASE("times start at zero, bridge missing stamps and never run backwards") {
-  constexpr std::int64_t none = FrameStamps::missing;
+  constexpr std::int64_t none = no_stamp;
   using Times = std::vector<double>;
   CHECK(starts_of({6000, 6004, 6020, none, 6028}, {}) == Times{0, 0.04, 0.2, 0.24, 0.28});
   CHECK(starts_of({none, none, none, none}, {none, 50, 58}) == Times{0, 0.04, 0.12, 0.16});
@@ -134,7 +134,8 @@ TEST_CASE("the shot list covers every frame once, and parts a dissolve at its mi
   rig.add<Give<Transitions>>("cuts", &transition_script);
   rig.run(
       "  t: {use: test.times}\n  c: {use: test.cuts}\n  table: {use: table.write, from: c}\n"
-      "  w: {use: video.write_shots, from: {transitions: c, times: t}, with: {cut_list: true}}\n");
+      "  s: {use: video.shots, from: {transitions: c, times: t}}\n"
+      "  w: {use: video.write_shots, from: s, with: {cut_list: true}}\n");
   CHECK(read_file(rig.folder() / "shots.json") ==
         R"({"format": 1, "frames": 100, "frame_rate": "25/1", "start_timecode": "10:00:00:00",
  "shots": [
@@ -143,7 +144,8 @@ TEST_CASE("the shot list covers every frame once, and parts a dissolve at its mi
   {"first":76,"last":99,"start":3.04,"end":4.0}],
  "transitions": [
   {"kind":"cut","first":30,"last":30,"time":1.2,"score":0.93},
-  {"kind":"dissolve","first":70,"last":81,"time":3.04,"score":0.0}]}
+  {"kind":"dissolve","first":70,"last":81,"time":3.04,"score":0.0}],
+ "damage": []}
 )");
   CHECK(read_file(rig.folder() / "shots.csv") == R"(Timecode List:,00:00:01.200,00:00:03.040
 Scene Number,Start Frame,Start Timecode,Start Time (seconds),End Frame,End Timecode,End Time (seconds),Length (frames),Length (timecode),Length (seconds)

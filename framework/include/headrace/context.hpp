@@ -105,6 +105,8 @@ class HEADRACE_API Context {
   virtual CUctx_st* cuda_context() const = 0;
   /// 0 on the CPU.
   virtual std::size_t free_device_bytes() const = 0;
+  /// What the machine allows the whole process.
+  virtual std::uint64_t most_host_bytes() const = 0;
   virtual int threads() const = 0;
 
   /// Calls `body(first, end)` on the CPU's threads, for ranges of about `grain` or more that

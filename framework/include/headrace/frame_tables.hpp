@@ -18,23 +18,57 @@ constexpr int block_start(int index, int length) { return index * length / block
 struct Ratio {
   std::int64_t numerator = 0;
   std::int64_t denominator = 1;
+
+  double value() const { return static_cast<double>(numerator) / static_cast<double>(denominator); }
 };
+
+inline constexpr std::int64_t no_stamp = std::numeric_limits<std::int64_t>::min();
 
 /// What a file says about the time of all its frames.
 struct Clock {
   Ratio tick;  ///< Seconds.
   Ratio frame_rate;
   std::string start_timecode = "00:00:00:00";
+  /// If the stream starts within the file: how many frames it lacks, and the stamp of the first.
+  std::uint64_t skipped_frames = 0;
+  std::int64_t first_stamp = no_stamp;
 };
 
+enum class Flaw : std::uint8_t {
+  none,
+  broken,     ///< Its data is damaged, or that of a frame which it is predicted from.
+  missing,    ///< It is a copy of another frame, which keeps its place.
+  after_gap,  ///< Data was lost just before it.
+  cut_off,    ///< The file should go on after it.
+};
+
+constexpr const char* name_of(Flaw flaw) {
+  switch (flaw) {
+    case Flaw::broken: return "broken";
+    case Flaw::missing: return "missing";
+    case Flaw::after_gap: return "after a gap";
+    case Flaw::cut_off: return "cut off";
+    case Flaw::none: break;
+  }
+  return "sound";
+}
+
 struct HEADRACE_API FrameStamps : Table {
-  static constexpr DataType type{"frame stamps", "Each frame's timestamps as stored, in ticks",
+  static constexpr DataType type{"frame stamps",
+                                 "Each frame's timestamps as stored, and its place in the file",
                                  Weight::light, &Table::type};
-  static constexpr std::int64_t missing = std::numeric_limits<std::int64_t>::min();
 
   explicit FrameStamps(Clock its_clock = {})
-      : Table("frame", {{"pts", Scalar::int64}, {"dts", Scalar::int64}, {"ticks", Scalar::int64}}),
-        clock(std::move(its_clock)) {}
+      : Table("frame", {{"pts", Scalar::int64},
+                        {"dts", Scalar::int64},
+                        {"ticks", Scalar::int64},
+                        {"packet", Scalar::int64},
+                        {"offset", Scalar::int64},
+                        {"key", Scalar::uint8},
+                        {"flaw", Scalar::uint8}}),
+        clock(std::move(its_clock)) {
+    first_number = clock.skipped_frames;
+  }
 
   auto presentation() { return view<std::int64_t>(0); }
   auto presentation() const { return view<std::int64_t>(0); }
@@ -43,6 +77,17 @@ struct HEADRACE_API FrameStamps : Table {
   /// 0 where the file does not say.
   auto durations() { return view<std::int64_t>(2); }
   auto durations() const { return view<std::int64_t>(2); }
+  /// How many of the video's packets precede the frame's own.
+  auto packets() { return view<std::int64_t>(3); }
+  auto packets() const { return view<std::int64_t>(3); }
+  /// Of that packet in bytes, or -1.
+  auto offsets() { return view<std::int64_t>(4); }
+  auto offsets() const { return view<std::int64_t>(4); }
+  /// 1 where a new decoder can start.
+  auto keys() { return view<std::uint8_t>(5); }
+  auto keys() const { return view<std::uint8_t>(5); }
+  auto flaws() { return view<Flaw>(6); }
+  auto flaws() const { return view<Flaw>(6); }
 
   Clock clock;
 };
@@ -52,13 +97,18 @@ struct HEADRACE_API FrameTimes : Table {
                                  Weight::light, &Table::type};
 
   explicit FrameTimes(Clock its_clock = {})
-      : Table("frame", {{"start", Scalar::float64}, {"end", Scalar::float64}}),
-        clock(std::move(its_clock)) {}
+      : Table("frame",
+              {{"start", Scalar::float64}, {"end", Scalar::float64}, {"flaw", Scalar::uint8}}),
+        clock(std::move(its_clock)) {
+    first_number = clock.skipped_frames;
+  }
 
   auto starts() { return view<double>(0); }
   auto starts() const { return view<double>(0); }
   auto ends() { return view<double>(1); }
   auto ends() const { return view<double>(1); }
+  auto flaws() { return view<Flaw>(2); }
+  auto flaws() const { return view<Flaw>(2); }
 
   Clock clock;
 };
@@ -149,28 +199,6 @@ struct HEADRACE_API FrameVotes : Table {
   /// 1 where enough changed for a cut.
   auto hits() { return view<std::uint8_t>(2); }
   auto hits() const { return view<std::uint8_t>(2); }
-};
-
-/// In order, and not overlapping.
-struct HEADRACE_API Transitions : Table {
-  static constexpr DataType type{"transitions", "Where one shot gives way to the next",
-                                 Weight::light, &Table::type};
-  enum class Kind : std::uint8_t { cut, fade, dissolve, wipe };
-
-  Transitions()
-      : Table("transition", {{"kind", Scalar::uint8},
-                             {"first", Scalar::uint64},
-                             {"last", Scalar::uint64},
-                             {"score", Scalar::float64}}) {}
-
-  auto kinds() { return view<Kind>(0); }
-  auto kinds() const { return view<Kind>(0); }
-  auto firsts() { return view<std::uint64_t>(1); }
-  auto firsts() const { return view<std::uint64_t>(1); }
-  auto lasts() { return view<std::uint64_t>(2); }
-  auto lasts() const { return view<std::uint64_t>(2); }
-  auto scores() { return view<double>(3); }
-  auto scores() const { return view<double>(3); }
 };
 
 }  // namespace headrace

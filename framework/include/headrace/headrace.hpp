@@ -9,6 +9,9 @@
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/points.hpp>
+#include <headrace/shots.hpp>
+#include <headrace/sketches.hpp>
 #include <headrace/stage.hpp>
 #include <headrace/table.hpp>
+#include <headrace/team.hpp>
 #include <ostream>

@@ -30,11 +30,18 @@ struct Limits {
   std::optional<double> least;
   std::optional<double> most;
   std::vector<std::string> choices;
+  std::string pattern;  ///< A POSIX extended expression that all of a text must match.
+  std::string form;     ///< What that takes, for people.
 };
 
-inline Limits between(double least, double most) { return {least, most, {}}; }
-inline Limits at_least(double least) { return {least, {}, {}}; }
-inline Limits one_of(std::vector<std::string> choices) { return {{}, {}, std::move(choices)}; }
+inline Limits between(double least, double most) { return {least, most, {}, "", ""}; }
+inline Limits at_least(double least) { return {least, {}, {}, "", ""}; }
+inline Limits one_of(std::vector<std::string> choices) {
+  return {{}, {}, std::move(choices), "", ""};
+}
+inline Limits matching(std::string pattern, std::string form) {
+  return {{}, {}, {}, std::move(pattern), std::move(form)};
+}
 
 struct OptionSpec {
   std::string name;

@@ -27,6 +27,12 @@ struct HEADRACE_API Reader {
   virtual ~Reader() = default;
 };
 
+/// Files of one folder that are one input.
+struct FileGroup {
+  std::string label;  ///< Tells it from other groups in the folder.
+  std::vector<std::filesystem::path> files;
+};
+
 struct Format {
   std::string name;
   std::string family;                   ///< What an `InputFile` asks for, such as "video".
@@ -36,6 +42,9 @@ struct Format {
   Facts (*describe)(const std::filesystem::path&) = nullptr;
   /// With `salvage`, a file that is cut short gives what it holds.
   std::unique_ptr<Reader> (*open)(const std::filesystem::path&, bool salvage) = nullptr;
+  /// For a format whose inputs are several files: sorts those of a folder that have its extensions.
+  /// A group reaches `describe` and stages as one path, which `split_paths` takes apart.
+  std::vector<FileGroup> (*group)(const std::vector<std::filesystem::path>&) = nullptr;
 };
 
 struct StageOffer {

@@ -67,7 +67,8 @@ struct HEADRACE_API Table : Batch {
 
   using Batch::view;
 
-  std::string row_name = "row";  ///< Heads the column of row numbers.
+  std::string row_name = "row";    ///< Heads the column of row numbers.
+  std::uint64_t first_number = 0;  ///< Of the stream's first row.
   std::vector<Column> columns;
 };
 

@@ -4,12 +4,10 @@
 
 #include <numeric>
 
-#include "video/formats/container.hpp"
-
 namespace headrace::video {
 namespace {
 
-static_assert(FrameStamps::missing == AV_NOPTS_VALUE);
+static_assert(no_stamp == AV_NOPTS_VALUE);
 
 /// On the GPU, enough to outweigh the launches. On the CPU, few enough to stay in the cache.
 std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
@@ -30,12 +28,13 @@ Surface cropped_surface(const AVFrame& frame, const PictureFormat& format) {
 
 }  // namespace
 
-void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout) {
+void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Origin& origin) {
   const Device where = frame.format == AV_PIX_FMT_CUDA ? Device::cuda : Device::cpu;
   const PictureFormat format =
       planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
                     frame.height - static_cast<int>(frame.crop_top));
-  if (filled_ > 0 && (format != frames_.format || where != frames_.buffers.front().device())) {
+  if (filled_ > 0 && (filled_ == frames_.count || format != frames_.format ||
+                      where != frames_.buffers.front().device())) {
     flush(run);
   }
   if (filled_ == 0) begin(format, where);
@@ -44,10 +43,19 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout) {
   } else {
     planar_.copy(frame, frames_, filled_);
   }
-  stamps_.presentation()[filled_] = frame.pts;
-  stamps_.decoding()[filled_] = frame.pkt_dts;
-  stamps_.durations()[filled_] = duration_of(frame);
-  if (++filled_ == frames_.count) flush(run);
+  stamps_.presentation()[filled_] = origin.pts;
+  stamps_.decoding()[filled_] = origin.dts;
+  stamps_.durations()[filled_] = origin.duration;
+  stamps_.packets()[filled_] = origin.packet;
+  stamps_.offsets()[filled_] = origin.offset;
+  stamps_.keys()[filled_] = origin.is_key ? 1 : 0;
+  stamps_.flaws()[filled_++] = origin.flaw;
+}
+
+void Batcher::set_flaw(Flaw flaw) {
+  if (filled_ > 0 && stamps_.flaws()[filled_ - 1] == Flaw::none) {
+    stamps_.flaws()[filled_ - 1] = flaw;
+  }
 }
 
 void Batcher::begin(const PictureFormat& format, Device where) {

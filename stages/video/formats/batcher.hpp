@@ -1,18 +1,21 @@
 #pragma once
 
 #include "video/formats/decode_video.hpp"
+#include "video/formats/origins.hpp"
 #include "video/formats/planar_copy.hpp"
 
 namespace headrace::video {
 
-/// Copies one decoder's frames into batches, and emits each as it fills.
+/// Copies one decoder's frames into batches, and emits each when the next frame comes.
 class Batcher {
  public:
   Batcher(Feed& feed, const DecodeRequest& request, Clock clock)
       : feed_(feed), request_(request), clock_(std::move(clock)) {}
 
   /// `layout` is how software would lay the frame out.
-  void add(Run run, const AVFrame& frame, AVPixelFormat layout);
+  void add(Run run, const AVFrame& frame, AVPixelFormat layout, const Origin& origin);
+  /// Of the latest frame, unless it has one.
+  void set_flaw(Flaw flaw);
   void flush(Run run);
 
  private:

@@ -1,5 +1,6 @@
 #include "video/formats/complaints.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -12,7 +13,7 @@ namespace {
 
 // libav has one log for the whole process, and calls it from its own threads too.
 std::mutex mutex;
-std::map<const void*, std::optional<std::string>> listeners;
+std::map<const void*, std::vector<Complaint>> listeners;
 
 const void* listener_of(void* object) {
   const AVClass* kind = object != nullptr ? *static_cast<const AVClass**>(object) : nullptr;
@@ -25,11 +26,14 @@ void listen(void* object, int level, const char* format, va_list arguments) {
   if (level > AV_LOG_ERROR) return;
   const std::lock_guard lock(mutex);
   const auto found = listeners.find(listener_of(object));
-  if (found == listeners.end() || found->second) return;
+  if (found == listeners.end()) return;
+  const bool is_decoder = *static_cast<const AVClass**>(object) == avcodec_get_class();
+  const auto tag = is_decoder ? tag_of(*static_cast<AVCodecContext*>(object)) : std::nullopt;
+  if (std::ranges::count(found->second, tag, &Complaint::tag) > 0) return;
   std::array<char, 160> text{};
   if (std::vsnprintf(text.data(), text.size(), format, arguments) < 0) return;
   const std::string_view line = text.data();
-  found->second = line.substr(0, line.find_last_not_of(" .!\n") + 1);
+  found->second.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
 }
 
 }  // namespace
@@ -38,7 +42,7 @@ Complaints::Complaints() {
   static std::once_flag once;
   std::call_once(once, av_log_set_callback, listen);
   const std::lock_guard lock(mutex);
-  listeners[this] = std::nullopt;
+  listeners[this].clear();
 }
 
 Complaints::~Complaints() {
@@ -46,9 +50,9 @@ Complaints::~Complaints() {
   listeners.erase(this);
 }
 
-std::optional<std::string> Complaints::take() {
+std::vector<Complaint> Complaints::take() {
   const std::lock_guard lock(mutex);
-  return std::exchange(listeners.at(this), std::nullopt);
+  return std::exchange(listeners.at(this), {});
 }
 
 }  // namespace headrace::video

@@ -1,9 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace headrace::video {
+
+struct Complaint {
+  std::string text;
+  std::optional<std::int64_t> tag;  ///< Of the packet that a decoder was at.
+};
 
 /// Catches the errors that libav logs for one demuxer or decoder, whose `opaque` must point here.
 /// Some damage, such as a failed checksum or a cut-off file, shows nowhere else.
@@ -15,8 +22,8 @@ class Complaints {
   Complaints& operator=(const Complaints&) = delete;
   ~Complaints();
 
-  /// The first since the last call.
-  std::optional<std::string> take();
+  /// Since the last call: the first for each packet.
+  std::vector<Complaint> take();
 };
 
 }  // namespace headrace::video

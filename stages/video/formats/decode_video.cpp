@@ -34,17 +34,30 @@ class Dealer {
   Dealer(Feed& feed, const DecodeRequest& request)
       : feed_(feed),
         request_(request),
-        container_(request.file),
-        ahead_(feed, container_),
-        nvdec_(request.copy_surface != nullptr && suits_nvdec(container_.parameters())),
-        dealing_(usual_dealing(container_.parameters(), nvdec_, feed.threads())) {
+        reel_(open_reel(request.reel)),
+        ahead_(feed, *reel_),
+        nvdec_(request.copy_surface != nullptr && suits_nvdec(*reel_->parameters)),
+        dealing_(usual_dealing(*reel_->parameters, nvdec_, feed.threads())) {
     if (request.run > 0) dealing_.run = request.run;
+    if (!request.timecode.empty()) reel_->clock.start_timecode = request.timecode;
+    if (reel_->rate_is_guessed) {
+      feed.warn("assumed_rate",
+                "the frames do not give their rate, so it was taken as 24; --set frame_rate= gives "
+                "another",
+                1);
+    }
   }
 
   void deal_all() {
     try {
+      if (request_.start.amount > 0 || request_.end.amount < HUGE_VAL) {
+        ahead_.narrow(inspect_opening(request_.reel), request_.start, request_.end);
+      }
       plan_decoders();
-      for (bool first = true; ahead_.peek(0) != nullptr; first = false) deal_run(first);
+      for (bool first = reel_->clock.skipped_frames == 0; ahead_.peek(0) != nullptr;
+           first = false) {
+        deal_run(first);
+      }
     } catch (...) {
       feed_.fail(std::current_exception());
     }
@@ -62,7 +75,7 @@ class Dealer {
 
     void add(const Packet& packet) {
       if (packets++ == 0) start = packet.entry;
-      bytes += packet.data->size;
+      bytes += packet.bytes;
     }
   };
 
@@ -70,7 +83,7 @@ class Dealer {
   /// key frames is not read far ahead.
   std::size_t weight_of(const Packet& packet) const {
     const std::size_t most_packets = max<std::size_t>(1000, (rebuild_factor + 2) * dealing_.run);
-    return max<std::size_t>(packet.data->size, max<std::size_t>(most_run_bytes / most_packets, 1));
+    return max<std::size_t>(packet.bytes, max<std::size_t>(most_run_bytes / most_packets, 1));
   }
 
   bool ends_before(const Extent& run, const Packet* next) const {
@@ -78,8 +91,7 @@ class Dealer {
     if (run.packets == 0 || next->entry == Entry::none) return false;
     const bool seams_would_cross = run.start == Entry::open && run.packets < overlap_packets;
     if (seams_would_cross) return false;
-    if (nvdec_ && next->entry == Entry::open &&
-        container_.parameters().codec_id == AV_CODEC_ID_H264) {
+    if (nvdec_ && next->entry == Entry::open && reel_->parameters->codec_id == AV_CODEC_ID_H264) {
       return run.packets >= rebuild_factor * dealing_.run || run.bytes >= most_run_bytes / 2;
     }
     return run.packets >= dealing_.run || run.bytes >= enough_run_bytes;
@@ -93,21 +105,22 @@ class Dealer {
       weight += weight_of(*ahead_.peek(first.packets));
       first.add(*ahead_.peek(first.packets));
     }
-    return max<std::uint64_t>(container_.expected_packets() / max<std::size_t>(first.packets, 1),
-                              1);
+    return max<std::uint64_t>(reel_->expected_packets() / max<std::size_t>(first.packets, 1), 1);
   }
 
   void plan_decoders() {
-    const AVCodecParameters& parameters = container_.parameters();
+    const AVCodecParameters& parameters = *reel_->parameters;
     if (nvdec_) {
       constexpr std::size_t decoder_bytes_a_pixel = 100;  // Some thirty surfaces, at ten bits.
       const std::size_t each = decoder_bytes_a_pixel * parameters.width * parameters.height;
       dealing_.decoders =
           clamp<std::size_t>(feed_.free_device_bytes() / 2 / each, 1, dealing_.decoders);
     } else {
+      dealing_.decoders = min(dealing_.decoders, reel_->decoders_within(feed_.most_host_bytes()));
       // Decoders side by side beat threads within one, so those only make up for a lack of runs.
       const auto wanted = static_cast<int>(2 * dealing_.decoders / expected_runs());
-      settings_.threads = clamp(wanted, 1, min(feed_.threads(), most_frame_threads));
+      settings_.threads =
+          clamp(wanted, 1, min(static_cast<int>(dealing_.decoders), most_frame_threads));
     }
     if (request_.decoders > 0) dealing_.decoders = request_.decoders;
     settings_.x264_build = ahead_.x264_build();
@@ -126,19 +139,19 @@ class Dealer {
       run->packets.push(feed_, std::move(packet), weight);
     }
     add_overlap(*run);
+    run->is_cut_off = ahead_.peek(0) == nullptr && ahead_.is_cut_off();
     run->packets.close();
   }
 
   void add_overlap(PacketRun& run) {
     const Packet* next = ahead_.peek(0);
-    if (next == nullptr ||
-        (next->entry == Entry::clean && container_.parameters().video_delay == 0)) {
+    if (next == nullptr || (next->entry == Entry::clean && reel_->parameters->video_delay == 0)) {
       return;
     }
     for (std::size_t i = 0; i < overlap_packets && next != nullptr; next = ahead_.peek(++i)) {
-      run.packets.push(
-          feed_, {PacketHandle(allocated(av_packet_clone(next->data.get()))), next->entry, true},
-          0);
+      Packet copy = next->copy();
+      copy.is_overlap = true;
+      run.packets.push(feed_, std::move(copy), 0);
     }
   }
 
@@ -147,7 +160,7 @@ class Dealer {
       const std::unique_ptr<Feed> feed = feed_.fork();
       DecoderSettings settings = settings_;
       if (nvdec_) settings.gpu = feed.get();
-      RunDecoder decoder(*feed, request_, container_, settings);
+      RunDecoder decoder(*feed, request_, *reel_, settings);
       while (const auto run = runs_.pop(*feed)) {
         frames_ += decoder.decode(**run);
         --unfinished_;
@@ -159,7 +172,7 @@ class Dealer {
 
   Feed& feed_;
   const DecodeRequest& request_;
-  Container container_;
+  std::unique_ptr<Reel> reel_;
   Lookahead ahead_;
   bool nvdec_;
   Dealing dealing_;

@@ -8,6 +8,9 @@
 #include <headrace/frames.hpp>
 #include <headrace/plugin.hpp>
 
+#include "video/formats/reel_name.hpp"
+#include "video/moment.hpp"
+
 namespace headrace::video {
 
 /// A picture where NVDEC left it: luma, then Cb and Cr interleaved, in the high bits of each
@@ -19,10 +22,13 @@ struct Surface {
 };
 
 struct DecodeRequest {
-  std::filesystem::path file;
-  int batch;     ///< 0 to choose.
-  int run;       ///< The fewest packets that are worth another decoder; 0 to choose.
-  int decoders;  ///< 0 to choose.
+  ReelName reel;
+  Moment start;
+  Moment end;
+  std::string timecode;  ///< Empty to take the reel's.
+  int batch;             ///< 0 to choose.
+  int run;               ///< The fewest packets that are worth another decoder; 0 to choose.
+  int decoders;          ///< 0 to choose.
   const Output<Frames>& frames;
   const Output<FrameStamps>& stamps;
   /// Queues the copy of a surface into a row of `frames`. Null to decode in software.

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "video/formats/container.hpp"
+#include "video/formats/reel.hpp"
 
 #if HEADRACE_WITH_CUDA
 #include <libavutil/hwcontext_cuda.h>
@@ -73,6 +73,9 @@ Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& set
   codec_->thread_count = settings.threads;
   codec_->max_pixels = std::int64_t{longest_side} * longest_side;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
+  if (parameters.codec_id == AV_CODEC_ID_PNG) {
+    codec_->err_recognition |= AV_EF_CRCCHECK | AV_EF_EXPLODE;
+  }
   allow_tags(*codec_);
   if (settings.x264_build >= 0) {
     av_opt_set_int(codec_->priv_data, "x264_build", settings.x264_build, 0);
@@ -115,17 +118,22 @@ void Decoder::send(const AVPacket* packet, const Take& take) {
 void Decoder::note(int code) {
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
   if (code == AVERROR_EXTERNAL && on_nvdec()) {
-    throw Error("NVDEC failed: " + complaints_.take().value_or("no reason given"));
+    const std::vector<Complaint> logged = complaints_.take();
+    throw Error("NVDEC failed: " + (logged.empty() ? "no reason given" : logged.front().text));
   }
   if (code < 0) damage_ = error_text(code);
 }
 
-std::optional<Decoder::Damage> Decoder::take_damage() {
-  const std::optional<std::string> complaint = complaints_.take();
+std::vector<Decoder::Damage> Decoder::take_damage() {
   const std::optional<std::string> failure = std::exchange(damage_, std::nullopt);
-  if (complaint) return Damage{*complaint, !failure};
-  if (failure) return Damage{*failure, false};
-  return std::nullopt;
+  // Each thread that decodes a frame of its own holds back one packet's result.
+  const int late = (codec_->active_thread_type & FF_THREAD_FRAME) != 0 ? codec_->thread_count : 1;
+  std::vector<Damage> all;
+  for (const Complaint& logged : complaints_.take()) {
+    all.push_back({logged.text, logged.tag.value_or(packets_sent_ - 1), !failure});
+  }
+  if (failure && all.empty()) all.push_back({*failure, packets_sent_ - late, false});
+  return all;
 }
 
 }  // namespace headrace::video

@@ -28,22 +28,26 @@ class Decoder {
   Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings);
 
   void decode(AVPacket& packet, const Take& take);
+  /// Uses up a tag.
+  void pass_over() { ++packets_sent_; }
   /// Takes the frames that are still held back, and resets.
   void drain(const Take& take);
   /// Forgets all pictures. An H.264 decoder on NVDEC is rebuilt, which takes as long as decoding
   /// hundreds of frames.
   void reset();
 
+  AVCodecContext& context() { return *codec_; }
   std::int64_t packets_sent() const { return packets_sent_; }
   bool on_nvdec() const { return codec_->pix_fmt == AV_PIX_FMT_CUDA; }
   /// How the frames would be laid out in software.
   AVPixelFormat software_format() const { return codec_->sw_pix_fmt; }
   struct Damage {
     std::string text;
+    std::int64_t tag;
     bool only_logged;
   };
   /// What went wrong since the last call.
-  std::optional<Damage> take_damage();
+  std::vector<Damage> take_damage();
 
  private:
   void send(const AVPacket* packet, const Take& take);

@@ -1,65 +1,52 @@
 // What `headrace info` says of a video.
 #include <fmt/core.h>
 
-#include "video/formats/container.hpp"
 #include "video/formats/decode_video.hpp"
 #include "video/formats/decoder.hpp"
+#include "video/formats/opening.hpp"
 
 namespace headrace::video {
 namespace {
 
-/// Packets are not frames where fields travel apart, or where pictures are hidden or cannot be
-/// decoded. So they are only counted once the file's opening has shown that they are, and the count
-/// is given up if the file turns out to be damaged.
-std::optional<std::int64_t> count_frames(Container& container, bool may_skip) {
-  constexpr std::int64_t opening = 60;
-  Decoder decoder(container.parameters(), {.threads = 0});
-  std::int64_t frames = 0;
-  std::int64_t shown_packets = 0;
-  std::int64_t latest_tag = -1;
-  const Decoder::Take count = [&](const AVFrame& /*frame*/, std::int64_t tag) {
-    frames += 1;
-    latest_tag = max(latest_tag, tag);
-  };
-  bool skipping = false;
-  while (const PacketHandle packet = container.read()) {
-    if ((packet->flags & AV_PKT_FLAG_DISCARD) == 0) ++shown_packets;
-    if (skipping) continue;
-    decoder.decode(*packet, count);
-    skipping = may_skip && frames >= opening && frames == latest_tag + 1;
-  }
-  if (skipping) return container.take_damage() ? std::nullopt : std::optional(shown_packets);
-  decoder.drain(count);
-  return frames;
+/// Nothing if the file turns out to be damaged.
+std::optional<std::int64_t> count_packets(const ReelName& name) {
+  const std::unique_ptr<Reel> reel = open_reel(name);
+  if (reel->is_numbered) return reel->expected_packets();
+  std::int64_t shown = 0;
+  while (const auto packet = reel->read()) shown += is_shown(*packet) ? 1 : 0;
+  return reel->take_damage() ? std::nullopt : std::optional(shown);
 }
 
-std::int64_t count_frames(const std::filesystem::path& file, Container& container) {
-  // VP8's hidden pictures are packets of their own, and may start anywhere.
-  if (const auto frames =
-          count_frames(container, container.parameters().codec_id != AV_CODEC_ID_VP8)) {
-    return *frames;
+std::int64_t count_frames(const ReelName& name, Reel& reel) {
+  if (const auto packets =
+          inspect_opening(name).packets_are_frames ? count_packets(name) : std::nullopt) {
+    return *packets;
   }
-  Container again(file);
-  return count_frames(again, false).value_or(0);
+  Decoder decoder(*reel.parameters, {.threads = 0});
+  std::int64_t frames = 0;
+  const Decoder::Take count = [&](const AVFrame& /*frame*/, std::int64_t /*tag*/) { ++frames; };
+  while (const auto packet = reel.read()) decoder.decode(*packet->data, count);
+  decoder.drain(count);
+  return frames;
 }
 
 }  // namespace
 
 bool is_video(const std::filesystem::path& file) {
   try {
-    const Container container(file);
-    return true;
+    return open_reel({{file}}) != nullptr;
   } catch (const Error&) {
     return false;
   }
 }
 
 Facts describe_video(const std::filesystem::path& file) {
-  Container container(file);
-  const std::int64_t frames = count_frames(file, container);
+  const ReelName name{split_paths(file.native())};
+  const std::unique_ptr<Reel> reel = open_reel(name);
+  const std::int64_t frames = count_frames(name, *reel);
   if (frames == 0) throw Error("no frame of the video could be decoded");
-  const AVCodecParameters& parameters = container.parameters();
-  const Clock& clock = container.clock();
+  const AVCodecParameters& parameters = *reel->parameters;
+  const Clock& clock = reel->clock;
   const char* layout = av_get_pix_fmt_name(static_cast<AVPixelFormat>(parameters.format));
   return {{"frames", frames},
           {"width", std::int64_t{parameters.width}},

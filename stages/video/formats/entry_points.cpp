@@ -68,14 +68,10 @@ int find_x264_build(Bytes data) {
 
 bool keys_stand_alone(const AVCodecParameters& parameters) {
   const AVCodecID codec = parameters.codec_id;
-  if (codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1 ||
-      codec == AV_CODEC_ID_FFV1) {
-    return true;
-  }
-  // A palette is sent once, and then only when it changes.
-  const AVCodecDescriptor* descriptor = avcodec_descriptor_get(codec);
-  return descriptor != nullptr && (descriptor->props & AV_CODEC_PROP_INTRA_ONLY) != 0 &&
-         parameters.format != AV_PIX_FMT_PAL8;
+  if (codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1) return true;
+  // In a video, a palette is sent once, and then only when it changes.
+  const bool has_own_palette = codec == AV_CODEC_ID_PNG || codec == AV_CODEC_ID_TIFF;
+  return is_intra(parameters) && (parameters.format != AV_PIX_FMT_PAL8 || has_own_palette);
 }
 
 }  // namespace

@@ -3,18 +3,10 @@
 #include <cstdint>
 #include <span>
 
+#include "video/formats/reel.hpp"
 #include "video/formats/splices.hpp"
 
 namespace headrace::video {
-
-/// Whether a decoder that starts at a packet gives the frames that one which read on would.
-enum class Entry : std::uint8_t {
-  none,
-  clean,  ///< It gives every frame from this packet on.
-  open,   ///< From this packet's frame on; some that follow in the file show earlier, and it loses
-          ///< those.
-  joint,  ///< No, and nor does one that starts at an open GOP nearby: two streams meet here.
-};
 
 /// Judges each packet of a stream, in order. A container's key-frame flag is not enough: it is also
 /// set for gradual refresh, and says nothing of headers that were sent once and never again.

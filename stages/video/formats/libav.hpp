@@ -4,6 +4,7 @@
 extern "C" {
 #include <libavcodec/avcodec.h>
 #include <libavformat/avformat.h>
+#include <libavutil/avstring.h>
 #include <libavutil/imgutils.h>
 #include <libavutil/opt.h>
 #include <libavutil/pixdesc.h>
@@ -12,9 +13,11 @@ extern "C" {
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <headrace/error.hpp>
 #include <memory>
 #include <new>
+#include <optional>
 #include <string>
 
 namespace headrace::video {
@@ -24,6 +27,14 @@ struct Releases {
   void operator()(auto* object) const { release(&object); }
 };
 
+struct FreeIo {
+  void operator()(AVIOContext* io) const {
+    av_freep(&io->buffer);
+    avio_context_free(&io);
+  }
+};
+
+using IoHandle = std::unique_ptr<AVIOContext, FreeIo>;
 using CodecHandle = std::unique_ptr<AVCodecContext, Releases<avcodec_free_context>>;
 using FormatHandle = std::unique_ptr<AVFormatContext, Releases<avformat_close_input>>;
 using FrameHandle = std::unique_ptr<AVFrame, Releases<av_frame_free>>;
@@ -47,6 +58,54 @@ inline void check(int code, const char* doing) {
   if (code < 0) throw Error(std::string("cannot ") + doing + ": " + error_text(code));
 }
 
+/// How a picture is turned and mirrored for display.
+using DisplayMatrix = std::array<std::int32_t, 9>;
+
+#if LIBAVFORMAT_VERSION_INT < AV_VERSION_INT(60, 15, 100)
+inline const std::uint8_t* find_display_matrix(const AVStream& stream) {
+  return av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, nullptr);
+}
+inline std::uint8_t* add_display_matrix(AVStream& stream) {
+  return allocated(
+      av_stream_new_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, sizeof(DisplayMatrix)));
+}
+#else
+inline const std::uint8_t* find_display_matrix(const AVStream& stream) {
+  const AVPacketSideData* found =
+      av_packet_side_data_get(stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data,
+                              AV_PKT_DATA_DISPLAYMATRIX);
+  return found != nullptr ? found->data : nullptr;
+}
+inline std::uint8_t* add_display_matrix(AVStream& stream) {
+  return allocated(av_packet_side_data_new(&stream.codecpar->coded_side_data,
+                                           &stream.codecpar->nb_coded_side_data,
+                                           AV_PKT_DATA_DISPLAYMATRIX, sizeof(DisplayMatrix), 0))
+      ->data;
+}
+#endif
+
+inline std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream) {
+  const std::uint8_t* bytes = find_display_matrix(stream);
+  if (bytes == nullptr) return std::nullopt;
+  DisplayMatrix matrix{};
+  std::memcpy(matrix.data(), bytes, sizeof(matrix));
+  return matrix;
+}
+
+#ifdef AV_FRAME_FLAG_INTERLACED
+inline bool is_interlaced(const AVFrame& frame) {
+  return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
+}
+#else
+inline bool is_interlaced(const AVFrame& frame) { return frame.interlaced_frame != 0; }
+#endif
+
+#if LIBAVFORMAT_VERSION_MAJOR < 61
+using WrittenBytes = std::uint8_t*;
+#else
+using WrittenBytes = const std::uint8_t*;
+#endif
+
 // A tag goes in with a packet and comes out with the frame that the packet starts.
 #if LIBAVCODEC_VERSION_MAJOR < 60
 inline void allow_tags(AVCodecContext& /*codec*/) {}
@@ -54,6 +113,10 @@ inline void set_tag(AVCodecContext& codec, AVPacket& /*packet*/, std::int64_t ta
   codec.reordered_opaque = tag;
 }
 inline std::int64_t tag_of(const AVFrame& frame) { return frame.reordered_opaque; }
+/// Of the packet that a decoder, or one of its threads, is at.
+inline std::optional<std::int64_t> tag_of(const AVCodecContext& codec) {
+  return codec.reordered_opaque;
+}
 inline std::int64_t duration_of(const AVFrame& frame) { return frame.pkt_duration; }
 #else
 inline void allow_tags(AVCodecContext& codec) { codec.flags |= AV_CODEC_FLAG_COPY_OPAQUE; }
@@ -63,6 +126,7 @@ inline void set_tag(AVCodecContext& /*codec*/, AVPacket& packet, std::int64_t ta
 inline std::int64_t tag_of(const AVFrame& frame) {
   return reinterpret_cast<std::int64_t>(frame.opaque);
 }
+inline std::optional<std::int64_t> tag_of(const AVCodecContext& /*codec*/) { return std::nullopt; }
 inline std::int64_t duration_of(const AVFrame& frame) { return frame.duration; }
 #endif
 

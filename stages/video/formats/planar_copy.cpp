@@ -52,7 +52,8 @@ PictureFormat planar_format(AVPixelFormat format, int width, int height) {
 
 void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
   const AVPixelFormat twin = planar_twin(static_cast<AVPixelFormat>(frame.format));
-  const AVFrame& planar = twin == frame.format ? frame : convert(frame, twin);
+  const AVFrame& planar =
+      twin == frame.format ? frame : scaler_.convert(frame, twin, frame.width, frame.height);
   const PictureFormat& format = to.format;
   for (int plane = 0; plane < format.planes(); ++plane) {
     const int from = av_pix_fmt_desc_get(twin)->comp[plane].plane;
@@ -61,30 +62,6 @@ void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
                         line, planar.data[from], planar.linesize[from], line,
                         format.plane_height(plane));
   }
-}
-
-/// By way of a frame of libav's, since swscale writes past the ends of rows.
-const AVFrame& PlanarCopy::convert(const AVFrame& frame, AVPixelFormat format) {
-  if (!converted_ || converted_->format != format || converted_->width != frame.width ||
-      converted_->height != frame.height) {
-    converted_.reset(allocated(av_frame_alloc()));
-    converted_->format = format;
-    converted_->width = frame.width;
-    converted_->height = frame.height;
-    check(av_frame_get_buffer(converted_.get(), 0), "convert a picture");
-  }
-  const auto from = static_cast<AVPixelFormat>(frame.format);
-  scaler_.reset(sws_getCachedContext(
-      scaler_.release(), frame.width, frame.height, from, frame.width, frame.height, format,
-      SWS_POINT | SWS_ACCURATE_RND | SWS_BITEXACT, nullptr, nullptr, nullptr));
-  if (!scaler_) {
-    throw Error(
-        fmt::format("pictures in the format {} are not supported", av_get_pix_fmt_name(from)));
-  }
-  check(sws_scale(scaler_.get(), frame.data, frame.linesize, 0, frame.height, converted_->data,
-                  converted_->linesize),
-        "convert a picture");
-  return *converted_;
 }
 
 }  // namespace headrace::video

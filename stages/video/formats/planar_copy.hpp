@@ -2,7 +2,7 @@
 
 #include <headrace/frames.hpp>
 
-#include "video/formats/libav.hpp"
+#include "video/formats/pictures.hpp"
 
 namespace headrace::video {
 
@@ -16,14 +16,8 @@ class PlanarCopy {
   void copy(const AVFrame& frame, Frames& to, std::size_t row);
 
  private:
-  struct FreeScaler {
-    void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
-  };
-
-  const AVFrame& convert(const AVFrame& frame, AVPixelFormat format);
-
-  std::unique_ptr<SwsContext, FreeScaler> scaler_;
-  FrameHandle converted_;
+  /// By way of a frame of its own, since swscale writes past the ends of rows.
+  Scaler scaler_{SWS_POINT};
 };
 
 }  // namespace headrace::video

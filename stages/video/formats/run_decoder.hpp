@@ -8,13 +8,10 @@
 
 #include "video/formats/batcher.hpp"
 #include "video/formats/channel.hpp"
-#include "video/formats/container.hpp"
 #include "video/formats/decoder.hpp"
 #include "video/formats/lookahead.hpp"
 
 namespace headrace::video {
-
-inline constexpr std::size_t most_run_bytes = 64U << 20U;
 
 struct PacketRun {
   PacketRun(Run its_run, bool is_first) : run(its_run), starts_file(is_first) {}
@@ -22,14 +19,15 @@ struct PacketRun {
   const Run run;
   const bool starts_file;
   Channel<Packet> packets{most_run_bytes};
+  bool is_cut_off = false;  ///< Set before the packets are closed.
 };
 
 class RunDecoder {
  public:
-  RunDecoder(Feed& feed, const DecodeRequest& request, const Container& container,
+  RunDecoder(Feed& feed, const DecodeRequest& request, const Reel& reel,
              const DecoderSettings& settings);
 
-  /// Emits the run's frames, closes it, and returns how many there were.
+  /// Emits the run's frames, closes it, and returns how many were decoded.
   std::uint64_t decode(PacketRun& packets);
 
  private:
@@ -47,19 +45,27 @@ class RunDecoder {
     Run run;
     Seam start;
     bool started;
-    std::optional<Seam> end;
+    Origins origins;
+    std::int64_t next_tag;  ///< That should come out, if the codec is intra-only.
+    std::optional<Seam> end{};
     bool ended = false;
     std::uint64_t frames = 0;
-    bool concealed = false;
+    bool is_damaged = false;
+    /// The tag of damage that no frame has been marked for yet.
+    std::optional<std::int64_t> unmarked{};
+    FrameHandle latest{};  ///< If the codec is intra-only.
   };
 
   void prepare_for(Entry entry);
+  void feed(Pass& pass, Packet packet);
   void take(Pass& pass, const AVFrame& frame, std::int64_t tag);
   bool is_harmless(const Pass& pass, const Decoder::Damage& damage) const;
-  void report_damage(Pass& pass, const AVPacket& packet);
+  void report_damage(Pass& pass);
+  void spoil(Pass& pass, std::int64_t tag, const std::string& cause);
+  void keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* next);
 
   Feed& feed_;
-  const Container& container_;
+  const Reel& reel_;
   bool expects_nvdec_;
   Decoder decoder_;
   Batcher batcher_;

@@ -1,0 +1,22 @@
+# Takes the params of shots too.
+#
+#   film ┬ pictures ─ report
+#        └ edl, otio, chapters, qp
+description: Find the shots, and write a report page, thumbnails and lists for editing tools
+params:
+  thumbnails: {default: 1, help: "Pictures of each shot: one, or several from its first frame to its last"}
+  thumbnail_size: {default: 320, help: Most pixels on a picture's longer side}
+stages:
+  film: {use: shots}
+  pictures:
+    use: video.thumbnails
+    from: {shots: film, stamps: film.frames.stamps}
+    with: {path: $input, count: $thumbnails, size: $thumbnail_size}
+  report:
+    use: video.write_report
+    from: {shots: film, scores: film.transitions.scores, previews: pictures}
+    with: {path: $input}
+  edl: {use: video.write_edl, from: film, with: {path: $input}}
+  otio: {use: video.write_otio, from: film, with: {path: $input}}
+  chapters: {use: video.write_chapters, from: film}
+  qp: {use: video.write_qp, from: film}

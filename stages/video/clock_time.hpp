@@ -1,0 +1,16 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace headrace::video {
+
+/// HH:MM:SS.mmm
+inline std::string clock_time(double seconds) {
+  const std::int64_t milliseconds = std::llround(seconds * 1000);
+  return fmt::format("{:02}:{:02}:{:02}.{:03}", milliseconds / 3'600'000,
+                     milliseconds / 60'000 % 60, milliseconds / 1000 % 60, milliseconds % 1000);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,121 @@
+// Decodes chosen frames again, and as few others as will do.
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "video/formats/decoder.hpp"
+#include "video/formats/exports.hpp"
+#include "video/formats/lookahead.hpp"
+#include "video/formats/rereader.hpp"
+#include "video/formats/still.hpp"
+
+namespace headrace::video {
+namespace {
+
+/// Packets from one key frame on.
+struct Errand {
+  std::size_t key = 0;
+  std::int64_t last_packet = 0;
+  std::multimap<std::int64_t, std::size_t> wanted;  ///< Indices of the request's rows, by packet.
+};
+
+class Fetcher {
+ public:
+  Fetcher(Context& context, const StillsRequest& request)
+      : context_(context), request_(request), reader_(request.reel, request.stamps) {
+    const auto packets = request.stamps.packets();
+    const auto [least, most] = std::ranges::minmax(packets);
+    // A frame's second field may be a packet of its own.
+    extra_ = std::cmp_equal(most - least + 1, packets.size()) ? 0 : 1;
+    for (std::size_t index = 0; index < request.rows.size(); ++index) {
+      const std::size_t key = reader_.key_before(request.rows[index]);
+      if (errands_.empty() || packets[key] > errands_.back().last_packet) {
+        errands_.push_back({key, 0, {}});
+      }
+      const std::int64_t packet = packets[request.rows[index]];
+      errands_.back().last_packet = max(errands_.back().last_packet, packet + extra_);
+      errands_.back().wanted.emplace(packet, index);
+    }
+  }
+
+  std::size_t workers() const {
+    return std::min({static_cast<std::size_t>(context_.threads()), errands_.size(),
+                     reader_.reel().decoders_within(context_.most_host_bytes())});
+  }
+
+  void work() {
+    Worker worker{Decoder(*reader_.reel().parameters, {}), {}, {}, 0};
+    for (const int size : request_.sizes) worker.makers.emplace_back(reader_.reel(), size);
+    for (std::unique_lock lock(turn_); next_ < errands_.size(); lock.lock()) {
+      const Errand& errand = errands_[next_++];
+      const Decoder::Take take = [&](const AVFrame& frame, std::int64_t tag) {
+        deliver(worker, errand, frame, tag);
+      };
+      reader_.skip_to(errand.key);
+      std::size_t bytes = 0;
+      for (bool first = true; auto packet = reader_.read(errand.last_packet); first = false) {
+        context_.check_cancelled();
+        if (first) worker.tag_to_packet = packet->number - worker.decoder.packets_sent();
+        bytes += packet->data->size;
+        worker.held.push_back(std::move(*packet));
+        if (bytes > most_run_bytes) decode_held(worker, errand, take);
+      }
+      lock.unlock();
+      decode_held(worker, errand, take);
+      worker.decoder.drain(take);
+      worker.decoder.take_damage();
+    }
+  }
+
+ private:
+  struct Worker {
+    Decoder decoder;
+    std::vector<StillMaker> makers;
+    std::vector<Packet> held;
+    std::int64_t tag_to_packet;
+  };
+
+  void decode_held(Worker& worker, const Errand& errand, const Decoder::Take& take) const {
+    // In HEVC, "not a reference" holds only within a frame's own layer.
+    const bool may_skip = reader_.reel().parameters->codec_id != AV_CODEC_ID_HEVC && extra_ == 0;
+    for (Packet& packet : std::exchange(worker.held, {})) {
+      context_.check_cancelled();
+      const bool is_wanted = errand.wanted.contains(packet.number);
+      worker.decoder.context().skip_frame =
+          may_skip && !is_wanted ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;
+      reader_.reel().load(packet);
+      if (packet.flaw == Flaw::missing) {
+        worker.decoder.pass_over();
+      } else {
+        worker.decoder.decode(*packet.data, take);
+      }
+    }
+  }
+
+  void deliver(Worker& worker, const Errand& errand, const AVFrame& frame, std::int64_t tag) const {
+    const auto [first, end] = errand.wanted.equal_range(tag + worker.tag_to_packet);
+    if (first == end) return;
+    std::vector<std::string> files(worker.makers.size());
+    for (std::size_t i = 0; i < files.size(); ++i) files[i] = worker.makers[i].jpeg_of(frame);
+    for (auto at = first; at != end; ++at) request_.take(at->second, files);
+  }
+
+  Context& context_;
+  const StillsRequest& request_;
+  Rereader reader_;
+  std::int64_t extra_ = 0;
+  std::vector<Errand> errands_;
+  std::mutex turn_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+void make_stills(Context& context, const StillsRequest& request) {
+  if (request.rows.empty()) return;
+  Fetcher fetcher(context, request);
+  context.split(fetcher.workers(), 1,
+                [&](std::size_t /*first*/, std::size_t /*end*/) { fetcher.work(); });
+}
+
+}  // namespace headrace::video

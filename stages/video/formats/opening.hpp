@@ -1,0 +1,21 @@
+#pragma once
+
+#include "video/formats/reel.hpp"
+
+namespace headrace::video {
+
+/// What decoding a reel's first seconds shows.
+struct Opening {
+  /// Packets are not frames where fields travel apart, or where pictures are hidden or cannot be
+  /// decoded.
+  bool packets_are_frames = false;
+  std::int64_t first_stamp = no_stamp;
+};
+
+Opening inspect_opening(const ReelName& name);
+
+inline bool is_shown(const Packet& packet) {
+  return (packet.data->flags & AV_PKT_FLAG_DISCARD) == 0;
+}
+
+}  // namespace headrace::video

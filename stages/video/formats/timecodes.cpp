@@ -1,0 +1,44 @@
+#include <cmath>
+
+#include "video/formats/exports.hpp"
+#include "video/formats/libav.hpp"
+
+extern "C" {
+#include <libavutil/timecode.h>
+}
+
+namespace headrace::video {
+
+Timecodes::Timecodes(const Shots& shots)
+    : rate_(static_cast<int>(clamp(std::round(shots.clock.frame_rate.value()), 1.0, 1e5))) {
+  std::string start = shots.clock.start_timecode;
+  // Only NTSC rates drop frames, whatever a file says.
+  if (rate_ % 30 != 0) start.at(8) = ':';
+  AVTimecode parsed{};
+  if (av_timecode_init_from_string(&parsed, {rate_, 1}, start.c_str(), nullptr) == 0) {
+    start_ = parsed.start;
+    drops_frames_ = (parsed.flags & AV_TIMECODE_FLAG_DROPFRAME) != 0;
+  }
+  // Where frames differ in length, or some were lost, an editor goes by their times.
+  const auto add = [&](std::uint64_t frame, double seconds) {
+    const std::int64_t place = shots.steady
+                                   ? static_cast<std::int64_t>(frame)
+                                   : std::llround(seconds * shots.clock.frame_rate.value());
+    borders_.push_back(borders_.empty() ? place : max(place, borders_.back() + 1));
+  };
+  for (const Shot& shot : shots.rows()) add(shot.first, shot.start);
+  if (shots.count > 0) add(shots.rows().back().last + 1, shots.rows().back().end);
+}
+
+std::string Timecodes::text(std::int64_t frame) const {
+  const unsigned flags =
+      AV_TIMECODE_FLAG_24HOURSMAX | (drops_frames_ ? AV_TIMECODE_FLAG_DROPFRAME : 0);
+  const AVTimecode counter{
+      static_cast<int>(start_), flags, {rate_, 1}, static_cast<unsigned>(rate_)};
+  std::array<char, AV_TIMECODE_STR_SIZE> buffer{};
+  std::string text = av_timecode_make_string(&counter, buffer.data(), static_cast<int>(frame));
+  if (text.size() == 10) text.insert(text.end() - 1, '0');  // libav gives slow rates one digit.
+  return text;
+}
+
+}  // namespace headrace::video

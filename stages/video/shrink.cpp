@@ -1,0 +1,131 @@
+// Averages each frame, or a part of it, down to 64 x 36, whatever its shape.
+//   small: {use: video.shrink, from: gray, with: {crop: "8,0,704,540"}}
+#include <algorithm>
+#include <headrace/headrace.hpp>
+#include <sstream>
+
+using namespace headrace;
+
+namespace {
+
+/// One side of the part that is kept, in cells. A side that is too short repeats its pixels.
+template <int cells>
+struct Side {
+  HEADRACE_ANYWHERE int first(int cell) const { return start + cell * length / cells; }
+  HEADRACE_ANYWHERE int end(int cell) const {
+    return headrace::max(first(cell + 1), first(cell) + 1);
+  }
+
+  int start;
+  int length;
+};
+
+struct Grid {
+  HEADRACE_ANYWHERE std::uint8_t mean(std::uint32_t sum, int x, int y) const {
+    const auto pixels = static_cast<std::uint32_t>((across.end(x) - across.first(x)) *
+                                                   (down.end(y) - down.first(y)));
+    return static_cast<std::uint8_t>((sum + pixels / 2) / pixels);
+  }
+
+  Side<Sketch::width> across;
+  Side<Sketch::height> down;
+};
+
+#if HEADRACE_ON_CUDA
+
+/// A warp for each cell, which reads along the cell's rows.
+__global__ void average_cells(const std::uint8_t* pixels, int pitch, std::size_t frame_size,
+                              Grid grid, std::uint8_t* small) {
+  const int cell = blockIdx.y * blockDim.y + threadIdx.y;
+  const int x = cell % Sketch::width;
+  const int y = cell / Sketch::width;
+  const int width = grid.across.end(x) - grid.across.first(x);
+  const int height = grid.down.end(y) - grid.down.first(y);
+  const std::uint8_t* corner =
+      pixels + blockIdx.x * frame_size + grid.down.first(y) * pitch + grid.across.first(x);
+  const int lanes_a_row = headrace::min(width, 32);
+  const int rows_at_once = 32 / lanes_a_row;
+  const int own_row = threadIdx.x / lanes_a_row;
+  std::uint32_t sum = 0;
+  for (int column = threadIdx.x % lanes_a_row; column < width && own_row < rows_at_once;
+       column += 32) {
+    for (int row = own_row; row < height; row += rows_at_once) sum += corner[row * pitch + column];
+  }
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
+  if (threadIdx.x == 0) small[blockIdx.x * Sketch::size + cell] = grid.mean(sum, x, y);
+}
+
+void average(Context& context, const GrayFrames& frames, Grid grid, std::uint8_t* small) {
+  constexpr int cells_a_block = 8;
+  launch(context, average_cells, dim3(frames.count, Sketch::size / cells_a_block),
+         dim3(32, cells_a_block), frames.pixels().data(), frames.width, frames.frame_size(), grid,
+         small);
+}
+
+#else
+
+void average_row(const std::uint8_t* frame, int pitch, Grid grid, int y,
+                 std::vector<std::uint16_t>& columns, std::uint8_t* small) {
+  constexpr int rows_in_16_bits = 257;
+  std::array<std::uint32_t, Sketch::width> sums{};
+  for (int top = grid.down.first(y); top < grid.down.end(y); top += rows_in_16_bits) {
+    std::ranges::fill(columns, 0);
+    std::uint16_t* __restrict to = columns.data();
+    for (int row = top; row < min(top + rows_in_16_bits, grid.down.end(y)); ++row) {
+      const std::uint8_t* from = frame + row * pitch;
+      for (int x = 0; x < pitch; ++x) to[x] += from[x];
+    }
+    for (int x = 0; x < Sketch::width; ++x) {
+      for (int column = grid.across.first(x); column < grid.across.end(x); ++column) {
+        sums[x] += to[column];
+      }
+    }
+  }
+  for (int x = 0; x < Sketch::width; ++x) small[x] = grid.mean(sums[x], x, y);
+}
+
+void average(Context& context, const GrayFrames& frames, Grid grid, std::uint8_t* small) {
+  const auto average_frame = [&](std::size_t frame) {
+    std::vector<std::uint16_t> columns(frames.width);
+    for (int y = 0; y < Sketch::height; ++y) {
+      average_row(&frames.pixels()[frame * frames.frame_size()], frames.width, grid, y, columns,
+                  small + frame * Sketch::size + y * Sketch::width);
+    }
+  };
+  for_each(context, frames.count, average_frame, 8);
+}
+
+#endif
+
+struct Shrink : Stage {
+  Input<GrayFrames> in{this, "frames"};
+  Output<SmallFrames> out{this, "frames"};
+  Option<std::string> crop{
+      this, "crop", "", "The part to keep, in pixels as they are stored",
+      matching("(( *[0-9]{1,5} *,){2} *[1-9][0-9]{0,4} *, *[1-9][0-9]{0,4} *)?",
+               "four whole numbers, as X,Y,WIDTH,HEIGHT")};
+
+  void process(Context& context) const override {
+    const GrayFrames& frames = context.get(in);
+    Grid grid{{0, frames.width}, {0, frames.height}};
+    if (!(*crop).empty() && frames.count > 0) {
+      char comma = 0;
+      std::istringstream(*crop) >> grid.across.start >> comma >> grid.down.start >> comma >>
+          grid.across.length >> comma >> grid.down.length;
+      if (grid.across.start + grid.across.length > frames.width ||
+          grid.down.start + grid.down.length > frames.height) {
+        throw Error("the crop " + *crop + " (X,Y,WIDTH,HEIGHT) reaches past a picture of " +
+                    std::to_string(frames.width) + " x " + std::to_string(frames.height));
+      }
+    }
+    auto small = context.allocate<SmallFrames>(frames.count);
+    average(context, frames, grid, small.pixels().data());
+    context.put(out, std::move(small));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<Shrink>("shrink", "Average each frame down to 64 x 36");
+}

@@ -1,0 +1,221 @@
+// Keeps of each small frame what stays the same under flicker, flashes, scratches and black bars.
+//   sketches: {use: video.sketch, from: small}
+#include <cstdlib>
+#include <headrace/headrace.hpp>
+
+using namespace headrace;
+
+namespace {
+
+constexpr int width = Sketch::width;
+constexpr int height = Sketch::height;
+constexpr int border = 4;
+constexpr int full_weight = 8;
+
+/// A picture with room around it, so that filters need no care at its edges.
+using Padded = std::int16_t[height + 2 * border][width + 2 * border];
+
+struct Desk {
+  Padded padded;
+  std::int16_t columns[height][width + 2 * border];
+  std::int16_t means[height][width];
+  std::int16_t edges[height][width];
+  /// From 0 in a bar to `full_weight` in the picture.
+  std::int16_t row_weights[height];
+  std::int16_t column_weights[width];
+  std::int16_t lines[width];
+  std::int16_t histograms[4][gray_levels];
+};
+
+struct Sketcher {
+  template <class Value>
+  HEADRACE_ANYWHERE void pad(Value value) const {
+    team.each(width, height + 2 * border, [&](int x, int y) {
+      desk.padded[y][border + x] = value(x, headrace::clamp(y - border, 0, height - 1));
+    });
+    team.each(border, height + 2 * border, [&](int x, int y) {
+      desk.padded[y][x] = desk.padded[y][border];
+      desk.padded[y][border + width + x] = desk.padded[y][border + width - 1];
+    });
+  }
+
+  /// Of the squares around the pixels of `padded`, in sixteenths. The values stay below 2,048.
+  template <int radius, int scale>
+  HEADRACE_ANYWHERE void find_means() const {
+    constexpr int side = 2 * radius + 1;
+    team.each(width + 2 * border, height, [&](int x, int y) {
+      std::int16_t sum = 0;
+      for (int dy = -radius; dy <= radius; ++dy) sum += desk.padded[border + y + dy][x];
+      desk.columns[y][x] = sum;
+    });
+    team.each(width, height, [&](int x, int y) {
+      int sum = 0;
+      for (int dx = -radius; dx <= radius; ++dx) sum += desk.columns[y][border + x + dx];
+      desk.means[y][x] =
+          static_cast<std::int16_t>(static_cast<float>(sum) * (1.F * scale / (side * side)) + 0.5F);
+    });
+  }
+
+  /// A line that is even from end to end, at any level, is a bar's. Its weight grows with its
+  /// range, so that noise cannot tip it in and out. Returns the sum of the weights.
+  template <int count, int length, class Pixel>
+  HEADRACE_ANYWHERE int weigh_lines(std::int16_t* weights, Pixel pixel) const {
+    constexpr int even = 2;
+    team.each(count, [&](int line) {
+      std::uint8_t least = UINT8_MAX;
+      std::uint8_t most = 0;
+      for (int i = 0; i < length; ++i) {
+        least = headrace::min(least, pixel(line, i));
+        most = headrace::max(most, pixel(line, i));
+      }
+      weights[line] = headrace::clamp(most - least - even, 0, full_weight);
+    });
+    // Bars leave more than a third. Less is something small on an even ground, such as a title.
+    return headrace::max(team.sum(count, [&](int line) { return weights[line]; }),
+                         count * full_weight / 3);
+  }
+
+  /// What lies between about 3 and 7 pixels in size: finer things shift with weave, and coarser
+  /// ones with the light.
+  HEADRACE_ANYWHERE void find_edges() const {
+    pad([&](int x, int y) { return sketch.gray[y * width + x]; });
+    find_means<3, 16>();
+    team.each(width + 2 * border, height, [&](int x, int y) {
+      desk.columns[y][x] = desk.padded[border + y - 1][x] + 2 * desk.padded[border + y][x] +
+                           desk.padded[border + y + 1][x];
+    });
+    team.each(width, height, [&](int x, int y) {
+      const std::int16_t* column = &desk.columns[y][border + x];
+      desk.edges[y][x] = (column[-1] + 2 * column[0] + column[1] - desk.means[y][x]) *
+                         desk.row_weights[y] * desk.column_weights[x] / (full_weight * full_weight);
+    });
+  }
+
+  /// Takes out what runs right across the picture, as do scratches and the edges of bars.
+  HEADRACE_ANYWHERE void remove_lines(int rows, int columns) const {
+    team.each(height, [&](int y) {
+      int sum = 0;
+      for (int x = 0; x < width; ++x) sum += desk.edges[y][x];
+      desk.lines[y] = full_weight * sum / columns;
+    });
+    team.each(width, height, [&](int x, int y) {
+      desk.edges[y][x] -= desk.lines[y] * desk.column_weights[x] / full_weight;
+    });
+    team.each(width, [&](int x) {
+      int sum = 0;
+      for (int y = 0; y < height; ++y) sum += desk.edges[y][x];
+      desk.lines[x] = full_weight * sum / rows;
+    });
+    team.each(width, height, [&](int x, int y) {
+      desk.edges[y][x] -= desk.lines[x] * desk.row_weights[y] / full_weight;
+    });
+  }
+
+  /// Edges count against their surroundings and the whole frame alike, so that dim corners have a
+  /// say, but the grain of an empty sky has little.
+  HEADRACE_ANYWHERE void find_detail(int contrast) const {
+    constexpr int noise = 12;
+    pad([&](int x, int y) { return headrace::min(std::abs(desk.edges[y][x]), 2047); });
+    find_means<4, 1>();
+    team.each(width, height, [&](int x, int y) {
+      const auto usual = static_cast<float>(noise + contrast / 16 + desk.means[y][x]);
+      const auto detail = static_cast<int>(64.F * desk.edges[y][x] / usual + (Sketch::flat + 0.5F));
+      sketch.detail[y * width + x] = headrace::clamp(detail, 1, 255);
+    });
+    team.each(width, height / Sketch::block_height, [&](int x, int band) {
+      std::int16_t sum = 0;
+      for (int y = 0; y < Sketch::block_height; ++y) {
+        sum +=
+            std::abs(sketch.detail[(band * Sketch::block_height + y) * width + x] - Sketch::flat);
+      }
+      desk.means[band][x] = sum;
+    });
+    team.each(width / Sketch::block_width, height / Sketch::block_height, [&](int block, int band) {
+      std::int16_t sum = 0;
+      for (int x = 0; x < Sketch::block_width; ++x) {
+        sum += desk.means[band][block * Sketch::block_width + x];
+      }
+      sketch.block_energies[band * (width / Sketch::block_width) + block] = sum;
+    });
+  }
+
+  /// The mean level of each sixteenth of a quarter's pixels, from the darkest up.
+  HEADRACE_ANYWHERE void find_tones(int level) const {
+    constexpr int share = Sketch::size / 4 / Sketch::tones_a_quarter;
+    team.each(gray_levels, 4, [&](int bin, int quarter) { desk.histograms[quarter][bin] = 0; });
+    team.each(4, [&](int quarter) {
+      std::int16_t* counts = desk.histograms[quarter];
+      const std::uint8_t* corner =
+          &sketch.gray[quarter / 2 * Sketch::size / 2 + quarter % 2 * width / 2];
+      for (int x = 0; x < width / 2; ++x) {
+        for (int y = 0; y < height / 2; ++y) ++counts[corner[y * width + x]];
+      }
+      int bin = 0;
+      for (int tone = 0; tone < Sketch::tones_a_quarter; ++tone) {
+        int sum = 0;
+        int wanted = share;
+        for (; counts[bin] < wanted; ++bin) {
+          sum += counts[bin] * bin;
+          wanted -= counts[bin];
+        }
+        counts[bin] -= wanted;
+        sketch.tones[quarter * Sketch::tones_a_quarter + tone] =
+            16 * (sum + wanted * bin) / share - level;
+      }
+    });
+  }
+
+  HEADRACE_ANYWHERE void draw(const std::uint8_t* pixels) const {
+    team.each(Sketch::size, [&](int i) { sketch.gray[i] = pixels[i]; });
+    const int rows = weigh_lines<height, width>(
+        desk.row_weights, [&](int y, int x) { return sketch.gray[y * width + x]; });
+    const int columns = weigh_lines<width, height>(
+        desk.column_weights, [&](int x, int y) { return sketch.gray[y * width + x]; });
+    find_edges();
+    remove_lines(rows, columns);
+    const int strength = team.sum(height, [&](int y) {
+      int sum = 0;
+      for (int x = 0; x < width; ++x) sum += std::abs(desk.edges[y][x]);
+      return sum;
+    });
+    const auto contrast = static_cast<int>(std::int64_t{16} * full_weight * full_weight * strength /
+                                           (rows * columns));
+    find_detail(contrast);
+    const int sum = team.sum(Sketch::size, [&](int i) { return sketch.gray[i]; });
+    const int level = 16 * sum / Sketch::size;
+    find_tones(level);
+    const int energy = team.sum(Sketch::blocks, [&](int i) { return sketch.block_energies[i]; });
+    team.once([&] {
+      sketch.energy = energy;
+      sketch.sum = sum;
+      sketch.level = level;
+      sketch.contrast = contrast;
+    });
+  }
+
+  Team team;
+  Desk& desk;
+  Sketch& sketch;
+};
+
+struct SketchStage : Stage {
+  Input<SmallFrames> in{this, "frames"};
+  Output<Sketches> out{this, "sketches"};
+
+  void process(Context& context) const override {
+    const std::uint8_t* pixels = context.get(in).pixels().data();
+    auto sketches = context.allocate<Sketches>(context.get(in).count);
+    Sketch* rows = sketches.rows().data();
+    const auto draw = [=] HEADRACE_ANYWHERE(std::size_t frame, Team team, Desk & desk) {
+      Sketcher{team, desk, rows[frame]}.draw(pixels + frame * Sketch::size);
+    };
+    for_each_in_teams<Desk>(context, sketches.count, draw, 16);
+    context.put(out, std::move(sketches));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<SketchStage>("sketch", "Keep each small frame's detail and tones");
+}
