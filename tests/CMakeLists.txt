@@ -13,11 +13,10 @@ headrace_add_plugin(film SOURCES support/invert.cpp DIRECTORY ${PROJECT_BINARY_D
 headrace_install_plugin(film lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
 add_executable(headrace-tests
-  conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/plan_test.cpp
-  points/octree_test.cpp points/views_test.cpp
-  
+  conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/nesting_test.cpp
+  pipeline/plan_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
-  video/analysis_test.cpp video/decode_test.cpp video/shots_test.cpp)
+  video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
 
@@ -48,9 +47,9 @@ add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
 foreach(suite conformance decode device points runtime video)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands results)
+foreach(suite commands exports report results)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite corpus films scans)
+foreach(suite archive corpus detector films scans)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

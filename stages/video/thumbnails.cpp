@@ -93,7 +93,8 @@ struct Thumbnails : Stage {
       const std::size_t steps = rows.last - rows.first;
       for (std::size_t i = 0; i < count; ++i) {
         const std::size_t ideal = rows.first + (*count == 1 ? steps / 2 : steps * i / (count - 1));
-        request.rows.push_back(pick(rows, ideal, exact || *count > 1, stamps));
+        // A film's first key frame is often the black that it fades in from.
+        request.rows.push_back(pick(rows, ideal, exact || *count > 1 || index == 0, stamps));
       }
     }
     make_stills(context, request);

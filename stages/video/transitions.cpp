@@ -75,6 +75,7 @@ struct FindTransitions : Stage {
       throw Error("the changes and the times differ in length");
     }
     Verdicts verdicts(evidence.frames(), 1 - sensitivity);
+    judge_gaps(evidence, clock.flaws(), verdicts);
     judge_fades(evidence, clock.clock.frame_rate.value(), verdicts);
     judge_cuts(evidence, verdicts);
     judge_blends(evidence, verdicts);

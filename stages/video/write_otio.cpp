@@ -33,7 +33,7 @@ struct Timeline {
   /// Of a frame, counted from midnight.
   Json time(std::int64_t frame) const {
     return {{"OTIO_SCHEMA", "RationalTime.1"},
-            {"rate", shots.clock.frame_rate.value()},
+            {"rate", timecodes.rate()},
             {"value", static_cast<double>(frame)}};
   }
   /// Of frames of the reel.
@@ -60,7 +60,7 @@ struct Timeline {
             {"name_suffix", url_escaped(first->suffix)},
             {"start_frame", first->number},
             {"frame_step", 1},
-            {"rate", shots.clock.frame_rate.value()},
+            {"rate", timecodes.rate()},
             {"frame_zero_padding", first->digits},
             {"missing_frame_policy", "hold"}};
   }

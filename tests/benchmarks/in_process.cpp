@@ -62,14 +62,9 @@ void analysis_rate(const std::filesystem::path& file) {
   rig.run("  f: {use: video.decode, with: {path: $input}}\n  k: {use: test.keep, from: f}\n", file);
   const double seconds = median_seconds(rig, R"(  frames: {use: test.replay}
   gray: {use: video.gray, from: frames}
-  histogram: {use: video.frame_histogram, from: gray}
-  threshold: {use: video.otsu, from: histogram}
-  reel: {use: video.reel_threshold, from: threshold}
-  shifted: {use: video.shift, from: gray}
-  blocks: {use: video.block_histogram, from: shifted}
-  distances: {use: video.block_compare, from: blocks}
-  votes: {use: video.vote, from: {distances: distances, threshold: reel}}
-  cuts: {use: video.cuts, from: votes}
+  small: {use: video.shrink, from: gray}
+  sketches: {use: video.sketch, from: small}
+  changes: {use: video.changes, from: sketches}
 )");
   fmt::print("{:.0f}\n", static_cast<double>(frames) / seconds);
 }

@@ -1,21 +1,24 @@
 #!/usr/bin/env python3
-"""Times shots-otsu beside FFmpeg's scdet, whole process, on long H.264 files with grain."""
+"""Times shots beside FFmpeg's scdet and PySceneDetect, whole process, on long files with grain."""
 
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 Command = Sequence[str | Path]
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 DECODE_ONLY = "stages:\n  frames: {use: video.decode, with: {path: $input}}\n"
 MEBIBYTE = 1 << 20
+CORES = len(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -85,48 +88,118 @@ def peak_memory(command: Command, device: str) -> str:
         return f"{host}, {max(map(int, samples.read().split()))} MiB device"
 
 
-def measure(film: Film, arguments: argparse.Namespace, folder: Path) -> None:
+def headrace(
+    arguments: argparse.Namespace, pipeline: str | Path, video: Path, *more: str
+) -> Command:
+    options: Command = [
+        "-q",
+        "--force",
+        "--device",
+        arguments.device,
+        "-o",
+        video.parent / "results",
+    ]
+    return [arguments.bin / "headrace", "run", pipeline, video, *options, *more]
+
+
+def race(runners: dict[str, tuple[int, Callable[[], float]]], repeats: int) -> dict[str, float]:
+    """Takes each runner's frames and what times it, and gives its frames a second."""
+    times: dict[str, list[float]] = {name: [] for name in runners}
+    for _ in range(repeats):
+        for name, (_, run) in runners.items():
+            times[name].append(run())
+    rates = {name: runners[name][0] / statistics.median(times[name]) for name in runners}
+    for name, seconds in times.items():
+        spread = f"{min(seconds):.2f} to {max(seconds):.2f} s"
+        lead = f"shots is {rates['shots'] / rates[name]:.2f} times this"
+        print(f"  {name:14} {rates[name]:8,.0f} frames/s  ({spread}); {lead}", flush=True)
+    return rates
+
+
+def measure_h264(film: Film, arguments: argparse.Namespace, folder: Path) -> None:
     frames = round(film.frames * arguments.scale)
     piece = encode(arguments.source, film, folder)
     file = lengthen(piece, frames)
     (folder / "decode.yaml").write_text(DECODE_ONLY)
-
-    def headrace(pipeline: str | Path, video: Path = file) -> Command:
-        options: Command = ["-q", "--force", "--device", arguments.device, "-o", folder / "results"]
-        return [arguments.bin / "headrace", "run", pipeline, video, *options]
-
     commands: dict[str, Command] = {
-        "shots-otsu": headrace("shots-otsu"),
-        "decode only": headrace(folder / "decode.yaml"),
+        "shots": headrace(arguments, "shots", file),
+        "shots-report": headrace(arguments, "shots-report", file),
+        "shots-otsu": headrace(arguments, "shots-otsu", file),
+        "decode only": headrace(arguments, folder / "decode.yaml", file),
         "scdet": [*FFMPEG, "-i", file, "-vf", "scdet", "-f", "null", "-"],
     }
-    times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(arguments.repeats):
-        for name, command in commands.items():
-            times[name].append(seconds_of(command))
-    rate = {name: frames / statistics.median(seconds) for name, seconds in times.items()}
-
+    runners: dict[str, tuple[int, Callable[[], float]]] = {
+        name: (frames, partial(seconds_of, command)) for name, command in commands.items()
+    }
+    if shutil.which("scenedetect"):
+        # A quarter is long enough for its start-up not to count.
+        part = frames // 4 if arguments.device == "cuda" else frames
+        peer: Command = ["scenedetect", "-q", "-i", lengthen(piece, part), "detect-adaptive"]
+        runners["PySceneDetect"] = (part, partial(seconds_of, peer))
     print(f"{film.name}: {frames:,} frames, {file.stat().st_size / MEBIBYTE:.0f} MiB")
-    for name, seconds in times.items():
-        print(
-            f"  {name:12} {rate[name]:8,.0f} frames/s  ({min(seconds):.2f} to {max(seconds):.2f} s)"
-        )
-    print(f"  shots-otsu is {rate['shots-otsu'] / rate['scdet']:.2f} times scdet", end="")
-    print(f" and {rate['shots-otsu'] / rate['decode only']:.0%} of decoding alone")
+    race(runners, arguments.repeats)
 
     in_place: Command = [arguments.bin / "headrace-benchmarks", "analysis", file]
     environment = {**os.environ, "HEADRACE_TEST_DEVICE": arguments.device}
     analysis = float(subprocess.check_output(in_place, env=environment))
-    lead = analysis / rate["decode only"]
-    print(f"  analysis alone: {analysis:,.0f} frames/s, {lead:.1f} times decoding")
-
-    record = json.loads((folder / f"results/{file.name}.shots-otsu/run.json").read_text())
+    print(f"  analysis alone, on frames that are in place: {analysis:,.0f} frames/s")
+    record = json.loads((folder / f"results/{file.name}.shots/run.json").read_text())
     share = record["bytes_to_host"] / (frames * film.width * film.height)
     print(f"  to the device, {record['bytes_to_device']:,} bytes; back, {share:.4%} of the pixels")
+    print(
+        f"  {len(list(folder.glob(f'results/{file.name}.shots-report/thumbnails/*'))):,} thumbnails"
+    )
+    if not arguments.memory:
+        return
     busy = round(film.busy_frames * arguments.scale)
     for length in busy, 10 * busy:
-        peak = peak_memory(headrace("shots-otsu", lengthen(piece, length)), arguments.device)
-        print(f"  {length:,} frames: {peak}", flush=True)
+        command = headrace(arguments, "shots", lengthen(piece, length))
+        print(f"  {length:,} frames: {peak_memory(command, arguments.device)}", flush=True)
+
+
+def master(source: Path, file: Path, picture: str, frames: int) -> Path:
+    if not file.exists():
+        reading: Command = [
+            "-ss",
+            "10",
+            "-i",
+            source,
+            "-an",
+            "-vf",
+            picture,
+            "-frames:v",
+            str(frames),
+        ]
+        writing: Command = ["-c:v", "ffv1", "-level", "3", "-g", "1", "-slices", "16", file]
+        subprocess.run([*FFMPEG, *reading, *writing], check=True)
+    return file
+
+
+def decode_on_all_cores(file: Path) -> float:
+    begun = time.perf_counter()
+    command: Command = [*FFMPEG, "-threads", "1", "-i", file, "-f", "null", "-"]
+    for child in [subprocess.Popen(command) for _ in range(CORES)]:
+        child.wait()
+    return time.perf_counter() - begun
+
+
+def measure_ffv1(arguments: argparse.Namespace, folder: Path) -> None:
+    picture = "scale=720:576,noise=alls=5:allf=t,format=yuv422p10le"
+    piece = master(arguments.source, folder / "576.mkv", picture, 100)
+    share = 300
+    file = lengthen(piece, share * CORES)
+    print(f"FFV1, 576 lines at 10 bits: {share * CORES:,} frames")
+    runners: dict[str, tuple[int, Callable[[], float]]] = {
+        "shots": (share * CORES, partial(seconds_of, headrace(arguments, "shots", file))),
+        "ffmpeg a core": (share * CORES, partial(decode_on_all_cores, lengthen(piece, share))),
+    }
+    race(runners, arguments.repeats)
+    if not arguments.memory:
+        return
+    large = master(arguments.source, folder / "4k.mkv", "scale=4096:2160,format=gbrp16le", 4)
+    for length in 4 * CORES, 16 * CORES:
+        command = headrace(arguments, "shots-report", lengthen(large, length))
+        print(f"4K RGB at 16 bits, {length:,} frames: {peak_memory(command, arguments.device)}")
 
 
 def main() -> None:
@@ -137,11 +210,17 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="of the files' lengths")
     parser.add_argument("--keep", type=Path, help="a folder to keep the files in")
+    parser.add_argument("--memory", action="store_true", help="also measure peak memory")
+    parser.add_argument("--only", choices=[*(film.name for film in FILMS), "ffv1"])
     arguments = parser.parse_args()
-    print(f"{len(os.sched_getaffinity(0))} cores, median of {arguments.repeats}")
+    print(f"{CORES} cores, median of {arguments.repeats}")
     with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.keep or Path(scratch)
         for film in FILMS:
-            measure(film, arguments, arguments.keep or Path(scratch))
+            if arguments.only in (None, film.name):
+                measure_h264(film, arguments, folder)
+        if arguments.only in (None, "ffv1"):
+            measure_ffv1(arguments, folder)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,12 @@ class Case(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stderr)
         return done
 
+    def result(self, pipeline, source, *settings, options=()):
+        """Runs anew on the tested device, and returns the result's folder."""
+        sets = [word for setting in settings for word in ("--set", setting)]
+        self.headrace("run", pipeline, source, "--device", DEVICE, "--force", *sets, *options)
+        return Path("results", f"{source}.{pipeline}")
+
     def shots(self, *arguments, status=0, device=DEVICE):
         """Returns the lines on standard error."""
         done = self.headrace("run", "shots-otsu", "--device", device, *arguments, status=status)

@@ -25,7 +25,9 @@ struct Conditions {
 
 /// A file for the sources that read a family of formats.
 std::filesystem::path sample_file(const std::string& family, const std::filesystem::path& folder) {
-  if (family == "video") return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10");
+  if (family == "video") {
+    return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10 -bf 0");
+  }
   REQUIRE_MESSAGE(family == "points", "add a sample file for the family ", family);
   std::ofstream(folder / "sample.xyz") << "1 2 3\n4 5 6\n";
   return folder / "sample.xyz";
@@ -46,7 +48,7 @@ PointRecords sample_scan(std::size_t count) {
 /// Writes a pipeline that feeds a stage, by chaining registered stages from the sample sources.
 class Supply {
  public:
-  explicit Supply(const Catalog& catalog) {
+  Supply(const Catalog& catalog, std::filesystem::path folder) : folder_(std::move(folder)) {
     for (bool grew = true; grew;) {
       grew = false;
       for (const StageInfo* stage : catalog.stages()) {
@@ -108,11 +110,18 @@ class Supply {
       }
       links.push_back(fmt::format("{}: {}.{}", port.name, giver.name, giver.port));
     }
-    const char* smaller = find_named(stage.options, "size") != nullptr ? ", with: {size: 96}" : "";
-    lines[name] =
-        fmt::format("use: {}, from: {{{}}}{}", stage.name, fmt::join(links, ", "), smaller);
+    std::vector<std::string> options;
+    for (const OptionSpec& option : stage.options) {
+      if (option.name == "size") options.emplace_back("size: 96");
+      if (!option.reads.empty() && !option.fallback) {
+        options.push_back(option.name + ": " + sample_file(option.reads, folder_).string());
+      }
+    }
+    lines[name] = fmt::format("use: {}, from: {{{}}}, with: {{{}}}", stage.name,
+                              fmt::join(links, ", "), fmt::join(options, ", "));
   }
 
+  std::filesystem::path folder_;
   std::map<std::string, Giver> givers_ = {{"frames", {nullptr, "film", "out"}},
                                           {"point records", {nullptr, "scan", "out"}},
                                           {"rays", {nullptr, "rays", "out"}},
@@ -127,6 +136,7 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   const Frames film = sample_film({67, 43, ColourModel::ycbcr, 10, 1, 1}, conditions.frames, 1);
   auto stamps = make_batch<FrameStamps>(conditions.frames, Clock{{1, 25}, {25, 1}});
   std::iota(stamps.presentation().begin(), stamps.presentation().end(), 0);
+  std::iota(stamps.packets().begin(), stamps.packets().end(), 0);
   const auto film_script = cut_up(film, 20, conditions.batch);
   const auto stamp_script = cut_up(stamps, 20, conditions.batch);
 
@@ -151,16 +161,12 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
     rig.add<Take>(port.name + "_taker", &answer[port.name]);
     yaml += fmt::format("  take_{0}: {{use: test.{0}_taker, from: subject.{0}}}\n", port.name);
   }
-  yaml += Supply(rig.catalog()).pipeline(stage, "subject");
+  yaml += Supply(rig.catalog(), rig.folder()).pipeline(stage, "subject");
 
   std::vector<std::string> sets;
   for (const OptionSpec& option : stage.options) {
     if (option.name == "batch") sets.push_back(fmt::format("subject.batch={}", conditions.batch));
     if (option.name == "run") sets.push_back(fmt::format("subject.run={}", conditions.batch));
-    if (!option.reads.empty() && !option.fallback) {
-      sets.push_back(fmt::format("subject.{}={}", option.name,
-                                 sample_file(option.reads, rig.folder()).string()));
-    }
   }
   const RunReport report = Engine(rig.catalog(), rig.settings)
                                .run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});

@@ -210,6 +210,16 @@ TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no
   }
 }
 
+TEST_CASE("a film that ends just after an open GOP begins loses no frame") {
+  for (const int frames : {121, 123}) {
+    const fs::path file = clip(
+        "tail.mp4",
+        moving_picture(frames) +
+            " -pix_fmt yuv420p -x264-params keyint=60:scenecut=0:open-gop=1:bframes=3:b-adapt=0");
+    check_same(dealt(file, "run: 120"), single_decoder(file));
+  }
+}
+
 TEST_CASE("streams that were joined at open GOPs give a single decoder's frames") {
   for (const std::string name : {"open_gop.mp4", "open_gop.hevc.mp4"}) {
     const fs::path whole =

@@ -86,9 +86,10 @@ class Dealer {
     return max<std::size_t>(packet.bytes, max<std::size_t>(most_run_bytes / most_packets, 1));
   }
 
-  bool ends_before(const Extent& run, const Packet* next) const {
+  bool ends_before(const Extent& run, std::size_t index) {
+    const Packet* next = ahead_.peek(index);
     if (next == nullptr) return true;
-    if (run.packets == 0 || next->entry == Entry::none) return false;
+    if (run.packets == 0 || !ahead_.can_enter(index)) return false;
     const bool seams_would_cross = run.start == Entry::open && run.packets < overlap_packets;
     if (seams_would_cross) return false;
     if (nvdec_ && next->entry == Entry::open && reel_->parameters->codec_id == AV_CODEC_ID_H264) {
@@ -100,7 +101,7 @@ class Dealer {
   /// By the first run. One that is too long to queue leaves the other decoders waiting.
   std::uint64_t expected_runs() {
     Extent first;
-    for (std::size_t weight = 0; !ends_before(first, ahead_.peek(first.packets));) {
+    for (std::size_t weight = 0; !ends_before(first, first.packets);) {
       if (weight >= most_run_bytes) return 1;
       weight += weight_of(*ahead_.peek(first.packets));
       first.add(*ahead_.peek(first.packets));
@@ -132,7 +133,7 @@ class Dealer {
       workers_.emplace_back([this] { work(); });
     }
     runs_.push(feed_, run, 1);
-    for (Extent extent; !ends_before(extent, ahead_.peek(0));) {
+    for (Extent extent; !ends_before(extent, 0);) {
       Packet packet = ahead_.take();
       extent.add(packet);
       const std::size_t weight = weight_of(packet);

@@ -16,13 +16,15 @@ class HEADRACE_API Timecodes {
 
   /// Where shot `index` starts, or for one past the last, where that ends. From the reel's start.
   std::int64_t border(std::size_t index) const { return borders_.at(index); }
+  double rate() const { return rate_; }
   /// The frames from midnight to the reel's start.
   std::int64_t start() const { return start_; }
   bool drops_frames() const { return drops_frames_; }
   std::string text(std::int64_t frame) const;
 
  private:
-  int rate_;  ///< Rounded.
+  double rate_;
+  int whole_rate_;
   std::int64_t start_ = 0;
   bool drops_frames_ = false;
   std::vector<std::int64_t> borders_;

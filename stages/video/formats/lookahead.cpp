@@ -34,6 +34,7 @@ bool Lookahead::read(std::size_t count) {
                  min(reel_.expected_packets(), reel_.clock.skipped_frames));
     is_cut_off_ = damage && !packet;
     ended_ = !packet || is_past(*packet, shown_, end_, 1).value_or(false);
+
     if (!packet) break;
     packet->entry = entry_points_.judge(*packet->data);
     if (damage && packet->flaw == Flaw::none) {
@@ -50,7 +51,7 @@ bool Lookahead::read(std::size_t count) {
   return packets_.size() >= count;
 }
 
-/// Closes the open entries within an overlap of a joint, on either side of it.
+/// Within an overlap of a joint, on either side of it, no open GOP is entered.
 void Lookahead::keep_clear_of_joints() {
   since_joint_ = packets_.back().entry == Entry::joint ? 0 : since_joint_ + 1;
   if (since_joint_ > overlap_packets) return;
@@ -97,7 +98,7 @@ void Lookahead::skip_to(Moment start) {
     if (packet == nullptr || !is_regular_ || is_past(*packet, frame, start, -1).value_or(true)) {
       return;
     }
-    const bool is_entry = index > 0 && packet->entry != Entry::none;
+    const bool is_entry = index > 0 && can_enter(index);
     if (const auto leading = is_entry ? leading_frames(index) : std::nullopt) {
       for (; index > 0; --index) take();
       bytes = 0;

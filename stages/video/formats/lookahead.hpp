@@ -28,12 +28,21 @@ class Lookahead {
   Packet take();
 
   int x264_build();
+  /// Whether a run may start at a packet. An H.264 decoder that is drained just after it has
+  /// entered an open GOP gives no frames.
+  bool can_enter(std::size_t index) {
+    const Entry entry = peek(index)->entry;
+    return entry == Entry::open ? packets_.size() > index + overlap_packets / 2
+                                : entry != Entry::none;
+  }
+
   /// Ask at the end.
   bool is_cut_off() const { return is_cut_off_; }
 
  private:
   bool read(std::size_t count);
   void keep_clear_of_joints();
+
   /// Whether a packet, which is about frame `frame`, is at least `margins` after the moment.
   std::optional<bool> is_past(const Packet& packet, std::int64_t frame, Moment moment,
                               int margins) const;

@@ -45,6 +45,8 @@ class Fetcher {
 
   void work() {
     Worker worker{Decoder(*reader_.reel().parameters, {}), {}, {}, 0};
+    // H.264 does not trust the frames of an open GOP if it is drained soon after entering it.
+    worker.decoder.context().flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
     for (const int size : request_.sizes) worker.makers.emplace_back(reader_.reel(), size);
     for (std::unique_lock lock(turn_); next_ < errands_.size(); lock.lock()) {
       const Errand& errand = errands_[next_++];

@@ -59,7 +59,9 @@ std::vector<Candidate> find_candidates(const Evidence& evidence, Verdicts& verdi
   }
   for (const int lag : {1, 2}) {
     for (Frame last = FrameChanges::lag(lag); last < evidence.frames(); ++last) {
-      if (evidence.off_blend(last, lag) > 0.45 || goes_on(evidence, last, lag)) continue;
+      const bool is_mixed =
+          evidence.off_blend(last, lag) <= 0.45 && evidence.lopsided(last, lag) < 0.4;
+      if (!is_mixed || goes_on(evidence, last, lag)) continue;
       // The first frame that is more of the new shot than of the old.
       const Frame frame =
           evidence.spread(last, 0) > evidence.spread(last - 1, 0) && lag == 1 ? last : last - 1;
@@ -74,6 +76,25 @@ std::vector<Candidate> find_candidates(const Evidence& evidence, Verdicts& verdi
 }
 
 }  // namespace
+
+void judge_gaps(const Evidence& evidence, std::span<const Flaw> flaws, Verdicts& verdicts) {
+  const auto is_black = [&](Frame frame) {
+    return frame < evidence.frames() && flaws[frame] == Flaw::missing &&
+           evidence.contrast(frame) == 0;
+  };
+  for (Frame first = 0; first < evidence.frames(); ++first) {
+    if (!is_black(first)) continue;
+    Frame next = first;
+    while (is_black(next)) ++next;
+    if (first > 0 && next < evidence.frames()) {
+      const double change = evidence.lasting_change(first, next, 2 * (next - first + 1));
+      const double score = score_of(45 * (change - 0.65));
+      if (verdicts.passes(score)) verdicts.accept(Transitions::Kind::cut, next, next, score);
+    }
+    verdicts.reserve(first, next - 1);
+    first = next;
+  }
+}
 
 void judge_cuts(const Evidence& evidence, Verdicts& verdicts) {
   std::vector<Candidate> candidates = find_candidates(evidence, verdicts);

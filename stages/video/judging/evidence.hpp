@@ -120,6 +120,8 @@ class Verdicts {
 };
 
 /// In the order in which they judge, since each keeps clear of what the earlier ones found.
+/// Gaps are missing frames for which there was no neighbour to copy, and which are black.
+void judge_gaps(const Evidence& evidence, std::span<const Flaw> flaws, Verdicts& verdicts);
 void judge_fades(const Evidence& evidence, double frame_rate, Verdicts& verdicts);
 void judge_cuts(const Evidence& evidence, Verdicts& verdicts);
 void judge_blends(const Evidence& evidence, Verdicts& verdicts);

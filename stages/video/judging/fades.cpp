@@ -8,8 +8,11 @@ namespace headrace::video {
 namespace {
 
 constexpr Frame longest_ramp = 72;
-/// A contrast. A quick fade may skip the frame that would be quite blank.
+/// Two contrasts. Heavy grain keeps a blank picture above `Evidence::blank`. A quick fade may skip
+/// the blank frame altogether, but a slow one that stops this high is a move onto sky or fog.
+constexpr double grainy = 1;
 constexpr double faint = 2;
+constexpr Frame longest_quick_fade = 24;
 
 /// One side of a valley in the contrast.
 struct Slope {
@@ -19,54 +22,43 @@ struct Slope {
   bool is_gradual = false;
 };
 
-class Valley {
- public:
-  Valley(const Evidence& evidence, Frame bottom)
-      : evidence_(evidence),
-        floor_(evidence.contrast(bottom)),
-        left(climb(bottom, -1)),
-        right(climb(bottom, 1)) {}
-
- private:
-  bool holds(Frame frame) const { return frame >= 0 && frame < evidence_.frames(); }
-
-  /// The top is where the rise, over the root of its length, is greatest: the end of a ramp, the
-  /// edge of a step, and little moved by flicker.
-  Slope climb(Frame foot, int direction) const {
-    const double rim = floor_ + clamp(floor_, 0.1, 0.4);
-    // Dust lifts a blank frame over the rim now and then.
-    for (Frame frame = foot; holds(frame) && std::abs(frame - foot) <= 4 &&
-                             evidence_.contrast(frame) <= rim + 2 * min(floor_, 0.4);
-         frame += direction) {
-      if (evidence_.contrast(frame) <= rim) foot = frame;
-    }
-    Slope slope{foot, foot};
-    double best = 0;
-    double highest = 0;
-    double steepest = 0;
-    for (Frame length = 1; length <= longest_ramp && holds(foot + direction * length); ++length) {
-      const Frame frame = foot + direction * length;
-      const double rise = evidence_.contrast(frame) - floor_;
-      const double step = evidence_.contrast(frame) - evidence_.contrast(frame - direction);
-      const bool is_lit = highest > 2 * floor_ + 0.3;
-      const bool is_cut = evidence_.apart(max(frame, frame - direction), 0) > 0.68;
-      if (rise < highest / 2 - 0.1 - floor_ || (is_lit && is_cut && length > 3)) break;
-      highest = max(highest, rise);
-      steepest = max(steepest, step);
-      if (rise <= best * std::sqrt(length)) continue;
-      best = rise / std::sqrt(length);
-      slope = {foot, frame, 12 * std::log(rise / (3 * floor_ + 0.3)),
-               length >= 3 && steepest < 0.65 * rise};
-    }
-    return slope;
+/// The top is where the rise, over the root of its length, is greatest: the end of a ramp, the
+/// edge of a step, and little moved by flicker.
+Slope climb(const Evidence& evidence, Frame foot, int direction) {
+  const auto holds = [&](Frame frame) { return frame >= 0 && frame < evidence.frames(); };
+  const double floor = evidence.contrast(foot);
+  const double rim = floor + clamp(floor, 0.1, 0.4);
+  // Dust lifts a blank frame over the rim now and then.
+  for (Frame frame = foot; holds(frame) && std::abs(frame - foot) <= 4 &&
+                           evidence.contrast(frame) <= rim + 2 * min(floor, 0.4);
+       frame += direction) {
+    if (evidence.contrast(frame) <= rim) foot = frame;
   }
+  Slope slope{foot, foot};
+  double best = 0;
+  double highest = 0;
+  double steepest = 0;
+  for (Frame length = 1; length <= longest_ramp && holds(foot + direction * length); ++length) {
+    const Frame frame = foot + direction * length;
+    const double rise = evidence.contrast(frame) - floor;
+    const double step = evidence.contrast(frame) - evidence.contrast(frame - direction);
+    const bool is_lit = highest > 2 * floor + 0.3;
+    const bool is_cut = evidence.apart(max(frame, frame - direction), 0) > 0.68;
+    if (rise < highest / 2 - 0.1 - floor || (is_lit && is_cut && length > 3)) break;
+    highest = max(highest, rise);
+    steepest = max(steepest, step);
+    if (rise <= best * std::sqrt(length)) continue;
+    best = rise / std::sqrt(length);
+    slope = {foot, frame, 12 * std::log(rise / (3 * floor + 0.3)),
+             length >= 3 && steepest < 0.65 * rise};
+  }
+  return slope;
+}
 
-  const Evidence& evidence_;
-  double floor_;
-
- public:
-  const Slope left;
-  const Slope right;
+struct Valley {
+  double floor;
+  Slope left;
+  Slope right;
 };
 
 class FadeJudge {
@@ -80,6 +72,8 @@ class FadeJudge {
     const Slope& out = valley.left;
     const Slope& in = valley.right;
     const bool is_brief = in.foot - out.foot < longest_hold_;
+    const bool is_quick = passes(out) && passes(in) && in.top - out.top <= longest_quick_fade;
+    if (!is_quick && valley.floor > grainy) return;
     if (is_brief && passes(out) && passes(in)) {
       if (out.is_gradual || in.is_gradual) {
         accept(out.top + 1, in.is_gradual ? in.top - 1 : in.top, min(out.weight, in.weight));
@@ -132,7 +126,8 @@ void judge_fades(const Evidence& evidence, double frame_rate, Verdicts& verdicts
                              seen[min(bottom + 1, evidence.frames() - 1)];
     seen[bottom] = true;
     if (is_on_slope) continue;
-    const Valley valley(evidence, bottom);
+    const Valley valley{evidence.contrast(bottom), climb(evidence, bottom, -1),
+                        climb(evidence, bottom, 1)};
     const bool is_new =
         std::none_of(seen.begin() + valley.left.foot, seen.begin() + bottom, std::identity()) &&
         std::none_of(seen.begin() + bottom + 1, seen.begin() + valley.right.foot + 1,

@@ -1,0 +1,130 @@
+"""What the pipeline shots finds in reels that the tests splice, and its params."""
+
+import csv
+import random
+from itertools import accumulate
+from pathlib import Path
+
+from program import Case, cuts, ffmpeg, load, main
+from reels import aged, film, shot, spliced, transitions
+
+FAST = "-preset", "ultrafast", "-crf", "18"
+
+
+class Detector(Case):
+    def found(self, graph, *settings):
+        film("a.mp4", graph, *FAST)
+        return transitions(self.result("shots", "a.mp4", *settings))
+
+    def test_each_kind_of_transition_is_named_and_outlined(self):
+        kinds = {"fade": "dissolve", "fadeblack": "fade", "fadewhite": "fade"}
+        kinds |= dict.fromkeys(["wipeleft", "wipeup", "radial"], "wipe")
+        for effect, kind in kinds.items():
+            for frames in 12, 30:
+                with self.subTest(effect=effect, frames=frames):
+                    join = f"xfade={effect}:duration={frames / 25}:offset=2"
+                    graph = f"{shot(1, 90, 't*2')}[a];{shot(2, 90, 't*2')}[b];[a][b]{join},format=yuv420p"
+                    ((name, first, last),) = self.found(graph)
+                    self.assertEqual(name, kind)
+                    self.assertAlmostEqual(first, 50, delta=frames / 3)
+                    self.assertAlmostEqual(last, 50 + frames, delta=frames / 3)
+
+    def test_only_the_cut_is_found_in_disturbed_film(self):
+        for name, disturbance in {
+            "aged": aged(2),
+            "flash": "eq=brightness=0.6:enable='between(n,15,17)'",
+            "white frames": "drawbox=c=white:t=fill:enable='between(n,15,16)'",
+            "black frame": "drawbox=c=black:t=fill:enable='eq(n,60)'",
+            "lamp": "eq=brightness=0.2:contrast=1.3:enable='gte(n,20)'",
+            "scratch": "drawbox=100:0:3:ih:white:fill:enable='lt(mod(n,11),4)'",
+            "caption": "drawbox=60:150:200:16:white:fill:enable='between(n,10,60)'",
+            "window": "scale=224:100,pad=320:180:48:40",
+            "dark": "lutyuv=y='16+val/8'",
+            "on fours": "fps=25/4,fps=25",
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(self.found(f"{spliced(40, 40)},{disturbance}"), [("cut", 40, 40)])
+
+    def test_a_whip_pan_is_no_transition(self):
+        self.assertEqual(self.found(shot(1, 70, "500*(1-cos(PI*clip((n-20)/30,0,1)))")), [])
+
+    def test_even_pictures_are_shots_too(self):
+        colours = "".join(f"color={c}:d=1[{c}];" for c in ("red", "blue", "white"))
+        self.assertEqual(
+            self.found(colours + "[red][blue][white]concat=3"), [("cut", 25, 25), ("cut", 50, 50)]
+        )
+
+    def test_a_film_may_open_and_close_on_a_fade(self):
+        self.assertEqual(self.found(f"{shot(1, 100)},fade=in:0:20,fade=out:78:20"), [])
+
+    def test_a_long_black_is_a_shot_between_two_fades(self):
+        graph = f"{shot(1, 80)},fade=out:30:20[a];{shot(2, 80)},fade=in:30:20[b];[a][b]concat"
+        self.assertEqual([kind for kind, _, _ in self.found(graph)], ["fade", "fade"])
+
+    def test_random_splices_are_found_on_the_frame(self):
+        for seed in range(3):
+            lengths = random.Random(seed).choices([3, 4, 7, 12, 30], k=12)
+            self.found(f"{spliced(*lengths)},{aged()}")
+            self.assertEqual(cuts("results/a.mp4.shots"), list(accumulate(lengths))[:-1])
+
+    def test_a_short_shot_joins_a_neighbour(self):
+        film("a.mp4", spliced(4, 30, 10, 30, 4), *FAST)
+        for shortest, count in ("0", 4), ("5f", 2), ("0.4", 2), ("0.41s", 1), ("1:00", 0):
+            found = cuts(self.result("shots", "a.mp4", f"shortest={shortest}"))
+            self.assertEqual(len(found), count, shortest)
+            self.assertLessEqual(set(found), {4, 34, 44, 74})
+
+    def test_crop_and_sensitivity_find_a_cut_in_part_of_the_picture(self):
+        graph = f"{shot(9, 60)}[a];{spliced(30, 30)},crop=320:100[b];[a][b]overlay"
+        self.assertEqual(self.found(graph), [])
+        self.assertEqual(self.found(graph, "crop=0, 0, 320, 100"), [("cut", 30, 30)])
+        self.assertEqual(self.found(graph, "sensitivity=0.95"), [("cut", 30, 30)])
+
+    def test_statistics_have_a_row_a_frame(self):
+        self.found(spliced(20, 20))
+        self.assertFalse(Path("results/a.mp4.shots/statistics.csv").exists())
+        self.found(spliced(20, 20), "statistics=true")
+        rows = list(csv.DictReader(Path("results/a.mp4.shots/statistics.csv").read_text().split()))
+        self.assertEqual(len(rows), 40)
+        peaks = [(row["frame"], row["time"]) for row in rows if float(row["cut"]) > 0.5]
+        self.assertEqual(peaks, [("20", "0.8")])
+
+    def test_a_range_has_the_frames_and_times_of_the_whole(self):
+        source = film("a.y4m", spliced(*[70] * 10, size="192:108"))
+        gop = "keyint=24:scenecut=0:bframes=3"
+        slow_start = "setpts='if(lt(N,100),2*N,N+100)'"
+        for name, encoding, skips in [
+            ("closed.mp4", ["-x264-params", gop], True),
+            ("open.ts", ["-c:v", "libx264", "-x264-params", gop + ":open-gop=1"], True),
+            ("dvd.mpg", ["-c:v", "mpeg2video", "-bf", "2", "-q:v", "4"], True),
+            ("variable.mkv", ["-vf", slow_start, "-fps_mode", "passthrough", "-g", "30"], True),
+            ("master.mov", ["-c:v", "mjpeg"], True),
+            ("bare.h264", ["-x264-params", gop], False),
+        ]:
+            with self.subTest(name):
+                ffmpeg("-i", source, "-preset", "veryfast", *encoding, name)
+                whole = load(self.result("shots", name) / "shots.json")["shots"]
+                by_time = f"start={whole[4]['start']}", f"end=0:{whole[6]['start']}"
+                for settings in by_time, ("start=280f", "end=420f"):
+                    result = self.result("shots", name, *settings, "statistics=true")
+                    self.assertEqual(load(result / "shots.json")["shots"], whole[4:6])
+                    self.assertEqual(load(result / "run.json")["warnings"], [])
+                    rows = (result / "statistics.csv").read_text().split()[1:]
+                    self.assertEqual(not rows[0].startswith("0,"), skips)
+
+    def test_bad_params_are_refused(self):
+        film("a.mp4", spliced(20, 20), *FAST)
+        for setting, status, message in [
+            ("start=1,5", 2, '"start" takes seconds'),
+            ("crop=1:2:3:4", 2, "X,Y,WIDTH,HEIGHT"),
+            ("frame_rate=0", 2, "a rate such as"),
+            ("crop=1,0,320,180", 1, "reaches past a picture of 320 x 180"),
+            ("start=2", 1, "after the last frame, which is 39 at 1.560 s"),
+            ("end=0", 1, "no frame lies between"),
+        ]:
+            done = self.headrace("run", "shots", "a.mp4", "--set", setting, status=status)
+            self.assertIn(message, done.stderr)
+
+
+if __name__ == "__main__":
+    main()
