@@ -1,16 +1,17 @@
 # Takes the params of shots too.
 #
-#   film ┬ pictures ─ report
+#   film ┬ album ─ pictures ─ report
 #        └ edl, otio, chapters, qp
 description: Find the shots, and write a report page, thumbnails and lists for editing tools
 params:
   thumbnails: {default: 1, help: "Pictures of each shot: one, or several from its first frame to its last"}
   thumbnail_size: {default: 320, help: Most pixels on a picture's longer side}
 stages:
-  film: {use: shots}
+  film: {use: shots, with: {frames.sample: 8}}
+  album: {use: video.album, from: film.frames.samples, with: {size: $thumbnail_size}}
   pictures:
     use: video.thumbnails
-    from: {shots: film, stamps: film.frames.stamps}
+    from: {shots: film, stamps: film.frames.stamps, album: album}
     with: {path: $input, count: $thumbnails, size: $thumbnail_size}
   report:
     use: video.write_report

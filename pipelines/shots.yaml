@@ -1,5 +1,6 @@
-#   frames ─ gray ─ small ─ sketches ─ changes ┬ transitions ┬ table
-#     └ times ─────────────────────────────────┴─────────────┴ shots ─ list
+#   frames ┬ gray ─ small ─ sketches ─ changes ┬ transitions ┬ table
+#          ├ tints ────────────────────────────┤             │
+#          └ times ────────────────────────────┴─────────────┴ shots ─ list
 description: Find the shots in a film, with the cuts, fades, dissolves and wipes between them
 params:
   sensitivity: {default: 0.5, help: "From 0.05 to 0.95; higher finds more transitions, true and false"}
@@ -21,7 +22,11 @@ stages:
   small: {use: video.shrink, from: gray, with: {crop: $crop}}
   sketches: {use: video.sketch, from: small}
   changes: {use: video.changes, from: sketches}
-  transitions: {use: video.transitions, from: {changes: changes, times: times}, with: {sensitivity: $sensitivity}}
+  tints: {use: video.tint, from: frames}
+  transitions:
+    use: video.transitions
+    from: {changes: changes, tints: tints, times: times}
+    with: {sensitivity: $sensitivity}
   table: {use: table.write, from: transitions.scores, with: {file: statistics.csv}, when: $statistics}
   shots:
     use: video.shots

@@ -20,6 +20,7 @@ add_executable(headrace-tests
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
 
+target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
 target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})
 target_link_libraries(headrace-tests PRIVATE
   headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
@@ -47,9 +48,9 @@ add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
 foreach(suite conformance decode device points runtime video)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands exports report results)
+foreach(suite commands report results)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite archive corpus detector films scans)
+foreach(suite archive corpus detector exports films scans)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

@@ -29,6 +29,12 @@ std::vector<std::string> open_inputs(const Declaration& inner) {
   return names;
 }
 
+/// The inner stage that an entry `stage.option` of `with` is meant for.
+DeclaredStage* holder_of(const Entry& entry, Declaration& inner) {
+  const std::size_t dot = entry.name.rfind('.');
+  return dot != std::string::npos ? find_named(inner.stages, entry.name.substr(0, dot)) : nullptr;
+}
+
 class Nester {
  public:
   Nester(const Catalog& catalog, Problems& problems) : catalog_(catalog), problems_(problems) {}
@@ -77,11 +83,20 @@ class Nester {
 
   void add_inner(Declaration& outer, const DeclaredStage& holder, Declaration inner) {
     const std::string prefix = holder.name + ".";
-    add_params(outer, holder, inner.params);
+
     const auto feeds = match_inputs(holder, open_inputs(inner));
     for (DeclaredStage& stage : inner.stages) {
-      stage.name.insert(0, prefix);
       for (Entry& entry : stage.with) qualify_param(entry, prefix);
+    }
+    for (Entry entry : holder.with) {
+      DeclaredStage* stage = holder_of(entry, inner);
+      if (stage == nullptr) continue;
+      entry.name.erase(0, stage->name.size() + 1);
+      stage->with.insert(stage->with.begin(), std::move(entry));  // The first of a name counts.
+    }
+    add_params(outer, holder, inner);
+    for (DeclaredStage& stage : inner.stages) {
+      stage.name.insert(0, prefix);
       for (Entry& entry : stage.when) qualify_param(entry, prefix);
       stage.when.insert(stage.when.end(), holder.when.begin(), holder.when.end());
       for (Entry& link : stage.from) {
@@ -104,10 +119,10 @@ class Nester {
   }
 
   /// A param that `with` leaves out follows the outer pipeline's of the same name.
-  void add_params(Declaration& outer, const DeclaredStage& holder,
-                  std::vector<DeclaredParam>& params) {
+  void add_params(Declaration& outer, const DeclaredStage& holder, Declaration& inner) {
+    std::vector<DeclaredParam>& params = inner.params;
     for (const Entry& entry : holder.with) {
-      if (find_named(params, entry.name) != nullptr) continue;
+      if (find_named(params, entry.name) != nullptr || holder_of(entry, inner) != nullptr) continue;
       problems_.add(entry.name_where, unknown_name(holder.use.text.value_or("") + " param",
                                                    entry.name, names_of(params)));
     }

@@ -72,6 +72,7 @@ Ratio parse_rate(const std::string& text) {
 struct Decode : Source {
   Output<Frames> frames{this, "frames"};
   Output<FrameStamps> stamps{this, "stamps", Gives::each_batch, Lies::on_host};
+  Output<video::Samples> samples{this, "samples"};
   InputFile path{this, "path", "video", "The video file, or the numbered frames"};
   Option<std::string> frame_rate{
       this, "frame_rate", "", "Of numbered frames; by default their header's, or else 24",
@@ -89,6 +90,10 @@ struct Decode : Source {
                   at_least(0)};
   Option<int> decoders{this, "decoders", 0, "Most decoders at once; 0 suits the device",
                        between(0, 256)};
+  Option<int> sample{
+      this, "sample", 0,
+      "One frame in so many also goes to the port samples, unless each stands alone; 0 for none",
+      at_least(0)};
   Option<bool> nvdec{this, "nvdec", true, "On a GPU, use its decoders where the codec allows"};
 
   void produce(Feed& feed) const override {
@@ -99,8 +104,10 @@ struct Decode : Source {
                                batch,
                                run,
                                decoders,
+                               sample,
                                frames,
                                stamps,
+                               samples,
                                nvdec ? copy_surface : nullptr});
   }
 };

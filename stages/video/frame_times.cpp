@@ -35,12 +35,15 @@ class StampChoice {
 
 /// In ticks. Time never runs backwards: a frame with no usable stamp follows the one before.
 struct Timeline {
-  double place(std::int64_t stamp, double duration, double ticks_a_second) {
+  double place(std::int64_t stamp, double duration, double ticks_a_second, double longest_gap) {
     double start = end;
     if (stamp != no_stamp) {
       const auto ticks = static_cast<double>(stamp);
       // A long way back is a new clock, as where two recordings were joined.
-      if (!origin || ticks - *origin < last_start - ticks_a_second) origin = ticks - end;
+      const bool is_new_clock = origin && end > 0 &&
+                                (ticks - *origin < last_start - ticks_a_second ||
+                                 ticks - *origin > end + longest_gap * ticks_a_second);
+      if (!origin || is_new_clock) origin = ticks - end;
       if (ticks - *origin > last_start) start = ticks - *origin;
     }
     last_start = start;
@@ -73,7 +76,9 @@ struct FrameTimesStage : Stage {
           timeline.choice.choose(stamps.presentation()[i], stamps.decoding()[i]);
       const double duration =
           stamps.durations()[i] > 0 ? static_cast<double>(stamps.durations()[i]) : usual;
-      times.starts()[i] = timeline.place(stamp, duration, ticks_a_second) / ticks_a_second;
+      times.starts()[i] =
+          timeline.place(stamp, duration, ticks_a_second, stamps.clock.longest_gap) /
+          ticks_a_second;
       times.ends()[i] = timeline.end / ticks_a_second;
       times.flaws()[i] = stamps.flaws()[i];
     }

@@ -1,5 +1,5 @@
 // Finds cuts, fades, dissolves and wipes, and says how much each frame looks like one.
-//   transitions: {use: video.transitions, from: {changes: changes, times: times}}
+//   transitions: {use: video.transitions, from: {changes: changes, tints: tints, times: times}}
 #include <algorithm>
 #include <headrace/headrace.hpp>
 
@@ -10,25 +10,29 @@ using namespace headrace::video;
 
 namespace {
 
-/// A wipe or a dissolve into a brief blank, and whatever leads out of it, are one transition.
-std::vector<Transition> join_across_blanks(std::vector<Transition> found,
-                                           const Evidence& evidence) {
+/// A gradual transition and its neighbour are one if only a brief blank or a frame or two part
+/// them, as where an iris closes on black.
+bool belong_together(const Transition& earlier, const Transition& later, const Evidence& evidence) {
+  if (earlier.kind == Transitions::Kind::cut && later.kind == Transitions::Kind::cut) return false;
+  const auto first = static_cast<Frame>(earlier.last) + 1;
+  const auto end = static_cast<Frame>(later.first);
+  const bool are_fades = earlier.kind == Transitions::Kind::fade && later.kind == earlier.kind;
+  if (end - first <= 2 && !are_fades) return true;
+  bool is_blank = end > first && end - first < evidence.longest_slow_flash();
+  for (Frame frame = first; is_blank && frame < end; ++frame) is_blank = evidence.is_blank(frame);
+  return is_blank;
+}
+
+std::vector<Transition> joined(std::vector<Transition> found, const Evidence& evidence) {
   std::ranges::sort(found, {}, &Transition::first);
-  std::vector<Transition> joined;
+  std::vector<Transition> all;
   for (const Transition& next : found) {
-    const bool is_near = !joined.empty() && next.first - joined.back().last <= longest_slow_flash &&
-                         next.first - joined.back().last > 1;
-    bool joins = is_near && (joined.back().kind != Transitions::Kind::cut ||
-                             next.kind != Transitions::Kind::cut);
-    for (std::uint64_t frame = next.first - 1; joins && frame > joined.back().last; --frame) {
-      joins = evidence.contrast(static_cast<Frame>(frame)) < Evidence::blank;
-    }
-    if (!joins) joined.push_back(next);
-    Transition& whole = joined.back();
+    if (all.empty() || !belong_together(all.back(), next, evidence)) all.push_back(next);
+    Transition& whole = all.back();
     whole = {whole.kind == Transitions::Kind::cut ? next.kind : whole.kind, whole.first, next.last,
              max(whole.score, next.score)};
   }
-  return joined;
+  return all;
 }
 
 Transitions table_of(Context& context, const std::vector<Transition>& found) {
@@ -62,6 +66,7 @@ FrameScores scores_of(Context& context, const Evidence& evidence, const Verdicts
 
 struct FindTransitions : Stage {
   Input<FrameChanges> changes{this, "changes", Need::whole_stream};
+  Input<FrameTints> tints{this, "tints", Need::whole_stream};
   Input<FrameTimes> times{this, "times", Need::whole_stream};
   Output<Transitions> out{this, "transitions"};
   Output<FrameScores> scores{this, "scores"};
@@ -69,20 +74,21 @@ struct FindTransitions : Stage {
                              "A transition's score must be above 1 less this", between(0.05, 0.95)};
 
   void process(Context& context) const override {
-    const Evidence evidence(context.get(changes));
     const FrameTimes& clock = context.get(times);
-    if (clock.count != context.get(changes).count) {
-      throw Error("the changes and the times differ in length");
+    if (clock.count != context.get(changes).count || clock.count != context.get(tints).count) {
+      throw Error("its inputs differ in length");
     }
+    const Evidence evidence(context.get(changes), context.get(tints),
+                            clock.clock.frame_rate.value());
     Verdicts verdicts(evidence.frames(), 1 - sensitivity);
-    judge_gaps(evidence, clock.flaws(), verdicts);
-    judge_fades(evidence, clock.clock.frame_rate.value(), verdicts);
+    judge_damage(evidence, clock.flaws(), verdicts);
+    judge_fades(evidence, verdicts);
     judge_cuts(evidence, verdicts);
     judge_blends(evidence, verdicts);
     FrameScores rows = scores_of(context, evidence, verdicts, clock);
     rows.threshold = 1 - sensitivity;
     context.put(scores, std::move(rows));
-    context.put(out, table_of(context, join_across_blanks(verdicts.found, evidence)));
+    context.put(out, table_of(context, joined(verdicts.found, evidence)));
   }
 };
 

@@ -29,6 +29,12 @@ struct WriteEdl : Stage {
     fmt::print(out, "TITLE: {}\nFCM: {}DROP FRAME\n", title,
                timecodes.drops_frames() ? "" : "NON-");
     for (std::size_t i = 0; i < shots.count; ++i) {
+      if (timecodes.text(timecodes.border(i + 1)) < timecodes.text(timecodes.border(i))) {
+        context.warn("past_midnight",
+                     "the timecode passes midnight, which some programs misread in an EDL; --set "
+                     "timecode= starts it elsewhere",
+                     1);
+      }
       // The record side repeats the source's, so that a conform lays the cuts over the master.
       fmt::print(out, "\n{0:03}  {1:8} V     C        {2} {3} {2} {3}\n* FROM CLIP NAME: {4}\n",
                  i + 1, *reel, timecodes.text(timecodes.border(i)),

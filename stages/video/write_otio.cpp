@@ -45,7 +45,7 @@ struct Timeline {
 
   Json media() const {
     const Json available = range(0, timecodes.border(shots.count));
-    const auto first = parse_frame_name(reel.files.front());
+    const auto first = parse_frame_names(reel.files).front();
     if (reel.files.size() == 1 || !first) {
       return {{"OTIO_SCHEMA", "ExternalReference.1"},
               {"name", reel.title()},

@@ -8,7 +8,6 @@
 #include "report_parts.hpp"
 #include "video/clock_time.hpp"
 #include "video/formats/exports.hpp"
-#include "video/previews.hpp"
 
 extern "C" {
 #include <libavutil/base64.h>

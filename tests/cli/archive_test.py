@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import struct
 from pathlib import Path
 
@@ -88,6 +89,51 @@ class Damage(Case):
         shots = load(result / "shots.json")
         self.assertEqual((shots["damage"][0]["end"], shots["transitions"][-1]["time"]), (0.8, 1.6))
 
+    def test_broken_slices_are_noticed_and_are_no_cuts(self):
+        film("a.mp4", spliced(25, 25), "-x264-params", "keyint=10:scenecut=0:bframes=0:threads=1")
+        start, end = packet_offsets("a.mp4")[10:12]
+        overwrite("a.mp4", start + 100, random.Random(1).randbytes(end - start - 100))
+        result = self.result("shots", "a.mp4")
+        self.assertEqual((damage(result), cuts(result)), ([("broken", 10, 19)], [25]))
+
+    def test_frames_that_a_demuxer_passes_over_are_noticed(self):
+        for name, encoding in {
+            "a.avi": ["-c:v", "utvideo"],
+            "a.mxf": ["-c:v", "mpeg2video", "-g", "1"],
+            "a.dv": ["-s", "720x576"],
+        }.items():
+            with self.subTest(name):
+                offsets = packet_offsets(film(name, spliced(20, 20), *encoding))
+                start = offsets[10] if name == "a.dv" else offsets[9] + 100
+                overwrite(name, start, bytes(512 if name == "a.dv" else offsets[12] - start))
+                result = self.result("shots", name)
+                self.assertTrue(9 <= damage(result)[0][1] <= 10, damage(result))
+                self.assertEqual(load(result / "shots.json")["frame_rate"], "25/1")
+                self.assertAlmostEqual(
+                    load(result / "shots.json")["shots"][-1]["start"],
+                    0.8,
+                    delta=0.04 * (name == "a.dv") + 1e-6,
+                )
+
+    def test_a_few_frames_or_bytes_that_are_cut_off_are_noticed(self):
+        for name, encoding in {
+            "a.avi": ["-c:v", "utvideo"],
+            "a.mxf": ["-c:v", "mpeg2video", "-g", "1"],
+            "a.dv": ["-s", "720x576"],
+            "a.ts": [],
+        }.items():
+            with self.subTest(name):
+                size = film(name, spliced(20, 20), *encoding).stat().st_size
+                self.assertEqual(warnings(self.result("shots", name)), {})
+                os.truncate(name, size * 8 // 10 // 188 * 188 + 5)
+                self.assertIn("damaged_file", warnings(self.result("shots", name)))
+
+    def test_joined_recordings_follow_each_other(self):
+        parts = [film(f"{n}.ts", spliced(20, 20), "-output_ts_offset", n) for n in (100, 0, 500)]
+        Path("a.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+        shots = load(self.result("shots", "a.ts") / "shots.json")["shots"]
+        self.assertEqual([shot["start"] for shot in shots], [0, 0.8, 1.6, 2.4, 3.2, 4])
+
     def test_a_file_that_is_cut_off_says_where(self):
         film("a.mkv", spliced(20, 40), *FFV1)
         os.truncate("a.mkv", packet_offsets("a.mkv")[30] + 10)
@@ -99,12 +145,12 @@ class NumberedFrames(Case):
     def test_each_folder_on_a_shelf_is_a_reel(self):
         frames("shelf/one/r_%07d.dpx", "-pix_fmt", "gbrp10le", "-start_number", "86400")
         frames("shelf/two/%d.TIF", "-c:v", "tiff", "-pix_fmt", "rgb48le")
-        frames("shelf/both/a.%03d.x.png")
+        frames("shelf/both/r1.%03d.4k.png")
         frames("shelf/both/b%03d.png", "-pix_fmt", "gray")
         film("shelf/poster1.png", spliced(1, 1), "-frames:v", "1")
         self.headrace("run", "shots", "shelf")
         found = sorted(str(path.parent) for path in Path("results").rglob("shots.json"))
-        names = "both/a.#.x.png", "both/b#.png", "one", "two"
+        names = "both/b#.png", "both/r1.#.4k.png", "one", "two"
         self.assertEqual(found, [f"results/{name}.shots" for name in names])
         self.assertEqual([cuts(result) for result in found], [[20]] * 4)
         self.assertEqual(len(load("results/one.shots/run.json")["files_read"]), 1)

@@ -49,10 +49,23 @@ class Detector(Case):
         self.assertEqual(self.found(shot(1, 70, "500*(1-cos(PI*clip((n-20)/30,0,1)))")), [])
 
     def test_even_pictures_are_shots_too(self):
-        colours = "".join(f"color={c}:d=1[{c}];" for c in ("red", "blue", "white"))
-        self.assertEqual(
-            self.found(colours + "[red][blue][white]concat=3"), [("cut", 25, 25), ("cut", 50, 50)]
+        colours = "".join(
+            f"color={c}:d=1[{c}];" for c in ("red", "green", "navy", "black", "white")
         )
+        found = self.found(colours + "[red][green][navy][black][white]concat=5")
+        self.assertEqual(found, [("cut", n, n) for n in (25, 50, 75, 100)])
+
+    def test_a_montage_of_stills_keeps_its_cuts(self):
+        found = self.found(spliced(*[6] * 8).replace("t*6", "0"))
+        self.assertEqual(found, [("cut", n, n) for n in range(6, 48, 6)])
+
+    def test_a_flash_is_as_long_at_any_rate(self):
+        flash = "drawbox=c=white:t=fill:enable='between(t,1,1.2)'"
+        for rate in 25, 60:
+            self.assertEqual(self.found(f"{shot(1, 60)},fps={rate},{flash}"), [])
+
+    def test_a_blank_frame_at_either_end_is_no_shot(self):
+        self.assertEqual(self.found(f"{shot(1, 40)},drawbox=t=fill:enable='not(mod(n,39))'"), [])
 
     def test_a_film_may_open_and_close_on_a_fade(self):
         self.assertEqual(self.found(f"{shot(1, 100)},fade=in:0:20,fade=out:78:20"), [])

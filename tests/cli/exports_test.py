@@ -6,7 +6,7 @@ import re
 import unittest
 from pathlib import Path
 
-from program import Case, ffmpeg, load, main
+from program import Case, ffmpeg, load, main, tree
 from reels import decoded, film, frame_sums, output_of, spliced
 
 OTIO_PYTHON = os.environ.get("HEADRACE_OTIO_PYTHON")
@@ -124,6 +124,13 @@ class Thumbnails(Case):
             )
             self.assertLess(distance(gray(picture)[0], gray("a.mp4")[2]), 4)
 
+    def test_those_from_the_album_equal_those_that_are_decoded_again(self):
+        film("a.mp4", spliced(17, 31, 33), "-bf", "0", "-vf", "setsar=4/3")
+        kept = tree(self.result("shots-report", "a.mp4") / "thumbnails")
+        again = self.result("shots-report", "a.mp4", "film.frames.sample=0", "pictures.exact=true")
+        self.assertEqual(len(kept), 3)
+        self.assertTrue(kept == tree(again / "thumbnails"))
+
     def test_they_have_the_films_colours(self):
         for name, conversion in {
             "hd.mp4": "scale=1280:720:out_color_matrix=bt709,format=yuv420p",
@@ -178,6 +185,7 @@ class Split(Case):
             ("a.mp4", ["-x264-params", gop], ".mp4"),
             ("a.ts", ["-c:v", "mpeg2video", "-bf", "2", "-q:v", "2"], ".mov"),
             ("a.mkv", ["-c:v", "ffv1", "-g", "12"], ".mkv"),
+            ("a.nut", ["-c:v", "rawvideo", "-pix_fmt", "yuv422p10le", "-c:a", "flac"], ".mkv"),
         ]:
             with self.subTest(name):
                 pieces, reencoded = self.pieces(self.with_sound(name, "25", *encoding))
@@ -198,10 +206,11 @@ class Split(Case):
     def test_a_range_of_numbered_frames_with_a_gap(self):
         film("reel/%03d.png", spliced(200, 20, 20, size="96:54"))
         Path("reel/205.png").unlink()
+        os.truncate("reel/206.png", 100)
         pieces, _ = self.pieces("reel", "start=190f", "end=230f")
         sums = [frame_sums(piece) for piece in pieces]
         self.assertEqual(list(map(len, sums)), [10, 20, 10])
-        self.assertEqual(sums[1][3:5], frame_sums("reel/204.png") * 2)
+        self.assertEqual(sums[1][3:6], frame_sums("reel/204.png") * 3)
         self.assertEqual(sums[0][0], frame_sums("reel/191.png")[0])
 
 

@@ -10,6 +10,7 @@
 #include "support/clouds.hpp"
 #include "support/pictures.hpp"
 #include "support/stages.hpp"
+#include "video/samples.hpp"
 
 using namespace headrace;
 using namespace headrace::test;
@@ -112,6 +113,7 @@ class Supply {
     }
     std::vector<std::string> options;
     for (const OptionSpec& option : stage.options) {
+      if (option.name == "sample") options.emplace_back("sample: 4");
       if (option.name == "size") options.emplace_back("size: 96");
       if (!option.reads.empty() && !option.fallback) {
         options.push_back(option.name + ": " + sample_file(option.reads, folder_).string());
@@ -126,6 +128,7 @@ class Supply {
                                           {"point records", {nullptr, "scan", "out"}},
                                           {"rays", {nullptr, "rays", "out"}},
                                           {"viewpoint", {nullptr, "eyes", "out"}},
+                                          {"frame samples", {nullptr, "samples", "out"}},
                                           {"frame stamps", {nullptr, "stamps", "out"}}};
 };
 
@@ -139,6 +142,11 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   std::iota(stamps.packets().begin(), stamps.packets().end(), 0);
   const auto film_script = cut_up(film, 20, conditions.batch);
   const auto stamp_script = cut_up(stamps, 20, conditions.batch);
+
+  video::Samples sample;
+  static_cast<Frames&>(sample) = sample_film(film.format, 1, 2);
+  sample.labels = {{min<std::int64_t>(20, std::ssize(stamps.packets()) - 1), {}}};
+  const Script<video::Samples> sample_script = {{sample}};
 
   const std::size_t points = conditions.frames * conditions.frames;
   const auto scan_script = cut_up(sample_scan(points), 900, 45 * conditions.batch);
@@ -155,6 +163,7 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   rig.add<Give<PointRecords>>("rays", &scan_script, 3);
   rig.add<Give<Viewpoint>>("eyes", &eye_script);
   rig.add<Give<Frames>>("film", &film_script, 3);
+  rig.add<Give<video::Samples>>("samples", &sample_script);
   rig.add<Give<FrameStamps>>("stamps", &stamp_script, 3);
   std::string yaml;
   for (const PortInfo& port : stage.outputs) {

@@ -60,6 +60,9 @@ TEST_CASE("an inner param comes from --set, then with, then the outer param, the
   CHECK(sensitivity("stages: {a: {use: shots, with: {sensitivity: 0.1}}}", {"a.sensitivity=0.7"}) ==
         0.7);
   CHECK(sensitivity(bare, {"a.transitions.sensitivity=0.8"}) == 0.8);
+  CHECK(sensitivity(
+            "params: {s: 0.4}\nstages: {a: {use: shots, with: {transitions.sensitivity: $s}}}") ==
+        0.4);
   CHECK(option(files.plan("stages: {b: {use: shots-report}}", {"crop=1,2,3,4"}), "b.film.small",
                "crop") == Value("1,2,3,4"));
 }

@@ -32,6 +32,8 @@ struct Clock {
   /// If the stream starts within the file: how many frames it lacks, and the stamp of the first.
   std::uint64_t skipped_frames = 0;
   std::int64_t first_stamp = no_stamp;
+  /// In seconds. Broadcast streams are joined end to end, so a longer step in one is a new clock.
+  double longest_gap = std::numeric_limits<double>::infinity();
 };
 
 enum class Flaw : std::uint8_t {

@@ -93,6 +93,17 @@ struct HEADRACE_API FrameChanges : Table {
   auto progress() const { return view<std::uint8_t>(7); }
 };
 
+struct HEADRACE_API FrameTints : Table {
+  static constexpr DataType type{"frame tints", "Each frame's mean colour differences",
+                                 Weight::light, &Table::type};
+
+  FrameTints() : Table("frame", {{"difference", Scalar::int8, 2}}) {}
+
+  /// Blue's and red's, at 8 bits and around 0.
+  auto differences() { return view<std::int8_t>(0); }
+  auto differences() const { return view<std::int8_t>(0); }
+};
+
 struct HEADRACE_API FrameScores : Table {
   static constexpr DataType type{"frame scores", "How much each frame looks like a transition",
                                  Weight::light, &Table::type};

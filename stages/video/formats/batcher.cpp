@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "video/formats/still.hpp"
+
 namespace headrace::video {
 namespace {
 
@@ -33,15 +35,24 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Ori
   const PictureFormat format =
       planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
                     frame.height - static_cast<int>(frame.crop_top));
-  if (filled_ > 0 && (filled_ == frames_.count || format != frames_.format ||
-                      where != frames_.buffers.front().device())) {
+  const bool is_sample =
+      request_.sample > 0 && origin.packet % request_.sample == 0 && !is_intra(*reel_.parameters);
+  const bool is_full = filled_ == frames_.count || (is_sample && samples_.count > 0 &&
+                                                    samples_.labels.size() == samples_.count);
+  if (filled_ > 0 &&
+      (is_full || format != frames_.format || where != frames_.buffers.front().device())) {
     flush(run);
   }
   if (filled_ == 0) begin(format, where);
-  if (where == Device::cuda) {
-    request_.copy_surface(feed_, cropped_surface(frame, format), frames_, filled_);
-  } else {
-    planar_.copy(frame, frames_, filled_);
+  copy(frame, frames_, filled_);
+  if (is_sample) {
+    const std::size_t room = frames_.count / request_.sample + 1;
+    if (samples_.count == 0) {
+      samples_ = where == Device::cuda ? feed_.allocate<Samples>(room, format)
+                                       : feed_.allocate_on_host<Samples>(room, format);
+    }
+    copy(frame, samples_, samples_.labels.size());
+    samples_.labels.push_back({origin.packet, display_of(reel_, frame, layout)});
   }
   stamps_.presentation()[filled_] = origin.pts;
   stamps_.decoding()[filled_] = origin.dts;
@@ -50,6 +61,14 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Ori
   stamps_.offsets()[filled_] = origin.offset;
   stamps_.keys()[filled_] = origin.is_key ? 1 : 0;
   stamps_.flaws()[filled_++] = origin.flaw;
+}
+
+void Batcher::copy(const AVFrame& frame, Frames& to, std::size_t row) {
+  if (frame.format == AV_PIX_FMT_CUDA) {
+    request_.copy_surface(feed_, cropped_surface(frame, to.format), to, row);
+  } else {
+    planar_.copy(frame, to, row);
+  }
 }
 
 void Batcher::set_flaw(Flaw flaw) {
@@ -67,7 +86,7 @@ void Batcher::begin(const PictureFormat& format, Device where) {
       request_.batch > 0 ? request_.batch : batch_frames(format, feed_.device(), where);
   frames_ = where == Device::cuda ? feed_.allocate<Frames>(count, format)
                                   : feed_.allocate_on_host<Frames>(count, format);
-  stamps_ = feed_.allocate_on_host<FrameStamps>(count, clock_);
+  stamps_ = feed_.allocate_on_host<FrameStamps>(count, reel_.clock);
 }
 
 void Batcher::flush(Run run) {
@@ -77,6 +96,8 @@ void Batcher::flush(Run run) {
   filled_ = 0;
   feed_.put(request_.frames, std::move(frames_));
   feed_.put(request_.stamps, std::move(stamps_));
+  samples_.keep(0, samples_.labels.size());
+  feed_.put(request_.samples, std::exchange(samples_, Samples()));
   feed_.emit(run);
 }
 

@@ -9,8 +9,8 @@ namespace headrace::video {
 /// Copies one decoder's frames into batches, and emits each when the next frame comes.
 class Batcher {
  public:
-  Batcher(Feed& feed, const DecodeRequest& request, Clock clock)
-      : feed_(feed), request_(request), clock_(std::move(clock)) {}
+  Batcher(Feed& feed, const DecodeRequest& request, const Reel& reel)
+      : feed_(feed), request_(request), reel_(reel) {}
 
   /// `layout` is how software would lay the frame out.
   void add(Run run, const AVFrame& frame, AVPixelFormat layout, const Origin& origin);
@@ -20,13 +20,15 @@ class Batcher {
 
  private:
   void begin(const PictureFormat& format, Device where);
+  void copy(const AVFrame& frame, Frames& to, std::size_t row);
 
   Feed& feed_;
   const DecodeRequest& request_;
-  Clock clock_;
+  const Reel& reel_;
   PlanarCopy planar_;
   Frames frames_;
   FrameStamps stamps_;
+  Samples samples_;
   std::size_t filled_ = 0;
 };
 

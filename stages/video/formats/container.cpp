@@ -7,6 +7,10 @@
 #include <tuple>
 #include <utility>
 
+extern "C" {
+#include <libavcodec/dv_profile.h>
+}
+
 namespace headrace::video {
 namespace {
 
@@ -58,6 +62,18 @@ Container::Container(const std::filesystem::path& file) : file_(file) {
   demuxer = file_.format().iformat->name;
   aspect = stream_->sample_aspect_ratio;
   orientation = display_matrix_of(*stream_);
+  if ((file_.format().iformat->flags & AVFMT_TS_DISCONT) != 0) clock.longest_gap = 60;
+  if (demuxer == "dv") take_dv_clock();
+}
+
+/// libav takes the clock from the last frame that it has probed, whose header may be broken.
+void Container::take_dv_clock() {
+  first_ = read();
+  const AVDVProfile* system =
+      first_ ? av_dv_frame_profile(nullptr, first_->data->data, first_->data->size) : nullptr;
+  if (system == nullptr) return;
+  clock.tick = {system->time_base.num, system->time_base.den};
+  clock.frame_rate = {system->time_base.den, system->time_base.num};
 }
 
 void Container::choose_stream() {
@@ -74,6 +90,7 @@ void Container::choose_stream() {
     if (moves && (stream_ == nullptr || rank(stream) > rank(stream_))) stream_ = stream;
   }
   if (stream_ == nullptr) throw Error("the file holds no video stream");
+  gaps_ = std::make_unique<Gaps>(file_.format(), *stream_);
   length_ = std::make_unique<DeclaredLength>(file_.format(), *stream_, file_.size());
   for (AVStream* stream : streams) {
     if (stream != stream_ && !length_->needs_all_streams()) stream->discard = AVDISCARD_ALL;
@@ -81,25 +98,31 @@ void Container::choose_stream() {
 }
 
 std::optional<Packet> Container::read() {
+  if (first_) return std::exchange(first_, std::nullopt);
   PacketHandle packet(allocated(av_packet_alloc()));
   while (!ended_) {
     const int code = file_.read(*packet);
     ended_ = code < 0;
     if (ended_ && code != AVERROR_EOF) damage_ = "it cannot be read to its end";
     if (ended_ && length_->falls_short()) damage_ = "it ends before its header says that it does";
-    if (!ended_) length_->note(*packet, *file_.streams()[packet->stream_index]);
+    if (ended_) break;
+    const bool is_own = packet->stream_index == stream_->index;
+    const bool follows_gap = is_own && gaps_->precede(*packet);
+    length_->note(*packet, *file_.streams()[packet->stream_index]);
     // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is
     // over.
-    if (ended_ || packet->stream_index != stream_->index || packet->size == 0) continue;
+    if (!is_own || packet->size == 0) continue;
     const auto bytes = static_cast<std::size_t>(packet->size);
     Packet whole{std::move(packet), packets_++, bytes};
-    if ((whole.data->flags & AV_PKT_FLAG_CORRUPT) != 0) {
+    if (follows_gap || (whole.data->flags & AV_PKT_FLAG_CORRUPT) != 0) {
       damage_ = "data is missing near " + time_of(whole.stamp());
     }
     return whole;
   }
   if (packets_ == 1 && is_picture_format(*file_.format().iformat)) {
-    throw Error("not a video file; it is a still picture. For numbered frames, name their folder");
+    throw Error(
+        "not a video file; it is a still picture. For numbered DPX, TIFF or PNG frames, name their "
+        "folder");
   }
   return std::nullopt;
 }
@@ -116,6 +139,7 @@ std::optional<Packet> Container::seek(std::int64_t number, std::int64_t offset,
       av_seek_frame(&file_.format(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) < 0) {
     return std::nullopt;
   }
+  first_.reset();
   std::optional<Packet> packet = read();
   while (packet && packet->data->pos < offset) packet = read();
   if (!packet || packet->data->pos != offset) return std::nullopt;

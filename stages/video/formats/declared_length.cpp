@@ -19,6 +19,9 @@ DeclaredLength::DeclaredLength(const AVFormatContext& format, AVStream& video,
   if (all_streams_) {
     declared_ = seconds(format.duration, {1, AV_TIME_BASE});
   } else if (name == "avi") {
+    const AVIndexEntry* last =
+        avformat_index_get_entry(&video, avformat_index_get_entries_count(&video) - 1);
+    has_index_ = last != nullptr && last->timestamp > video.nb_frames / 2;
     declared_ =
         seconds(video.nb_frames, video.time_base);  // libav scales the duration to the file's size.
   } else if (name == "mxf") {
@@ -28,6 +31,7 @@ DeclaredLength::DeclaredLength(const AVFormatContext& format, AVStream& video,
 
 void DeclaredLength::note(const AVPacket& packet, const AVStream& stream) {
   bytes_reached_ = max(bytes_reached_, packet.pos + packet.size);
+  latest_offset_ = max(latest_offset_, packet.pos);
   const std::int64_t stamp = max(packet.pts, packet.dts);
   if (!all_streams_ && &stream != &video_) return;
   const double end =
@@ -39,12 +43,21 @@ void DeclaredLength::note(const AVPacket& packet, const AVStream& stream) {
 }
 
 bool DeclaredLength::falls_short() const {
-  if (std::string_view(format_.iformat->name) == "yuv4mpegpipe") return bytes_reached_ < file_size_;
+  const std::string_view name = format_.iformat->name;
+  if (name == "yuv4mpegpipe" || name == "dv") return bytes_reached_ != file_size_;
+  if (name == "mpegts" && latest_offset_ >= 0) {
+    // Its packets have 188 bytes, or 4 more in front, or 16 more behind.
+    const std::int64_t rest = file_size_ - latest_offset_;
+    return rest % 188 != 0 && rest % 192 != 0 && (rest + 4) % 192 != 0 && rest % 204 != 0;
+  }
   const AVIndexEntry* last =
       avformat_index_get_entry(&video_, avformat_index_get_entries_count(&video_) - 1);
   if (last != nullptr && last->pos + last->size > file_size_) return true;
-  // How long the last picture stays is often not stored.
-  return reached_ + max(0.5, 2 * longest_step_) < declared_;
+  // An AVI file that has its index may end on dropped frames. One without it, and MXF, count
+  // frames.
+  const bool is_exact = name == "mxf" || (name == "avi" && !has_index_);
+  // Elsewhere, how long the last picture stays is often not stored.
+  return reached_ + max(is_exact ? 0 : 0.5, 2 * longest_step_) < declared_;
 }
 
 }  // namespace headrace::video

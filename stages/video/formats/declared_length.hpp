@@ -25,6 +25,8 @@ class DeclaredLength {
   double reached_ = 0;
   double longest_step_ = 0;
   std::int64_t bytes_reached_ = 0;
+  std::int64_t latest_offset_ = -1;
+  bool has_index_ = false;
 };
 
 }  // namespace headrace::video

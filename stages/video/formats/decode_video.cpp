@@ -39,7 +39,13 @@ class Dealer {
         nvdec_(request.copy_surface != nullptr && suits_nvdec(*reel_->parameters)),
         dealing_(usual_dealing(*reel_->parameters, nvdec_, feed.threads())) {
     if (request.run > 0) dealing_.run = request.run;
-    if (!request.timecode.empty()) reel_->clock.start_timecode = request.timecode;
+    if (!request.timecode.empty()) {
+      if (std::stoi(request.timecode.substr(9)) >= reel_->clock.frame_rate.value()) {
+        throw Error("the timecode " + request.timecode +
+                    " counts more frames than a second of this film has");
+      }
+      reel_->clock.start_timecode = request.timecode;
+    }
     if (reel_->rate_is_guessed) {
       feed.warn("assumed_rate",
                 "the frames do not give their rate, so it was taken as 24; --set frame_rate= gives "

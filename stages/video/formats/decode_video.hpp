@@ -10,6 +10,7 @@
 
 #include "video/formats/reel_name.hpp"
 #include "video/moment.hpp"
+#include "video/samples.hpp"
 
 namespace headrace::video {
 
@@ -29,8 +30,10 @@ struct DecodeRequest {
   int batch;             ///< 0 to choose.
   int run;               ///< The fewest packets that are worth another decoder; 0 to choose.
   int decoders;          ///< 0 to choose.
+  int sample;            ///< One packet in so many gives a sample; 0 for none.
   const Output<Frames>& frames;
   const Output<FrameStamps>& stamps;
+  const Output<Samples>& samples;
   /// Queues the copy of a surface into a row of `frames`. Null to decode in software.
   void (*copy_surface)(Context& context, const Surface& surface, Frames& frames, std::size_t row);
 };

@@ -4,8 +4,10 @@
 #include <functional>
 #include <headrace/context.hpp>
 #include <headrace/shots.hpp>
+#include <mutex>
 
 #include "video/formats/reel_name.hpp"
+#include "video/samples.hpp"
 
 namespace headrace::video {
 
@@ -41,6 +43,18 @@ struct StillsRequest {
 
 /// Upright, with square pixels, and never enlarged. A frame that cannot be decoded is left out.
 HEADRACE_API void make_stills(Context& context, const StillsRequest& request);
+
+class StillMaker;
+
+/// Makes the same pictures of samples, on any number of threads at once.
+class HEADRACE_API SampleEncoder {
+ public:
+  std::string jpeg_of(const Samples& samples, std::size_t row, int size);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<StillMaker>> idle_;
+};
 
 struct SplitRequest {
   ReelName reel;

@@ -33,7 +33,7 @@ bool Lookahead::read(std::size_t count) {
     feed_.expect(reel_.expected_packets() -
                  min(reel_.expected_packets(), reel_.clock.skipped_frames));
     is_cut_off_ = damage && !packet;
-    ended_ = !packet || is_past(*packet, shown_, end_, 1).value_or(false);
+    ended_ = !packet;
 
     if (!packet) break;
     packet->entry = entry_points_.judge(*packet->data);
@@ -41,8 +41,14 @@ bool Lookahead::read(std::size_t count) {
       packet->flaw = packet->entry == Entry::none ? Flaw::broken : Flaw::after_gap;
     }
     const std::int64_t dts = packet->data->dts;
-    const bool goes_back = dts != no_stamp && std::exchange(latest_dts_, dts) >= dts;
-    is_regular_ = is_regular_ && !goes_back && packet->entry != Entry::joint &&
+    const bool has_step = dts != no_stamp && latest_dts_ != no_stamp;
+    const double step =
+        has_step ? static_cast<double>(av_sat_sub64(dts, latest_dts_)) * reel_.clock.tick.value()
+                 : 1;
+    if (dts != no_stamp) latest_dts_ = dts;
+    clock_jumped_ = clock_jumped_ || step > reel_.clock.longest_gap;
+    ended_ = !clock_jumped_ && is_past(*packet, shown_, end_, 1).value_or(false);
+    is_regular_ = is_regular_ && step > 0 && !clock_jumped_ && packet->entry != Entry::joint &&
                   (!damage || reel_.is_numbered);
     shown_ += is_shown(*packet) ? 1 : 0;
     packets_.push_back(std::move(*packet));

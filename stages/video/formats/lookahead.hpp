@@ -60,6 +60,7 @@ class Lookahead {
   std::int64_t shown_ = 0;
   std::int64_t latest_dts_ = no_stamp;
   bool is_regular_ = true;  ///< So far nothing is damaged, joined or out of order.
+  bool clock_jumped_ = false;
   bool ended_ = false;
   bool is_cut_off_ = false;
 };

@@ -44,10 +44,14 @@ class Fetcher {
   }
 
   void work() {
-    Worker worker{Decoder(*reader_.reel().parameters, {}), {}, {}, 0};
+    // Cores that have no errand of their own help with those of others.
+    const int threads = is_intra(*reader_.reel().parameters)
+                            ? 1
+                            : min(context_.threads() / static_cast<int>(workers()), 8);
+    Worker worker{Decoder(*reader_.reel().parameters, {.threads = threads}), {}, {}, 0};
     // H.264 does not trust the frames of an open GOP if it is drained soon after entering it.
     worker.decoder.context().flags |= AV_CODEC_FLAG_OUTPUT_CORRUPT;
-    for (const int size : request_.sizes) worker.makers.emplace_back(reader_.reel(), size);
+    worker.makers.resize(request_.sizes.size());
     for (std::unique_lock lock(turn_); next_ < errands_.size(); lock.lock()) {
       const Errand& errand = errands_[next_++];
       const Decoder::Take take = [&](const AVFrame& frame, std::int64_t tag) {
@@ -98,7 +102,11 @@ class Fetcher {
     const auto [first, end] = errand.wanted.equal_range(tag + worker.tag_to_packet);
     if (first == end) return;
     std::vector<std::string> files(worker.makers.size());
-    for (std::size_t i = 0; i < files.size(); ++i) files[i] = worker.makers[i].jpeg_of(frame);
+    const Display display =
+        display_of(reader_.reel(), frame, static_cast<AVPixelFormat>(frame.format));
+    for (std::size_t i = 0; i < files.size(); ++i) {
+      files[i] = worker.makers[i].jpeg_of(frame, display, request_.sizes[i]);
+    }
     for (auto at = first; at != end; ++at) request_.take(at->second, files);
   }
 

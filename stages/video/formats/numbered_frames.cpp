@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <unordered_map>
 #include <utility>
 
 #include "video/formats/decoder.hpp"
@@ -28,25 +29,50 @@ Ratio exact_rate(double rate) {
   return {near.num, near.den};
 }
 
+/// A reading for each number in the name.
+std::vector<FrameName> readings_of(const fs::path& file) {
+  const std::string stem = file.stem();
+  std::vector<FrameName> readings;
+  for (std::size_t end = 0, first = 0;
+       (first = stem.find_first_of(digits, end)) != std::string::npos;) {
+    end = min(stem.find_first_not_of(digits, first), stem.size());
+    if (end - first > 18) continue;
+    readings.push_back({stem.substr(0, first), std::stoll(stem.substr(first, end - first)),
+                        end - first, stem.substr(end) + file.extension().string()});
+  }
+  return readings;
+}
+
+std::string label_of(const FrameName& name) {
+  std::string label = name.prefix + "#" + name.suffix;
+  for (std::size_t i = label.rfind('.'); i < label.size(); ++i) {
+    label[i] = static_cast<char>(av_tolower(label[i]));
+  }
+  return label;
+}
+
 }  // namespace
 
-std::optional<FrameName> parse_frame_name(const fs::path& file) {
-  const std::string stem = file.stem();
-  const std::size_t end = stem.find_last_of(digits) + 1;
-  const std::size_t first = end == 0 ? 0 : stem.find_last_not_of(digits, end - 1) + 1;
-  if (end == 0 || end - first > 18) return std::nullopt;
-  return FrameName{stem.substr(0, first), std::stoll(stem.substr(first, end - first)), end - first,
-                   stem.substr(end) + file.extension().string()};
+std::vector<std::optional<FrameName>> parse_frame_names(const std::vector<fs::path>& files) {
+  std::unordered_map<std::string, std::size_t> counts;
+  for (const fs::path& file : files) {
+    for (const FrameName& reading : readings_of(file)) ++counts[label_of(reading)];
+  }
+  std::vector<std::optional<FrameName>> names;
+  for (const fs::path& file : files) {
+    std::optional<FrameName>& best = names.emplace_back();
+    for (const FrameName& reading : readings_of(file)) {
+      if (!best || counts[label_of(reading)] >= counts[label_of(*best)]) best = reading;
+    }
+  }
+  return names;
 }
 
 std::vector<FileGroup> group_frames(const std::vector<fs::path>& files) {
   std::map<std::string, std::multimap<std::int64_t, fs::path>> reels;
-  for (const fs::path& file : files) {
-    const auto name = parse_frame_name(file);
-    if (!name) continue;
-    std::string suffix = name->suffix;
-    for (char& letter : suffix) letter = static_cast<char>(av_tolower(letter));
-    reels[name->prefix + "#" + suffix].emplace(name->number, file);
+  const auto names = parse_frame_names(files);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (const auto& name = names[i]) reels[label_of(*name)].emplace(name->number, files[i]);
   }
   std::vector<FileGroup> groups;
   for (const auto& [label, frames] : reels) {
@@ -89,8 +115,9 @@ NumberedFrames::NumberedFrames(const ReelName& name) {
 }
 
 void NumberedFrames::list(const std::vector<fs::path>& files) {
+  const auto names = parse_frame_names(files);
   for (const fs::path& file : files) {
-    const std::int64_t number = parse_frame_name(file).value_or(FrameName()).number;
+    const std::int64_t number = names[&file - files.data()].value_or(FrameName()).number;
     if (files_.empty()) first_number_ = number;
     const auto [known, is_new] = files_.emplace(number - first_number_, file);
     if (!is_new) {

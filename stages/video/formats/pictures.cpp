@@ -11,17 +11,15 @@ bool is_rgb(AVPixelFormat format) {
   return (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_RGB) != 0;
 }
 
-/// swscale would take all video for BT.601 in the limited range. Players take untagged HD for
-/// BT.709.
+/// swscale would take all video for BT.601 in the limited range.
 void use_own_colours(SwsContext& scaler, const AVFrame& frame) {
   int* table = nullptr;
   int* unused = nullptr;
   std::array<int, 5> details{};
   sws_getColorspaceDetails(&scaler, &table, details.data(), &unused, &details[1], &details[2],
                            &details[3], &details[4]);
-  const int guess = frame.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_BT470BG;
-  const int* matrix =
-      sws_getCoefficients(frame.colorspace == AVCOL_SPC_UNSPECIFIED ? guess : frame.colorspace);
+
+  const int* matrix = sws_getCoefficients(frame.colorspace);
   sws_setColorspaceDetails(&scaler, matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : details[0],
                            matrix, 1, details[2], details[3], details[4]);
 }
@@ -34,14 +32,13 @@ FrameHandle new_picture(AVPixelFormat format, int width, int height) {
   picture->width = width;
   picture->height = height;
   check(av_frame_get_buffer(picture.get(), 0), "hold a picture");
+  // Scalers and encoders read a little past the ends of rows.
+  std::fill_n(picture->buf[0]->data, picture->buf[0]->size, 0);
   return picture;
 }
 
 FrameHandle black_picture(const AVCodecParameters& parameters) {
-  FrameHandle picture =
-      new_picture(AV_PIX_FMT_GRAY8, max(parameters.width, 1), max(parameters.height, 1));
-  std::fill_n(picture->data[0], std::int64_t{picture->linesize[0]} * picture->height, 0);
-  return picture;
+  return new_picture(AV_PIX_FMT_GRAY8, max(parameters.width, 1), max(parameters.height, 1));
 }
 
 AVFrame& Scaler::convert(const AVFrame& frame, AVPixelFormat format, int width, int height) {

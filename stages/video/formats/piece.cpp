@@ -17,6 +17,9 @@ Piece::Piece(std::ostream& file, const PieceSettings& settings, const Stretch& s
   for (SoundTrack& track : tracks) add_sound(track, shot);
   // QuickTime's edit lists count in thousandths by default, which would blur where a piece ends.
   av_opt_set_int(muxer_->priv_data, "movie_timescale", 240'000, 0);
+  if (pictures.color_space != AVCOL_SPC_UNSPECIFIED) {
+    av_opt_set(muxer_->priv_data, "movflags", "write_colr", 0);
+  }
   check(avformat_write_header(muxer_.get(), nullptr), "start a shot's file");
 }
 
@@ -46,12 +49,9 @@ void Piece::add_pictures(const PieceSettings& settings, const Reel& reel,
   AVStream& stream = *allocated(avformat_new_stream(muxer_.get(), nullptr));
   check(avcodec_parameters_copy(stream.codecpar, &pictures), "start a shot's file");
   // A tag tells the kinds of one codec apart, as for ProRes, but only in a container that knows it.
-  if (av_codec_get_id(muxer_->oformat->codec_tag, pictures.codec_tag) != pictures.codec_id) {
+  if (av_codec_get_id(muxer_->oformat->codec_tag, pictures.codec_tag) != pictures.codec_id &&
+      pictures.codec_id != AV_CODEC_ID_RAWVIDEO) {
     stream.codecpar->codec_tag = 0;
-  }
-  if (pictures.codec_id == AV_CODEC_ID_RAWVIDEO && !reel.demuxer.starts_with("mov")) {
-    stream.codecpar->codec_tag =
-        avcodec_pix_fmt_to_codec_tag(static_cast<AVPixelFormat>(pictures.format));
   }
   stream.time_base = tick_;
   stream.avg_frame_rate = {static_cast<int>(reel.clock.frame_rate.numerator),

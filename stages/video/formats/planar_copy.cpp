@@ -25,20 +25,28 @@ bool is_planar(const AVPixFmtDescriptor& kind) {
   return (kind.flags & foreign) == 0;
 }
 
+/// With no alpha. AV_PIX_FMT_NONE if libav has none.
+AVPixelFormat find_planar(const PictureFormat& wanted) {
+  for (const auto* kind = av_pix_fmt_desc_next(nullptr); kind != nullptr;
+       kind = av_pix_fmt_desc_next(kind)) {
+    if (kind->nb_components % 2 == 1 && is_planar(*kind) && model_of(*kind) == wanted.model &&
+        kind->comp[0].depth == wanted.bits && kind->log2_chroma_w == wanted.chroma_shift_x &&
+        kind->log2_chroma_h == wanted.chroma_shift_y) {
+      return av_pix_fmt_desc_get_id(kind);
+    }
+  }
+  return AV_PIX_FMT_NONE;
+}
+
 AVPixelFormat planar_twin(AVPixelFormat format) {
   const AVPixFmtDescriptor* kind = av_pix_fmt_desc_get(format);
   if (kind == nullptr) throw Error("the decoder gave a picture of no known format");
   if (is_planar(*kind)) return format;
   const int bits =
       (kind->flags & AV_PIX_FMT_FLAG_BAYER) != 0 ? 16 : clamp(kind->comp[0].depth, 8, 16);
-  for (const auto* twin = av_pix_fmt_desc_next(nullptr); twin != nullptr;
-       twin = av_pix_fmt_desc_next(twin)) {
-    if (twin->nb_components % 2 == 1 && is_planar(*twin) && model_of(*twin) == model_of(*kind) &&
-        twin->comp[0].depth == bits && twin->log2_chroma_w == kind->log2_chroma_w &&
-        twin->log2_chroma_h == kind->log2_chroma_h) {
-      return av_pix_fmt_desc_get_id(twin);
-    }
-  }
+  const AVPixelFormat twin =
+      find_planar({0, 0, model_of(*kind), bits, kind->log2_chroma_w, kind->log2_chroma_h});
+  if (twin != AV_PIX_FMT_NONE) return twin;
   throw Error(fmt::format("pictures in the format {} are not supported", kind->name));
 }
 
@@ -48,6 +56,20 @@ PictureFormat planar_format(AVPixelFormat format, int width, int height) {
   const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(planar_twin(format));
   return {
       width, height, model_of(kind), kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
+}
+
+FrameHandle picture_of(const Frames& frames, std::size_t row) {
+  const PictureFormat& format = frames.format;
+  const AVPixelFormat layout = find_planar(format);
+  FrameHandle picture = new_picture(layout, format.width, format.height);
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const int to = av_pix_fmt_desc_get(layout)->comp[plane].plane;
+    const int line = format.plane_width(plane) * format.sample_bytes();
+    av_image_copy_plane(picture->data[to], picture->linesize[to],
+                        frames.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane),
+                        line, line, format.plane_height(plane));
+  }
+  return picture;
 }
 
 void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {

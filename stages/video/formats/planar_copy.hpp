@@ -9,6 +9,9 @@ namespace headrace::video {
 /// The planar layout that holds a picture of this kind without loss. Alpha is dropped.
 PictureFormat planar_format(AVPixelFormat format, int width, int height);
 
+/// A copy of a row that is on the host.
+FrameHandle picture_of(const Frames& frames, std::size_t row);
+
 /// Copies software frames of any kind into rows of `Frames`.
 class PlanarCopy {
  public:

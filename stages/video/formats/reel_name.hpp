@@ -27,8 +27,9 @@ struct FrameName {
   std::string suffix;  ///< With the extension.
 };
 
-/// By the last number in it. Nothing if there is none.
-HEADRACE_API std::optional<FrameName> parse_frame_name(const std::filesystem::path& file);
+/// By the number in each name that the most other names differ in alone. Nothing if there is none.
+HEADRACE_API std::vector<std::optional<FrameName>> parse_frame_names(
+    const std::vector<std::filesystem::path>& files);
 
 /// Two or more files whose names differ only in that number are a reel.
 HEADRACE_API std::vector<FileGroup> group_frames(const std::vector<std::filesystem::path>& files);

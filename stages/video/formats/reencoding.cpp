@@ -9,8 +9,11 @@ namespace {
 
 AVPixelFormat nearest_format(const AVCodec& codec, const AVFrame& frame, bool needs_even_sides) {
   auto own = static_cast<AVPixelFormat>(frame.format);
-  if (needs_even_sides && (frame.width % 2 != 0 || frame.height % 2 != 0)) {
-    own = av_pix_fmt_desc_get(own)->comp[0].depth > 8 ? AV_PIX_FMT_YUV444P10 : AV_PIX_FMT_YUV444P;
+  if (needs_even_sides &&
+      (frame.width % 2 != 0 || frame.height % (is_interlaced(frame) ? 4 : 2) != 0)) {
+    const bool is_deep = av_pix_fmt_desc_get(own)->comp[0].depth > 8;
+    own = frame.width % 2 == 0 ? (is_deep ? AV_PIX_FMT_YUV422P10 : AV_PIX_FMT_YUV422P)
+                               : (is_deep ? AV_PIX_FMT_YUV444P10 : AV_PIX_FMT_YUV444P);
   }
   return avcodec_find_best_pix_fmt_of_list(codec.pix_fmts, own, 1, nullptr);
 }
@@ -73,15 +76,15 @@ Encoder encoder_for(const Reel& reel, const AVFrame& frame, AVRational tick, int
   encoder->sample_aspect_ratio = reel.aspect.num > 0 ? reel.aspect : frame.sample_aspect_ratio;
   encoder->color_primaries = frame.color_primaries;
   encoder->color_trc = frame.color_trc;
+  if (frame.colorspace != AVCOL_SPC_RGB) encoder->colorspace = frame.colorspace;
   if (encoder->pix_fmt == frame.format) {
-    encoder->colorspace = frame.colorspace;
     encoder->color_range = frame.color_range;
     encoder->chroma_sample_location = frame.chroma_location;
   }
   encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
   if (is_interlaced(frame)) {
     encoder->field_order = reel.parameters->field_order;
-    if (!lossless && frame.height % 4 == 0) encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT;
+    if (!lossless && frame.height % 2 == 0) encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT;
   }
   // Fixed, since what x264 writes depends on it.
   encoder->thread_count = 8;
@@ -90,6 +93,7 @@ Encoder encoder_for(const Reel& reel, const AVFrame& frame, AVRational tick, int
     encoder->gop_size = 1;
   } else {
     av_opt_set(encoder->priv_data, "preset", "veryfast", 0);
+    av_opt_set(encoder->priv_data, "x264-params", "cpu-independent=1", 0);
     av_opt_set_double(encoder->priv_data, "crf", crf, 0);
   }
   encoder.open();

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "video/formats/nvdec_status.hpp"
 #include "video/formats/pictures.hpp"
 
 namespace headrace::video {
@@ -20,7 +21,7 @@ RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const Reel& ree
       reel_(reel),
       expects_nvdec_(settings.gpu != nullptr),
       decoder_(*reel.parameters, settings),
-      batcher_(feed, request, reel.clock) {}
+      batcher_(feed, request, reel) {}
 
 std::uint64_t RunDecoder::decode(PacketRun& packets) {
   std::optional<Packet> packet = packets.packets.pop(feed_);
@@ -84,8 +85,9 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
     feed_.warn("software_decoding", "NVDEC could not be used, so the CPU decoded the video", 1);
   }
   report_damage(pass);
-  const bool is_concealed =
-      frame.decode_error_flags != 0 || (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0;
+  const bool is_concealed = frame.decode_error_flags != 0 ||
+                            (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0 ||
+                            (on_nvdec && nvdec_concealed(frame));
   if (is_concealed && pass.origins[tag].flaw != Flaw::broken) {
     spoil(pass, tag, "part of a picture was lost");
   }

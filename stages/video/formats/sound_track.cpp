@@ -34,10 +34,12 @@ AVChannelLayout plain_layout(const AVChannelLayout& layout, bool needs_names) {
 
 }  // namespace
 
-SoundTrack::SoundTrack(const std::filesystem::path& file, int index, double origin, bool as_aac)
+SoundTrack::SoundTrack(const std::filesystem::path& file, int index, double origin,
+                       double longest_gap, bool as_aac)
     : file_(file),
       stream_(*file_.streams()[index]),
       origin_(origin),
+      longest_gap_(longest_gap),
       rate_(stream_.codecpar->sample_rate) {
   for (AVStream* other : file_.streams()) {
     if (other != &stream_) other->discard = AVDISCARD_ALL;
@@ -115,7 +117,7 @@ bool SoundTrack::decode_frame() {
   const double seconds =
       static_cast<double>(frame->best_effort_timestamp) * av_q2d(stream_.time_base) - origin_;
   const double early = static_cast<double>(end) / rate_ - seconds;
-  if (has_begun_ && early > 1) {
+  if (has_begun_ && (early > 1 || -early > longest_gap_)) {
     origin_ -= early;  // A new clock, as where two recordings were joined.
   } else if (!has_begun_ || std::abs(early) > 0.02) {
     next_->pts = std::llround(clamp(seconds, -1e9, 1e9) * rate_);

@@ -14,9 +14,10 @@ namespace headrace::video {
 /// nothing piles up.
 class SoundTrack {
  public:
-  /// `origin` is the first frame's timestamp, in seconds. With `as_aac`, the samples suit that
-  /// encoder, and otherwise a PCM one that loses nothing.
-  SoundTrack(const std::filesystem::path& file, int index, double origin, bool as_aac);
+  /// `origin` is the first frame's timestamp in seconds, and `longest_gap` is as in `Clock`. With
+  /// `as_aac`, the samples suit that encoder, and otherwise a PCM one that loses nothing.
+  SoundTrack(const std::filesystem::path& file, int index, double origin, double longest_gap,
+             bool as_aac);
 
   const AVStream& stream() const { return stream_; }
   const char* encoder_name() const { return encoder_name_; }
@@ -42,6 +43,7 @@ class SoundTrack {
   MediaFile file_;
   AVStream& stream_;
   double origin_;
+  double longest_gap_;
   const char* encoder_name_ = "aac";
   AVSampleFormat format_ = AV_SAMPLE_FMT_FLTP;
   AVChannelLayout layout_{};

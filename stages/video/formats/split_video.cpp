@@ -37,9 +37,21 @@ Wrapping wrapping_for_copy(const Reel& reel) {
     case AV_CODEC_ID_PRORES:
     case AV_CODEC_ID_TIFF:
     case AV_CODEC_ID_V210: return quicktime;
-    case AV_CODEC_ID_RAWVIDEO: return avi;
+
     default: return reel.demuxer == "avi" ? avi : matroska;
   }
+}
+
+/// Only QuickTime and AVI are sure to have a name for the layout of raw pictures that came in them.
+bool can_be_wrapped(const Reel& reel) {
+  return reel.parameters->codec_id != AV_CODEC_ID_RAWVIDEO || reel.demuxer.starts_with("mov") ||
+         reel.demuxer == "avi";
+}
+
+Wrapping wrapping_for_encoder(const Reel& reel, bool as_aac) {
+  // Matroska would lose a rotation.
+  if (is_lossless(*reel.parameters)) return reel.orientation ? quicktime : matroska;
+  return as_aac ? mp4 : quicktime;
 }
 
 class Splitter {
@@ -49,12 +61,11 @@ class Splitter {
         request_(request),
         reader_(request.reel, request.stamps),
         timecodes_(request.shots),
-        copies_(can_copy()) {
+        copies_(can_be_wrapped(reader_.reel()) && can_copy()) {
     const Ratio rate = request.shots.clock.frame_rate;
     const bool as_aac = open_tracks();
     const Reel& reel = reader_.reel();
-    wrapping_ = copies_ ? wrapping_for_copy(reel)
-                        : (is_lossless(*reel.parameters) ? matroska : (as_aac ? mp4 : quicktime));
+    wrapping_ = copies_ ? wrapping_for_copy(reel) : wrapping_for_encoder(reel, as_aac);
     // AVI has a frame for every tick.
     const bool counts_frames = request.shots.steady || wrapping_.muxer == avi.muxer;
     tick_ = counts_frames
@@ -68,8 +79,9 @@ class Splitter {
       const AVCodecParameters& parameters = *reader_.reel().parameters;
       context_.warn(
           "reencoded",
-          fmt::format("its {} frames depend on each other, so the shots were re-encoded as {}",
+          fmt::format("its {} frames {}, so the shots were re-encoded as {}",
                       avcodec_get_name(parameters.codec_id),
+                      can_be_wrapped(reader_.reel()) ? "depend on each other" : "fit no container",
                       is_lossless(parameters) ? "FFV1, without loss"
                                               : fmt::format("H.264 at CRF {}", request_.crf)),
           1);
@@ -129,7 +141,8 @@ class Splitter {
     const double origin =
         static_cast<double>(first) * stamps.clock.tick.value() - request_.times.starts()[0];
     for (const int index : indices) {
-      tracks_.emplace_back(request_.reel.files.front(), index, origin, as_aac);
+      tracks_.emplace_back(request_.reel.files.front(), index, origin, stamps.clock.longest_gap,
+                           as_aac);
     }
     return as_aac;
   }
@@ -164,8 +177,10 @@ class Splitter {
       // A missing frame repeats the one before it, or at the very start the one after.
       const std::int64_t wanted = request_.stamps.packets()[row_of(shot.first + i)];
       while (std::optional<Packet> packet = reader_.read(latest_ ? wanted : INT64_MAX)) {
+        const std::size_t row = row_of(shot.first + i) + (packet->number - wanted);
+        if (row < request_.stamps.count && request_.stamps.flaws()[row] == Flaw::missing) continue;
         reader_.reel().load(*packet);
-        if (packet->flaw != Flaw::missing) latest_ = std::move(packet->data);
+        latest_ = std::move(packet->data);
       }
       if (!latest_) throw Error("the file changed while it was being read");
       const PacketHandle picture(allocated(av_packet_clone(latest_.get())));
@@ -197,6 +212,7 @@ class Splitter {
       const FrameHandle picture(allocated(av_frame_clone(
           fits ? frame
                : &scaler_.convert(*frame, encoder->pix_fmt, encoder->width, encoder->height))));
+      if (!fits) av_frame_copy_props(picture.get(), frame);
       picture->pts = stamps[i];
       picture->pict_type = AV_PICTURE_TYPE_NONE;
       encoder.encode(picture.get(), write);

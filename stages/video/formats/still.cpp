@@ -1,8 +1,11 @@
 #include "video/formats/still.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "video/formats/encoder.hpp"
+#include "video/formats/exports.hpp"
+#include "video/formats/planar_copy.hpp"
 
 namespace headrace::video {
 namespace {
@@ -26,38 +29,46 @@ FrameHandle turned(const AVFrame& rgb, const DisplayMatrix& matrix) {
   return upright;
 }
 
-/// The two fields may be of different shots, and would comb.
-FrameHandle upper_field(const AVFrame& frame) {
-  FrameHandle field(allocated(av_frame_clone(&frame)));
-  field->height /= 2;
-  for (int plane = 0; plane < av_pix_fmt_count_planes(static_cast<AVPixelFormat>(frame.format));
-       ++plane) {
-    field->linesize[plane] *= 2;
-  }
-  if (frame.colorspace == AVCOL_SPC_UNSPECIFIED && frame.height > 576) {
-    field->colorspace = AVCOL_SPC_BT709;
-  }
-  return field;
-}
-
 }  // namespace
 
-const AVFrame& StillMaker::shrink(const AVFrame& frame) {
-  const AVRational aspect = reel_.aspect.num > 0 ? reel_.aspect : frame.sample_aspect_ratio;
-  const double width =
-      frame.width * (aspect.num > 0 && aspect.den > 0 ? clamp(av_q2d(aspect), 0.1, 10.0) : 1);
-  const double scale = min(1.0, size_ / max<double>(width, frame.height));
+Display display_of(const Reel& reel, const AVFrame& frame, AVPixelFormat layout) {
+  const AVRational aspect = reel.aspect.num > 0 ? reel.aspect : frame.sample_aspect_ratio;
+  // Players take untagged HD for BT.709.
+  const AVColorSpace usual = frame.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_BT470BG;
+  const bool is_full = frame.color_range == AVCOL_RANGE_JPEG ||
+                       std::string_view(av_get_pix_fmt_name(layout)).starts_with("yuvj");
+  return {frame.colorspace == AVCOL_SPC_UNSPECIFIED ? usual : frame.colorspace,
+          is_full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG, is_interlaced(frame),
+          aspect.num > 0 && aspect.den > 0 ? clamp(av_q2d(aspect), 0.1, 10.0) : 1,
+          reel.orientation};
+}
+
+const AVFrame& StillMaker::shrink(const AVFrame& frame, const Display& display, int size) {
+  const auto format = static_cast<AVPixelFormat>(frame.format);
+  const FrameHandle view(allocated(av_frame_alloc()));
+  view->format = format;
+  view->width = frame.width;
+  view->colorspace = static_cast<AVColorSpace>(display.colour_space);
+  view->color_range = static_cast<AVColorRange>(display.colour_range);
+  std::ranges::copy(frame.data, view->data);
+  // One field only, since two would comb, and may be of different shots.
+  const int step = display.is_interlaced && frame.height >= 4 ? 2 : 1;
+  view->height = step == 2 ? frame.height / 4 * 2 : frame.height;
+  for (int plane = 0; plane < av_pix_fmt_count_planes(format); ++plane) {
+    view->linesize[plane] = step * frame.linesize[plane];
+  }
+
+  const double width = frame.width * display.pixel_aspect;
+  const double scale = min(1.0, size / max<double>(width, frame.height));
   const auto side = [&](double length) {
     return max(1, static_cast<int>(std::lround(length * scale)));
   };
-  const FrameHandle field =
-      is_interlaced(frame) && frame.height % 4 == 0 ? upper_field(frame) : nullptr;
-  return to_rgb_.convert(field ? *field : frame, AV_PIX_FMT_RGB24, side(width), side(frame.height));
+  return to_rgb_.convert(*view, AV_PIX_FMT_RGB24, side(width), side(frame.height));
 }
 
-std::string StillMaker::jpeg_of(const AVFrame& frame) {
-  const AVFrame& small = shrink(frame);
-  const FrameHandle upright = reel_.orientation ? turned(small, *reel_.orientation) : nullptr;
+std::string StillMaker::jpeg_of(const AVFrame& frame, const Display& display, int size) {
+  const AVFrame& small = shrink(frame, display, size);
+  const FrameHandle upright = display.orientation ? turned(small, *display.orientation) : nullptr;
   const AVFrame& rgb = upright ? *upright : small;
   AVFrame& picture = to_jpeg_.convert(rgb, AV_PIX_FMT_YUVJ420P, rgb.width, rgb.height);
   picture.quality = 4 * FF_QP2LAMBDA;
@@ -73,6 +84,19 @@ std::string StillMaker::jpeg_of(const AVFrame& frame) {
   encoder.encode(&picture, [&](const AVPacket& packet) {
     file.assign(packet.data, packet.data + packet.size);
   });
+  return file;
+}
+
+std::string SampleEncoder::jpeg_of(const Samples& samples, std::size_t row, int size) {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<StillMaker> maker =
+      idle_.empty() ? std::make_shared<StillMaker>() : idle_.back();
+  std::erase(idle_, maker);
+  lock.unlock();
+  std::string file =
+      maker->jpeg_of(*picture_of(samples, row), samples.labels.at(row).display, size);
+  lock.lock();
+  idle_.push_back(maker);
   return file;
 }
 

@@ -56,7 +56,7 @@ bool is_jolt(const Evidence& evidence, const Span& span) {
   for (Frame frame = span.first() + 1; frame <= span.last; ++frame) {
     if (evidence.spread(frame, 0) > 0.65 * evidence.spread(span.last, span.lag)) return true;
   }
-  return evidence.lasting_change(span.first() + 1, span.last, longest_slow_flash) < 0.6;
+  return evidence.lasting_change(span.first() + 1, span.last, evidence.longest_slow_flash()) < 0.6;
 }
 
 /// The distance between a span's ends grows with its length until the transition lies within it.

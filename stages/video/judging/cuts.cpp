@@ -1,41 +1,42 @@
 // A cut is a step that no motion explains, that lasts, and that stands out from the steps beside
 // it.
 #include <algorithm>
+#include <optional>
 
 #include "video/judging/evidence.hpp"
 
 namespace headrace::video {
 namespace {
 
-/// The nearest step in one direction. Animation and raised frame rates repeat frames, so steps of
-/// next to nothing are passed over.
-double step_beside(const Evidence& evidence, Frame frame, int direction) {
+/// The nearest step in one direction, if the film goes on. Animation and raised frame rates show a
+/// picture up to four times, so steps of next to nothing are passed over.
+std::optional<double> step_beside(const Evidence& evidence, Frame frame, int direction) {
   constexpr double repeat = 0.08;
-  constexpr Frame most_repeats = 12;
-  double step = 0;
-  for (Frame i = 1; i <= most_repeats && step <= repeat; ++i) {
+  std::optional<double> step;
+  for (Frame i = 1; i <= evidence.paced(4) && step.value_or(0) <= repeat; ++i) {
     const Frame other = frame + direction * i;
     if (other < 1 || other >= evidence.frames()) break;
-    step = max(step, evidence.change(other, 0));
+    step = max(step.value_or(0), evidence.change(other, 0));
   }
   return step;
 }
 
 double sharp_weight(const Evidence& evidence, Frame frame) {
-  const double beside = (step_beside(evidence, frame, -1) + step_beside(evidence, frame, 1)) / 2;
-  const bool is_blank =
-      max(evidence.contrast(frame - 1), evidence.contrast(frame)) < Evidence::blank;
-  // Two even pictures differ only in level, which the tones leave out.
-  const double tone = is_blank && evidence.apart(frame, 0) < 0.3 ? evidence.spread(frame, 0)
-                                                                 : evidence.tone(frame, 0);
-  return 45 * evidence.lasting_change(frame, frame, longest_flash) - 17 * beside +
+  const std::optional<double> before = step_beside(evidence, frame, -1);
+  const std::optional<double> after = step_beside(evidence, frame, 1);
+  const double beside =
+      (before.value_or(after.value_or(0)) + after.value_or(before.value_or(0))) / 2;
+  // Two even pictures differ only in what the tones leave out.
+  const double tone =
+      evidence.apart(frame, 0) < 0.3 ? evidence.plain_distance(frame, 0) : evidence.tone(frame, 0);
+  return 45 * evidence.lasting_change(frame, frame, evidence.longest_flash()) - 17 * beside +
          1.6 * std::log(min(tone, 40.0) + 0.5) - 27.2;
 }
 
 /// For a cut with one or two mixed frames in it, as interlacing and changes of rate leave.
 double soft_weight(const Evidence& evidence, Frame last, int lag) {
   const Frame first = last + 1 - FrameChanges::lag(lag);
-  return 26 * evidence.lasting_change(first, last, longest_flash) -
+  return 26 * evidence.lasting_change(first, last, evidence.longest_flash()) -
          28 * evidence.off_blend(last, lag) + 4 * evidence.off_ends(last, lag) - 11;
 }
 
@@ -77,35 +78,22 @@ std::vector<Candidate> find_candidates(const Evidence& evidence, Verdicts& verdi
 
 }  // namespace
 
-void judge_gaps(const Evidence& evidence, std::span<const Flaw> flaws, Verdicts& verdicts) {
-  const auto is_black = [&](Frame frame) {
-    return frame < evidence.frames() && flaws[frame] == Flaw::missing &&
-           evidence.contrast(frame) == 0;
-  };
-  for (Frame first = 0; first < evidence.frames(); ++first) {
-    if (!is_black(first)) continue;
-    Frame next = first;
-    while (is_black(next)) ++next;
-    if (first > 0 && next < evidence.frames()) {
-      const double change = evidence.lasting_change(first, next, 2 * (next - first + 1));
-      const double score = score_of(45 * (change - 0.65));
-      if (verdicts.passes(score)) verdicts.accept(Transitions::Kind::cut, next, next, score);
-    }
-    verdicts.reserve(first, next - 1);
-    first = next;
-  }
-}
-
 void judge_cuts(const Evidence& evidence, Verdicts& verdicts) {
   std::vector<Candidate> candidates = find_candidates(evidence, verdicts);
   // A few blank frames at a splice belong to the shot before them.
   for (Frame i = std::ssize(candidates) - 2; i >= 0; --i) {
     const Frame next = candidates[i + 1].frame;
-    if (next - candidates[i].frame <= longest_flash &&
-        evidence.contrast(next - 1) < Evidence::blank) {
+    if (next - candidates[i].frame < evidence.longest_flash() && evidence.is_blank(next - 1)) {
       candidates[i].frame = next;
     }
   }
+  // So do those at the film's ends, to their one neighbour.
+  std::erase_if(candidates, [&](const Candidate& cut) {
+    return (cut.frame < evidence.longest_flash() && evidence.is_blank(0) &&
+            evidence.is_blank(cut.frame - 1)) ||
+           (evidence.frames() - cut.frame < evidence.longest_flash() &&
+            evidence.is_blank(cut.frame) && evidence.is_blank(evidence.frames() - 1));
+  });
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
   for (const auto [frame, score] : candidates) {
     if (verdicts.is_free(frame - 2, frame + 2)) {

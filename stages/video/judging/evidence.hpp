@@ -11,17 +11,14 @@ namespace headrace::video {
 /// Frames, and differences of them.
 using Frame = std::ptrdiff_t;
 
-/// A picture that comes back within this many frames was only interrupted: by a flash, or by one
-/// that dies away.
-inline constexpr Frame longest_flash = 8;
-inline constexpr Frame longest_slow_flash = 16;
-
 /// `FrameChanges` in shares from 0 to 1 and in gray levels. `lag` is an index, and `frame` the
 /// later of the two that were compared.
 class Evidence {
  public:
-  explicit Evidence(const FrameChanges& changes)
-      : levels_(changes.levels()),
+  Evidence(const FrameChanges& changes, const FrameTints& tints, double frame_rate)
+      : pace_(clamp(frame_rate / 25, 1.0, 4.0)),
+        tints_(tints.differences()),
+        levels_(changes.levels()),
         contrasts_(changes.contrasts()),
         apart_(changes.apart()),
         tone_(changes.tone()),
@@ -31,6 +28,14 @@ class Evidence {
         progress_(changes.progress()) {}
 
   Frame frames() const { return std::ssize(levels_); }
+  /// What lasts as long as this many frames at 25 a second. Slower film is not given fewer.
+  Frame paced(Frame frames) const { return std::llround(static_cast<double>(frames) * pace_); }
+  /// A picture that comes back within this many frames was only interrupted: by a flash, or by one
+  /// that dies away.
+  Frame longest_flash() const { return pace_ < 1.4 ? 8 : (pace_ < 1.9 ? 12 : 16); }
+  Frame longest_slow_flash() const { return 2 * longest_flash(); }
+
+  bool is_blank(Frame frame) const { return contrast(frame) < blank; }
   double level(Frame frame) const { return levels_[frame] / 16.0; }
   double contrast(Frame frame) const { return contrasts_[frame] / 256.0; }
   double apart(Frame frame, int lag) const { return apart_[cell(frame, lag)] / 255.0; }
@@ -43,12 +48,17 @@ class Evidence {
     return std::abs(progress_[cell(frame, lag)] / 255.0 - 0.5);
   }
 
-  /// As `apart`, but two frames with no detail to compare are as far apart as their levels.
+  /// In level and colour, for two frames with no detail to compare. 0 for any others.
+  double plain_distance(Frame frame, int lag) const {
+    const Frame earlier = max<Frame>(frame - FrameChanges::lag(lag), 0);
+    if (!is_blank(frame) || !is_blank(earlier)) return 0;
+    const auto step = [&](int part) {
+      return std::abs(tints_[2 * frame + part] - tints_[2 * earlier + part]);
+    };
+    return spread(frame, lag) + step(0) + step(1);
+  }
   double change(Frame frame, int lag) const {
-    const double detail =
-        max(contrast(frame), contrast(max<Frame>(frame - FrameChanges::lag(lag), 0)));
-    if (detail >= blank) return apart(frame, lag);
-    return max(apart(frame, lag), 0.8 * min(spread(frame, lag) / 24, 1.0));
+    return max(apart(frame, lag), 0.8 * min(plain_distance(frame, lag) / 24, 1.0));
   }
 
   /// The least change between any two frames, at most `longest` apart, that have `first` to `last`
@@ -64,12 +74,14 @@ class Evidence {
     return least;
   }
 
+ private:
   /// A contrast that grain alone can reach.
   static constexpr double blank = 0.75;
 
- private:
   static std::size_t cell(Frame frame, int lag) { return frame * FrameChanges::lag_count + lag; }
 
+  double pace_;
+  std::span<const std::int8_t> tints_;
   std::span<const std::uint16_t> levels_;
   std::span<const std::uint16_t> contrasts_;
   std::span<const std::uint8_t> apart_;
@@ -120,9 +132,8 @@ class Verdicts {
 };
 
 /// In the order in which they judge, since each keeps clear of what the earlier ones found.
-/// Gaps are missing frames for which there was no neighbour to copy, and which are black.
-void judge_gaps(const Evidence& evidence, std::span<const Flaw> flaws, Verdicts& verdicts);
-void judge_fades(const Evidence& evidence, double frame_rate, Verdicts& verdicts);
+void judge_damage(const Evidence& evidence, std::span<const Flaw> flaws, Verdicts& verdicts);
+void judge_fades(const Evidence& evidence, Verdicts& verdicts);
 void judge_cuts(const Evidence& evidence, Verdicts& verdicts);
 void judge_blends(const Evidence& evidence, Verdicts& verdicts);
 

@@ -7,12 +7,15 @@
 namespace headrace::video {
 namespace {
 
+/// At 25 frames a second.
 constexpr Frame longest_ramp = 72;
-/// Two contrasts. Heavy grain keeps a blank picture above `Evidence::blank`. A quick fade may skip
-/// the blank frame altogether, but a slow one that stops this high is a move onto sky or fog.
+constexpr Frame longest_hold = 25;
+constexpr Frame longest_quick_fade = 24;
+
+/// Two contrasts. Heavy grain keeps a blank picture above `Evidence::is_blank`. A quick fade may
+/// skip the blank frame altogether, but a slow one that stops this high is a move onto sky or fog.
 constexpr double grainy = 1;
 constexpr double faint = 2;
-constexpr Frame longest_quick_fade = 24;
 
 /// One side of a valley in the contrast.
 struct Slope {
@@ -38,7 +41,8 @@ Slope climb(const Evidence& evidence, Frame foot, int direction) {
   double best = 0;
   double highest = 0;
   double steepest = 0;
-  for (Frame length = 1; length <= longest_ramp && holds(foot + direction * length); ++length) {
+  for (Frame length = 1; length <= evidence.paced(longest_ramp) && holds(foot + direction * length);
+       ++length) {
     const Frame frame = foot + direction * length;
     const double rise = evidence.contrast(frame) - floor;
     const double step = evidence.contrast(frame) - evidence.contrast(frame - direction);
@@ -63,16 +67,15 @@ struct Valley {
 
 class FadeJudge {
  public:
-  FadeJudge(const Evidence& evidence, double frame_rate, Verdicts& verdicts)
-      : evidence_(evidence),
-        longest_hold_(std::llround(max(frame_rate, 24.0))),
-        verdicts_(verdicts) {}
+  FadeJudge(const Evidence& evidence, Verdicts& verdicts)
+      : evidence_(evidence), verdicts_(verdicts) {}
 
   void judge(const Valley& valley) {
     const Slope& out = valley.left;
     const Slope& in = valley.right;
-    const bool is_brief = in.foot - out.foot < longest_hold_;
-    const bool is_quick = passes(out) && passes(in) && in.top - out.top <= longest_quick_fade;
+    const bool is_brief = in.foot - out.foot < evidence_.paced(longest_hold);
+    const bool is_quick =
+        passes(out) && passes(in) && in.top - out.top <= evidence_.paced(longest_quick_fade);
     if (!is_quick && valley.floor > grainy) return;
     if (is_brief && passes(out) && passes(in)) {
       if (out.is_gradual || in.is_gradual) {
@@ -95,7 +98,8 @@ class FadeJudge {
   bool passes(const Slope& slope) const { return verdicts_.passes(score_of(slope.weight)); }
 
   void accept(Frame first, Frame last, double weight) {
-    const bool is_flash = evidence_.lasting_change(first, last, longest_slow_flash) < 0.6;
+    const bool is_flash =
+        evidence_.lasting_change(first, last, evidence_.longest_slow_flash()) < 0.6;
     // The ramps of two fades may meet in a short shot.
     while (first < last && !verdicts_.is_free(first - 1, first)) ++first;
     while (first < last && !verdicts_.is_free(last, last + 1)) --last;
@@ -106,20 +110,20 @@ class FadeJudge {
   }
 
   const Evidence& evidence_;
-  Frame longest_hold_;
+
   Verdicts& verdicts_;
 };
 
 }  // namespace
 
-void judge_fades(const Evidence& evidence, double frame_rate, Verdicts& verdicts) {
+void judge_fades(const Evidence& evidence, Verdicts& verdicts) {
   std::vector<Frame> bottoms;
   for (Frame frame = 0; frame < evidence.frames(); ++frame) {
     if (evidence.contrast(frame) < faint) bottoms.push_back(frame);
   }
   std::ranges::stable_sort(bottoms, {}, [&](Frame frame) { return evidence.contrast(frame); });
   std::vector<bool> seen(evidence.frames());
-  FadeJudge judge(evidence, frame_rate, verdicts);
+  FadeJudge judge(evidence, verdicts);
   for (const Frame bottom : bottoms) {
     // A frame beside one that has been seen lies on the slope of a deeper valley.
     const bool is_on_slope = seen[bottom] || seen[max<Frame>(bottom - 1, 0)] ||

@@ -1,0 +1,56 @@
+// Each frame's overall colour, from a grid of its pixels. It tells plain cards of one brightness
+// apart.
+//   tints: {use: video.tint, from: frames}
+#include <headrace/headrace.hpp>
+
+using namespace headrace;
+
+namespace {
+
+constexpr int side = 8;
+
+template <class Sample>
+void measure(Context& context, const Frames& frames, FrameTints& tints) {
+  const PictureFormat format = frames.format;
+  const std::size_t width = format.plane_width(1);
+  const std::size_t height = format.plane_height(1);
+  const bool is_rgb = format.model == ColourModel::rgb;
+  const bool is_gray = format.model == ColourModel::gray;
+  const Sample* green = frames.plane<Sample>(1).data();
+  const Sample* blue = frames.plane<Sample>(is_rgb ? 2 : 1).data();
+  const Sample* red = frames.plane<Sample>(is_rgb ? 0 : 2).data();
+  const std::span<std::int8_t> out = tints.differences();
+  const auto measure_one = [=] HEADRACE_ANYWHERE(std::size_t i) {
+    int sum = 0;
+    for (int point = 0; point < side * side && !is_gray; ++point) {
+      const std::size_t y = (2 * (point / side) + 1) * height / (2 * side);
+      const std::size_t at =
+          (i / 2 * height + y) * width + (2 * (point % side) + 1) * width / (2 * side);
+      const int own = (i % 2 == 0 ? blue : red)[at];
+      sum += is_rgb ? (own - (77 * red[at] + 150 * green[at] + 29 * blue[at]) / 256) / 2
+                    : own - (1 << (format.bits - 1));
+    }
+    out[i] = static_cast<std::int8_t>(
+        headrace::clamp(sum / (side * side << (format.bits - 8)), -127, 127));
+  };
+  for_each(context, out.size(), measure_one);
+}
+
+struct Tint : Stage {
+  Input<Frames> in{this, "frames"};
+  Output<FrameTints> out{this, "tints"};
+
+  void process(Context& context) const override {
+    const Frames& frames = context.get(in);
+    auto tints = context.allocate<FrameTints>(frames.count);
+    (frames.format.bits > 8 ? measure<std::uint16_t> : measure<std::uint8_t>)(context, frames,
+                                                                              tints);
+    context.put(out, std::move(tints));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<Tint>("tint", "Measure each frame's overall colour");
+}
