@@ -13,7 +13,7 @@ class CommandLine {
     app_.set_version_flag("--version", "headrace " HEADRACE_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer(R"(Examples:
-  headrace run shots-otsu film.mp4     find a film's shots
+  headrace run shots film.mp4          find a film's shots
   headrace pipelines                   what can be run
   headrace run --help                  more about one command
 
@@ -23,7 +23,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
                      check_command, "headrace check night.yaml --set batch=16"));
     CLI::App& explain =
         add("explain", "Show a pipeline's stages, devices and copies", explain_command,
-            "headrace explain shots-otsu\n  headrace explain night.yaml --format dot | dot -Tsvg "
+            "headrace explain shots\n  headrace explain night.yaml --format dot | dot -Tsvg "
             ">night.svg");
     add_pipeline(explain);
     add_device(explain);
@@ -32,7 +32,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     add("stages", "List the stages, or describe one", stages_command, "headrace stages video.otsu")
         .add_option("NAME", arguments_.subject, "A stage");
     add("pipelines", "List the installed pipelines, or print one", pipelines_command,
-        "headrace pipelines shots-otsu >night.yaml")
+        "headrace pipelines shots >night.yaml")
         .add_option("NAME", arguments_.subject, "An installed pipeline");
     CLI::App& info =
         add("info", "Describe a data file", info_command, "headrace info film.mp4 --json");
@@ -95,9 +95,9 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
 
   void add_run() {
     CLI::App& run = add("run", "Run a pipeline on files and folders", run_command,
-                        "headrace run shots-otsu film.mp4\n"
-                        "  headrace run shots-otsu reels/ -o catalogue --exclude '*_proxy.mp4'\n"
-                        "  headrace run shots-otsu film.mp4 --set share=0.6 --name eager");
+                        "headrace run shots film.mp4\n"
+                        "  headrace run shots-report reels/ -o catalogue --exclude '*_proxy.mp4'\n"
+                        "  headrace run shots film.mp4 --set sensitivity=0.7 --name eager");
     add_pipeline(run);
     add_device(run);
     ResultSettings& results = arguments_.results;

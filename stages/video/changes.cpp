@@ -72,7 +72,7 @@ HEADRACE_ANYWHERE std::uint8_t off_blend(const Passage& sums, std::int64_t step,
   const std::int64_t steps = sums.step_squared - step * step / Sketch::size;
   const std::int64_t bends = sums.bend_squared - bend * bend / Sketch::size;
   const double ratio = std::sqrt(static_cast<double>(bends) / static_cast<double>(4 * steps + 1));
-  return static_cast<std::uint8_t>(headrace::min(ratio, 1.0) * 255 + 0.5);
+  return static_cast<std::uint8_t>(std::lround(headrace::min(ratio, 1.0) * 255));
 }
 
 struct Comparison {

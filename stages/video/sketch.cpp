@@ -39,7 +39,7 @@ struct Sketcher {
     });
   }
 
-  /// Of the squares around the pixels of `padded`, in sixteenths. The values stay below 2,048.
+  /// Of the squares around the pixels of `padded`, times `scale`. The values stay below 2,048.
   template <int radius, int scale>
   HEADRACE_ANYWHERE void find_means() const {
     constexpr int side = 2 * radius + 1;
@@ -49,10 +49,9 @@ struct Sketcher {
       desk.columns[y][x] = sum;
     });
     team.each(width, height, [&](int x, int y) {
-      int sum = 0;
+      unsigned sum = 0;
       for (int dx = -radius; dx <= radius; ++dx) sum += desk.columns[y][border + x + dx];
-      desk.means[y][x] =
-          static_cast<std::int16_t>(static_cast<float>(sum) * (1.F * scale / (side * side)) + 0.5F);
+      desk.means[y][x] = static_cast<std::int16_t>((sum * scale + side * side / 2) / (side * side));
     });
   }
 
@@ -118,8 +117,9 @@ struct Sketcher {
     pad([&](int x, int y) { return headrace::min(std::abs(desk.edges[y][x]), 2047); });
     find_means<4, 1>();
     team.each(width, height, [&](int x, int y) {
-      const auto usual = static_cast<float>(noise + contrast / 16 + desk.means[y][x]);
-      const auto detail = static_cast<int>(64.F * desk.edges[y][x] / usual + (Sketch::flat + 0.5F));
+      const int usual = noise + contrast / 16 + desk.means[y][x];
+      const auto detail = static_cast<int>(64.F * desk.edges[y][x] / static_cast<float>(usual) +
+                                           (Sketch::flat + 0.5F));
       sketch.detail[y * width + x] = headrace::clamp(detail, 1, 255);
     });
     team.each(width, height / Sketch::block_height, [&](int x, int band) {

@@ -109,11 +109,7 @@ class Damage(Case):
                 result = self.result("shots", name)
                 self.assertTrue(9 <= damage(result)[0][1] <= 10, damage(result))
                 self.assertEqual(load(result / "shots.json")["frame_rate"], "25/1")
-                self.assertAlmostEqual(
-                    load(result / "shots.json")["shots"][-1]["start"],
-                    0.8,
-                    delta=0.04 * (name == "a.dv") + 1e-6,
-                )
+                self.assertEqual(load(result / "shots.json")["shots"][-1]["start"], 0.8)
 
     def test_a_few_frames_or_bytes_that_are_cut_off_are_noticed(self):
         for name, encoding in {

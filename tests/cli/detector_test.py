@@ -23,7 +23,8 @@ class Detector(Case):
             for frames in 12, 30:
                 with self.subTest(effect=effect, frames=frames):
                     join = f"xfade={effect}:duration={frames / 25}:offset=2"
-                    graph = f"{shot(1, 90, 't*2')}[a];{shot(2, 90, 't*2')}[b];[a][b]{join},format=yuv420p"
+                    both = f"{shot(1, 90, 't*2')}[a];{shot(2, 90, 't*2')}[b]"
+                    graph = f"{both};[a][b]{join},format=yuv420p"
                     ((name, first, last),) = self.found(graph)
                     self.assertEqual(name, kind)
                     self.assertAlmostEqual(first, 50, delta=frames / 3)

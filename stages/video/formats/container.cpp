@@ -7,10 +7,6 @@
 #include <tuple>
 #include <utility>
 
-extern "C" {
-#include <libavcodec/dv_profile.h>
-}
-
 namespace headrace::video {
 namespace {
 
@@ -63,17 +59,6 @@ Container::Container(const std::filesystem::path& file) : file_(file) {
   aspect = stream_->sample_aspect_ratio;
   orientation = display_matrix_of(*stream_);
   if ((file_.format().iformat->flags & AVFMT_TS_DISCONT) != 0) clock.longest_gap = 60;
-  if (demuxer == "dv") take_dv_clock();
-}
-
-/// libav takes the clock from the last frame that it has probed, whose header may be broken.
-void Container::take_dv_clock() {
-  first_ = read();
-  const AVDVProfile* system =
-      first_ ? av_dv_frame_profile(nullptr, first_->data->data, first_->data->size) : nullptr;
-  if (system == nullptr) return;
-  clock.tick = {system->time_base.num, system->time_base.den};
-  clock.frame_rate = {system->time_base.den, system->time_base.num};
 }
 
 void Container::choose_stream() {
@@ -98,7 +83,6 @@ void Container::choose_stream() {
 }
 
 std::optional<Packet> Container::read() {
-  if (first_) return std::exchange(first_, std::nullopt);
   PacketHandle packet(allocated(av_packet_alloc()));
   while (!ended_) {
     const int code = file_.read(*packet);
@@ -139,7 +123,7 @@ std::optional<Packet> Container::seek(std::int64_t number, std::int64_t offset,
       av_seek_frame(&file_.format(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) < 0) {
     return std::nullopt;
   }
-  first_.reset();
+
   std::optional<Packet> packet = read();
   while (packet && packet->data->pos < offset) packet = read();
   if (!packet || packet->data->pos != offset) return std::nullopt;

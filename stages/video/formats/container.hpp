@@ -20,13 +20,12 @@ class Container final : public Reel {
 
  private:
   void choose_stream();
-  void take_dv_clock();
 
   MediaFile file_;
   AVStream* stream_ = nullptr;
   std::unique_ptr<DeclaredLength> length_;
   std::unique_ptr<Gaps> gaps_;
-  std::optional<Packet> first_;  ///< If it has been read ahead.
+
   std::int64_t packets_ = 0;
   bool ended_ = false;
   std::optional<std::string> damage_;

@@ -15,12 +15,10 @@ class Gaps {
   /// Takes each of the video's packets in turn, and mends its stamps where they run early.
   bool precede(AVPacket& packet) {
     if (demuxer_ == "avi") return follow_index(packet);
-    // A DV frame of another size was read by a broken header. MXF counts every frame.
-    const std::int64_t mark = demuxer_ == "dv" ? packet.size : packet.dts;
-    const std::int64_t earlier = std::exchange(latest_, mark);
-    if (earlier == AV_NOPTS_VALUE || mark == AV_NOPTS_VALUE) return false;
-    return (demuxer_ == "dv" && mark != earlier) ||
-           (demuxer_ == "mxf" && packet.duration > 0 && mark > earlier + 2 * packet.duration - 1);
+    // MXF counts every frame.
+    const std::int64_t earlier = std::exchange(latest_, packet.dts);
+    return demuxer_ == "mxf" && earlier != AV_NOPTS_VALUE && packet.duration > 0 &&
+           packet.dts >= earlier + 2 * packet.duration;
   }
 
  private:

@@ -36,25 +36,34 @@ bool Lookahead::read(std::size_t count) {
     ended_ = !packet;
 
     if (!packet) break;
-    packet->entry = entry_points_.judge(*packet->data);
-    if (damage && packet->flaw == Flaw::none) {
-      packet->flaw = packet->entry == Entry::none ? Flaw::broken : Flaw::after_gap;
-    }
-    const std::int64_t dts = packet->data->dts;
-    const bool has_step = dts != no_stamp && latest_dts_ != no_stamp;
-    const double step =
-        has_step ? static_cast<double>(av_sat_sub64(dts, latest_dts_)) * reel_.clock.tick.value()
-                 : 1;
-    if (dts != no_stamp) latest_dts_ = dts;
-    clock_jumped_ = clock_jumped_ || step > reel_.clock.longest_gap;
+    inspect(*packet, damage.has_value());
     ended_ = !clock_jumped_ && is_past(*packet, shown_, end_, 1).value_or(false);
-    is_regular_ = is_regular_ && step > 0 && !clock_jumped_ && packet->entry != Entry::joint &&
-                  (!damage || reel_.is_numbered);
     shown_ += is_shown(*packet) ? 1 : 0;
     packets_.push_back(std::move(*packet));
     keep_clear_of_joints();
   }
   return packets_.size() >= count;
+}
+
+void Lookahead::inspect(Packet& packet, bool follows_damage) {
+  packet.entry = entry_points_.judge(*packet.data);
+  if (reel_.parameters->codec_id == AV_CODEC_ID_MPEG2VIDEO && slices_.lacks_some(*packet.data)) {
+    packet.flaw = Flaw::broken;
+    feed_.damaged(
+        "damaged_picture",
+        "damaged picture data near " + reel_.time_of(packet.stamp()) + ": slices are missing", 1);
+  }
+  if (follows_damage && packet.flaw == Flaw::none) {
+    packet.flaw = packet.entry == Entry::none ? Flaw::broken : Flaw::after_gap;
+  }
+  const std::int64_t dts = packet.data->dts;
+  const bool has_step = dts != no_stamp && latest_dts_ != no_stamp;
+  const double step =
+      has_step ? static_cast<double>(av_sat_sub64(dts, latest_dts_)) * reel_.clock.tick.value() : 1;
+  if (dts != no_stamp) latest_dts_ = dts;
+  clock_jumped_ = clock_jumped_ || step > reel_.clock.longest_gap;
+  is_regular_ = is_regular_ && step > 0 && !clock_jumped_ && packet.entry != Entry::joint &&
+                (!follows_damage || reel_.is_numbered);
 }
 
 /// Within an overlap of a joint, on either side of it, no open GOP is entered.

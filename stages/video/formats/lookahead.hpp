@@ -4,6 +4,7 @@
 #include <headrace/context.hpp>
 
 #include "video/formats/entry_points.hpp"
+#include "video/formats/mpeg2_slices.hpp"
 #include "video/formats/opening.hpp"
 #include "video/moment.hpp"
 
@@ -41,6 +42,7 @@ class Lookahead {
 
  private:
   bool read(std::size_t count);
+  void inspect(Packet& packet, bool follows_damage);
   void keep_clear_of_joints();
 
   /// Whether a packet, which is about frame `frame`, is at least `margins` after the moment.
@@ -53,6 +55,7 @@ class Lookahead {
   Feed& feed_;
   Reel& reel_;
   EntryPoints entry_points_;
+  Mpeg2Slices slices_;
   std::deque<Packet> packets_;
   std::int64_t since_joint_ = overlap_packets;
   Opening opening_;

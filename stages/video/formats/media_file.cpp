@@ -21,10 +21,12 @@ void MediaFile::open_reader(const std::filesystem::path& file) {
 
   const auto read = [](void* opaque, std::uint8_t* to, int size) {
     auto& self = *static_cast<MediaFile*>(opaque);
+    const std::int64_t offset = ftello(self.file_.get());
     const auto got = static_cast<int>(std::fread(to, 1, size, self.file_.get()));
     if (std::ferror(self.file_.get()) != 0) {
       return AVERROR(self.read_error_ = errno != 0 ? errno : EIO);
     }
+    self.dv_.mend(offset, {to, static_cast<std::size_t>(got)});
     return got > 0 ? got : AVERROR_EOF;
   };
   const auto seek = [](void* opaque, std::int64_t offset, int whence) -> std::int64_t {
@@ -69,6 +71,7 @@ int MediaFile::read(AVPacket& packet) {
     throw_if_unreadable();
   }
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (code >= 0 && dv_.was_mended(packet.pos)) packet.flags |= AV_PKT_FLAG_CORRUPT;
   return code;
 }
 

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "video/formats/complaints.hpp"
+#include "video/formats/dv_headers.hpp"
 #include "video/formats/libav.hpp"
 
 namespace headrace::video {
@@ -38,6 +39,7 @@ class MediaFile {
   std::unique_ptr<std::FILE, CloseFile> file_;
   std::int64_t size_ = 0;
   int read_error_ = 0;
+  DvHeaders dv_;
   IoHandle reader_;
   FormatHandle format_;
 };
