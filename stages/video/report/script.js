@@ -62,7 +62,9 @@ function drawTimeline() {
   use("gradual");
   for (const shot of shots) if (shot.kind !== "cut") band(shot.from, shot.to, height - 6, 6);
   use("damage");
-  for (const range of damage) band(range.first, range.last, 0, 8);
+  for (const range of damage) {
+    pen.fillRect(xOf(range.first) - 2, 0, xOf(range.last + 1) - xOf(range.first) + 4, 10);
+  }
   use("faint");
   const view = zoomed();
   pen.strokeRect(xOf(view.first) + 0.5, 0.5, xOf(view.first + view.length) - xOf(view.first) - 1, height - 1);
