@@ -162,7 +162,6 @@ class BatchRun {
   ResultSettings settings_;
   ChosenDevice device_;
   Engine engine_;
-
   std::string unit_;
 };
 

@@ -83,7 +83,6 @@ class Nester {
 
   void add_inner(Declaration& outer, const DeclaredStage& holder, Declaration inner) {
     const std::string prefix = holder.name + ".";
-
     const auto feeds = match_inputs(holder, open_inputs(inner));
     for (DeclaredStage& stage : inner.stages) {
       for (Entry& entry : stage.with) qualify_param(entry, prefix);

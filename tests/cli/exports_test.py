@@ -203,6 +203,11 @@ class Split(Case):
         sound = decoded(self.pieces("a.mkv")[0][1], "-f", "s8")
         self.assertTrue(sound == bytes(800) + b"\x40" * 4000 + bytes(4800))
 
+    def test_a_track_that_is_only_listed_is_left_out(self):
+        silent = "-f", "lavfi", "-i", "sine=d=1", "-bsf:a", "noise=drop=1"
+        film("a.ts", spliced(10, 30), *silent, "-c:v", "libx264")
+        self.assertEqual([len(gray(piece)) for piece in self.pieces("a.ts")[0]], [10, 30])
+
     def test_a_range_of_numbered_frames_with_a_gap(self):
         film("reel/%03d.png", spliced(200, 20, 20, size="96:54"))
         Path("reel/205.png").unlink()

@@ -25,7 +25,6 @@ class Container final : public Reel {
   AVStream* stream_ = nullptr;
   std::unique_ptr<DeclaredLength> length_;
   std::unique_ptr<Gaps> gaps_;
-
   std::int64_t packets_ = 0;
   bool ended_ = false;
   std::optional<std::string> damage_;

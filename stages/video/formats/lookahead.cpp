@@ -34,7 +34,6 @@ bool Lookahead::read(std::size_t count) {
                  min(reel_.expected_packets(), reel_.clock.skipped_frames));
     is_cut_off_ = damage && !packet;
     ended_ = !packet;
-
     if (!packet) break;
     inspect(*packet, damage.has_value());
     ended_ = !clock_jumped_ && is_past(*packet, shown_, end_, 1).value_or(false);

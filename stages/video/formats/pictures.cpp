@@ -18,7 +18,6 @@ void use_own_colours(SwsContext& scaler, const AVFrame& frame) {
   std::array<int, 5> details{};
   sws_getColorspaceDetails(&scaler, &table, details.data(), &unused, &details[1], &details[2],
                            &details[3], &details[4]);
-
   const int* matrix = sws_getCoefficients(frame.colorspace);
   sws_setColorspaceDetails(&scaler, matrix, frame.color_range == AVCOL_RANGE_JPEG ? 1 : details[0],
                            matrix, 1, details[2], details[3], details[4]);

@@ -97,10 +97,9 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
   origin.dts = frame.pkt_dts;
   origin.duration = duration_of(frame);
   // Where a packet was lost whole, the frame before the gap is marked.
-  if (pass.unmarked && origin.is_key && tag > *pass.unmarked) batcher_.set_flaw(Flaw::broken);
-  if (pass.unmarked && (origin.flaw == Flaw::broken || (origin.is_key && tag > *pass.unmarked))) {
-    pass.unmarked.reset();
-  }
+  const bool went_unmarked = pass.unmarked && origin.is_key && tag > *pass.unmarked;
+  if (went_unmarked) batcher_.set_flaw(Flaw::broken);
+  if (went_unmarked || origin.flaw == Flaw::broken) pass.unmarked.reset();
   batcher_.add(pass.run, frame,
                on_nvdec ? decoder_.software_format() : static_cast<AVPixelFormat>(frame.format),
                origin);

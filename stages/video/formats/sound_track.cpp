@@ -45,7 +45,7 @@ SoundTrack::SoundTrack(const std::filesystem::path& file, int index, double orig
     if (other != &stream_) other->discard = AVDISCARD_ALL;
   }
   const AVCodec* codec = avcodec_find_decoder(stream_.codecpar->codec_id);
-  if (codec == nullptr || rate_ <= 0 || stream_.codecpar->ch_layout.nb_channels <= 0) {
+  if (codec == nullptr) {
     throw Error(fmt::format("the sound in stream {} ({}) cannot be decoded", index,
                             avcodec_get_name(stream_.codecpar->codec_id)));
   }

@@ -37,7 +37,6 @@ Wrapping wrapping_for_copy(const Reel& reel) {
     case AV_CODEC_ID_PRORES:
     case AV_CODEC_ID_TIFF:
     case AV_CODEC_ID_V210: return quicktime;
-
     default: return reel.demuxer == "avi" ? avi : matroska;
   }
 }
@@ -132,6 +131,12 @@ class Splitter {
         context_.warn("left_out", "subtitles are not carried into the shots", 1);
       }
       if (kind.codec_type != AVMEDIA_TYPE_AUDIO) continue;
+      // Broadcast streams list tracks that they do not carry.
+      if (kind.sample_rate <= 0 || kind.ch_layout.nb_channels <= 0) {
+        context_.warn("left_out",
+                      fmt::format("stream {} is listed as sound but holds none", stream->index), 1);
+        continue;
+      }
       indices.push_back(stream->index);
       as_aac = as_aac && kind.codec_id == AV_CODEC_ID_AAC && kind.ch_layout.nb_channels <= 6;
     }
@@ -227,7 +232,6 @@ class Splitter {
   Timecodes timecodes_;
   bool copies_;
   Wrapping wrapping_{};
-
   AVRational tick_{};
   std::deque<SoundTrack> tracks_;
   PacketHandle latest_;

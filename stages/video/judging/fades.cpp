@@ -110,7 +110,6 @@ class FadeJudge {
   }
 
   const Evidence& evidence_;
-
   Verdicts& verdicts_;
 };
 
