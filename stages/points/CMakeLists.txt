@@ -19,8 +19,9 @@ else()
 endif()
 
 headrace_add_plugin(points DIRECTORY ${plugin_directory}
-  SOURCES load.cpp octree.cpp project.cpp raycast.cpp
-  CPU_SOURCES read.cpp viewpoints.cpp write.cpp write_views.cpp ${laz_source}
+  SOURCES crop.cpp distance.cpp load.cpp normals.cpp octree.cpp outliers.cpp project.cpp raycast.cpp
+          thin.cpp transform.cpp
+  CPU_SOURCES read.cpp viewpoints.cpp write.cpp write_histogram.cpp write_views.cpp ${laz_source}
               formats/las.cpp formats/las_fitting.cpp formats/las_reader.cpp formats/las_writer.cpp
               formats/npy_reader.cpp formats/pcd_reader.cpp formats/plain_writers.cpp
               formats/ply_reader.cpp formats/ptx_reader.cpp formats/text_lines.cpp

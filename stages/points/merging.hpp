@@ -7,17 +7,9 @@
 
 #include "points/formats/las.hpp"
 #include "points/recode.hpp"
+#include "points/systems.hpp"
 
 namespace headrace::points {
-
-/// EPSG:code where WKT ends by naming one, so that it equals the same system in GeoTIFF keys.
-inline std::string identity_of(const std::string& system) {
-  const std::size_t name = system.rfind("\"EPSG\",");
-  if (name == std::string::npos || std::ranges::count(system.substr(name), ']') != 2) return system;
-  std::string code = system.substr(name + 7);
-  std::erase_if(code, [](char letter) { return letter < '0' || letter > '9'; });
-  return "EPSG:" + code;
-}
 
 /// Whether one LAS file counts GPS time from the week's start, and the other from a fixed date.
 inline bool clocks_differ(const PointLayout& a, const PointLayout& b) {
@@ -31,15 +23,11 @@ inline bool clocks_differ(const PointLayout& a, const PointLayout& b) {
 
 /// Makes `all` hold the attributes of `next` too.
 inline void widen(PointLayout& all, const PointLayout& next) {
-  const auto require_same = [](const std::string& own, const std::string& others,
-                               const char* none) {
-    if (own == none || others == none || own == others) return;
+  if (const auto clash = clash_of(next, all)) {
     throw Error(
         fmt::format("it is in {:.60}, and the files before it in {:.60}, so they cannot be merged",
-                    own, others));
-  };
-  require_same(next.units, all.units, "unknown");
-  require_same(identity_of(next.coordinate_system), identity_of(all.coordinate_system), "");
+                    clash->first, clash->second));
+  }
   if (all.coordinate_system.empty() && !next.coordinate_system.empty()) {
     all.coordinate_system = next.coordinate_system;
     all.extras = next.extras;

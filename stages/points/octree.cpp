@@ -4,24 +4,14 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
+#include "points/box.hpp"
+#include "points/editing.hpp"
 #include "points/tree.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
 
 namespace {
-
-struct Box {
-  HEADRACE_ANYWHERE void include(const Box& other) {
-    for (int axis = 0; axis < 3; ++axis) {
-      low[axis] = headrace::min(low[axis], other.low[axis]);
-      high[axis] = headrace::max(high[axis], other.high[axis]);
-    }
-  }
-
-  Vector low{HUGE_VAL, HUGE_VAL, HUGE_VAL};
-  Vector high{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
-};
 
 /// Folds `box_of(i)` into `parts` boxes. Neighbouring GPU threads take neighbouring elements, and a
 /// CPU thread takes a stretch.
@@ -176,9 +166,7 @@ struct BuildOctree : Stage {
   }
 
   void build(Context& context, const PointCloud& cloud, Octree& tree) const {
-    if (cloud.layout->units == "degree") {
-      throw Error("the coordinates are in degrees; project them to a unit of length first");
-    }
+    require_lengths(cloud);
     const Layout layout = lay_out(context, cloud, leaf > 0 ? leaf : 3 * cloud.summary.spacing);
     tree.origin = layout.grid.origin;
     tree.edge = layout.grid.edge;

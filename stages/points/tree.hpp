@@ -37,6 +37,21 @@ constexpr std::uint32_t count_bits(std::uint32_t byte) {
   return (byte & 0x0fU) + (byte >> 4U);
 }
 
+/// The first of the sorted codes that is not less than `code`.
+HEADRACE_ANYWHERE inline std::size_t first_from(std::span<const std::uint64_t> codes,
+                                                std::uint64_t code) {
+  std::size_t low = 0;
+  for (std::size_t high = codes.size(); low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    if (codes[middle] < code) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low;
+}
+
 struct Grid {
   /// One more than the largest code, which sorts after every leaf.
   constexpr std::uint64_t outside() const { return std::uint64_t{1} << 3 * depth; }
@@ -102,16 +117,7 @@ struct Tree {
 
   /// The first leaf whose code is not less than `code`.
   HEADRACE_ANYWHERE std::size_t first_leaf_from(std::uint64_t code) const {
-    std::size_t low = 0;
-    for (std::size_t high = keys.size(); low < high;) {
-      const std::size_t middle = (low + high) / 2;
-      if (keys[middle] < code) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return first_from(keys, code);
   }
 
   /// In the node of 2^level leaves a side that holds `code`.

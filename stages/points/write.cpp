@@ -83,7 +83,9 @@ struct Write : Stage {
 
   void finish(Context& context) const override {
     auto& writing = context.state<Writing>();
-    if (!writing.writer) return;
+    if (!writing.writer) {
+      return context.warn("no_points", "there are no points, so no cloud was written", 1);
+    }
     Writer writer = std::move(writing.writer);
     if (auto* first_pass = dynamic_cast<TwoPasses*>(writer.get())) {
       Writer second = second_pass(context, writing, first_pass->survey());

@@ -1,0 +1,16 @@
+#   points ─ cloud ────────────────┬ change ┬ file
+#   reference_points ─ reference ──┘        └ histogram
+description: Give each point of a scan its distance from a reference scan
+params:
+  reference: {help: The scan to measure from}
+  bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
+  format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
+  salvage: {default: false, help: Read what a file that is cut short still holds}
+stages:
+  points: {use: points.read, with: {path: $input, salvage: $salvage}}
+  cloud: {use: points.load, from: points}
+  reference_points: {use: points.read, with: {path: $reference, salvage: $salvage}}
+  reference: {use: points.load, from: reference_points}
+  change: {use: points.distance, from: {cloud: cloud, reference: reference}}
+  file: {use: points.write, from: change, with: {format: $format}}
+  histogram: {use: points.write_histogram, from: change, with: {attribute: distance, bin_width: $bin_width}}

@@ -1,0 +1,16 @@
+#   points ─ cloud ─ clean ─ thin ─ file
+description: Take the stray points out of a laser scan, and thin it
+params:
+  k: {default: 8, help: Neighbours that a point is judged by}
+  deviations: {default: 2, help: An outlier's mean distance from them is this many standard deviations above the cloud's}
+  radius: {help: An outlier is instead a point with fewer than k others nearer than this}
+  outliers: {default: remove, help: "remove, or classify: give them LAS's class 7"}
+  voxel: {help: Keep one point in each cube with this edge}
+  format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
+  salvage: {default: false, help: Read what a file that is cut short still holds}
+stages:
+  points: {use: points.read, with: {path: $input, salvage: $salvage}}
+  cloud: {use: points.load, from: points}
+  clean: {use: points.outliers, from: cloud, with: {k: $k, deviations: $deviations, radius: $radius, action: $outliers}}
+  thin: {use: points.thin, from: clean, with: {voxel: $voxel}}
+  file: {use: points.write, from: thin, with: {format: $format}}

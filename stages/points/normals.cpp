@@ -1,0 +1,104 @@
+// Gives each point the unit normal of the plane that fits it and its neighbours best, as normal_x,
+// normal_y and normal_z.
+//   normals: {use: points.normals, from: cloud, with: {k: 12, towards: "10,20,1.6"}}
+#include <headrace/headrace.hpp>
+
+#include "points/editing.hpp"
+#include "points/search.hpp"
+
+using namespace headrace;
+using namespace headrace::points;
+
+namespace {
+
+using Matrix = std::array<Vector, 3>;
+using Neighbours = Nearest<most_neighbours + 1>;
+
+/// Relative to the first point, so that large coordinates lose nothing.
+HEADRACE_ANYWHERE Matrix scatter_of(const SearchTree& tree, const Neighbours& near) {
+  const Vector& first = tree.point(near.places[0]);
+  Vector sums{};
+  Matrix scatter{};
+  for (int i = 0; i < near.count; ++i) {
+    const Vector& point = tree.point(near.places[i]);
+    for (int a = 0; a < 3; ++a) {
+      sums[a] += point[a] - first[a];
+      for (int b = 0; b < 3; ++b) scatter[a][b] += (point[a] - first[a]) * (point[b] - first[b]);
+    }
+  }
+  for (int cell = 0; cell < 9; ++cell) {
+    scatter[cell / 3][cell % 3] -= sums[cell / 3] * sums[cell % 3] / near.count;
+  }
+  return scatter;
+}
+
+/// By Jacobi's rotations, which need nothing that the devices round differently. Ties go to z.
+HEADRACE_ANYWHERE Vector least_eigenvector(Matrix m) {
+  Matrix vectors = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  for (int turn = 0; turn < 15; ++turn) {
+    const int p = turn % 3;
+    const int q = (turn + 1) % 3;
+    if (m[p][q] == 0) continue;
+    const double ratio = (m[q][q] - m[p][p]) / (2 * m[p][q]);
+    const double tangent = (ratio < 0 ? -1 : 1) / (fabs(ratio) + sqrt(ratio * ratio + 1));
+    const double cosine = 1 / sqrt(tangent * tangent + 1);
+    const auto rotate = [&](double& a, double& b) {
+      const double old = a;
+      a = cosine * (old - tangent * b);
+      b = cosine * (b + tangent * old);
+    };
+    for (int i = 0; i < 3; ++i) rotate(m[i][p], m[i][q]);
+    for (int i = 0; i < 3; ++i) rotate(m[p][i], m[q][i]);
+    for (int i = 0; i < 3; ++i) rotate(vectors[p][i], vectors[q][i]);
+  }
+  const int other = m[0][0] < m[1][1] ? 0 : 1;
+  return vectors[m[other][other] < m[2][2] ? other : 2];
+}
+
+void fit(Context& context, PointCloud& cloud, int k, std::optional<Vector> towards) {
+  const SearchTree tree(context, cloud);
+  const std::array normal = {Attribute(cloud, "normal_x"), Attribute(cloud, "normal_y"),
+                             Attribute(cloud, "normal_z")};
+  const bool faces_up = !towards;
+  const Vector eye = towards.value_or(Vector{});
+  const auto fit_one = [=] HEADRACE_ANYWHERE(std::size_t place) {
+    const Vector& point = tree.point(place);
+    Neighbours near(k + 1, HUGE_VAL);
+    tree.search(point, place, near);
+    const Vector way = least_eigenvector(scatter_of(tree, near));
+    const double facing = faces_up ? way[2]
+                                   : way[0] * (eye[0] - point[0]) + way[1] * (eye[1] - point[1]) +
+                                         way[2] * (eye[2] - point[2]);
+    for (int axis = 0; axis < 3; ++axis) {
+      normal[axis].set(tree.row(place), static_cast<float>(facing < 0 ? -way[axis] : way[axis]));
+    }
+  };
+  for_each(context, cloud.count, fit_one, 1024);
+}
+
+struct Normals : Stage {
+  Input<PointCloud> in{this, "cloud"};
+  Output<PointCloud> out{this, "cloud"};
+  Option<int> k{this, "k", 8, "Neighbours that the plane is fitted to",
+                between(2, most_neighbours)};
+  Triple towards{this, "towards",
+                 "Where normals face; else the scan's station if it has just one, or up"};
+
+  void process(Context& context) const override {
+    const PointCloud& cloud = context.get(in);
+    if (cloud.count == 0) return context.put(out, cloud);
+    require_lengths(cloud);
+    const std::vector<Pose>& stations = cloud.layout->stations;
+    PointCloud fitted = with_attributes(context, cloud, {"normal_x", "normal_y", "normal_z"},
+                                        Scalar::float32, true);
+    fit(context, fitted, k,
+        !*towards && stations.size() == 1 ? std::optional(stations.front().eye) : *towards);
+    context.put(out, std::move(fitted));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<Normals>("normals", "Fit a plane to each point's neighbours");
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <headrace/point_layout.hpp>
+#include <optional>
+
+namespace headrace::points {
+
+/// EPSG:code where WKT ends by naming one, so that it equals the same system in GeoTIFF keys.
+inline std::string identity_of(const std::string& system) {
+  const std::size_t name = system.rfind("\"EPSG\",");
+  if (name == std::string::npos || std::count(system.begin() + name, system.end(), ']') != 2) {
+    return system;
+  }
+  std::string code = system.substr(name + 7);
+  std::erase_if(code, [](char letter) { return letter < '0' || letter > '9'; });
+  return "EPSG:" + code;
+}
+
+/// The two clouds' units, or else their coordinate systems, if both are known and they differ.
+inline std::optional<std::pair<std::string, std::string>> clash_of(const PointLayout& a,
+                                                                   const PointLayout& b) {
+  if (a.units != b.units && a.units != "unknown" && b.units != "unknown") {
+    return std::pair(a.units, b.units);
+  }
+  const std::pair systems(identity_of(a.coordinate_system), identity_of(b.coordinate_system));
+  if (systems.first.empty() || systems.second.empty() || systems.first == systems.second) {
+    return std::nullopt;
+  }
+  return systems;
+}
+
+}  // namespace headrace::points
