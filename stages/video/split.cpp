@@ -23,8 +23,7 @@ struct Split : Stage {
     const FrameStamps& stamps = context.get(stamps_in);
     const FrameTimes& times = context.get(times_in);
     if (shots.count == 0) return;
-    if (times.count != stamps.count || shots.rows().front().first < stamps.first_number ||
-        shots.rows().back().last >= stamps.first_number + stamps.count) {
+    if (times.count != stamps.count || !video::covers(stamps, shots)) {
       throw Error("the shots do not fit the frames");
     }
     const auto name = [&](std::size_t shot) {

@@ -32,9 +32,6 @@ Rows clear_part(const Shots& shots, std::size_t index, const FrameStamps& stamps
   const bool fades_out = index + 1 < shots.count && is_gradual(shots.rows()[index + 1].opening);
   const std::uint64_t last =
       fades_out ? max(shots.rows()[index + 1].opening.first, first + 1) - 1 : shot.last;
-  if (shot.first < stamps.first_number || shot.last >= stamps.first_number + stamps.count) {
-    throw Error("the shots do not fit the frames");
-  }
   return {first - stamps.first_number, last - stamps.first_number};
 }
 
@@ -101,6 +98,7 @@ struct Thumbnails : Stage {
   void process(Context& context) const override {
     const Shots& shots = context.get(in);
     const FrameStamps& stamps = context.get(stamps_in);
+    if (!covers(stamps, shots)) throw Error("the shots do not fit the frames");
     const Album& album =
         context.get(album_in).size == size ? context.get(album_in) : album_in.empty;
     Previews previews;

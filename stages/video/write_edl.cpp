@@ -29,7 +29,9 @@ struct WriteEdl : Stage {
     fmt::print(out, "TITLE: {}\nFCM: {}DROP FRAME\n", title,
                timecodes.drops_frames() ? "" : "NON-");
     for (std::size_t i = 0; i < shots.count; ++i) {
-      if (timecodes.text(timecodes.border(i + 1)) < timecodes.text(timecodes.border(i))) {
+      const std::string from = timecodes.text(timecodes.border(i));
+      const std::string to = timecodes.text(timecodes.border(i + 1));
+      if (to < from) {
         context.warn("past_midnight",
                      "the timecode passes midnight, which some programs misread in an EDL; --set "
                      "timecode= starts it elsewhere",
@@ -37,8 +39,7 @@ struct WriteEdl : Stage {
       }
       // The record side repeats the source's, so that a conform lays the cuts over the master.
       fmt::print(out, "\n{0:03}  {1:8} V     C        {2} {3} {2} {3}\n* FROM CLIP NAME: {4}\n",
-                 i + 1, *reel, timecodes.text(timecodes.border(i)),
-                 timecodes.text(timecodes.border(i + 1)), title);
+                 i + 1, *reel, from, to, title);
     }
   }
 };

@@ -116,8 +116,7 @@ struct WriteReport : Stage {
     const FrameScores& scores = context.get(scores_in);
     const Previews& previews = context.get(previews_in);
     if (shots.count == 0) return;
-    if (previews.files.size() != shots.count || shots.rows().front().first < scores.first_number ||
-        shots.rows().back().last >= scores.first_number + scores.count) {
+    if (previews.files.size() != shots.count || !covers(scores, shots)) {
       throw Error("the shots do not fit the scores or the previews");
     }
     const Timecodes timecodes(shots);

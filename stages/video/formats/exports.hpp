@@ -67,6 +67,12 @@ struct SplitRequest {
 
 HEADRACE_API void split_video(Context& context, const SplitRequest& request);
 
+/// Whether a table with a row a frame has one for every frame of the shots.
+inline bool covers(const Table& frames, const Shots& shots) {
+  return shots.count == 0 || (shots.rows().front().first >= frames.first_number &&
+                              shots.rows().back().last < frames.first_number + frames.count);
+}
+
 /// From 1, with as many digits as sort right.
 inline std::string shot_number(std::size_t index, std::size_t count) {
   const std::string number = std::to_string(index + 1);
