@@ -6,7 +6,7 @@ build_packages=(cmake g++ ninja-build pkg-config ffmpeg
   libavcodec-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev libcli11-dev libfmt-dev libhwy-dev
   liblzf-dev libpng-dev libpugixml-dev libtbb-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034
-test_packages=(doctest-dev libopencv-core-dev libopencv-imgproc-dev librapidcheck-dev python3)
+test_packages=(doctest-dev libnanoflann-dev libopencv-core-dev libopencv-imgproc-dev librapidcheck-dev python3)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

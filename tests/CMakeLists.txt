@@ -14,7 +14,7 @@ headrace_install_plugin(film lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL
 
 add_executable(headrace-tests
   conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/nesting_test.cpp
-  pipeline/plan_test.cpp points/octree_test.cpp points/views_test.cpp
+  pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
@@ -29,7 +29,10 @@ add_executable(headrace-benchmarks benchmarks/in_process.cpp)
 target_link_libraries(headrace-benchmarks PRIVATE headrace_rig)
 
 include_directories(${PROJECT_SOURCE_DIR}/stages)
-headrace_add_plugin(peer SOURCES benchmarks/sort_peer.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-benchmarks)
+find_path(nanoflann_include nanoflann.hpp REQUIRED)
+headrace_add_plugin(peer SOURCES benchmarks/sort_peer.cpp CPU_SOURCES benchmarks/nanoflann_peer.cpp
+  DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-benchmarks)
+target_include_directories(peer_cpu SYSTEM PRIVATE ${nanoflann_include})
 headrace_install_plugin(peer lib/headrace-benchmarks COMPONENT tests EXCLUDE_FROM_ALL)
 
 # For a machine with a GPU and no compiler: cmake --install build/release --component tests
@@ -51,6 +54,6 @@ endforeach()
 foreach(suite commands report results)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite archive cleaning corpus detector exports films scans)
+foreach(suite archive cleaning corpus detector exports films neighbours scans)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

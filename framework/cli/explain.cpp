@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <headrace/markup.hpp>
 
 #include "cli/installation.hpp"
 
@@ -63,27 +64,14 @@ void print_text(const Plan& plan, const std::vector<Device>& devices) {
   }
 }
 
-/// Both graph languages have numeric entities, which keep any name from being read as syntax.
-std::string escaped(const std::string& text, std::string_view entity_opening) {
-  std::string safe;
-  for (const unsigned char letter : text) {
-    const bool plain =
-        letter >= 0x80 || std::isalnum(letter) != 0 ||
-        std::string_view(" ,._-").find(static_cast<char>(letter)) != std::string_view::npos;
-    safe += plain ? std::string(1, static_cast<char>(letter))
-                  : fmt::format("{}{};", entity_opening, int{letter});
-  }
-  return safe;
-}
-
 void print_dot(const Plan& plan, const std::vector<Device>& devices) {
   fmt::print("digraph pipeline {{\n  node [shape=box];\n");
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    fmt::print("  s{} [label=\"{}\\n{} on {}\"];\n", i, escaped(plan.stages[i].name, "&#"),
-               escaped(plan.stages[i].info->name, "&#"), name_of(devices[i]));
+    fmt::print("  s{} [label=\"{}\\n{} on {}\"];\n", i, escaped(plan.stages[i].name),
+               escaped(plan.stages[i].info->name), name_of(devices[i]));
   }
   for (const Edge& edge : edges_of(plan, devices)) {
-    fmt::print("  s{} -> s{} [label=\"{}\"];\n", edge.from, edge.to, escaped(edge.label, "&#"));
+    fmt::print("  s{} -> s{} [label=\"{}\"];\n", edge.from, edge.to, escaped(edge.label));
   }
   fmt::print("}}\n");
 }

@@ -66,6 +66,10 @@ std::string progress_text(std::uint64_t rows, std::uint64_t expected, const std:
                                  clock_text(static_cast<double>(expected - rows) / rate));
 }
 
+void say_above_bar(const std::string& line) {
+  std::cerr << (isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "") + line + "\n";
+}
+
 ProgressBar::ProgressBar(std::string title, std::string unit, const Progress& progress)
     : painter_(paint, std::move(title), std::move(unit), std::cref(progress)) {}
 

@@ -13,6 +13,8 @@ std::string progress_text(std::uint64_t rows, std::uint64_t expected, const std:
 
 std::string with_commas(std::uint64_t number);
 
+void say_above_bar(const std::string& line);
+
 /// Shows progress on standard error for as long as it lives: one line that is redrawn on a
 /// terminal, and elsewhere a line now and then.
 class ProgressBar {

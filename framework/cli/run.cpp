@@ -112,7 +112,10 @@ class BatchRun {
         process_input(plan_, input, settings_, [&](const auto& file, const auto& folder) {
           std::optional<ProgressBar> bar;
           if (!quiet_) bar.emplace(printable(title), unit_, progress);
-          return run_job({file, folder, &progress, &interrupted});
+          const auto announce = [&](std::string_view message) {
+            say_above_bar(printable(fmt::format("{}: {}", input.title(), message)));
+          };
+          return run_job({file, folder, &progress, &interrupted, announce});
         });
     const std::string name = input.title();
     if (outcome.kind == Outcome::Kind::failed) {

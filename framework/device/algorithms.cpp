@@ -78,7 +78,9 @@ void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values
   if (context.device() == Device::cuda) return cuda_sort(context, keys, values, bits);
 #endif
   Pairs<Key> from{keys, values};
-  Pairs<Key> to{context.scratch<Key>(keys.size()), context.scratch<std::uint32_t>(keys.size())};
+  Buffer other_keys = context.buffer<Key>(keys.size());
+  Buffer other_values = context.buffer<std::uint32_t>(keys.size());
+  Pairs<Key> to{other_keys.as<Key>(), other_values.as<std::uint32_t>()};
   for (int shift = 0; shift < bits; shift += 8) {
     sort_by_byte(context, from, to, shift);
     std::swap(from, to);

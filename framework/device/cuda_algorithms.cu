@@ -13,7 +13,8 @@ template <class Call>
 void with_working_memory(Context& context, Call call) {
   std::size_t size = 0;
   check(call(nullptr, size));
-  check(call(context.scratch<std::byte>(size).data(), size));
+  Buffer memory = context.buffer<std::byte>(size);
+  check(call(memory.as<std::byte>().data(), size));
 }
 
 template <class T>
@@ -27,9 +28,10 @@ void copy_back(Context& context, cub::DoubleBuffer<T> sorted, std::span<T> to) {
 
 template <class Key>
 void cuda_sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values, int bits) {
-  cub::DoubleBuffer key_buffers(keys.data(), context.scratch<Key>(keys.size()).data());
-  cub::DoubleBuffer value_buffers(values.data(),
-                                  context.scratch<std::uint32_t>(keys.size()).data());
+  Buffer other_keys = context.buffer<Key>(keys.size());
+  Buffer other_values = context.buffer<std::uint32_t>(keys.size());
+  cub::DoubleBuffer key_buffers(keys.data(), other_keys.as<Key>().data());
+  cub::DoubleBuffer value_buffers(values.data(), other_values.as<std::uint32_t>().data());
   with_working_memory(context, [&](void* memory, std::size_t& size) {
     return cub::DeviceRadixSort::SortPairs(memory, size, key_buffers, value_buffers,
                                            static_cast<std::uint32_t>(keys.size()), 0, bits,

@@ -33,6 +33,9 @@ StageInfo describe_stage(Manifest& manifest, const StageOffer& offer) {
   for (const InputPort* port : stage->inputs()) {
     info.inputs.push_back(describe_port(manifest, port->name, port->type));
     info.inputs.back().need = port->need;
+    if (port->need == Need::optional && (port->index == 0 || port != stage->inputs().back())) {
+      throw Error(fmt::format("only the last of several inputs of {} can be optional", info.name));
+    }
   }
   for (const OutputPort* port : stage->outputs()) {
     info.outputs.push_back(describe_port(manifest, port->name, port->type));

@@ -15,6 +15,7 @@ constexpr const char* name_of(Need need) {
     case Need::neighbours: return "with neighbours";
     case Need::in_order: return "in order";
     case Need::whole_stream: return "the whole stream";
+    case Need::optional: return "optional";
     case Need::any_order: break;
   }
   return "in any order";

@@ -16,7 +16,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Lies, {{Lies::with_stage, "with_stage"}, {Lies::on_
 NLOHMANN_JSON_SERIALIZE_ENUM(Need, {{Need::any_order, "any_order"},
                                     {Need::neighbours, "neighbours"},
                                     {Need::in_order, "in_order"},
-                                    {Need::whole_stream, "whole_stream"}})
+                                    {Need::whole_stream, "whole_stream"},
+                                    {Need::optional, "optional"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(OptionKind, {{OptionKind::flag, "flag"},
                                           {OptionKind::integer, "integer"},
                                           {OptionKind::number, "number"},
@@ -28,7 +29,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OptionKind, {{OptionKind::flag, "flag"},
 void to_json(nlohmann::json& json, const OptionSpec& spec) {
   json = {{"name", spec.name}, {"help", spec.help}, {"kind", spec.kind}};
   if (spec.fallback) json["default"] = json_of(*spec.fallback);
-  if (spec.limits.least) json["least"] = *spec.limits.least;
+  if (spec.limits.least) json[spec.limits.excludes_least ? "above" : "least"] = *spec.limits.least;
   if (spec.limits.most) json["most"] = *spec.limits.most;
   if (!spec.limits.choices.empty()) json["choices"] = spec.limits.choices;
   if (!spec.limits.pattern.empty()) json["pattern"] = spec.limits.pattern;
@@ -41,6 +42,7 @@ void from_json(const nlohmann::json& json, OptionSpec& spec) {
   json.at("help").get_to(spec.help);
   json.at("kind").get_to(spec.kind);
   if (json.contains("default")) spec.fallback = value_of(json["default"]);
+  if (json.contains("above")) spec.limits = above(json["above"].get<double>());
   if (json.contains("least")) spec.limits.least = json["least"].get<double>();
   if (json.contains("most")) spec.limits.most = json["most"].get<double>();
   spec.limits.choices = json.value("choices", spec.limits.choices);

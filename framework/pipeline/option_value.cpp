@@ -30,7 +30,8 @@ std::optional<Value> parse_number(std::string_view text, const Limits& limits) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   const auto real = static_cast<double>(number);
   if (error != std::errc() || end != text.end() || !std::isfinite(real) ||
-      real < limits.least.value_or(real) || real > limits.most.value_or(real)) {
+      real < limits.least.value_or(real) || real > limits.most.value_or(real) ||
+      (limits.excludes_least && real == limits.least)) {
     return std::nullopt;
   }
   return number;
@@ -73,6 +74,7 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
 }
 
 std::string range_of(const Limits& limits) {
+  if (limits.excludes_least) return fmt::format(" above {}", limits.least.value_or(0));
   if (limits.least && limits.most) {
     return fmt::format(" from {} to {}", *limits.least, *limits.most);
   }

@@ -36,8 +36,8 @@ struct PlannedStage {
   Location where;
   const StageInfo* info = nullptr;  ///< In the catalog, which must outlive the plan.
   std::optional<Device> pinned;
-  bool wanted = true;                  ///< By its `when`. A finished plan has only such stages.
-  std::vector<Link> inputs;            ///< In the order of `info->inputs`.
+  bool wanted = true;        ///< By its `when`. A finished plan has only such stages.
+  std::vector<Link> inputs;  ///< In the order of `info->inputs`, less one that is not fed.
   std::vector<PlannedOption> options;  ///< In the order of `info->options`.
   std::vector<bool> single_outputs;
 };

@@ -10,6 +10,10 @@ namespace {
 
 constexpr std::size_t unlinked = std::numeric_limits<std::size_t>::max();
 
+bool has_optional(const std::vector<PortInfo>& ports) {
+  return !ports.empty() && ports.back().need == Need::optional;
+}
+
 class Wiring {
  public:
   Wiring(std::vector<PlannedStage>& stages, Problems& problems)
@@ -31,6 +35,7 @@ class Wiring {
         stage.inputs[port - ports.data()] = find_output(stage, *port, *entry.text, entry.where);
       }
     }
+    if (has_optional(ports) && std::erase(missing, ports.back().name) > 0) stage.inputs.pop_back();
     for (const std::string& name : missing) {
       problems_.add(stage.where,
                     fmt::format(R"(nothing feeds the input "{}" of {}; name a stage in "from:")",
@@ -79,8 +84,9 @@ class Wiring {
 
   const PortInfo* input_port(const PlannedStage& stage, const Entry& entry) {
     const auto& ports = stage.info->inputs;
-    const PortInfo* port =
-        entry.name.empty() && ports.size() == 1 ? ports.data() : find_named(ports, entry.name);
+    const PortInfo* port = entry.name.empty() && ports.size() == (has_optional(ports) ? 2 : 1)
+                               ? ports.data()
+                               : find_named(ports, entry.name);
     if (port != nullptr || !entry.text) return port;
     if (ports.empty()) {
       problems_.add(entry.where,

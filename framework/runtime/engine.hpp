@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -29,6 +30,7 @@ struct Job {
   std::filesystem::path folder;  ///< Where result files go.
   Progress* progress = nullptr;
   const std::atomic<bool>* interrupt = nullptr;  ///< Once set, the run throws `Cancelled`.
+  std::function<void(std::string_view)> announce = nullptr;
 };
 
 struct Warning {

@@ -42,6 +42,7 @@ std::vector<Message> Neighbours::add(const Message& message) {
   Stretch own{
       {}, message.place.next(), message.place.position == Position(), message.place.ends_stream()};
   if (message.item && message.item.batch->count > 0) {
+    if (!std::exchange(knows_margin_, true)) margin_ = stage_.margin(*message.item.batch);
     Message pending = message;
     pending.ticket = nullptr;
     own.entries.push_back(

@@ -13,8 +13,8 @@ namespace headrace {
 /// messages come. Of each unbroken stretch of the stream it keeps only the two ends.
 class Neighbours {
  public:
-  Neighbours(Margin margin, std::atomic<std::size_t>& waiting_bytes)
-      : margin_(margin), waiting_bytes_(waiting_bytes) {}
+  Neighbours(const Stage& stage, std::atomic<std::size_t>& waiting_bytes)
+      : stage_(stage), waiting_bytes_(waiting_bytes) {}
 
   /// Returns the messages that this one has made ready. They take its ticket.
   std::vector<Message> add(const Message& message);
@@ -36,6 +36,8 @@ class Neighbours {
   void release(Stretch& stretch, std::vector<Message>& ready) const;
   void drop_middle(Stretch& stretch) const;
 
+  const Stage& stage_;
+  bool knows_margin_ = false;
   Margin margin_;
   std::atomic<std::size_t>& waiting_bytes_;
   std::map<Position, Stretch> stretches_;  ///< By first position.

@@ -11,6 +11,18 @@ namespace {
   throw Error(fmt::format("cannot write {}: {}", name, std::generic_category().message(errno)));
 }
 
+/// "PATH: ", for a source that reads another file in place of the input.
+std::string other_file(const PlannedStage& stage, const std::filesystem::path& input) {
+  std::string file;
+  for (std::size_t option = 0; stage.inputs.empty() && option < stage.options.size(); ++option) {
+    if (stage.options[option].is_input) return "";
+    if (stage.info->options[option].kind == OptionKind::input_file && file.empty()) {
+      file = to_text(value_for(stage, option, input));
+    }
+  }
+  return file.empty() ? "" : file + ": ";
+}
+
 }  // namespace
 
 void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
@@ -28,7 +40,8 @@ void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
   }
   const std::lock_guard lock(mutex_);
   if (stopped()) return;  // What follows the first failure is its echo.
-  failure_ = fmt::format("{} (stage \"{}\", {})", cause, stage.name, stage.info->name);
+  failure_ = fmt::format("{}{} (stage \"{}\", {})", other_file(stage, job.input), cause, stage.name,
+                         stage.info->name);
   too_large_ = too_large;
   failed_ = true;
 }

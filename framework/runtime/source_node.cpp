@@ -45,9 +45,7 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
   void emit(Run run) override {
     std::vector<Item> items = take_outputs();
     release_scratch();
-    const std::size_t rows = !items.empty() && items.front() ? items.front().batch->count : 0;
     post(source_.credit_.next_batch(run), std::move(items));
-    if (source_.progress_ != nullptr) source_.progress_->rows += rows;
   }
 
   void close(Run run) override { post(source_.credit_.end_run(run), {}); }
@@ -58,6 +56,12 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
 
   void expect(std::uint64_t rows) override {
     if (source_.progress_ != nullptr) source_.progress_->expected = rows;
+  }
+
+ protected:
+  void send(std::size_t port, Item item) override {
+    if (port == 0 && source_.progress_ != nullptr) source_.progress_->rows += item.batch->count;
+    StageContext::send(port, std::move(item));
   }
 
  private:

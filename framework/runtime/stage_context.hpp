@@ -64,6 +64,9 @@ class StageContext : public Interface {
     if (node.session.stopped()) throw Cancelled();
   }
 
+  void announce(std::string_view message) override {
+    if (node.session.job.announce) node.session.job.announce(message);
+  }
   void warn(std::string_view code, std::string_view message, std::uint64_t count) override {
     node.session.warn({std::string(code), std::string(message), count}, false);
   }
@@ -88,7 +91,8 @@ class StageContext : public Interface {
 
  protected:
   const Batch* received(std::size_t port, Part part) const override {
-    if (port >= inputs_.size()) throw Error("inputs can only be read in process");
+    if (inputs_.empty()) throw Error("inputs can only be read in process");
+    if (port >= inputs_.size()) return nullptr;  // It is optional.
     const Message& message = inputs_[port];
     if (part == Part::batch) return message.item.batch.get();
     return (part == Part::before ? message.before : message.after).batch.get();

@@ -60,7 +60,7 @@ Receiver StageNode::input(std::size_t port) {
   Receiver next = direct_input(port);
   const Link& link = planned.inputs[port];
   if (planned.info->inputs[port].need == Need::neighbours && !link.single) {
-    auto neighbours = std::make_shared<Neighbours>(stage->margin(), session.waiting_bytes);
+    auto neighbours = std::make_shared<Neighbours>(*stage, session.waiting_bytes);
     return add_node<Message>(tbb::flow::serial, [neighbours, next](const Message& message) {
       for (const Message& ready : neighbours->add(message)) next(ready);
     });

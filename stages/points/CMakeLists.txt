@@ -1,3 +1,4 @@
+find_package(hwy REQUIRED)
 find_package(PNG REQUIRED)
 pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 
@@ -19,12 +20,14 @@ else()
 endif()
 
 headrace_add_plugin(points DIRECTORY ${plugin_directory}
-  SOURCES crop.cpp distance.cpp load.cpp normals.cpp octree.cpp outliers.cpp project.cpp raycast.cpp
-          thin.cpp transform.cpp
-  CPU_SOURCES read.cpp viewpoints.cpp write.cpp write_histogram.cpp write_views.cpp ${laz_source}
+  SOURCES coordinates.cpp crop.cpp distance.cpp load.cpp neighbours.cpp normals.cpp octree.cpp outliers.cpp
+          pair_distances.cpp project.cpp raycast.cpp thin.cpp transform.cpp
+          pairs/on_gpu.cpp search/box_tree.cpp search/exact.cpp search/shifted.cpp
+  CPU_SOURCES read.cpp read_coordinates.cpp viewpoints.cpp write.cpp write_histogram.cpp write_neighbours.cpp
+              write_pairs.cpp write_report.cpp write_views.cpp pairs/on_cpu.cpp ${laz_source}
               formats/las.cpp formats/las_fitting.cpp formats/las_reader.cpp formats/las_writer.cpp
               formats/npy_reader.cpp formats/pcd_reader.cpp formats/plain_writers.cpp
               formats/ply_reader.cpp formats/ptx_reader.cpp formats/text_lines.cpp
               formats/text_reader.cpp formats/text_table.cpp
-  CPU_LIBRARIES fmt::fmt nlohmann_json::nlohmann_json PkgConfig::lzf PNG::PNG Threads::Threads ${laz_library})
+  CPU_LIBRARIES fmt::fmt hwy::hwy nlohmann_json::nlohmann_json PkgConfig::lzf PNG::PNG Threads::Threads ${laz_library})
 headrace_install_plugin(points ${plugin_folder})

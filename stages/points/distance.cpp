@@ -3,7 +3,7 @@
 #include <headrace/headrace.hpp>
 
 #include "points/editing.hpp"
-#include "points/search.hpp"
+#include "points/search/nearest.hpp"
 #include "points/systems.hpp"
 
 using namespace headrace;
@@ -11,16 +11,10 @@ using namespace headrace::points;
 
 namespace {
 
-void measure(Context& context, PointCloud& cloud, const PointCloud& reference) {
-  const SearchTree tree(context, reference);
-  const Attribute distance(cloud, "distance");
-  const Vector* positions = cloud.positions().data();
-  const auto measure_one = [=] HEADRACE_ANYWHERE(std::size_t row) {
-    Nearest<1> nearest(1, HUGE_VAL);
-    tree.search(positions[row], tree.place_near(positions[row]), nearest);
-    distance.set(row, static_cast<float>(sqrt(nearest.bound)));
-  };
-  for_each(context, cloud.count, measure_one, 1024);
+void note(Context& context, const Attribute distance, const Answers answers) {
+  for_each(context, answers.rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    distance.set(answers.rows[i], static_cast<float>(answers.neighbours[i].distance));
+  });
 }
 
 struct Distance : Stage {
@@ -33,14 +27,11 @@ struct Distance : Stage {
     const PointCloud& reference = context.get(reference_in);
     if (cloud.count == 0) return context.put(out, cloud);
     if (reference.count == 0) throw Error("the reference holds no points");
-    require_lengths(cloud);
-    require_lengths(reference);
-    if (const auto clash = clash_of(*cloud.layout, *reference.layout)) {
-      throw Error("it is in " + clash->first.substr(0, 60) + ", and the reference in " +
-                  clash->second.substr(0, 60));
-    }
+    require_comparable(cloud, reference, "the reference");
     PointCloud measured = with_attributes(context, cloud, {"distance"}, Scalar::float32, true);
-    measure(context, measured, reference);
+    find_exactly(context, {reference, cloud, 1}, [&](const Answers& answers) {
+      note(context, {measured, "distance"}, answers);
+    });
     context.put(out, std::move(measured));
   }
 };

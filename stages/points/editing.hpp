@@ -5,12 +5,6 @@
 
 namespace headrace::points {
 
-inline void require_lengths(const PointCloud& cloud) {
-  if (cloud.layout && cloud.layout->units == "degree") {
-    throw Error("the coordinates are in degrees; project them to a unit of length first");
-  }
-}
-
 /// Throws, with the names that there are, if the points lack the attribute.
 inline Slot slot_of(const PointLayout& layout, const std::string& name) {
   if (const Field* field = layout.find(name)) return field->slot;
@@ -21,25 +15,21 @@ inline Slot slot_of(const PointLayout& layout, const std::string& name) {
   throw Error("the points have no attribute " + name + ", only " + known);
 }
 
-/// The rows for which `keeps(row)` holds, in their order. The cloud must have a point.
+/// The rows for which `keeps(row)` holds, in their order.
 template <class Test>
 PointCloud subset(Context& context, const PointCloud& cloud, Test keeps) {
-  const std::size_t count = cloud.count;
-  const auto ranks = context.scratch<std::uint32_t>(count + 1);
-  for_each(context, count + 1,
-           [=] HEADRACE_ANYWHERE(std::size_t i) { ranks[i] = i < count && keeps(i) ? 1 : 0; });
-  scan(context, ranks);
-  auto kept = context.allocate<PointCloud>(context.read(&ranks[count]), cloud.layout);
+  const Buffer chosen = indices_where(context, cloud.count, keeps);
+  const auto rows = chosen.as<std::uint32_t>();
+  auto kept = context.allocate<PointCloud>(rows.size(), cloud.layout);
   kept.summary = cloud.summary;
   const std::size_t stride = cloud.layout->stride;
   const std::byte* from = cloud.records().data();
   std::byte* to = kept.records().data();
   const Vector* old_positions = cloud.positions().data();
   Vector* positions = kept.positions().data();
-  for_each(context, count, [=] HEADRACE_ANYWHERE(std::size_t i) {
-    if (ranks[i] == ranks[i + 1]) return;
-    memcpy(to + ranks[i] * stride, from + i * stride, stride);
-    positions[ranks[i]] = old_positions[i];
+  for_each(context, rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    memcpy(to + i * stride, from + rows[i] * stride, stride);
+    positions[i] = old_positions[rows[i]];
   });
   return kept;
 }

@@ -4,7 +4,8 @@
 #include <headrace/headrace.hpp>
 
 #include "points/editing.hpp"
-#include "points/search.hpp"
+#include "points/search/nearest.hpp"
+#include "points/systems.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
@@ -12,22 +13,24 @@ using namespace headrace::points;
 namespace {
 
 using Matrix = std::array<Vector, 3>;
-using Neighbours = Nearest<most_neighbours + 1>;
 
-/// Relative to the first point, so that large coordinates lose nothing.
-HEADRACE_ANYWHERE Matrix scatter_of(const SearchTree& tree, const Neighbours& near) {
-  const Vector& first = tree.point(near.places[0]);
+/// Of a point and its neighbours. Relative to the point, so that large coordinates lose nothing.
+HEADRACE_ANYWHERE Matrix scatter_of(const Vector* points, const Vector& own,
+                                    std::span<const Neighbour> neighbours) {
   Vector sums{};
   Matrix scatter{};
-  for (int i = 0; i < near.count; ++i) {
-    const Vector& point = tree.point(near.places[i]);
+  int count = 1;
+  for (const Neighbour& neighbour : neighbours) {
+    if (!neighbour.exists()) break;
+    const Vector& point = points[neighbour.row];
     for (int a = 0; a < 3; ++a) {
-      sums[a] += point[a] - first[a];
-      for (int b = 0; b < 3; ++b) scatter[a][b] += (point[a] - first[a]) * (point[b] - first[b]);
+      sums[a] += point[a] - own[a];
+      for (int b = 0; b < 3; ++b) scatter[a][b] += (point[a] - own[a]) * (point[b] - own[b]);
     }
+    ++count;
   }
   for (int cell = 0; cell < 9; ++cell) {
-    scatter[cell / 3][cell % 3] -= sums[cell / 3] * sums[cell % 3] / near.count;
+    scatter[cell / 3][cell % 3] -= sums[cell / 3] * sums[cell % 3] / count;
   }
   return scatter;
 }
@@ -55,25 +58,24 @@ HEADRACE_ANYWHERE Vector least_eigenvector(Matrix m) {
   return vectors[m[other][other] < m[2][2] ? other : 2];
 }
 
-void fit(Context& context, PointCloud& cloud, int k, std::optional<Vector> towards) {
-  const SearchTree tree(context, cloud);
+void fit(Context& context, PointCloud& cloud, const Answers answers,
+         std::optional<Vector> towards) {
+  const Vector* points = cloud.positions().data();
   const std::array normal = {Attribute(cloud, "normal_x"), Attribute(cloud, "normal_y"),
                              Attribute(cloud, "normal_z")};
   const bool faces_up = !towards;
   const Vector eye = towards.value_or(Vector{});
-  const auto fit_one = [=] HEADRACE_ANYWHERE(std::size_t place) {
-    const Vector& point = tree.point(place);
-    Neighbours near(k + 1, HUGE_VAL);
-    tree.search(point, place, near);
-    const Vector way = least_eigenvector(scatter_of(tree, near));
+  const auto fit_one = [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const Vector& point = points[answers.rows[i]];
+    const Vector way = least_eigenvector(scatter_of(points, point, answers.of(i)));
     const double facing = faces_up ? way[2]
                                    : way[0] * (eye[0] - point[0]) + way[1] * (eye[1] - point[1]) +
                                          way[2] * (eye[2] - point[2]);
     for (int axis = 0; axis < 3; ++axis) {
-      normal[axis].set(tree.row(place), static_cast<float>(facing < 0 ? -way[axis] : way[axis]));
+      normal[axis].set(answers.rows[i], static_cast<float>(facing < 0 ? -way[axis] : way[axis]));
     }
   };
-  for_each(context, cloud.count, fit_one, 1024);
+  for_each(context, answers.rows.size(), fit_one, 1024);
 }
 
 struct Normals : Stage {
@@ -91,8 +93,10 @@ struct Normals : Stage {
     const std::vector<Pose>& stations = cloud.layout->stations;
     PointCloud fitted = with_attributes(context, cloud, {"normal_x", "normal_y", "normal_z"},
                                         Scalar::float32, true);
-    fit(context, fitted, k,
-        !*towards && stations.size() == 1 ? std::optional(stations.front().eye) : *towards);
+    const auto eye =
+        !*towards && stations.size() == 1 ? std::optional(stations.front().eye) : *towards;
+    find_exactly(context, {cloud, {}, k},
+                 [&](const Answers& answers) { fit(context, fitted, answers, eye); });
     context.put(out, std::move(fitted));
   }
 };

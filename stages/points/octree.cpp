@@ -5,7 +5,7 @@
 #include <headrace/headrace.hpp>
 
 #include "points/box.hpp"
-#include "points/editing.hpp"
+#include "points/systems.hpp"
 #include "points/tree.hpp"
 
 using namespace headrace;

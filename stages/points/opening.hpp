@@ -16,15 +16,16 @@ auto naming(const std::filesystem::path& file, bool named, Work work) {
   }
 }
 
+inline const Format& point_format_of(const Context& context, const std::filesystem::path& file) {
+  if (const Format* format = context.find_format(file, "points")) return *format;
+  const RandomFile refuses_if_empty(file);
+  throw Error("not in any point format that Headrace reads");
+}
+
 inline std::unique_ptr<PointReader> open_points(const Context& context,
                                                 const std::filesystem::path& file, bool salvage) {
-  const Format* format = context.find_format(file, "points");
-  if (format == nullptr) {
-    const RandomFile refuses_if_empty(file);
-    throw Error("not in any point format that Headrace reads");
-  }
   return std::unique_ptr<PointReader>(
-      &dynamic_cast<PointReader&>(*format->open(file, salvage).release()));
+      &dynamic_cast<PointReader&>(*point_format_of(context, file).open(file, salvage).release()));
 }
 
 }  // namespace headrace::points

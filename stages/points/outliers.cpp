@@ -4,26 +4,26 @@
 #include <headrace/headrace.hpp>
 
 #include "points/editing.hpp"
-#include "points/search.hpp"
+#include "points/search/nearest.hpp"
+#include "points/systems.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
 
 namespace {
 
-/// Each row's mean distance from its k nearest others. It is infinite if fewer lie within `limit`,
-/// which is squared.
-std::span<double> mean_distances(Context& context, const PointCloud& cloud, int k, double limit) {
-  const SearchTree tree(context, cloud);
-  const auto means = context.scratch<double>(cloud.count);
-  const auto measure = [=] HEADRACE_ANYWHERE(std::size_t place) {
-    Nearest<most_neighbours + 1> nearest(k + 1, limit);  // The point finds itself too.
-    tree.search(tree.point(place), place, nearest);
-    double sum = 0;
-    for (int i = 1; i < nearest.count; ++i) sum += sqrt(nearest.distances[i]);
-    means[tree.row(place)] = nearest.count > k ? sum / k : HUGE_VAL;
-  };
-  for_each(context, cloud.count, measure, 1024);
+/// Each row's mean distance from its k nearest others. It is infinite if fewer are near enough.
+std::span<double> mean_distances(Context& context, const Question& question) {
+  const auto means = context.scratch<double>(question.data.count);
+  find_exactly(context, question, [&](const Answers answers) {
+    double* to = means.data();
+    const auto average = [=] HEADRACE_ANYWHERE(std::size_t i) {
+      double sum = 0;
+      for (const Neighbour& neighbour : answers.of(i)) sum += neighbour.distance;
+      to[answers.rows[i]] = sum / static_cast<double>(answers.k);
+    };
+    for_each(context, answers.rows.size(), average, 4096);
+  });
   return means;
 }
 
@@ -95,18 +95,20 @@ struct Outliers : Stage {
     const PointCloud& cloud = context.get(in);
     require_lengths(cloud);
     if (cloud.count <= (radius > 0 ? 0U : 1U)) return context.put(out, cloud);
-    const IsSound is_sound = radius > 0
-                                 ? IsSound{mean_distances(context, cloud, k, radius * radius),
-                                           std::numeric_limits<double>::max()}
-                                 : by_statistics(context, cloud);
+    const IsSound is_sound = radius > 0 ? by_radius(context, cloud) : by_statistics(context, cloud);
     context.put(out, *action == "remove" ? subset(context, cloud, is_sound)
                                          : classified(context, cloud, is_sound));
+  }
+
+  IsSound by_radius(Context& context, const PointCloud& cloud) const {
+    return {mean_distances(context, {cloud, {}, k, std::nextafter(radius * radius, 0)}),
+            std::numeric_limits<double>::max()};
   }
 
   IsSound by_statistics(Context& context, const PointCloud& cloud) const {
     const auto count = static_cast<double>(cloud.count);
     const auto means = mean_distances(
-        context, cloud, static_cast<int>(min<std::size_t>(k, cloud.count - 1)), HUGE_VAL);
+        context, {cloud, {}, static_cast<int>(min<std::size_t>(k, cloud.count - 1))});
     const double mean = sum_of(context, means, 0, false) / count;
     if (!std::isfinite(mean)) throw Error("some points lie too far from the others to be measured");
     // Where all are alike but for rounding, none stands out.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <headrace/error.hpp>
 #include <headrace/point_layout.hpp>
 #include <optional>
 
@@ -28,6 +29,31 @@ inline std::optional<std::pair<std::string, std::string>> clash_of(const PointLa
     return std::nullopt;
   }
   return systems;
+}
+
+/// Of a cloud or of coordinates.
+template <class Points>
+void require_lengths(const Points& points, const std::string& whose = "the") {
+  if (points.layout && points.layout->units == "degree") {
+    throw Error(whose + " coordinates are in degrees; project them to a unit of length first");
+  }
+}
+
+/// That distances from `points` to `others`, which the message calls `name`, mean something.
+template <class Points>
+void require_comparable(const Points& points, const Points& others, const std::string& name) {
+  require_lengths(points);
+  require_lengths(others, name + "'s");
+  if (!points.layout || !others.layout) return;
+  if (const auto clash = clash_of(*points.layout, *others.layout)) {
+    throw Error("it is in " + clash->first.substr(0, 60) + ", and " + name + " in " +
+                clash->second.substr(0, 60));
+  }
+  if constexpr (requires { points.dimensions; }) {
+    if (points.dimensions == others.dimensions) return;
+    throw Error("it has " + std::to_string(points.dimensions) + " dimensions, and " + name + " " +
+                std::to_string(others.dimensions));
+  }
 }
 
 }  // namespace headrace::points

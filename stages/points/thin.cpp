@@ -5,6 +5,7 @@
 #include <headrace/headrace.hpp>
 
 #include "points/editing.hpp"
+#include "points/systems.hpp"
 
 using namespace headrace;
 using namespace headrace::points;

@@ -7,6 +7,7 @@
 
 #include "points/camera.hpp"
 #include "points/editing.hpp"
+#include "points/systems.hpp"
 
 using namespace headrace;
 using namespace headrace::points;

@@ -38,8 +38,8 @@ constexpr std::uint32_t count_bits(std::uint32_t byte) {
 }
 
 /// The first of the sorted codes that is not less than `code`.
-HEADRACE_ANYWHERE inline std::size_t first_from(std::span<const std::uint64_t> codes,
-                                                std::uint64_t code) {
+template <class Code>
+HEADRACE_ANYWHERE std::size_t first_from(std::span<const Code> codes, Code code) {
   std::size_t low = 0;
   for (std::size_t high = codes.size(); low < high;) {
     const std::size_t middle = (low + high) / 2;

@@ -7,13 +7,15 @@
 #include <nlohmann/json.hpp>
 
 #include "points/camera.hpp"
+#include "points/formats/npy_writer.hpp"
+#include "points/gallery.hpp"
 
 using namespace headrace;
+using points::Gallery;
+using points::side_names;
 using Json = nlohmann::ordered_json;
 
 namespace {
-
-constexpr std::array side_names = {"front", "left", "back", "right"};
 
 void write_png(std::ostream& out, const Views::Colour* pixels, int width, int height) {
   png_image image{};
@@ -28,15 +30,6 @@ void write_png(std::ostream& out, const Views::Colour* pixels, int width, int he
     throw Error(fmt::format("cannot make a PNG: {}", image.message));
   }
   out.write(bytes.get(), static_cast<std::streamsize>(size));
-}
-
-void write_npy(std::ostream& out, const float* values, std::streamsize side) {
-  // With the ten bytes before it, the header fills 128.
-  out.write("\x93NUMPY\x01\x00\x76\x00", 10);
-  out << fmt::format(
-      "{:117}\n",
-      fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({0}, {0}), }}", side));
-  out.write(reinterpret_cast<const char*>(values), side * side * 4);
 }
 
 /// Equirectangular, with front in the middle and left to the left of it.
@@ -72,8 +65,30 @@ std::vector<Views::Colour> panorama_of(Context& context, const Views& views) {
   return pixels;
 }
 
+Json json_of(const Gallery& gallery) {
+  Json json;
+  for (const Views& views : gallery.views) {
+    const Json pose = {{"eye", views.from.pose.eye},
+                       {"rotation", views.from.pose.rotation},
+                       {"eye_from", views.from.reason}};
+    if (json.is_null()) {
+      json = {{"format", 1},
+              {"size", views.size},
+              {"method", views.method},
+              {"colour", views.colouring},
+              {"leaf", views.leaf},
+              {"units", views.units}};
+      json.update(pose);
+    }
+    json["poses"].push_back(pose);
+    json["poses"].back()["folder"] = views.from.folder;
+  }
+  return json;
+}
+
 struct WriteViews : Stage {
   Input<Views> in{this, "views", Need::in_order};
+  Output<Gallery> gallery_out{this, "gallery", Gives::once};
 
   void process(Context& context) const override {
     const Views& views = context.get(in);
@@ -94,30 +109,19 @@ struct WriteViews : Stage {
       write(fmt::format("{}.png", side_names[side]), [&](std::ostream& out) {
         write_png(out, &views.colours()[first], views.size, views.size);
       });
-      write(fmt::format("{}-depth.npy", side_names[side]),
-            [&](std::ostream& out) { write_npy(out, &views.ranges()[first], views.size); });
+      write(fmt::format("{}-depth.npy", side_names[side]), [&](std::ostream& out) {
+        points::write_npy(out, views.ranges().subspan(first, views.face_pixels()), views.size);
+      });
     };
     for_each(context, side_names.size() + 1, write_picture, 1);
-
-    const Json pose = {{"eye", views.from.pose.eye},
-                       {"rotation", views.from.pose.rotation},
-                       {"eye_from", views.from.reason}};
-    auto& json = context.state<Json>();
-    if (json.is_null()) {
-      json = {{"format", 1},
-              {"size", views.size},
-              {"method", views.method},
-              {"colour", views.colouring},
-              {"leaf", views.leaf},
-              {"units", views.units}};
-      json.update(pose);
-    }
-    json["poses"].push_back(pose);
-    json["poses"].back()["folder"] = views.from.folder;
+    context.state<Gallery>().views.emplace_back(views).buffers.clear();
   }
 
   void finish(Context& context) const override {
-    context.result_file("views.json") << context.state<Json>().dump(2) << '\n';
+    auto& gallery = context.state<Gallery>();
+    context.result_file("views.json") << json_of(gallery).dump(2) << '\n';
+    gallery.count = 1;
+    context.put(gallery_out, std::move(gallery));
   }
 };
 

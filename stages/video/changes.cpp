@@ -126,7 +126,7 @@ struct Changes : Stage {
   Input<Sketches> in{this, "sketches", Need::neighbours};
   Output<FrameChanges> out{this, "changes"};
 
-  Margin margin() const override {
+  Margin margin(const Batch& /*sample*/) const override {
     return {.before = FrameChanges::lag(FrameChanges::lag_count - 1)};
   }
 

@@ -4,6 +4,7 @@
 #include <fmt/ostream.h>
 
 #include <headrace/headrace.hpp>
+#include <headrace/markup.hpp>
 
 #include "report_parts.hpp"
 #include "video/clock_time.hpp"
@@ -17,17 +18,6 @@ using namespace headrace;
 using namespace headrace::video;
 
 namespace {
-
-std::string html_escaped(const std::string& text) {
-  std::string safe;
-  for (const unsigned char letter : text) {
-    const bool is_syntax = letter < ' ' || std::string_view("&<>\"'").find(
-                                               static_cast<char>(letter)) != std::string::npos;
-    safe +=
-        is_syntax ? fmt::format("&#{};", int{letter}) : std::string(1, static_cast<char>(letter));
-  }
-  return safe;
-}
 
 std::string base64_of(const std::string& bytes) {
   std::string text(AV_BASE64_SIZE(bytes.size()), '\0');
@@ -120,7 +110,7 @@ struct WriteReport : Stage {
       throw Error("the shots do not fit the scores or the previews");
     }
     const Timecodes timecodes(shots);
-    const std::string title = html_escaped(ReelName{path.all()}.title());
+    const std::string title = escaped(ReelName{path.all()}.title());
     std::ostream& out = context.result_file(*file);
     fmt::print(out, "{}<title>Shots of {}</title>\n<style>\n{}</style>\n", report_head, title,
                report_style);

@@ -87,7 +87,9 @@ class Supply {
   }
 
   bool offer(const StageInfo& stage) {
-    const auto fed = [&](const PortInfo& port) { return givers_.contains(wanted(stage, port)); };
+    const auto fed = [&](const PortInfo& port) {
+      return port.need == Need::optional || givers_.contains(wanted(stage, port));
+    };
     if (!std::ranges::all_of(stage.inputs, fed)) return false;
     const std::size_t before = givers_.size();
     for (const PortInfo& port : stage.outputs) {
@@ -100,6 +102,7 @@ class Supply {
                std::map<std::string, std::string>& lines) const {
     std::vector<std::string> links;
     for (const PortInfo& port : stage.inputs) {
+      if (port.need == Need::optional) continue;
       const auto found = givers_.find(wanted(stage, port));
       REQUIRE_MESSAGE(found != givers_.end(), "add a sample source that leads to ",
                       port.types.front());
@@ -115,7 +118,7 @@ class Supply {
     for (const OptionSpec& option : stage.options) {
       if (option.name == "sample") options.emplace_back("sample: 4");
       if (option.name == "size") options.emplace_back("size: 96");
-      if (!option.reads.empty() && !option.fallback) {
+      if (!option.reads.empty() && (!option.fallback || option.name == "path")) {
         options.push_back(option.name + ": " + sample_file(option.reads, folder_).string());
       }
     }

@@ -40,6 +40,13 @@ struct Late : Stage {
 
 TEST_SUITE_BEGIN("pipeline");
 
+TEST_CASE("an optional input may be left out, and the other may not") {
+  const std::string read = "  a: {use: points.read_coordinates, with: {path: $input}}\n";
+  CHECK(stage_problems(read + "  n: {use: points.neighbours, from: a}\n").empty());
+  CHECK(stage_problems(read + "  n: {use: points.neighbours, from: {queries: a}}\n")
+            .find("nothing feeds the input \"points\"") != std::string::npos);
+}
+
 TEST_CASE("every problem is reported at once, each at its line and column") {
   CHECK(problems(R"(stagse: 1
 stages:

@@ -42,7 +42,7 @@ struct Trial {
 /// Sums each row with the rows of its margin, each plus one.
 struct WindowSum : Stage {
   explicit WindowSum(Margin its_reach) : reach(its_reach) {}
-  Margin margin() const override { return reach; }
+  Margin margin(const Batch& /*sample*/) const override { return reach; }
 
   void process(Context& context) const override {
     Values rows;

@@ -117,6 +117,8 @@ class HEADRACE_API Context {
   /// Throws `Cancelled` once the input has been given up. Call it in long loops.
   virtual void check_cancelled() const = 0;
 
+  /// Tells the user at once, as of a long wait. It is not recorded.
+  virtual void announce(std::string_view message) = 0;
   /// Goes into run.json. Repeats of a code are counted, and the first message is kept.
   virtual void warn(std::string_view code, std::string_view message, std::uint64_t count) = 0;
   /// A warning that also marks the result as damaged.

@@ -32,10 +32,12 @@ struct Limits {
   std::vector<std::string> choices;
   std::string pattern;  ///< A POSIX extended expression that all of a text must match.
   std::string form;     ///< What that takes, for people.
+  bool excludes_least = false;
 };
 
 inline Limits between(double least, double most) { return {least, most, {}, "", ""}; }
 inline Limits at_least(double least) { return {least, {}, {}, "", ""}; }
+inline Limits above(double least) { return {least, {}, {}, "", "", true}; }
 inline Limits one_of(std::vector<std::string> choices) {
   return {{}, {}, std::move(choices), "", ""};
 }
@@ -95,6 +97,20 @@ class Option : public Setting {
       limits.least = limits.least.value_or(std::numeric_limits<T>::min());
     }
     return limits;
+  }
+};
+
+/// A floating-point number, or nothing.
+class OptionalNumber : public Setting {
+ public:
+  OptionalNumber(Stage* stage, std::string name, std::string help, Limits limits = {})
+      : Setting(stage,
+                {std::move(name), std::move(help), OptionKind::number, "", std::move(limits), ""}) {
+  }
+
+  std::optional<double> operator*() const {
+    const double* number = std::get_if<double>(&value);
+    return number != nullptr ? std::optional(*number) : std::nullopt;
   }
 };
 

@@ -66,6 +66,14 @@ HEADRACE_ANYWHERE void atomic_min(T& place, T value) {
 #endif
 }
 
+HEADRACE_ANYWHERE inline void atomic_add(std::uint64_t& place, std::uint64_t amount) {
+#ifdef __CUDA_ARCH__
+  atomicAdd(reinterpret_cast<unsigned long long*>(&place), amount);
+#else
+  __atomic_fetch_add(&place, amount, __ATOMIC_RELAXED);
+#endif
+}
+
 HEADRACE_ANYWHERE inline void atomic_or(std::uint32_t& place, std::uint32_t bits) {
 #ifdef __CUDA_ARCH__
   atomicOr(&place, bits);
@@ -76,11 +84,16 @@ HEADRACE_ANYWHERE inline void atomic_or(std::uint32_t& place, std::uint32_t bits
 #endif
 }
 
+template <class T>
+void fill(Context& context, std::span<T> values, T value) {
+  for_each(context, values.size(), [=] HEADRACE_ANYWHERE(std::size_t i) { values[i] = value; });
+}
+
 /// Scratch memory with `value` in every element.
 template <class T>
 std::span<T> filled(Context& context, std::size_t count, T value) {
   const std::span<T> values = context.scratch<T>(count);
-  for_each(context, count, [=] HEADRACE_ANYWHERE(std::size_t i) { values[i] = value; });
+  fill(context, values, value);
   return values;
 }
 
@@ -93,6 +106,23 @@ HEADRACE_API void sort(Context& context, std::span<Key> keys, std::span<std::uin
 /// Replaces each value by the sum of those before it. T is std::uint32_t or std::uint64_t.
 template <class T>
 HEADRACE_API void scan(Context& context, std::span<T> values);
+
+/// The numbers below `count` for which `test(i)` holds, rising, as std::uint32_t. On the GPU this
+/// waits for the work that has been queued.
+template <class Test>
+Buffer indices_where(Context& context, std::size_t count, Test test) {
+  Buffer working = context.buffer<std::uint32_t>(count + 1);
+  const auto ranks = working.as<std::uint32_t>();
+  for_each(context, count + 1,
+           [=] HEADRACE_ANYWHERE(std::size_t i) { ranks[i] = i < count && test(i) ? 1 : 0; });
+  scan(context, ranks);
+  Buffer chosen = context.buffer<std::uint32_t>(context.read(&ranks[count]));
+  const auto indices = chosen.as<std::uint32_t>();
+  for_each(context, count, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    if (ranks[i] != ranks[i + 1]) indices[ranks[i]] = static_cast<std::uint32_t>(i);
+  });
+  return chosen;
+}
 
 enum class Reduction : std::uint8_t { sum, least, most };
 

@@ -49,6 +49,54 @@ struct HEADRACE_API PointCloud : PointRecords {
   CloudSummary summary;
 };
 
+/// Points as bare rows of numbers. A row with a number that is not finite is no point, but counts.
+struct HEADRACE_API Coordinates : Batch {
+  static constexpr DataType type{"coordinates", "Points in 2 to 8 dimensions, without attributes",
+                                 Weight::bulky, &Batch::type};
+  static constexpr int most_dimensions = 8;
+
+  explicit Coordinates(int its_dimensions = 0) : dimensions(its_dimensions) {}
+
+  auto values() { return view<double>(0); }
+  auto values() const { return view<double>(0); }
+  /// The rows in an order in which neighbours are near, if an octree gave one.
+  auto order() const { return view<std::uint32_t>(1); }
+  std::vector<std::size_t> row_bytes() const override { return {dimensions * sizeof(double)}; }
+
+  int dimensions;                             ///< 0 if there was nothing to read.
+  std::shared_ptr<const PointLayout> layout;  ///< The source's, for its units and system.
+  double spacing = 0;                         ///< Between neighbouring points, if known.
+};
+
+struct HEADRACE_API NearestPoints : Table {
+  static constexpr DataType type{"nearest points",
+                                 "Each row's neighbours, nearest first; -1 and infinity for none",
+                                 Weight::bulky, &Table::type};
+
+  explicit NearestPoints(std::size_t k = 1)
+      : Table("point", {{"index", Scalar::int64, k}, {"distance", Scalar::float64, k}}) {}
+
+  auto indices() { return view<std::int64_t>(0); }
+  auto indices() const { return view<std::int64_t>(0); }
+  auto distances() { return view<double>(1); }
+  auto distances() const { return view<double>(1); }
+};
+
+/// Row i counts the pairs with floor(distance / bin_width) = i.
+struct HEADRACE_API PairCounts : Batch {
+  static constexpr DataType type{"pair counts", "How many pairs of points lie how far apart",
+                                 Weight::light, &Batch::type};
+
+  auto pairs() { return view<std::uint64_t>(0); }
+  auto pairs() const { return view<std::uint64_t>(0); }
+  std::vector<std::size_t> row_bytes() const override { return {sizeof(std::uint64_t)}; }
+
+  double bin_width = 1;
+  double max_distance = HUGE_VAL;
+  std::uint64_t points = 0;  ///< In the first cloud.
+  std::string units = "unknown";
+};
+
 /// Leaves of one size, as tables. Nodes are numbered breadth first, branches before leaves, and
 /// child c of a branch is first_child + popcount(mask & ((1 << c) - 1)). Bit 0 of c is x, and bit 2
 /// is z.

@@ -35,8 +35,8 @@ class HEADRACE_API Stage {
   virtual void process(Context& /*context*/) const {}
   /// Runs after the last batch, and may put the outputs that are `Gives::once`.
   virtual void finish(Context& /*context*/) const {}
-  /// How far the inputs with `Need::neighbours` look.
-  virtual Margin margin() const { return {.before = 1}; }
+  /// How far the inputs with `Need::neighbours` look, judged from any one batch of the stream.
+  virtual Margin margin(const Batch& /*sample*/) const { return {.before = 1}; }
 
   const std::vector<const InputPort*>& inputs() const { return inputs_; }
   const std::vector<const OutputPort*>& outputs() const { return outputs_; }
@@ -62,6 +62,7 @@ enum class Need : std::uint8_t {
   neighbours,    ///< The same, with `Context::before` and `Context::after`.
   in_order,      ///< One batch at a time, in the stream's order.
   whole_stream,  ///< All rows as one batch. Only for light types.
+  optional,  ///< As `any_order`, but it reads as empty if nothing feeds it. Only the last input.
 };
 
 enum class Gives : std::uint8_t {

@@ -1,9 +1,10 @@
 // NumPy arrays of points: N rows of three or more numbers, or N records with named fields.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
 #include "points/formats/binary_records.hpp"
+#include "points/formats/plain_tables.hpp"
 #include "points/formats/text_lines.hpp"
 
 namespace headrace::points {
@@ -26,7 +27,7 @@ std::vector<std::string_view> quoted_words(std::string_view text) {
 
 class NpyReader final : public PointReader {
  public:
-  NpyReader(const std::filesystem::path& path, bool salvage) : file_(path) {
+  NpyReader(const std::filesystem::path& path, bool salvage, bool is_plain = false) : file_(path) {
     const std::string opening = file_.opening(12);
     if (!opening.starts_with("\x93NUMPY")) throw Error("not a NumPy file");
     const bool is_first_version = number_at<std::uint8_t>(opening, 6) == 1;
@@ -45,16 +46,18 @@ class NpyReader final : public PointReader {
     if (type.starts_with('[') && shape.size() == 1 &&
         std::ranges::count(type, '(') * 2 == std::ssize(words)) {
       for (std::size_t i = 0; i < words.size(); i += 2) add(std::string(words[i]), words[i + 1]);
-    } else if (words.size() == 1 && shape.size() == 2 && shape[1] >= 3 && shape[1] <= 256) {
+    } else if (words.size() == 1 && shape.size() == 2 && shape[1] >= (is_plain ? 2 : 3) &&
+               shape[1] <= 256) {
       for (std::size_t i = 0; i < shape[1]; ++i) add(column_name(i, shape[1]), words[0]);
       layout.columns_guessed = true;
       by_columns_ = entry(header, "'fortran_order'", ",") == "True";
     } else {
-      throw Error(
-          "the array is neither N x 3 numbers, with further columns, nor N records of single "
-          "numbers");
+      throw Error(fmt::format(
+          "the array's shape is ({}); points are N x {}, or N records of single numbers",
+          fmt::join(shape, ", "),
+          is_plain ? "2 to N x 8 numbers" : "3 numbers, with further columns"));
     }
-    settle_names();
+    if (!is_plain) settle_names();
     settle_count(shape[0], (file_.size() - start_) / layout.stride, salvage && !by_columns_);
   }
 
@@ -108,6 +111,11 @@ class NpyReader final : public PointReader {
 };
 
 }  // namespace
+
+std::unique_ptr<PointReader> open_npy_table(const std::filesystem::path& file, bool salvage) {
+  return std::make_unique<NpyReader>(file, salvage, true);
+}
+
 }  // namespace headrace::points
 
 HEADRACE_PLUGIN(points, registry) {

@@ -93,7 +93,6 @@ class PcdReader final : public PointReader {
             }
             parse_into(slot, cells[i], {}, record, where);
           }
-          return true;
         });
   }
 

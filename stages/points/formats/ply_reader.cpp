@@ -133,7 +133,7 @@ class PlyReader final : public PointReader {
   }
 
  private:
-  bool parse(std::span<const std::string_view> cells, std::byte* record, const Lines& where) const {
+  void parse(std::span<const std::string_view> cells, std::byte* record, const Lines& where) const {
     std::size_t at = 0;
     for (const Property& property : vertices_.properties) {
       if (at >= cells.size()) where.fail("a vertex has too few values");
@@ -144,7 +144,6 @@ class PlyReader final : public PointReader {
       }
       ++at;
     }
-    return true;
   }
 
   void read_header(Lines& lines) {

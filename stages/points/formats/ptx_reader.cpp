@@ -74,7 +74,8 @@ class PtxReader final : public PointReader {
                                                       own[2] * pose[2][axis] + pose[3][axis],
                                                   record);
                  }
-                 return own != Vector{};  // A cell with no echo.
+                 // A cell with no echo.
+                 if (own == Vector{}) layout.fields[0].slot.write(NAN, record);
                });
   }
 

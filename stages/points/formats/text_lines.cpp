@@ -104,7 +104,7 @@ std::vector<std::string_view> Dialect::split(std::string_view line) const {
 std::optional<double> Dialect::number(std::string_view cell) const {
   if (!decimal_comma || cell.find(',') == std::string_view::npos) return parse<double>(cell);
   std::array<char, 64> pointed{};
-  if (cell.size() > pointed.size()) return std::nullopt;
+  if (cell.size() > pointed.size() || cell.ends_with(',')) return std::nullopt;
   std::ranges::replace_copy(cell, pointed.begin(), ',', '.');
   return parse<double>({pointed.data(), cell.size()});
 }
@@ -142,16 +142,15 @@ void TextRows::read(const RandomFile& file, std::size_t piece, const Dialect& di
   for (std::size_t left = pieces_[piece].rows; left > 0;) {
     const std::size_t rows = clamp<std::size_t>((8U << 20U) / stride, 1, left);
     std::byte* records = sink.room(rows);
-    std::size_t kept = 0;
-    for (const std::size_t until = left - rows; left > until;) {
+    for (std::size_t filled = 0; filled < rows;) {
       const auto line = lines.next_filled();
       if (!line) throw Error("the file changed while it was being read");
       if (is_row && !is_row(*line)) continue;
       dialect.split(*line, cells);
-      kept += parse(cells, records + kept * stride, lines) ? 1 : 0;
-      --left;
+      parse(cells, records + filled++ * stride, lines);
     }
-    sink.commit(kept);
+    sink.commit(rows);
+    left -= rows;
   }
 }
 

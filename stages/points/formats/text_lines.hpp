@@ -50,8 +50,7 @@ std::uint64_t whole_number(std::string_view text, const Lines& where);
 class TextRows {
  public:
   using IsRow = std::function<bool(std::string_view line)>;
-  /// Returns false to leave the row out.
-  using Parse = std::function<bool(std::span<const std::string_view> cells, std::byte* record,
+  using Parse = std::function<void(std::span<const std::string_view> cells, std::byte* record,
                                    const Lines& where)>;
 
   /// Notes the next rows, up to `most`, and returns how many there were.

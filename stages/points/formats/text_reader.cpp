@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <strings.h>
 
+#include "points/formats/plain_tables.hpp"
 #include "points/formats/text_table.hpp"
 
 namespace headrace::points {
@@ -9,8 +10,8 @@ namespace {
 
 class TextReader final : public PointReader {
  public:
-  TextReader(const std::filesystem::path& path, bool salvage)
-      : file_(path), table_(find_table(file_)) {
+  TextReader(const std::filesystem::path& path, bool salvage, bool is_plain = false)
+      : file_(path), table_(find_table(file_, is_plain)) {
     if (strcasecmp(path.extension().c_str(), ".csv") == 0) layout.format = "csv";
     layout.columns_guessed = table_.guessed;
     for (const TextColumn& column : table_.columns) {
@@ -23,9 +24,10 @@ class TextReader final : public PointReader {
       field.untyped = true;
       slots_.emplace_back(field.slot);
       // A line's last tabs are trimmed away, so there an empty cell looks like a missing one.
-      needed_ = table_.dialect.separator == '\t' ? 3 : slots_.size();
+      needed_ =
+          table_.dialect.separator == '\t' ? min<std::size_t>(3, slots_.size()) : slots_.size();
     }
-    settle_names();
+    if (!is_plain) settle_names();
 
     Lines lines(file_, table_.offset, table_.lines_before);
     std::uint64_t promised = table_.first_count.value_or(0);
@@ -54,7 +56,6 @@ class TextReader final : public PointReader {
           parse_into(*slot, i < cells.size() ? cells[i] : "", table_.dialect, record, where);
         }
       }
-      return true;
     };
     rows_.read(file_, piece, table_.dialect, layout.stride, sink, parse,
                [&](std::string_view line) { return is_row(line); });
@@ -71,6 +72,11 @@ class TextReader final : public PointReader {
 };
 
 }  // namespace
+
+std::unique_ptr<PointReader> open_text_table(const std::filesystem::path& file, bool salvage) {
+  return std::make_unique<TextReader>(file, salvage, true);
+}
+
 }  // namespace headrace::points
 
 HEADRACE_PLUGIN(points, registry) {

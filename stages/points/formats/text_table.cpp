@@ -51,8 +51,10 @@ Names axis_names(std::string_view line) {
 }
 
 /// A title can hold three numbers too, but it starts with a word, and is unlike the line after it.
-bool starts_table(std::string_view line, const Shape& shape, Lines after) {
-  if (shape.numbers < 3) return false;
+bool starts_table(std::string_view line, const Shape& shape, Lines after, bool is_plain) {
+  if (shape.numbers < (is_plain ? 2 : 3) || line.starts_with(",0,1")) {
+    return false;  // As pandas names columns.
+  }
   const auto next = after.next_filled();
   return !next || shape.dialect.number(shape.dialect.split(line).front()) ||
          shape.dialect.split(*next).size() == shape.cells;
@@ -129,15 +131,19 @@ Names guess_names(const Sample& sample) {
   return names;
 }
 
-void name_columns(TextTable& table, const Lines& rows, Names names, const std::string& last_title) {
+void name_columns(TextTable& table, const Lines& rows, Names names, const std::string& last_title,
+                  bool is_plain) {
   const Sample sample(rows, table);
   const std::size_t width = sample.numbers.size();
-  if (names.empty()) {
-    if (table.dialect.separator != ' ' &&
-        split_names(last_title, table.dialect.separator).size() == width) {
+  Names titles = split_names(last_title, table.dialect.separator);
+  if (names.empty() && titles.size() == width && table.dialect.separator != ' ') {
+    if (!is_plain) {
       throw Error(fmt::format("the header \"{:.60}\" does not say which columns are x, y and z",
                               last_title));
     }
+    names = std::move(titles);
+
+  } else if (names.empty()) {
     names = guess_names(sample);
     table.guessed = true;
   } else if (names.size() > width && table.dialect.separator == ' ') {
@@ -156,7 +162,7 @@ bool is_count(std::string_view line) {
   return line.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-TextTable find_table(const RandomFile& file) {
+TextTable find_table(const RandomFile& file, bool is_plain) {
   constexpr std::uint64_t most_titles = 200;
   TextTable table;
   Lines lines(file);
@@ -178,15 +184,16 @@ TextTable find_table(const RandomFile& file) {
         line->starts_with('#') || line->starts_with("//") ? Shape() : shape_of(*line);
     if (is_count(*line)) {
       table.first_count = whole_number(*line, lines);
-    } else if (names.empty() ? starts_table(*line, shape, lines) : shape.numbers > 0) {
-      name_columns(table, Lines(file, table.offset, table.lines_before), names, title);
+    } else if (names.empty() ? starts_table(*line, shape, lines, is_plain) : shape.numbers > 0) {
+      name_columns(table, Lines(file, table.offset, table.lines_before), names, title, is_plain);
       return table;
     } else {
       title = line->substr(min(line->find_first_not_of("#/ "), line->size()));
       if (Names found = axis_names(title); !found.empty()) names = std::move(found);
     }
   }
-  throw Error("no line near its start holds three numbers, so this is no table of points");
+  throw Error(fmt::format("no line near its start holds {} numbers, so this is no table of points",
+                          is_plain ? "two" : "three"));
 }
 
 }  // namespace headrace::points

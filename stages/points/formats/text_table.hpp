@@ -21,8 +21,9 @@ struct TextTable {
   std::optional<std::uint64_t> first_count;
 };
 
-/// Throws where the file could be read in more than one way.
-TextTable find_table(const RandomFile& file);
+/// Throws where the file could be read in more than one way. A plain table may have two columns,
+/// and any names for them.
+TextTable find_table(const RandomFile& file, bool is_plain);
 
 bool is_count(std::string_view line);
 

@@ -1,0 +1,21 @@
+#   points ──┬ nearest ─ files
+#   queries ─┘
+description: Find each point's nearest neighbours, in a scan or in a table of 2 to 8 columns
+params:
+  k: {default: 8, help: "Neighbours of each point, from 1 to 128"}
+  queries: {help: A second file; each of its points then gets its neighbours in the input}
+  radius: {help: Only points at most this far away count}
+  method: {default: exact, help: "exact, or shifted: shifted sorting, which may miss some"}
+  shifts: {default: 5, help: "For shifted: sorts for each order of the axes"}
+  orders: {default: 1, help: "For shifted: orders of the axes"}
+  window: {default: 1, help: "For shifted: a query sees this many times k points on either side"}
+  columns: {help: "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"}
+  salvage: {default: false, help: Read what a file that is cut short still holds}
+stages:
+  points: {use: points.read_coordinates, with: {path: $input, columns: $columns, salvage: $salvage}}
+  queries: {use: points.read_coordinates, with: {path: $queries, columns: $columns, salvage: $salvage}}
+  nearest:
+    use: points.neighbours
+    from: {points: points, queries: queries}
+    with: {k: $k, radius: $radius, method: $method, shifts: $shifts, orders: $orders, window: $window}
+  files: {use: points.write_neighbours, from: nearest}

@@ -1,0 +1,17 @@
+# Takes the params of scan-views too.
+#
+#   scan ┬──────────────────────┬ report
+#        └ positions ─ pairs ───┴ histogram
+description: Draw a laser scan's views, count its near pairs by distance, and write a report page
+params:
+  bin_width: {help: Else a round width that gives about 100 bins}
+  max_distance: {help: Only pairs at most this far apart count; else a round number of 5 point spacings or more}
+stages:
+  scan: {use: scan-views}
+  positions: {use: points.coordinates, from: {cloud: scan.cloud, octree: scan.tree}}
+  pairs:
+    use: points.pair_distances
+    from: positions
+    with: {bin_width: $bin_width, max_distance: $max_distance, spacings: 5}
+  histogram: {use: points.write_pairs, from: pairs}
+  report: {use: points.write_report, from: {gallery: scan.files, pairs: pairs}, with: {path: $input}}

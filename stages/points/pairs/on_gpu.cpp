@@ -1,0 +1,204 @@
+// Each warp takes items by itself, with one of our tiles in its registers. A block shares a
+// histogram, which has a copy of each bin for each lane where there is room, so that no two
+// increments of a warp meet in a bank.
+#include "points/pairs/tiles.hpp"
+
+#if HEADRACE_ON_CUDA
+namespace headrace::points {
+namespace {
+
+constexpr int warps = 8;
+constexpr int each_lane = tile_size / 32;
+constexpr int together = 4;  // Of the other tile's points, between looks for doubtful pairs.
+constexpr std::uint32_t counters = 10'200;
+/// No counter can wrap if each warp empties them all after this many pairs of tiles.
+constexpr std::uint32_t tiles_a_flush = 1U << 14U;
+
+template <std::size_t D>
+struct alignas(16) Narrow {
+  float along[D];
+};
+
+template <std::size_t D>
+struct Warp {
+  __device__ void count(std::uint64_t item) {
+    const std::size_t tile = job.tile_of(item);
+    const Point<D> middle = job.middle_of(tile);
+    Narrow<D> own[each_lane];
+#pragma unroll
+    for (int i = 0; i < each_lane; ++i) own[i] = narrowed(job.own, place_of(tile, i), middle);
+    job.each_tile(item, [&](std::size_t other) {
+      const Rounding rounding = job.rounding(tile, other);
+#pragma unroll 1
+      for (int part = 0; part < each_lane; ++part) {
+        __syncwarp();
+        staged[lane] = narrowed(job.other, place_of(other, part), job.middle_of(tile));
+        __syncwarp();
+        const std::size_t first = other * tile_size + part * 32;
+        if (rounding.is_whole) {
+          count_staged<true>(own, tile, first, rounding);
+        } else {
+          count_staged<false>(own, tile, first, rounding);
+        }
+      }
+      if (++tiles_done % tiles_a_flush == 0) flush(lane, 32);
+    });
+  }
+
+  template <bool is_whole>
+  __device__ void count_staged(const Narrow<D> (&own)[each_lane], std::size_t tile,
+                               std::size_t first, const Rounding& rounding) const {
+    const std::uint32_t nowhere = __float_as_uint(job.nowhere() + job.zero());
+    // On the diagonal, our point i pairs with the staged ones after `skipped + 32 i`.
+    const bool is_diagonal = job.is_one_cloud && first / tile_size == tile;
+    const int skipped = is_diagonal ? lane - static_cast<int>(first % tile_size) : -1024;
+#pragma unroll 1
+    for (int start = 0; start < 32; start += together) {
+      std::uint32_t fixed[together * each_lane];
+      std::uint32_t least_sure = ~0U;
+#pragma unroll
+      for (int n = 0; n < together * each_lane; ++n) {
+        float distance = distance_of(own[n % each_lane], staged[start + n / each_lane]);
+        if constexpr (!is_whole) {
+          const bool counts = !(distance > rounding.outer) &&
+                              start + n / each_lane > skipped + 32 * (n % each_lane);
+          distance = counts ? (distance < rounding.inner ? distance : 0) : job.nowhere();
+        }
+        fixed[n] = __float_as_uint(distance + rounding.offset);
+        least_sure = headrace::min(least_sure, fixed[n] & rounding.sure_bits);
+      }
+      if (least_sure == 0) {
+        std::uint32_t doubtful = 0;
+#pragma unroll
+        for (int n = 0; n < together * each_lane; ++n) {
+          if ((fixed[n] & rounding.sure_bits) != 0) continue;
+          doubtful |= 1U << n;
+          fixed[n] = nowhere;
+        }
+        for (; doubtful != 0; doubtful &= doubtful - 1) {
+          const int n = __ffs(static_cast<int>(doubtful)) - 1;
+          add(job.exact_bin(place_of(tile, n % each_lane), first + start + n / each_lane));
+        }
+      }
+      const std::uint32_t zero = __float_as_uint(job.zero()) >> job.fraction_bits;
+#pragma unroll
+      for (const std::uint32_t each : fixed) add((each >> job.fraction_bits) - zero);
+    }
+  }
+
+  __device__ static float distance_of(const Narrow<D>& a, const Narrow<D> b) {
+    float squared = 0;
+#pragma unroll
+    for (std::size_t axis = 0; axis < D; ++axis) {
+      const float gap = a.along[axis] - b.along[axis];
+      squared = axis == 0 ? gap * gap : fmaf(gap, gap, squared);
+    }
+    float root;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(squared));
+    return root;
+  }
+
+  __device__ std::size_t place_of(std::size_t tile, int part) const {
+    return tile * tile_size + part * 32 + lane;
+  }
+
+  __device__ Narrow<D> narrowed(const BoxTree<D>& tree, std::size_t place,
+                                const Point<D>& middle) const {
+    Narrow<D> point;
+#pragma unroll
+    for (std::size_t axis = 0; axis < D; ++axis) {
+      point.along[axis] = job.narrowed(tree, place, axis, middle);
+    }
+    return point;
+  }
+
+  __device__ void add(std::uint32_t bin) const {
+    atomicAdd(&histogram[bin * copies + (lane & (copies - 1))], 1);
+  }
+
+  /// Threads `step` apart empty the histogram into the totals, while others may go on counting.
+  __device__ void flush(std::uint32_t thread, std::uint32_t step) const {
+    for (std::uint32_t bin = thread; bin < job.bins; bin += step) {
+      std::uint64_t sum = 0;
+      for (std::uint32_t copy = 0; copy < copies; ++copy) {
+        sum += atomicExch(&histogram[bin * copies + ((copy + lane) & (copies - 1))], 0);
+      }
+      if (sum > 0) atomic_add(totals[bin], sum);
+    }
+  }
+
+  const PairJob<D>& job;
+  std::uint64_t* totals;
+  std::uint32_t* histogram;
+  std::uint32_t copies;
+  Narrow<D>* staged;
+  int lane;
+  std::uint32_t tiles_done = 0;
+};
+
+/// Calls `count(item)`, with the whole warp, until the turns run out.
+template <std::size_t D, class Count>
+__device__ void take_turns(const PairJob<D>& job, unsigned long long* next, std::uint64_t end,
+                           Count count) {
+  while (true) {
+    const std::uint64_t turn = __shfl_sync(~0U, threadIdx.x % 32 == 0 ? atomicAdd(next, 1) : 0, 0);
+    if (turn >= end) return;
+    if (job.item_at(turn) < job.items()) count(job.item_at(turn));
+  }
+}
+
+template <std::size_t D>
+__global__ void __launch_bounds__(32 * warps, D == 3 ? 3 : 2)
+    count_in_float(const __grid_constant__ PairJob<D> job, unsigned long long* next,
+                   std::uint64_t end, std::uint64_t* totals, std::uint32_t copies) {
+  __shared__ std::uint32_t histogram[counters];
+  __shared__ Narrow<D> staged[warps][32];
+  for (std::uint32_t i = threadIdx.x; i < counters; i += blockDim.x) histogram[i] = 0;
+  __syncthreads();
+  Warp<D> warp{
+      job, totals, histogram, copies, staged[threadIdx.x / 32], static_cast<int>(threadIdx.x % 32)};
+  take_turns(job, next, end, [&](std::uint64_t item) { warp.count(item); });
+  __syncthreads();
+  warp.flush(threadIdx.x, blockDim.x);
+}
+
+/// For more bins than a block has room for.
+template <std::size_t D>
+__global__ void count_in_double(const __grid_constant__ PairJob<D> job, unsigned long long* next,
+                                std::uint64_t end, std::uint64_t* totals) {
+  take_turns(job, next, end, [&](std::uint64_t item) {
+    job.each_tile(item, [&](std::size_t other) {
+      for (std::uint32_t n = threadIdx.x % 32; n < tile_size * tile_size; n += 32) {
+        const std::uint32_t bin = job.exact_bin(job.tile_of(item) * tile_size + n / tile_size,
+                                                other * tile_size + n % tile_size);
+        if (bin < job.bins) atomic_add(totals[bin], 1);
+      }
+    });
+  });
+}
+
+}  // namespace
+
+template <std::size_t D>
+void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end,
+                 std::span<std::uint64_t> counts) {
+  constexpr std::uint64_t most_blocks = 1024;
+  auto* next = filled<unsigned long long>(context, 1, first).data();
+  const auto blocks =
+      static_cast<unsigned>(min(divide_up<std::uint64_t>(end - first, warps), most_blocks));
+  if (job.bins < counters) {
+    launch(context, count_in_float<D>, blocks, 32 * warps, job, next, end, counts.data(),
+           min(std::bit_floor(counters / (job.bins + 1)), 32U));
+  } else {
+    launch(context, count_in_double<D>, blocks, 32 * warps, job, next, end, counts.data());
+  }
+  context.read(next);
+}
+
+template void count_pairs(Context&, const PairJob<3>&, std::uint64_t, std::uint64_t,
+                          std::span<std::uint64_t>);
+template void count_pairs(Context&, const PairJob<Coordinates::most_dimensions>&, std::uint64_t,
+                          std::uint64_t, std::span<std::uint64_t>);
+
+}  // namespace headrace::points
+#endif

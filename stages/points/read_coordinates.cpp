@@ -1,0 +1,107 @@
+// Reads bare coordinates, with a row for each row of the file: a scan's x, y and z, or 2 to 8
+// columns of a table. With no path it gives nothing.
+//   points: {use: points.read_coordinates, with: {path: $input}}
+#include <strings.h>
+
+#include <headrace/headrace.hpp>
+
+#include "points/axes.hpp"
+#include "points/formats/plain_tables.hpp"
+#include "points/opening.hpp"
+#include "points/systems.hpp"
+
+using namespace headrace;
+using namespace headrace::points;
+
+namespace {
+
+using Pieces = std::vector<std::vector<double>>;
+
+void read_pieces(Feed& feed, const PointReader& reader, const Axes& axes, Pieces& pieces) {
+  const std::size_t first = pieces.size();
+  pieces.resize(first + reader.pieces());
+  const auto read_piece = [&](std::size_t piece) {
+    feed.check_cancelled();
+    std::vector<double>& values = pieces[first + piece];
+    reader.look_at(piece, [&](const std::byte* records, std::size_t count) {
+      values.resize(values.size() + count * axes.slots.size());
+      auto to = values.end() - static_cast<std::ptrdiff_t>(count * axes.slots.size());
+      std::size_t gaps = 0;
+      for (std::size_t i = 0; i < count; ++i) {
+        bool is_point = true;
+        for (const Slot& slot : axes.slots) {
+          *to = slot.read(records + i * reader.layout.stride);
+          is_point = std::isfinite(*to++) && is_point;
+        }
+        gaps += is_point ? 0 : 1;
+      }
+      if (gaps > 0) feed.warn("skipped_points", "points with no valid position were skipped", gaps);
+    });
+  };
+  for_each(feed, reader.pieces(), read_piece, 1);
+}
+
+void join(Feed& feed, const Pieces& pieces, Coordinates& all) {
+  std::vector<std::size_t> starts = {0};
+  for (const auto& piece : pieces) starts.push_back(starts.back() + piece.size());
+  all.count = starts.back() / all.dimensions;
+  all.buffers = {feed.buffer<double>(starts.back())};
+  const auto copy = [&](std::size_t i) {
+    std::ranges::copy(pieces[i], all.values().data() + starts[i]);
+  };
+  for_each(feed, pieces.size(), copy, 1);
+}
+
+struct ReadCoordinates : Source {
+  Output<Coordinates> out{this, "points", Gives::once};
+
+  InputFile path{this, "path", "points", "The point file", std::nullopt};
+  Option<std::string> columns{
+      this, "columns", "",
+      "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"};
+  Option<bool> salvage{this, "salvage", false, "Read what a file that is cut short still holds"};
+
+  void produce(Feed& feed) const override {
+    const std::vector<std::filesystem::path> files = path.all();
+    if (files.empty()) return;
+    Coordinates all;
+    Pieces pieces;
+    for (const auto& file : files) {
+      naming(file, files.size() > 1, [&] { add(feed, file, all, pieces); });
+    }
+    join(feed, pieces, all);
+    feed.put(out, std::move(all));
+  }
+
+  void add(Feed& feed, const std::filesystem::path& file, Coordinates& all, Pieces& pieces) const {
+    const Format& format = point_format_of(feed, file);
+    const auto open = format.name == "npy"    ? open_npy_table
+                      : format.name == "text" ? open_text_table
+                                              : nullptr;
+    const auto reader = open != nullptr ? open(file, salvage) : open_points(feed, file, salvage);
+    const bool is_scanners = format.name != "npy" &&
+                             strcasecmp(file.extension().c_str(), ".csv") != 0 &&
+                             strcasecmp(file.extension().c_str(), ".tsv") != 0;
+    const Axes axes(reader->layout, columns, is_scanners);
+    if (!reader->damage.empty()) feed.damaged("short_file", reader->damage, 1);
+    if (open != nullptr && (*columns).empty() && !axes.unused.empty()) {
+      feed.warn("unused_columns",
+                fmt::format("the axes are {}; --set columns=all adds the other columns",
+                            fmt::join(axes.used, ", ")),
+                1);
+    }
+    Coordinates own(static_cast<int>(axes.slots.size()));
+    own.layout = std::make_shared<PointLayout>(axes.layout);
+    if (all.layout) require_comparable(own, all, "the files before it");
+    if (!all.layout || all.layout->coordinate_system.empty()) all = own;
+    feed.require_memory(2 * reader->layout.most_points * own.row_bytes().front());
+    read_pieces(feed, *reader, axes, pieces);
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<ReadCoordinates>("read_coordinates",
+                                "Read 2 to 8 coordinates of each row of a file");
+}

@@ -1,0 +1,47 @@
+// Points in the order of a curve, under a binary tree of boxes. It is compiled for 3 and for 8
+// dimensions, and points with fewer are padded with zeros.
+#pragma once
+
+#include "points/search/curve.hpp"
+#include "points/search/point_set.hpp"
+
+namespace headrace::points {
+
+inline constexpr std::uint32_t no_row = UINT32_MAX;
+
+/// A view of the context's scratch memory. The root is node 1, and node n has the children 2n and
+/// 2n + 1. All leaves are equally deep, so the last ones are empty.
+template <std::size_t D>
+struct BoxTree {
+  static constexpr std::size_t leaf_size = 16;
+  static constexpr std::size_t least_leaves = 8;
+
+  struct Node {
+    BoxOf<D> box;
+    std::uint32_t least_row = no_row;
+  };
+
+  /// Of the rows of `set` that are points, in the order given, or else in their own.
+  BoxTree(Context& context, const PointSet& set, std::span<const std::uint32_t> order = {});
+
+  /// Ready to be searched.
+  static BoxTree sorted(Context& context, const PointSet& set) {
+    BoxTree tree(context, set);
+    tree.sort_along(context, set, Curve::hilbert(set.dimensions));
+    return tree;
+  }
+  void sort_along(Context& context, const PointSet& set, const Curve& curve);
+
+  HEADRACE_ANYWHERE std::uint32_t first_leaf() const {
+    return static_cast<std::uint32_t>(nodes.size() / 2);
+  }
+
+  std::span<Point<D>> points;  ///< Filled up to a whole leaf with points at infinity.
+  std::span<std::uint32_t> rows;
+  std::span<Node> nodes;
+};
+
+extern template struct BoxTree<3>;
+extern template struct BoxTree<Coordinates::most_dimensions>;
+
+}  // namespace headrace::points

@@ -1,0 +1,100 @@
+// The best neighbours that one query has seen so far.
+#pragma once
+
+#include "points/search/nearest.hpp"
+
+namespace headrace::points {
+
+/// What a candidate must beat. Two squares can have one root, and ties are judged by the root that
+/// the user sees; that is only taken where the squares are too close to tell.
+struct Horizon {
+  HEADRACE_ANYWHERE void narrow_to(const Neighbour& its_last) {
+    last = its_last;
+    const double squared = last.distance * last.distance;
+    inner = squared * (1 - 0x1p-50);
+    outer = headrace::min(outer, squared * (1 + 0x1p-50));
+  }
+
+  HEADRACE_ANYWHERE bool admits(double squared, std::uint32_t row) const {
+    return squared <= outer && (squared < inner || Neighbour{sqrt(squared), row}.precedes(last));
+  }
+
+  double outer;
+  double inner = HUGE_VAL;
+  Neighbour last{};
+};
+
+/// A sorted list that fits in a GPU thread's registers, since every index is a constant.
+class FewCandidates {
+ public:
+  static constexpr int capacity = 8;
+
+  HEADRACE_ANYWHERE explicit FewCandidates(std::span<Neighbour> answer) : answer_(answer) {
+    for (int i = 0; i < capacity; ++i) list_[i].distance = i < unused() ? -1 : HUGE_VAL;
+  }
+
+  HEADRACE_ANYWHERE const Neighbour& last() const { return list_[capacity - 1]; }
+
+  HEADRACE_ANYWHERE void replace_last(const Neighbour& next) {
+#ifdef __CUDA_ARCH__
+    bool passes = true;
+#pragma unroll
+    for (int i = capacity - 1; i > 0; --i) {
+      const bool goes_on = next.precedes(list_[i - 1]);
+      if (passes) list_[i] = next;
+      if (goes_on) list_[i] = list_[i - 1];
+      passes = goes_on;
+    }
+    if (passes) list_[0] = next;
+#else
+    int i = capacity - 1;
+    for (; i > 0 && next.precedes(list_[i - 1]); --i) list_[i] = list_[i - 1];
+    list_[i] = next;
+#endif
+  }
+
+  HEADRACE_ANYWHERE void finish() {
+    for (int i = 0; i < capacity; ++i) {
+      if (i >= unused()) answer_[i - unused()] = list_[i];
+    }
+  }
+
+ private:
+  HEADRACE_ANYWHERE int unused() const { return capacity - static_cast<int>(answer_.size()); }
+
+  std::span<Neighbour> answer_;
+  Neighbour list_[capacity];
+};
+
+/// A heap with the furthest on top, in the answer's own memory, which must be one already.
+class ManyCandidates {
+ public:
+  HEADRACE_ANYWHERE explicit ManyCandidates(std::span<Neighbour> answer) : heap_(answer) {}
+
+  HEADRACE_ANYWHERE const Neighbour& last() const { return heap_[0]; }
+  HEADRACE_ANYWHERE void replace_last(const Neighbour& next) { sink(next, heap_.size()); }
+
+  HEADRACE_ANYWHERE void finish() {
+    for (std::size_t size = heap_.size() - 1; size > 0; --size) {
+      const Neighbour moved = heap_[size];
+      heap_[size] = heap_[0];
+      sink(moved, size);
+    }
+  }
+
+ private:
+  HEADRACE_ANYWHERE void sink(const Neighbour& next, std::size_t size) {
+    std::size_t at = 0;
+    for (std::size_t child = 1; child < size; child = 2 * at + 1) {
+      if (child + 1 < size && heap_[child].precedes(heap_[child + 1])) ++child;
+      if (!next.precedes(heap_[child])) break;
+      heap_[at] = heap_[child];
+      at = child;
+    }
+    heap_[at] = next;
+  }
+
+  std::span<Neighbour> heap_;
+};
+
+}  // namespace headrace::points

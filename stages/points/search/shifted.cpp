@@ -1,0 +1,112 @@
+// Shifted sorting: data and queries are put in Morton order several times, each time moved a little
+// or with the axes in another order, and each query is offered the data on either side of it.
+#include <algorithm>
+
+#include "points/search/box_tree.hpp"
+#include "points/search/candidates.hpp"
+#include "points/tree.hpp"
+
+namespace headrace::points {
+namespace {
+
+/// The data's rows, and then the queries'.
+PointSet joined(Context& context, const PointSet data, const PointSet queries) {
+  const std::size_t split = data.count * data.dimensions;
+  const auto values = context.scratch<double>(split + queries.count * data.dimensions);
+  for_each(context, values.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    values[i] = i < split ? data.values[i] : queries.values[i - split];
+  });
+  return {values, data.dimensions};
+}
+
+/// Turns the axes round through all their places before it takes up another order of them, so that
+/// a few orders already differ in which axis leads.
+std::vector<Curve> curves_of(int dimensions, const Shifting& shifting) {
+  std::vector<Curve> curves;
+  Curve curve{.dimensions = dimensions, .scale = 0.75};
+  const auto ranks = std::span(curve.ranks).first(dimensions);
+  for (int order = 1; order <= shifting.orders; ++order) {
+    for (int shift = 0; shift < shifting.shifts; ++shift) {
+      curve.shift = 0.25 * shift / shifting.shifts;
+      curves.push_back(curve);
+    }
+    std::ranges::rotate(ranks, ranks.begin() + 1);
+    if (order % dimensions == 0) std::ranges::next_permutation(ranks.subspan(1));
+  }
+  return curves;
+}
+
+struct IsData {
+  HEADRACE_ANYWHERE bool operator()(std::size_t place) const { return rows[place] < data_rows; }
+  std::span<const std::uint32_t> rows;
+  std::size_t data_rows;
+};
+
+template <std::size_t D>
+struct OfferWindow {
+  HEADRACE_ANYWHERE void operator()(std::size_t place) const {
+    if (all.rows[place] < first_query) return;
+    const std::span<Neighbour> known = answers.of(all.rows[place] - first_query);
+    ManyCandidates candidates(known);
+    Horizon horizon{most_squared};
+    horizon.narrow_to(candidates.last());
+    const std::size_t rank =
+        first_query == 0 ? place : first_from(data_places, static_cast<std::uint32_t>(place));
+    const std::size_t end =
+        headrace::min(rank + window + (first_query == 0 ? 1 : 0), data_places.size());
+    for (std::size_t i = rank - headrace::min(rank, window); i < end; ++i) {
+      const double squared = squared_distance(all.points[place], all.points[data_places[i]]);
+      const std::uint32_t row = all.rows[data_places[i]];
+      bool is_new = data_places[i] != place && horizon.admits(squared, row);
+      for (std::size_t n = 0; is_new && n < known.size(); ++n) is_new = known[n].row != row;
+      if (!is_new) continue;
+      candidates.replace_last({sqrt(squared), row});
+      horizon.narrow_to(candidates.last());
+    }
+  }
+
+  BoxTree<D> all;
+  std::span<const std::uint32_t> data_places;
+  std::size_t first_query;  ///< 0 if the data are their own queries, or there are none.
+  std::size_t window;
+  double most_squared;
+  Answers answers;
+};
+
+template <std::size_t D>
+void find(Context& context, const Question& question, const Shifting& shifting,
+          const TakeAnswers& take) {
+  const PointSet& data = question.data;
+  const PointSet set = question.queries ? joined(context, data, *question.queries) : data;
+  const auto rows = context.scratch<std::uint32_t>(question.queries.value_or(data).count);
+  const Answers answers{rows, filled(context, rows.size() * question.k, Neighbour()),
+                        static_cast<std::size_t>(question.k)};
+
+  BoxTree<D> all(context, set);
+  for (const Curve& curve : curves_of(data.dimensions, shifting)) {
+    context.check_cancelled();
+    all.sort_along(context, set, curve);
+    const Buffer places = indices_where(context, all.rows.size(), IsData{all.rows, data.count});
+    for_each(
+        context, all.rows.size(),
+        OfferWindow<D>{all, places.as<std::uint32_t>(), set.count - rows.size(),
+                       static_cast<std::size_t>(shifting.window), question.most_squared, answers},
+        1024);
+  }
+  const auto finish = [=] HEADRACE_ANYWHERE(std::size_t row) {
+    rows[row] = static_cast<std::uint32_t>(row);
+    ManyCandidates(answers.of(row)).finish();
+  };
+  for_each(context, rows.size(), finish, 4096);
+  take(answers);
+}
+
+}  // namespace
+
+void find_by_shifting(Context& context, const Question& question, Shifting shifting,
+                      const TakeAnswers& take) {
+  const auto way = question.data.dimensions <= 3 ? find<3> : find<Coordinates::most_dimensions>;
+  way(context, question, shifting, take);
+}
+
+}  // namespace headrace::points

@@ -1,0 +1,28 @@
+// Writes neighbours as two NumPy arrays, with a row for each query.
+//   files: {use: points.write_neighbours, from: nearest}
+#include <headrace/headrace.hpp>
+
+#include "points/formats/npy_writer.hpp"
+
+using namespace headrace;
+
+namespace {
+
+struct WriteNeighbours : Stage {
+  Input<NearestPoints> in{this, "nearest"};
+  ResultFile indices{this, "indices", "indices.npy", "Name of the array of row numbers"};
+  ResultFile distances{this, "distances", "distances.npy", "Name of the array of distances"};
+
+  void process(Context& context) const override {
+    const NearestPoints& nearest = context.get(in);
+    const std::size_t k = nearest.columns.front().width;
+    points::write_npy(context.result_file(*indices), nearest.indices(), k);
+    points::write_npy(context.result_file(*distances), nearest.distances(), k);
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<WriteNeighbours>("write_neighbours", "Write neighbours as NumPy arrays");
+}
