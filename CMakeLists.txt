@@ -29,6 +29,7 @@ set(plugin_folder lib/headrace)
 set(plugin_directory ${PROJECT_BINARY_DIR}/${plugin_folder})
 add_subdirectory(framework)
 add_subdirectory(stages)
+add_subdirectory(plugins/dicom)
 add_subdirectory(plugins/e57)
 
 file(GLOB pipelines CONFIGURE_DEPENDS pipelines/*.yaml)

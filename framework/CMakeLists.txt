@@ -11,7 +11,7 @@ add_library(headrace_library SHARED
   pipeline/catalog.cpp pipeline/declaration.cpp pipeline/manifest.cpp pipeline/manifest_file.cpp
   pipeline/nesting.cpp pipeline/option_value.cpp pipeline/options.cpp pipeline/plan.cpp pipeline/problems.cpp
   pipeline/wiring.cpp pipeline/yaml_tree.cpp
-  readers/point_reader.cpp readers/random_file.cpp
+  readers/point_reader.cpp readers/random_file.cpp readers/volume_reader.cpp
   runtime/credit.cpp runtime/engine.cpp runtime/items.cpp runtime/junction.cpp
   runtime/neighbours.cpp runtime/node.cpp runtime/session.cpp runtime/source_node.cpp
   runtime/stage_node.cpp)

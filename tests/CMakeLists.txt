@@ -16,7 +16,8 @@ add_executable(headrace-tests
   conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/nesting_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
-  video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp)
+  video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp
+  volume/stages_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
 
@@ -48,12 +49,12 @@ function(add_suite name devices)
 endfunction()
 
 add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
-foreach(suite conformance decode device points runtime video)
+foreach(suite conformance decode device points runtime video volume)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands report results)
+foreach(suite commands report results volume_peers)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite archive cleaning corpus detector exports films neighbours scans)
+foreach(suite archive cleaning corpus detector exports films neighbours scans volumes)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

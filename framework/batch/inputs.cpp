@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <headrace/random_file.hpp>
 #include <map>
 #include <set>
 
@@ -20,15 +21,6 @@ bool matches_any(const std::vector<std::string>& globs, const fs::path& below) {
     const fs::path subject = glob.find('/') == std::string::npos ? below.filename() : below;
     return fnmatch(glob.c_str(), subject.c_str(), 0) == 0;
   });
-}
-
-fs::path joined(const std::vector<fs::path>& files) {
-  std::string paths;
-  for (const fs::path& file : files) {
-    if (!paths.empty()) paths += '\0';
-    paths += file;
-  }
-  return paths;
 }
 
 fs::path name_of_folder(const fs::path& folder) {
@@ -54,8 +46,9 @@ class Finder {
       const fs::path name = below / entry.path().filename();
       // A broken link is a reel that has gone missing, which should fail and not be passed over.
       if (entry.is_regular_file(error) || !entry.exists(error)) {
-        if (!wanted(name)) continue;
-        if (format_of(name)->groups) {
+        const FormatInfo* format = is_wanted(name) ? format_of(entry.path()) : nullptr;
+        if (format == nullptr) continue;
+        if (format->groups) {
           parts.push_back(entry.path());
         } else {
           found.inputs.push_back({entry.path(), name});
@@ -70,16 +63,20 @@ class Finder {
 
   /// As the shell spells out reel/*.dpx. A file that joins no group is an input of its own.
   void add_named(const std::vector<fs::path>& files) {
-    const std::set<fs::path> grouped = add_groups(files, "");
+    const auto grouped = files.size() > 1 ? add_groups(files, "") : std::set<fs::path>();
     for (const fs::path& file : files) {
       if (!grouped.contains(file)) found.inputs.push_back({file, file.filename()});
     }
   }
 
   const FormatInfo* format_of(const fs::path& file) const {
-    const std::string extension = extension_of(file);
     for (const FormatInfo* format : search_.formats) {
-      if (std::ranges::count(format->extensions, extension) > 0) return format;
+      if (has_extension(file, *format)) return format;
+    }
+    std::error_code error;
+    for (const FormatInfo* format : search_.formats) {
+      if (!format->groups || !format->probes || !fs::is_regular_file(file, error)) continue;
+      if (catalog_.load(*format).probe(file)) return format;
     }
     return nullptr;
   }
@@ -87,8 +84,8 @@ class Finder {
   FoundInputs found;
 
  private:
-  bool wanted(const fs::path& below) const {
-    return format_of(below) != nullptr && !matches_any(search_.exclude, below) &&
+  bool is_wanted(const fs::path& below) const {
+    return !matches_any(search_.exclude, below) &&
            (search_.include.empty() || matches_any(search_.include, below));
   }
 
@@ -99,14 +96,26 @@ class Finder {
     for (const fs::path& file : files) by_format[format_of(file)].push_back(file);
     std::vector<FileGroup> groups;
     for (const auto& [info, own] : by_format) {
-      std::ranges::move(catalog_.find_format(own.front(), info->family)->group(own),
-                        std::back_inserter(groups));
+      std::ranges::move(catalog_.load(*info).group(own), std::back_inserter(groups));
     }
+    const auto is_file = [](const FileGroup& group) {
+      return group.files.front().filename() == group.label;
+    };
+    const auto sets = std::ranges::count_if(groups, [&](const FileGroup& group) {
+      return !is_file(group) && group.left_out_as.empty();
+    });
     std::set<fs::path> grouped;
     for (const FileGroup& group : groups) {
       const fs::path folder = below.empty() ? name_of_folder(files.front().parent_path()) : below;
-      found.inputs.push_back(
-          {joined(group.files), groups.size() == 1 ? folder : folder / group.label, true});
+      if (!group.left_out_as.empty()) {
+        found.notices.push_back(
+            fmt::format("{}: {}", group.files.front().string(), group.left_out_as));
+      } else if (is_file(group)) {
+        found.inputs.push_back({group.files.front(), below / group.label});
+      } else {
+        found.inputs.push_back(
+            {join_paths(group.files), sets == 1 ? folder : folder / group.label, true});
+      }
       grouped.insert(group.files.begin(), group.files.end());
     }
     return grouped;
@@ -115,6 +124,17 @@ class Finder {
   const InputSearch& search_;
   const Catalog& catalog_;
 };
+
+void drop_data_files(std::vector<FoundInput>& inputs, const Catalog& catalog) {
+  std::set<fs::path> data_files;
+  for (const FoundInput& input : inputs) {
+    if (!input.is_group) data_files.insert(catalog.data_file_of(input.file).lexically_normal());
+  }
+  data_files.erase("");
+  std::erase_if(inputs, [&](const FoundInput& input) {
+    return data_files.contains(input.file.lexically_normal());
+  });
+}
 
 void drop_repeats(std::vector<FoundInput>& inputs) {
   std::map<fs::path, fs::path> owners;
@@ -144,7 +164,7 @@ FoundInput merged(const std::vector<FoundInput>& inputs, const std::string& name
       if (seen.insert(fs::weakly_canonical(fs::absolute(file))).second) files.push_back(file);
     }
   }
-  return {joined(files), name};
+  return {join_paths(files), name};
 }
 
 }  // namespace
@@ -173,6 +193,7 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
     }
   }
   for (const auto& [folder, files] : parts) finder.add_named(files);
+  drop_data_files(found.inputs, catalog);
   if (search.merge.empty()) {
     drop_repeats(found.inputs);
   } else if (!found.failures.empty()) {

@@ -30,6 +30,7 @@ struct FoundInput {
 struct FoundInputs {
   std::vector<FoundInput> inputs;
   std::vector<std::string> failures;  ///< One line for each folder that was unreadable or bare.
+  std::vector<std::string> notices;   ///< Of files that were left out.
 };
 
 /// A named file is an input whether it exists or not. Throws a `UsageError` if two different

@@ -18,9 +18,9 @@ void refuse_damage(const RunReport& report) {
   throw Error(causes + "--strict fails a damaged input");
 }
 
-void make_result(const Plan& plan, const FoundInput& input, const ResultSettings& settings,
-                 const Runner& run, Outcome& outcome) {
-  const Recipe recipe = make_recipe(plan, input.file, input.is_group);
+void make_result(const Plan& plan, const Catalog& catalog, const FoundInput& input,
+                 const ResultSettings& settings, const Runner& run, Outcome& outcome) {
+  const Recipe recipe = make_recipe(plan, catalog, input.file, input.is_group);
   const auto is_done = [&] {
     const Verdict verdict = judge(outcome.folder, recipe, settings.force);
     outcome.report = verdict.report;
@@ -37,7 +37,8 @@ void make_result(const Plan& plan, const FoundInput& input, const ResultSettings
   if (is_done()) return;
   outcome.report = run(input.file, draft.folder());
   if (outcome.report.damaged && settings.strict) refuse_damage(outcome.report);
-  if (!std::ranges::equal(recipe.reads, make_recipe(plan, input.file, input.is_group).reads,
+  if (!std::ranges::equal(recipe.reads,
+                          make_recipe(plan, catalog, input.file, input.is_group).reads,
                           std::mem_fn(&FileRead::same_content))) {
     throw Error("the file changed while it was being read");
   }
@@ -48,12 +49,12 @@ void make_result(const Plan& plan, const FoundInput& input, const ResultSettings
 
 }  // namespace
 
-Outcome process_input(const Plan& plan, const FoundInput& input, const ResultSettings& settings,
-                      const Runner& run) {
+Outcome process_input(const Plan& plan, const Catalog& catalog, const FoundInput& input,
+                      const ResultSettings& settings, const Runner& run) {
   Outcome outcome;
   outcome.folder = settings.output / (input.name.string() + "." + settings.label);
   try {
-    make_result(plan, input, settings, run, outcome);
+    make_result(plan, catalog, input, settings, run, outcome);
     return outcome;
   } catch (const Cancelled&) {
     throw;

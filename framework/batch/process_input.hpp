@@ -32,7 +32,7 @@ using Runner = std::function<RunReport(const std::filesystem::path& input,
                                        const std::filesystem::path& folder)>;
 
 /// Throws only `Cancelled`. Unless the result is made, the output folder is left as it was.
-Outcome process_input(const Plan& plan, const FoundInput& input, const ResultSettings& settings,
-                      const Runner& run);
+Outcome process_input(const Plan& plan, const Catalog& catalog, const FoundInput& input,
+                      const ResultSettings& settings, const Runner& run);
 
 }  // namespace headrace

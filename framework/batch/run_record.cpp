@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <headrace/random_file.hpp>
 #include <sstream>
 
 #include "batch/files.hpp"
@@ -121,7 +122,7 @@ std::string sealed(Json json) {
 
 }  // namespace
 
-Recipe make_recipe(const Plan& plan, const fs::path& input, bool is_group) {
+Recipe make_recipe(const Plan& plan, const Catalog& catalog, const fs::path& input, bool is_group) {
   Recipe recipe;
   // Sorted by name: the order in which stages are written down changes nothing.
   const nlohmann::json by_name = resolved_stages(plan);
@@ -129,10 +130,15 @@ Recipe make_recipe(const Plan& plan, const fs::path& input, bool is_group) {
   std::map<std::string, int> revisions;
   std::map<std::string, std::string> files;
   const std::vector<fs::path> inputs = split_paths(input.native());
+  const auto add = [&](const fs::path& file, bool is_input) {
+    recipe.reads.push_back(look_at(file, is_input));
+    const fs::path data = catalog.data_file_of(file);
+    if (!data.empty()) recipe.reads.push_back(look_at(data, false));
+  };
   if (is_group) {
     recipe.reads.push_back(look_at_group(inputs));
   } else {
-    for (const fs::path& file : inputs) recipe.reads.push_back(look_at(file, inputs.size() == 1));
+    for (const fs::path& file : inputs) add(file, inputs.size() == 1);
   }
   for (const PlannedStage& stage : plan.stages) {
     revisions[stage.info->name] = stage.info->revision;
@@ -146,7 +152,11 @@ Recipe make_recipe(const Plan& plan, const fs::path& input, bool is_group) {
     }
   }
   for (const auto& [option, file] : files) {
-    if (!file.empty()) recipe.reads.push_back(look_at(file, false));
+    if (const auto parts = files_in(file); !parts.empty()) {
+      recipe.reads.push_back(look_at_group(parts));
+    } else if (!file.empty()) {
+      add(file, false);
+    }
   }
   recipe.revisions = checksum_of_text(text_of(revisions));
   return recipe;

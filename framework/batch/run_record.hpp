@@ -40,7 +40,8 @@ struct RunRecord {
 };
 
 /// Throws, with the cause, if a file that the plan reads is missing or is no regular file.
-Recipe make_recipe(const Plan& plan, const std::filesystem::path& input, bool is_group);
+Recipe make_recipe(const Plan& plan, const Catalog& catalog, const std::filesystem::path& input,
+                   bool is_group);
 
 /// Nothing if the folder is not a result.
 std::optional<RunRecord> read_record(const std::filesystem::path& folder);

@@ -28,13 +28,40 @@ std::filesystem::path subject_at(const std::filesystem::path& path, const Catalo
   return found.inputs.front().file;
 }
 
-Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
-  const Format* format = catalog.find_format(file);
-  if (format == nullptr || format->describe == nullptr) {
+/// Those that have its extension and that it suits, the choosy ones first; else the one that it
+/// looks like.
+std::vector<const Format*> formats_of(const std::filesystem::path& file, const Catalog& catalog) {
+  std::vector<const Format*> formats;
+  for (const FormatInfo* info : catalog.formats("")) {
+    if (!has_extension(file.c_str(), *info)) continue;
+    const Format& format = catalog.load(*info);
+    if (format.suits == nullptr) {
+      formats.push_back(&format);
+    } else if (format.suits(file)) {
+      formats.insert(formats.begin(), &format);
+    }
+  }
+  if (formats.empty()) formats.push_back(catalog.find_format(file));
+  if (formats.front() == nullptr || formats.front()->describe == nullptr) {
     throw Error("not in any format that Headrace reads");
   }
-  Facts facts = format->describe(file);
-  facts.emplace(facts.begin(), "kind", format->family);
+  return formats;
+}
+
+/// Grey TIFF files can be a volume's slices or a film's frames, so they get the facts of both.
+Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
+  Facts facts;
+  std::exception_ptr refusal;
+  for (const Format* format : formats_of(file, catalog)) {
+    try {
+      const Facts own = format->describe(file);
+      if (facts.empty()) facts.emplace_back("kind", format->family);
+      facts.insert(facts.end(), own.begin(), own.end());
+    } catch (const Error&) {
+      if (!refusal) refusal = std::current_exception();
+    }
+  }
+  if (facts.empty()) std::rethrow_exception(refusal);
   return facts;
 }
 

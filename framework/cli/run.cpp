@@ -109,7 +109,7 @@ class BatchRun {
   Outcome::Kind process(const FoundInput& input, const std::string& title) {
     Progress progress;
     const Outcome outcome =
-        process_input(plan_, input, settings_, [&](const auto& file, const auto& folder) {
+        process_input(plan_, catalog_, input, settings_, [&](const auto& file, const auto& folder) {
           std::optional<ProgressBar> bar;
           if (!quiet_) bar.emplace(printable(title), unit_, progress);
           const auto announce = [&](std::string_view message) {
@@ -184,6 +184,7 @@ int run_command(const Arguments& arguments) {
   ResultSettings settings = result_settings(plan, arguments.results);
   const FoundInputs found =
       find_inputs(arguments.inputs, search_for(plan, catalog, arguments.search), catalog);
+  for (const std::string& notice : found.notices) say(notice);
   for (const std::string& failure : found.failures) say(failure);
   if (found.inputs.empty()) return exit_failed_input;
 

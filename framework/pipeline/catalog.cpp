@@ -87,9 +87,8 @@ std::vector<const FormatInfo*> Catalog::formats(std::string_view family) const {
 }
 
 bool Catalog::has_format_for(const fs::path& file) const {
-  return std::ranges::any_of(formats(""), [&](const FormatInfo* format) {
-    return std::ranges::count(format->extensions, extension_of(file)) > 0;
-  });
+  return std::ranges::any_of(
+      formats(""), [&](const FormatInfo* format) { return has_extension(file, *format); });
 }
 
 const Registry& Catalog::registry(const Plugin& plugin, Device device) const {
@@ -119,19 +118,45 @@ std::unique_ptr<Stage> Catalog::make_stage(const StageInfo& stage, Device device
 }
 
 const Format* Catalog::find_format(const fs::path& file, std::string_view family) const {
-  const std::string extension = extension_of(file);
+  const fs::path first = file.c_str();  // Of a group.
   for (const bool by_content : {false, true}) {
-    for (const auto& [name, plugin] : plugins_) {
-      for (const FormatInfo& info : plugin.manifest.formats) {
-        if (!family.empty() && info.family != family) continue;
-        if (!by_content && std::ranges::count(info.extensions, extension) == 0) continue;
-        const Format* format = find_named(registry(plugin, Device::cpu).formats, info.name);
-        if (format == nullptr) continue;
-        if (!by_content || (format->probe != nullptr && format->probe(file))) return format;
+    for (const FormatInfo* info : formats(family)) {
+      if (by_content ? info->probes && load(*info).probe(first) : has_extension(first, *info)) {
+        return &load(*info);
       }
     }
   }
   return nullptr;
+}
+
+const Format& Catalog::load(const FormatInfo& info) const {
+  for (const auto& [name, plugin] : plugins_) {
+    if (find_named(plugin.manifest.formats, info.name) != &info) continue;
+    if (const Format* format = find_named(registry(plugin, Device::cpu).formats, info.name)) {
+      return *format;
+    }
+  }
+  throw Error(
+      fmt::format("the format {} does not match its manifest; rebuild the plugin", info.name));
+}
+
+fs::path Catalog::data_file_of(const fs::path& file) const {
+  std::error_code error;
+  for (const FormatInfo* format : formats("")) {
+    if (!format->has_data_files || !has_extension(file, *format)) continue;
+    try {
+      if (fs::is_regular_file(file, error)) return load(*format).data_file(file);
+    } catch (const Error&) {
+      // Reading the file will say what is wrong with it.
+    }
+  }
+  return {};
+}
+
+bool has_extension(const fs::path& file, const FormatInfo& format) {
+  const std::string last = extension_of(file);
+  return std::ranges::count(format.extensions, last) > 0 ||
+         std::ranges::count(format.extensions, extension_of(file.stem()) + last) > 0;
 }
 
 std::string extension_of(const fs::path& file) {

@@ -27,6 +27,10 @@ class Catalog {
   const std::map<std::string, std::filesystem::path>& pipelines() const { return pipelines_; }
   /// An empty family stands for all.
   std::vector<const FormatInfo*> formats(std::string_view family) const;
+  /// Loads its plugin.
+  const Format& load(const FormatInfo& info) const;
+  /// See `Format::data_file`.
+  std::filesystem::path data_file_of(const std::filesystem::path& file) const;
   /// By extension alone.
   bool has_format_for(const std::filesystem::path& file) const;
 
@@ -53,5 +57,8 @@ class Catalog {
 
 /// In lower case, with the dot.
 std::string extension_of(const std::filesystem::path& file);
+
+/// In any case, and also one of two parts, such as .nii.gz.
+bool has_extension(const std::filesystem::path& file, const FormatInfo& format);
 
 }  // namespace headrace

@@ -61,8 +61,9 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device) {
   std::ranges::sort(manifest.stages, {}, &StageInfo::name);
   if (device != Device::cpu) return;
   for (const Format& format : registry.formats) {
-    manifest.formats.push_back(
-        {format.name, format.family, format.extensions, format.group != nullptr});
+    manifest.formats.push_back({format.name, format.family, format.extensions,
+                                format.group != nullptr, format.probe != nullptr,
+                                format.data_file != nullptr});
   }
 }
 

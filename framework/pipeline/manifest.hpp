@@ -45,6 +45,8 @@ struct FormatInfo {
   std::string family;
   std::vector<std::string> extensions;
   bool groups = false;
+  bool probes = false;
+  bool has_data_files = false;
 };
 
 struct Manifest {

@@ -54,7 +54,8 @@ void from_json(const nlohmann::json& json, OptionSpec& spec) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortInfo, name, types, weight, need, gives, lies)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, inputs, outputs,
                                    options)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups, probes,
+                                   has_data_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, types)
 
 Manifest read_manifest(const std::filesystem::path& file) {

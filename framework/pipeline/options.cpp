@@ -206,6 +206,7 @@ Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& i
   if (planned.is_input) return input.string();
   if (planned.value == Value("")) return planned.value;
   const fs::path first = input.c_str();  // Of several that are merged.
+  const fs::path unpacked = extension_of(first) == ".gz" ? first.stem() : first;
   // One pass, so that braces in the input's own name stay as they are.
   std::string path;
   for (std::string_view rest = std::get<std::string>(planned.value); !rest.empty();) {
@@ -213,7 +214,7 @@ Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& i
     const bool stem = rest.starts_with("{stem}");
     const std::size_t length = dir || stem ? rest.find('}') + 1 : 1;
     path += dir ? fs::absolute(first).parent_path().string()
-                : (stem ? first.stem().string() : std::string(1, rest[0]));
+                : (stem ? unpacked.stem().string() : std::string(1, rest[0]));
     rest.remove_prefix(length);
   }
   return (planned.base / path).string();

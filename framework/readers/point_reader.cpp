@@ -139,12 +139,13 @@ bool give_usual_names(PointLayout& layout) {
   static const auto usual = usual_names();
   std::set<std::string> taken;
   std::vector<bool> named(layout.fields.size());
-  // A field that is called z gets that name before one that is called height.
-  for (const bool exact : {true, false}) {
+  // A field that is called z gets that name before one that is called Z, and that before height.
+  for (const int laxness : {0, 1, 2}) {
     for (std::size_t i = 0; i < named.size(); ++i) {
       std::string& name = layout.fields[i].name;
       const auto found = usual.find(essence(name));
-      if (named[i] || found == usual.end() || (exact && essence(found->second) != found->first)) {
+      if (named[i] || found == usual.end() || (laxness == 0 && name != found->second) ||
+          (laxness == 1 && essence(found->second) != found->first)) {
         continue;
       }
       if (!taken.insert(found->second).second) continue;

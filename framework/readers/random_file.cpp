@@ -1,8 +1,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <fstream>
-#include <headrace/point_reader.hpp>
+#include <headrace/random_file.hpp>
 
 namespace headrace {
 namespace {
@@ -42,6 +43,27 @@ std::string RandomFile::text(std::uint64_t offset, std::uint64_t size) const {
   std::string bytes(size, '\0');
   read(offset, std::as_writable_bytes(std::span(bytes)));
   return bytes;
+}
+
+std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> files;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (entry.is_regular_file(error) && !entry.path().filename().string().starts_with('.')) {
+      files.push_back(entry.path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+}
+
+std::filesystem::path join_paths(const std::vector<std::filesystem::path>& files) {
+  std::string paths;
+  for (const std::filesystem::path& file : files) {
+    if (!paths.empty()) paths += '\0';
+    paths += file;
+  }
+  return paths;
 }
 
 bool starts_with(const std::filesystem::path& file, std::string_view magic) {

@@ -17,45 +17,48 @@ struct Axes {
   /// but those after a scanner's first three are its intensity and colour.
   Axes(const PointLayout& file, const std::string& asked, bool is_scanners) : layout(file) {
     give_usual_names(layout);
-    const bool has_axes = layout.find("x") != nullptr && layout.find("y") != nullptr;
+    const bool names_axes = !file.columns_guessed && file.find("w") == nullptr &&
+                            layout.find("x") != nullptr && layout.find("y") != nullptr;
     if (!asked.empty() && asked != "all") {
       for (const std::string_view word : Dialect{','}.split(asked)) {
         const std::string name(word);
-        slots.push_back(slot_of(
-            layout.find(name) != nullptr && file.find(name) == nullptr ? layout : file, name));
+        const bool is_alias = file.find(name) == nullptr && layout.find(name) != nullptr;
+        slots.push_back(slot_of(is_alias ? layout : file, name));
+        if (std::ranges::count(slots, slots.back()) > 1) {
+          throw Error("columns has " + name + " twice");
+        }
       }
-    } else if (asked.empty() && has_axes &&
-               (file.columns_guessed ? is_scanners : file.find("w") == nullptr)) {
+    } else if (asked.empty() && names_axes) {
       for (const char* name : {"x", "y", "z"}) {
         if (const Field* field = layout.find(name)) slots.push_back(field->slot);
       }
     } else {
       for (const Field& field : file.fields) {
-        if (asked == "all" || !is_label(field.name)) slots.push_back(field.slot);
+        if (asked.empty() && (is_label(field.name) || (is_scanners && slots.size() == 3))) continue;
+        slots.push_back(field.slot);
       }
-    }
-    for (const Field& field : file.fields) {
-      (std::ranges::count(slots, field.slot) > 0 ? used : unused).push_back(field.name);
     }
     if (slots.size() < 2 || slots.size() > Coordinates::most_dimensions) {
       throw Error(
           fmt::format("points have 2 to 8 dimensions, and these have {}; --set "
                       "columns=NAME,NAME picks among {:.200}",
-                      slots.size(), fmt::format("{}", fmt::join(used, ", "))));
+                      slots.size(), names_in(file)));
+    }
+    layout.fields.clear();
+    for (const Slot& slot : slots) {
+      layout.fields.push_back(*std::ranges::find(file.fields, slot, &Field::slot));
     }
   }
 
-  PointLayout layout;  ///< With the usual names, and the units that they imply.
+  PointLayout layout;  ///< With the units that the names imply, and only the axes as its fields.
   std::vector<Slot> slots;
-  std::vector<std::string> used;
-  std::vector<std::string> unused;
 
  private:
-  /// pandas and R write the row's number in a column with no name.
+  /// pandas and R write the row's number in a column with no name, or one that they made up.
   static bool is_label(std::string name) {
     std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
     return name.empty() || name == "id" || name == "index" || name == "row" || name == "point" ||
-           name == "label";
+           name == "label" || name.ends_with("_id") || name.starts_with("unnamed:");
   }
 };
 

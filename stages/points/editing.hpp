@@ -5,14 +5,18 @@
 
 namespace headrace::points {
 
+inline std::string names_in(const PointLayout& layout) {
+  std::string names;
+  for (const Field& field : layout.fields) {
+    names.append(names.empty() ? "" : ", ").append(field.name);
+  }
+  return names;
+}
+
 /// Throws, with the names that there are, if the points lack the attribute.
 inline Slot slot_of(const PointLayout& layout, const std::string& name) {
   if (const Field* field = layout.find(name)) return field->slot;
-  std::string known;
-  for (const Field& field : layout.fields) {
-    known.append(known.empty() ? "" : ", ").append(field.name);
-  }
-  throw Error("the points have no attribute " + name + ", only " + known);
+  throw Error("the points have no attribute " + name + ", only " + names_in(layout));
 }
 
 /// The rows for which `keeps(row)` holds, in their order.

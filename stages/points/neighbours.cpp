@@ -44,7 +44,7 @@ struct Neighbours : Stage {
     require_lengths(points);
     Question question{points, {}, k};
     if (queries.dimensions > 0) {
-      require_comparable(points, queries, "the query cloud");
+      require_same_axes(points, queries, "the query cloud");
       question.queries = queries;
     }
     if (*radius) question.most_squared = squared_limit(**radius);

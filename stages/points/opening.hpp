@@ -5,17 +5,6 @@
 
 namespace headrace::points {
 
-/// Runs `work`, and if `named`, puts the file's name before any error.
-template <class Work>
-auto naming(const std::filesystem::path& file, bool named, Work work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    if (!named) throw;
-    throw Error(file.string() + ": " + error.what());
-  }
-}
-
 inline const Format& point_format_of(const Context& context, const std::filesystem::path& file) {
   if (const Format* format = context.find_format(file, "points")) return *format;
   const RandomFile refuses_if_empty(file);

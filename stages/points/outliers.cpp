@@ -96,8 +96,12 @@ struct Outliers : Stage {
     require_lengths(cloud);
     if (cloud.count <= (radius > 0 ? 0U : 1U)) return context.put(out, cloud);
     const IsSound is_sound = radius > 0 ? by_radius(context, cloud) : by_statistics(context, cloud);
-    context.put(out, *action == "remove" ? subset(context, cloud, is_sound)
-                                         : classified(context, cloud, is_sound));
+    PointCloud clean = *action == "remove" ? subset(context, cloud, is_sound)
+                                           : classified(context, cloud, is_sound);
+    if (clean.count == 0) {
+      context.warn("no_points", "every point is an outlier by these settings", 1);
+    }
+    context.put(out, std::move(clean));
   }
 
   IsSound by_radius(Context& context, const PointCloud& cloud) const {

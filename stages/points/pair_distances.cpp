@@ -39,7 +39,7 @@ void cut_into_items(PairJob<D>& job, bool has_limit) {
 
 /// In growing rounds, the first of which tell how long the rest will take.
 template <std::size_t D>
-void count_all(Context& context, const PairJob<D>& job, std::span<std::uint64_t> counts) {
+void count_all(Context& context, const PairJob<D>& job) {
   const auto begun = std::chrono::steady_clock::now();
   std::uint64_t round = HEADRACE_ON_CUDA != 0 ? 1U << 15U : 16 * context.threads();
   bool has_estimate = false;
@@ -47,7 +47,7 @@ void count_all(Context& context, const PairJob<D>& job, std::span<std::uint64_t>
   for (std::uint64_t done = 0; done < job.turns;) {
     context.check_cancelled();
     const std::uint64_t end = min(done + round, job.turns);
-    count_pairs(context, job, std::exchange(done, end), end, counts);
+    count_pairs(context, job, std::exchange(done, end), end);
     const double seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
     if (seconds - std::exchange(before, seconds) < 0.25) round *= 4;
@@ -80,7 +80,7 @@ struct PairDistances : Stage {
     const Coordinates& others = context.get(others_in);
     if (points.dimensions == 0) throw Error("no points were given");
     require_lengths(points);
-    if (others.dimensions > 0) require_comparable(points, others, "the other cloud");
+    if (others.dimensions > 0) require_same_axes(points, others, "the other cloud");
     context.require_memory(PointSet(points).tree_bytes() +
                            (others.count > 0 ? PointSet(others).tree_bytes() : 0));
     context.put(out, points.dimensions <= 3
@@ -116,15 +116,10 @@ struct PairDistances : Stage {
     counts.points = own.rows.size();
     if (points.layout) counts.units = points.layout->units;
     fill(context, counts.pairs(), std::uint64_t{0});
-    PairJob<D> job{own,
-                   other,
-                   is_one_cloud,
-                   squared_limit(furthest),
-                   width,
-                   bins,
-                   static_cast<float>(furthest / width)};
+    PairJob<D> job{own,   other, is_one_cloud,          squared_limit(furthest),
+                   width, bins,  counts.pairs().data(), static_cast<float>(furthest / width)};
     cut_into_items(job, furthest < reach);
-    count_all(context, job, counts.pairs());
+    count_all(context, job);
     return counts;
   }
 };

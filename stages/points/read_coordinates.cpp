@@ -84,15 +84,19 @@ struct ReadCoordinates : Source {
                              strcasecmp(file.extension().c_str(), ".tsv") != 0;
     const Axes axes(reader->layout, columns, is_scanners);
     if (!reader->damage.empty()) feed.damaged("short_file", reader->damage, 1);
-    if (open != nullptr && (*columns).empty() && !axes.unused.empty()) {
+    if (open != nullptr && (*columns).empty() && axes.slots.size() < reader->layout.fields.size()) {
       feed.warn("unused_columns",
                 fmt::format("the axes are {}; --set columns=all adds the other columns",
-                            fmt::join(axes.used, ", ")),
+                            names_in(axes.layout)),
+                1);
+    }
+    if (open != nullptr && !reader->layout.left_out.empty()) {
+      feed.warn("not_read", fmt::format("not read: {}", fmt::join(reader->layout.left_out, ", ")),
                 1);
     }
     Coordinates own(static_cast<int>(axes.slots.size()));
     own.layout = std::make_shared<PointLayout>(axes.layout);
-    if (all.layout) require_comparable(own, all, "the files before it");
+    if (all.layout) require_same_axes(own, all, "the files before it");
     if (!all.layout || all.layout->coordinate_system.empty()) all = own;
     feed.require_memory(2 * reader->layout.most_points * own.row_bytes().front());
     read_pieces(feed, *reader, axes, pieces);

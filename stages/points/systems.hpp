@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <headrace/error.hpp>
-#include <headrace/point_layout.hpp>
+#include <headrace/points.hpp>
 #include <optional>
 
 namespace headrace::points {
@@ -49,10 +49,25 @@ void require_comparable(const Points& points, const Points& others, const std::s
     throw Error("it is in " + clash->first.substr(0, 60) + ", and " + name + " in " +
                 clash->second.substr(0, 60));
   }
-  if constexpr (requires { points.dimensions; }) {
-    if (points.dimensions == others.dimensions) return;
+}
+
+/// The same for coordinates, whose axes must match too.
+inline void require_same_axes(const Coordinates& points, const Coordinates& others,
+                              const std::string& name) {
+  if (points.dimensions != others.dimensions) {
     throw Error("it has " + std::to_string(points.dimensions) + " dimensions, and " + name + " " +
                 std::to_string(others.dimensions));
+  }
+  require_comparable(points, others, name);
+  if (!points.layout || !others.layout) return;
+  const auto names = [](const Coordinates& of) {
+    std::vector<std::string> all;
+    for (int i = 0; i < of.dimensions; ++i) all.push_back(of.layout->fields.at(i).name);
+    return all;
+  };
+  if (names(points) != names(others) && std::ranges::is_permutation(names(points), names(others))) {
+    throw Error("its columns are in another order than those of " + name +
+                "; name them with --set columns=NAME,NAME");
   }
 }
 

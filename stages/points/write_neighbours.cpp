@@ -2,7 +2,7 @@
 //   files: {use: points.write_neighbours, from: nearest}
 #include <headrace/headrace.hpp>
 
-#include "points/formats/npy_writer.hpp"
+#include "npy.hpp"
 
 using namespace headrace;
 
@@ -16,8 +16,8 @@ struct WriteNeighbours : Stage {
   void process(Context& context) const override {
     const NearestPoints& nearest = context.get(in);
     const std::size_t k = nearest.columns.front().width;
-    points::write_npy(context.result_file(*indices), nearest.indices(), k);
-    points::write_npy(context.result_file(*distances), nearest.distances(), k);
+    write_npy(context.result_file(*indices), Scalar::int64, nearest.indices(), k);
+    write_npy(context.result_file(*distances), Scalar::float64, nearest.distances(), k);
   }
 };
 

@@ -1,13 +1,13 @@
 // Writes four pictures with their depth, and a panorama, for each viewpoint.
 //   files: {use: points.write_views, from: views}
 #include <fmt/core.h>
-#include <png.h>
 
 #include <headrace/headrace.hpp>
 #include <nlohmann/json.hpp>
 
+#include "npy.hpp"
+#include "png_writer.hpp"
 #include "points/camera.hpp"
-#include "points/formats/npy_writer.hpp"
 #include "points/gallery.hpp"
 
 using namespace headrace;
@@ -16,21 +16,6 @@ using points::side_names;
 using Json = nlohmann::ordered_json;
 
 namespace {
-
-void write_png(std::ostream& out, const Views::Colour* pixels, int width, int height) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.width = width;
-  image.height = height;
-  image.format = PNG_FORMAT_RGB;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  const auto bytes = std::make_unique_for_overwrite<char[]>(size);
-  if (png_image_write_to_memory(&image, bytes.get(), &size, 0, pixels, 0, nullptr) == 0) {
-    throw Error(fmt::format("cannot make a PNG: {}", image.message));
-  }
-  out.write(bytes.get(), static_cast<std::streamsize>(size));
-}
 
 /// Equirectangular, with front in the middle and left to the left of it.
 std::vector<Views::Colour> panorama_of(Context& context, const Views& views) {
@@ -102,15 +87,16 @@ struct WriteViews : Stage {
       if (side == side_names.size()) {
         const auto pixels = panorama_of(context, views);
         return write("panorama.png", [&](std::ostream& out) {
-          write_png(out, pixels.data(), 4 * views.size, 2 * views.size);
+          write_png(out, pixels.data(), 4 * views.size, 2 * views.size, PNG_FORMAT_RGB);
         });
       }
       const std::size_t first = side * views.face_pixels();
       write(fmt::format("{}.png", side_names[side]), [&](std::ostream& out) {
-        write_png(out, &views.colours()[first], views.size, views.size);
+        write_png(out, &views.colours()[first], views.size, views.size, PNG_FORMAT_RGB);
       });
       write(fmt::format("{}-depth.npy", side_names[side]), [&](std::ostream& out) {
-        points::write_npy(out, views.ranges().subspan(first, views.face_pixels()), views.size);
+        write_npy(out, Scalar::float32, views.ranges().subspan(first, views.face_pixels()),
+                  views.size);
       });
     };
     for_each(context, side_names.size() + 1, write_picture, 1);

@@ -28,10 +28,10 @@ def uniform(count: int, dimensions: int = 3) -> Points:
     return np.random.default_rng(1).random((count, dimensions))
 
 
-def warm_median(work: Callable[[], object]) -> float:
-    """Of ten calls, after one more. `work` must wait for the GPU."""
+def warm_median(work: Callable[[], object], calls: int = 10) -> float:
+    """After one call that does not count. `work` must wait for the GPU."""
     seconds = []
-    for _ in range(11):
+    for _ in range(calls + 1):
         begun = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - begun)

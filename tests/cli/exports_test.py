@@ -9,7 +9,7 @@ from pathlib import Path
 from program import Case, ffmpeg, load, main, tree
 from reels import decoded, film, frame_sums, output_of, spliced
 
-OTIO_PYTHON = os.environ.get("HEADRACE_OTIO_PYTHON")
+OTIO_PYTHON = os.environ.get("HEADRACE_PEER_PYTHON")
 READ_BACK = """
 import json, sys, opentimelineio as otio
 file, rate = sys.argv[1], eval(sys.argv[2])
@@ -49,7 +49,7 @@ class Lists(Case):
         self.assertEqual(edl[:2], ["TITLE: a.mov", "FCM: DROP FRAME"])
         self.assertEqual(edl[6], "002  AX       V     C       " + " 00:01:00;02 00:01:00;27" * 2)
 
-    @unittest.skipUnless(OTIO_PYTHON, "HEADRACE_OTIO_PYTHON names no Python with OpenTimelineIO")
+    @unittest.skipUnless(OTIO_PYTHON, "HEADRACE_PEER_PYTHON names no Python with OpenTimelineIO")
     def test_opentimelineio_reads_the_same_frames_back(self):
         def check(result, rate, start):
             for name in "shots.edl", "shots.otio":

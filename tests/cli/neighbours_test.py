@@ -59,12 +59,19 @@ class Neighbours(Case):
         pose = "0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
         for source in (
             write("a.csv", "x,y,z\n1,0,0\nNA,0,0\n3,0,0\n"),
+            write("b.csv", "x,y,z\n1,0,0\n,,\n3,0,0\n"),
+            write("c.csv", "a,b\n1,0\n#N/A,0\n3,0\n"),
+            write("a.tsv", "a\tb\tc\td\n1\t0\t0\t0\n\t5\t5\t5\n3\t0\t0\t0\n"),
             save_array("a.npy", [(1, 0), (0, math.inf), (3, 0)]),
             write("a.ptx", f"3\n1\n{pose}1 0 0 0.5\n0 0 0 0.5\n3 0 0 0.5\n"),
         ):
             self.assertEqual(
                 self.nearest(source, "k=1"), ([[2], [-1], [0]], [[2], [math.inf], [2]])
             )
+
+        for header in "x,y", "a,b":
+            source = write("first.csv", f"{header}\nNA,0\n1,0\n3,0\n")
+            self.assertEqual(self.nearest(source, "k=1")[0], [[-1], [2], [1]])
 
     def test_the_axes_are_the_columns_that_a_user_would_expect(self):
         for name, text, squared, *settings in [
@@ -74,6 +81,13 @@ class Neighbours(Case):
             ("bare.csv", "0.5,0,0,0,0\n1.5,1,1,1,1\n", 5),
             ("w.csv", "x,y,z,w\n0,0,0,0\n1,1,1,1\n", 4),
             ("pandas.csv", ",0,1\n0,0.5,0.5\n1,1.5,2.5\n", 5),
+            ("pandas.tsv", "\t0\t1\n0\t0.5\t0.5\n1\t1.5\t2.5\n", 5),
+            ("again.csv", "Unnamed: 0,a,b\n0,0.5,0.5\n1,1.5,2.5\n", 5),
+            ("r.txt", '"x" "y"\n"1" 0 0\n"2" 1 2\n', 5),
+            ("r.csv", '"X","x","y"\n1,0,0\n9,1,2\n', 5),
+            ("ids.txt", "id x y\n1 0 0\n9 1 2\n", 5),
+            ("indented.xyz", "\t0\t0\t0\n\t1\t1\t2\n", 6),
+            ("whole.csv", "2,0.5,0.5,0\n1,1.5,1.5,1\n", 4),
             ("ids.csv", "ID,u,v\n7,0,0\n9,1,2\n", 5),
             ("map.csv", "name,Easting,Northing\nA,0,0\nB,1,2\n", 5),
             ("scan.csv", "x,y,z,intensity\n0,0,0,0\n1,1,1,9\n", 3),
@@ -146,6 +160,10 @@ class Neighbours(Case):
         save_array("wide.npy", [range(9)])
         write("degrees.csv", "lon,lat,z\n10.1,50.1,3\n")
         write("broken.csv", "1,2,3\n4,five,6\n7,8,9\n")
+        write("counting.csv", "0,1,2\n0.5,0.5,0.5\n")
+        write("units.csv", "x,y,z\n1,2,3 m\n")
+        write("ab.csv", "a,b\n1,2\n")
+        write("ba.csv", "b,a\n1,2\n")
         for name, system in ("utm.las", 32632), ("other.las", 32633):
             keys = struct.pack("<8H", 1, 1, 0, 1, 3072, 0, 1, system)
             record = struct.pack("<2x16sHH32x", b"LASF_Projection", 34735, len(keys)) + keys
@@ -160,6 +178,10 @@ class Neighbours(Case):
             ("neighbours a.npy queries=broken.csv", 1, 'broken.csv: line 2: "five" is not'),
             ("neighbours a.npy queries=degrees.csv", 1, "query cloud's coordinates are in deg"),
             ("neighbours a.npy columns=x,q", 1, "no attribute q"),
+            ("neighbours a.npy columns=x,x", 1, "x twice"),
+            ("neighbours counting.csv", 1, "pandas' names for the columns"),
+            ("neighbours units.csv", 1, '"3 m" is not a number'),
+            ("neighbours ab.csv queries=ba.csv", 1, "in another order"),
             ("neighbours wide.npy", 1, "2 to 8 dimensions, and these have 9"),
             ("neighbours utm.las queries=other.las", 1, "EPSG:32632, and the query cloud in EPSG"),
             ("pair-distances utm.las other=other.las", 1, "EPSG:32632, and the other cloud in"),

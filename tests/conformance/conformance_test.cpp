@@ -10,6 +10,7 @@
 #include "support/clouds.hpp"
 #include "support/pictures.hpp"
 #include "support/stages.hpp"
+#include "support/volumes.hpp"
 #include "video/samples.hpp"
 
 using namespace headrace;
@@ -28,6 +29,11 @@ struct Conditions {
 std::filesystem::path sample_file(const std::string& family, const std::filesystem::path& folder) {
   if (family == "video") {
     return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10 -bf 0");
+  }
+  if (family == "volume") {
+    std::ofstream(folder / "sample.nrrd")
+        << "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 1 3\nencoding: raw\n\nvoxels";
+    return folder / "sample.nrrd";
   }
   REQUIRE_MESSAGE(family == "points", "add a sample file for the family ", family);
   std::ofstream(folder / "sample.xyz") << "1 2 3\n4 5 6\n";
@@ -117,6 +123,7 @@ class Supply {
     std::vector<std::string> options;
     for (const OptionSpec& option : stage.options) {
       if (option.name == "sample") options.emplace_back("sample: 4");
+      if (option.name == "value") options.emplace_back("value: 3");
       if (option.name == "size") options.emplace_back("size: 96");
       if (!option.reads.empty() && (!option.fallback || option.name == "path")) {
         options.push_back(option.name + ": " + sample_file(option.reads, folder_).string());
@@ -127,12 +134,11 @@ class Supply {
   }
 
   std::filesystem::path folder_;
-  std::map<std::string, Giver> givers_ = {{"frames", {nullptr, "film", "out"}},
-                                          {"point records", {nullptr, "scan", "out"}},
-                                          {"rays", {nullptr, "rays", "out"}},
-                                          {"viewpoint", {nullptr, "eyes", "out"}},
-                                          {"frame samples", {nullptr, "samples", "out"}},
-                                          {"frame stamps", {nullptr, "stamps", "out"}}};
+  std::map<std::string, Giver> givers_ = {
+      {"frames", {nullptr, "film", "out"}},        {"point records", {nullptr, "scan", "out"}},
+      {"slices", {nullptr, "slabs", "out"}},       {"rays", {nullptr, "rays", "out"}},
+      {"viewpoint", {nullptr, "eyes", "out"}},     {"frame samples", {nullptr, "samples", "out"}},
+      {"frame stamps", {nullptr, "stamps", "out"}}};
 };
 
 /// Every output's rows and every file's text, by name.
@@ -158,12 +164,16 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   viewpoint.pose.rotation = {20, 10, 5};
   const Script<Viewpoint> eye_script = {{viewpoint}};
 
+  const auto slab_script =
+      cut_up(noise_volume({13, 11, conditions.frames, 1}, 13, 1), 20, conditions.batch);
+
   Answer answer;
 
   Rig rig;
   rig.settings = {conditions.on_tested_device ? tested_gpu() : nullptr, conditions.threads, 0};
   rig.add<Give<PointRecords>>("scan", &scan_script, 3);
   rig.add<Give<PointRecords>>("rays", &scan_script, 3);
+  rig.add<Give<Slab>>("slabs", &slab_script, 3);
   rig.add<Give<Viewpoint>>("eyes", &eye_script);
   rig.add<Give<Frames>>("film", &film_script, 3);
   rig.add<Give<video::Samples>>("samples", &sample_script);
@@ -177,8 +187,9 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
 
   std::vector<std::string> sets;
   for (const OptionSpec& option : stage.options) {
-    if (option.name == "batch") sets.push_back(fmt::format("subject.batch={}", conditions.batch));
-    if (option.name == "run") sets.push_back(fmt::format("subject.run={}", conditions.batch));
+    if (option.name == "batch" || option.name == "run" || option.name == "slab") {
+      sets.push_back(fmt::format("subject.{}={}", option.name, conditions.batch));
+    }
   }
   const RunReport report = Engine(rig.catalog(), rig.settings)
                                .run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});

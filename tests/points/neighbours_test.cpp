@@ -163,12 +163,14 @@ TEST_CASE("shifted sorting finds nearly all neighbours, also beside a far stray"
   CHECK(recall(1) >= 0.95);
 }
 
-TEST_CASE("one point many times has the lowest rows as its neighbours") {
+TEST_CASE("one point many times has the lowest rows as its neighbours, and all pairs in one bin") {
   const auto nearest = Clouds(make_batch<Coordinates>(300'000, 3)).nearest("k: 2");
   const Found expected = {{0, 1}, {0, 2}, {0, 0}, {0, 2}, {0, 0}, {0, 1}};
   CHECK(std::equal(expected.begin(), expected.end(), found_in(nearest).begin()));
   CHECK(std::ranges::count(nearest.indices(), 0) == 299'999);
   CHECK(std::ranges::count(nearest.indices(), 1) == 299'999);
+  CHECK(Clouds(make_batch<Coordinates>(300'000, 3)).pairs("") ==
+        std::vector<std::uint64_t>{44'999'850'000});
 }
 
 TEST_CASE("pair counts equal a brute force, with distances on the bins' edges too") {

@@ -48,7 +48,7 @@ struct HEADRACE_API Batch {
   virtual bool matters_when_empty() const { return false; }
 
   /// Narrows the batch to `rows` rows from `first` on, without copying.
-  void keep(std::size_t first, std::size_t rows) {
+  virtual void keep(std::size_t first, std::size_t rows) {
     for (Buffer& buffer : buffers) {
       const std::size_t share = count == 0 ? 0 : buffer.size() / count;
       buffer = buffer.slice(first * share, rows * share);

@@ -14,4 +14,5 @@
 #include <headrace/stage.hpp>
 #include <headrace/table.hpp>
 #include <headrace/team.hpp>
+#include <headrace/volumes.hpp>
 #include <ostream>

@@ -13,12 +13,24 @@ namespace headrace {
 
 #if HEADRACE_ON_CUDA
 
+/// A block's threads, and the bytes of its `extern __shared__` array: at most 64 KiB.
+struct BlockShape {
+  BlockShape(dim3 its_threads, std::size_t bytes = 0) : threads(its_threads), shared_bytes(bytes) {}
+  BlockShape(unsigned its_threads, std::size_t bytes = 0) : BlockShape(dim3(its_threads), bytes) {}
+
+  dim3 threads;
+  std::size_t shared_bytes;
+};
+
 /// Queues a kernel on the stage's stream. An empty grid is no error.
 template <class... Parameters, class... Arguments>
-void launch(Context& context, void (*kernel)(Parameters...), dim3 grid, dim3 block,
+void launch(Context& context, void (*kernel)(Parameters...), dim3 grid, BlockShape block,
             Arguments... arguments) {
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
-  kernel<<<grid, block, 0, context.stream()>>>(arguments...);
+  if (block.shared_bytes > 48U << 10U) {
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 64U << 10U);
+  }
+  kernel<<<grid, block.threads, block.shared_bytes, context.stream()>>>(arguments...);
   const cudaError_t status = cudaGetLastError();
   if (status != cudaSuccess) throw Error(std::string("CUDA: ") + cudaGetErrorString(status));
 }

@@ -15,8 +15,8 @@ namespace headrace {
 inline constexpr int plugin_abi = 1;
 
 /// What `headrace info` prints, in order.
-using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<double>,
-                          std::vector<std::string>>;
+using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
+                          std::vector<double>, std::vector<std::string>>;
 using Facts = std::vector<std::pair<std::string, Fact>>;
 
 /// An open file. Each family of formats derives its own kind, such as `PointReader`.
@@ -29,15 +29,18 @@ struct HEADRACE_API Reader {
 
 /// Files of one folder that are one input.
 struct FileGroup {
-  std::string label;  ///< Tells it from other groups in the folder.
+  /// Tells it from other groups in the folder. If it is a file's name, that file is an input alone.
+  std::string label;
   std::vector<std::filesystem::path> files;
+  std::string left_out_as{};  ///< If not empty the files are no input, and the user is told this.
 };
 
 struct Format {
   std::string name;
   std::string family;                   ///< What an `InputFile` asks for, such as "video".
   std::vector<std::string> extensions;  ///< In lower case, with the dot.
-  /// Whether a file with some other extension is in this format.
+  /// Whether a file with some other extension is in this format. With `group`, folders are
+  /// searched by it too.
   bool (*probe)(const std::filesystem::path&) = nullptr;
   Facts (*describe)(const std::filesystem::path&) = nullptr;
   /// With `salvage`, a file that is cut short gives what it holds.
@@ -45,6 +48,11 @@ struct Format {
   /// For a format whose inputs are several files: sorts those of a folder that have its extensions.
   /// A group reaches `describe` and stages as one path, which `split_paths` takes apart.
   std::vector<FileGroup> (*group)(const std::vector<std::filesystem::path>&) = nullptr;
+  /// The file that holds a header's data, or an empty path. It is then no input of its own, and a
+  /// change to it counts as one to the header.
+  std::filesystem::path (*data_file)(const std::filesystem::path&) = nullptr;
+  /// For `headrace info`, where formats share an extension: whether the file may be of this one.
+  bool (*suits)(const std::filesystem::path&) = nullptr;
 };
 
 struct StageOffer {

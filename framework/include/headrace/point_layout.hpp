@@ -11,15 +11,6 @@
 
 namespace headrace {
 
-using Vector = std::array<double, 3>;
-
-template <class T>
-HEADRACE_ANYWHERE T load_unaligned(const std::byte* from) {
-  T value;
-  memcpy(&value, from, sizeof(T));
-  return value;
-}
-
 /// Where one number lies in a record.
 struct Slot {
   HEADRACE_ANYWHERE double stored(const std::byte* record) const {

@@ -5,6 +5,7 @@
 #include <headrace/error.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/point_layout.hpp>
+#include <headrace/random_file.hpp>
 
 namespace headrace {
 
@@ -35,34 +36,6 @@ struct HEADRACE_API PointReader : Reader {
   PointLayout layout;
   std::string damage;
 };
-
-/// A file that any thread may read at any offset.
-class HEADRACE_API RandomFile {
- public:
-  /// Throws if it is empty.
-  explicit RandomFile(const std::filesystem::path& file);
-  RandomFile(const RandomFile&) = delete;
-  RandomFile& operator=(const RandomFile&) = delete;
-  ~RandomFile();
-
-  std::uint64_t size() const { return size_; }
-  /// Both throw if the file ends too soon, the second before it takes any memory.
-  void read(std::uint64_t offset, std::span<std::byte> to) const;
-  std::string text(std::uint64_t offset, std::uint64_t size) const;
-  std::string opening(std::uint64_t at_most) const { return text(0, min(at_most, size_)); }
-
- private:
-  int descriptor_;
-  std::uint64_t size_;
-};
-
-/// Throws `if_short` if the bytes end before the number does.
-template <class T>
-T number_at(std::string_view bytes, std::size_t offset,
-            const char* if_short = "the header is cut short") {
-  if (offset > bytes.size() || sizeof(T) > bytes.size() - offset) throw Error(if_short);
-  return load_unaligned<T>(reinterpret_cast<const std::byte*>(bytes.data() + offset));
-}
 
 /// What `settle_names` does. Returns whether the layout has all of x, y and z.
 HEADRACE_API bool give_usual_names(PointLayout& layout);
@@ -95,7 +68,5 @@ Format point_format(std::string name, std::vector<std::string> extensions,
             return std::make_unique<R>(file, salvage);
           }};
 }
-
-HEADRACE_API bool starts_with(const std::filesystem::path& file, std::string_view magic);
 
 }  // namespace headrace

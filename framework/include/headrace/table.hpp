@@ -1,11 +1,22 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <cstring>
 #include <headrace/batch.hpp>
 #include <string>
 #include <vector>
 
 namespace headrace {
+
+using Vector = std::array<double, 3>;
+
+template <class T>
+HEADRACE_ANYWHERE T load_unaligned(const std::byte* from) {
+  T value;
+  memcpy(&value, from, sizeof(T));
+  return value;
+}
 
 enum class Scalar : std::uint8_t {
   uint8,

@@ -1,22 +1,13 @@
 // NumPy arrays of points: N rows of three or more numbers, or N records with named fields.
 #include <fmt/format.h>
 
-#include <map>
-
+#include "npy.hpp"
 #include "points/formats/binary_records.hpp"
 #include "points/formats/plain_tables.hpp"
 #include "points/formats/text_lines.hpp"
 
 namespace headrace::points {
 namespace {
-
-/// What stands between a key of the header and the first `closer` after it.
-std::string_view entry(std::string_view header, std::string_view key, std::string_view closers) {
-  const std::size_t at = header.find(key);
-  if (at == std::string_view::npos) throw Error(fmt::format("the NumPy header has no {}", key));
-  header.remove_prefix(min(header.find_first_not_of(": ", at + key.size()), header.size()));
-  return header.substr(0, header.find_first_of(header.starts_with('[') ? "]" : closers));
-}
 
 std::vector<std::string_view> quoted_words(std::string_view text) {
   const auto parts = Dialect{'\''}.split(text);
@@ -28,29 +19,19 @@ std::vector<std::string_view> quoted_words(std::string_view text) {
 class NpyReader final : public PointReader {
  public:
   NpyReader(const std::filesystem::path& path, bool salvage, bool is_plain = false) : file_(path) {
-    const std::string opening = file_.opening(12);
-    if (!opening.starts_with("\x93NUMPY")) throw Error("not a NumPy file");
-    const bool is_first_version = number_at<std::uint8_t>(opening, 6) == 1;
-    const std::uint64_t size = is_first_version ? number_at<std::uint16_t>(opening, 8)
-                                                : number_at<std::uint32_t>(opening, 8);
-    start_ = (is_first_version ? 10 : 12) + size;
-    const std::string header = file_.text(start_ - size, size);
-
-    std::vector<std::uint64_t> shape;
-    for (const std::string_view side :
-         Dialect{','}.split(entry(header, "'shape'", ")").substr(1))) {
-      if (!side.empty()) shape.push_back(whole_number(side, Lines(file_, 1, 1)));
-    }
-    const std::string_view type = entry(header, "'descr'", ",");
+    const NpyHeader header(file_);
+    start_ = header.start;
+    const std::vector<std::int64_t>& shape = header.shape;
+    const std::string_view type = header.type;
     const auto words = quoted_words(type);
     if (type.starts_with('[') && shape.size() == 1 &&
         std::ranges::count(type, '(') * 2 == std::ssize(words)) {
       for (std::size_t i = 0; i < words.size(); i += 2) add(std::string(words[i]), words[i + 1]);
     } else if (words.size() == 1 && shape.size() == 2 && shape[1] >= (is_plain ? 2 : 3) &&
                shape[1] <= 256) {
-      for (std::size_t i = 0; i < shape[1]; ++i) add(column_name(i, shape[1]), words[0]);
+      for (std::int64_t i = 0; i < shape[1]; ++i) add(column_name(i, shape[1]), words[0]);
       layout.columns_guessed = true;
-      by_columns_ = entry(header, "'fortran_order'", ",") == "True";
+      by_columns_ = header.is_fortran;
     } else {
       throw Error(fmt::format(
           "the array's shape is ({}); points are N x {}, or N records of single numbers",
@@ -85,14 +66,7 @@ class NpyReader final : public PointReader {
   }
 
   void add(std::string name, std::string_view type) {
-    static const std::map<std::string_view, Scalar> types = {
-        {"b1", Scalar::uint8},   {"u1", Scalar::uint8},  {"i1", Scalar::int8},
-        {"u2", Scalar::uint16},  {"i2", Scalar::int16},  {"u4", Scalar::uint32},
-        {"i4", Scalar::int32},   {"u8", Scalar::uint64}, {"i8", Scalar::int64},
-        {"f4", Scalar::float32}, {"f8", Scalar::float64}};
-    if (type.empty() || !types.contains(type.substr(1))) {
-      throw Error(fmt::format("the NumPy type {:.20} is not supported", type));
-    }
+    const Scalar scalar = npy_scalar(type);
     if (type[0] != '|') {
       if (has_order_ && big_endian_ != (type[0] == '>')) {
         throw Error("the fields differ in byte order");
@@ -100,7 +74,7 @@ class NpyReader final : public PointReader {
       big_endian_ = type[0] == '>';
       has_order_ = true;
     }
-    layout.add(std::move(name), types.at(type.substr(1)));
+    layout.add(std::move(name), scalar);
   }
 
   RandomFile file_;

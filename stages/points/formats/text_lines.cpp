@@ -15,12 +15,6 @@ constexpr std::size_t longest_line = 64U << 10U;
 
 bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
 
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 template <class T>
 std::optional<T> parse(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
@@ -31,8 +25,19 @@ std::optional<T> parse(std::string_view text) {
 
 }  // namespace
 
-Lines::Lines(const RandomFile& file, std::uint64_t offset, std::uint64_t lines_before)
-    : file_(&file), buffer_start_(offset), number_(lines_before) {
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+bool is_comment(std::string_view line) {
+  line = trimmed(line);
+  return (line.starts_with('#') && !line.starts_with("#N/A")) || line.starts_with("//");
+}
+
+Lines::Lines(const RandomFile& file, std::uint64_t offset, std::uint64_t lines_before, Keep keep)
+    : file_(&file), buffer_start_(offset), number_(lines_before), keep_(keep) {
   if (offset != 0) return;
   const std::string mark = file.opening(3);
   if (mark == "\xef\xbb\xbf") buffer_start_ = mark.size();
@@ -55,14 +60,14 @@ std::optional<std::string_view> Lines::next() {
   ++number_;
   if (length > longest_line) fail("it is over 65,536 bytes long, so this is no table of points");
   at_ += min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
-  return trimmed(rest.substr(0, length));
+  return keep_ == Keep::nothing ? trimmed(rest.substr(0, length)) : rest.substr(0, length);
 }
 
 std::optional<std::string_view> Lines::next_filled() {
   while (const auto line = next()) {
     // Spreadsheets leave rows of bare separators, and DOS a last control-Z.
-    if (line->find_first_not_of(",;\t \x1a") != std::string_view::npos && !line->starts_with('#') &&
-        !line->starts_with("//")) {
+    const char* filler = keep_ == Keep::empty_rows ? " \x1a" : ",;\t \x1a";
+    if (line->find_first_not_of(filler) != std::string_view::npos && !is_comment(*line)) {
       return line;
     }
   }
@@ -122,6 +127,7 @@ std::uint64_t whole_number(std::string_view text, const Lines& where) {
 
 std::uint64_t TextRows::survey(Lines& lines, std::uint64_t most, const IsRow& is_row) {
   constexpr std::size_t piece_text = 2U << 20U;
+  keep_ = lines.keep();
   std::uint64_t rows = 0;
   for (Piece here{lines.offset(), lines.number(), 0}; rows < most;
        here = {lines.offset(), lines.number(), 0}) {
@@ -137,7 +143,7 @@ std::uint64_t TextRows::survey(Lines& lines, std::uint64_t most, const IsRow& is
 void TextRows::read(const RandomFile& file, std::size_t piece, const Dialect& dialect,
                     std::size_t stride, PointSink& sink, const Parse& parse,
                     const IsRow& is_row) const {
-  Lines lines(file, pieces_[piece].offset, pieces_[piece].lines_before);
+  Lines lines(file, pieces_[piece].offset, pieces_[piece].lines_before, keep_);
   std::vector<std::string_view> cells;
   for (std::size_t left = pieces_[piece].rows; left > 0;) {
     const std::size_t rows = clamp<std::size_t>((8U << 20U) / stride, 1, left);

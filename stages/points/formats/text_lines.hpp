@@ -10,7 +10,14 @@ namespace headrace::points {
 /// A file's lines in turn. LF, CRLF and CR each end one.
 class Lines {
  public:
-  explicit Lines(const RandomFile& file, std::uint64_t offset = 0, std::uint64_t lines_before = 0);
+  enum class Keep : std::uint8_t {
+    nothing,
+    tabs,        ///< At a line's ends, where they may stand for empty cells.
+    empty_rows,  ///< Also lines of bare separators, which are rows with no values.
+  };
+
+  explicit Lines(const RandomFile& file, std::uint64_t offset = 0, std::uint64_t lines_before = 0,
+                 Keep keep = Keep::nothing);
 
   /// Trimmed, and valid until the next call.
   std::optional<std::string_view> next();
@@ -19,6 +26,7 @@ class Lines {
 
   std::uint64_t offset() const { return buffer_start_ + at_; }
   std::uint64_t number() const { return number_; }
+  Keep keep() const { return keep_; }
   const RandomFile& file() const { return *file_; }
   [[noreturn]] void fail(const std::string& cause) const;
 
@@ -28,6 +36,7 @@ class Lines {
   std::uint64_t buffer_start_;
   std::size_t at_ = 0;
   std::uint64_t number_;
+  Keep keep_;
 };
 
 struct Dialect {
@@ -39,6 +48,9 @@ struct Dialect {
   char separator = ' ';  ///< A space stands for any run of spaces and tabs.
   bool decimal_comma = false;
 };
+
+std::string_view trimmed(std::string_view text);
+bool is_comment(std::string_view line);
 
 /// Whether a cell is empty, or says as spreadsheets do that it has no value.
 bool is_missing(std::string_view cell);
@@ -67,6 +79,7 @@ class TextRows {
     std::size_t rows;
   };
   std::vector<Piece> pieces_;
+  Lines::Keep keep_ = Lines::Keep::nothing;
 };
 
 /// Parses a cell as the slot's type. A missing one is NaN.

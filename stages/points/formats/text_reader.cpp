@@ -23,16 +23,18 @@ class TextReader final : public PointReader {
       Field& field = layout.add(column.name, Scalar::float64);
       field.untyped = true;
       slots_.emplace_back(field.slot);
-      // A line's last tabs are trimmed away, so there an empty cell looks like a missing one.
+      // Editors trim a line's last tabs, so there an empty cell looks like a missing one.
       needed_ =
           table_.dialect.separator == '\t' ? min<std::size_t>(3, slots_.size()) : slots_.size();
     }
     if (!is_plain) settle_names();
 
-    Lines lines(file_, table_.offset, table_.lines_before);
+    const bool has_cells = is_plain && table_.dialect.separator != ' ';
+    Lines lines(file_, table_.offset, table_.lines_before,
+                has_cells ? Lines::Keep::empty_rows : Lines::Keep::tabs);
     std::uint64_t promised = table_.first_count.value_or(0);
     const std::uint64_t rows = rows_.survey(lines, UINT64_MAX, [&](std::string_view line) {
-      if (!is_row(line)) promised += whole_number(line, lines);
+      if (!is_row(line)) promised += whole_number(trimmed(line), lines);
       return is_row(line);
     });
     settle_count(max(promised, rows), rows, salvage);

@@ -128,8 +128,7 @@ HWY_EXPORT(count_narrow_tiles);
 HWY_EXPORT(count_wide_tiles);
 
 template <std::size_t D>
-void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end,
-                 std::span<std::uint64_t> counts) {
+void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end) {
   const int copy_bits = job.bins <= 2048 ? 3 : 0;
   std::atomic<std::uint64_t> next = first;
   const auto work = [&](std::size_t /*thread*/) {
@@ -153,16 +152,15 @@ void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, s
       }
     }
     for (std::size_t i = 0; i < job.bins << copy_bits; ++i) {
-      if (histogram[i] > 0) atomic_add(counts[i >> copy_bits], histogram[i]);
+      if (histogram[i] > 0) atomic_add(job.totals[i >> copy_bits], histogram[i]);
     }
   };
   for_each(context, context.threads(), work, 1);
 }
 
-template void count_pairs(Context&, const PairJob<3>&, std::uint64_t, std::uint64_t,
-                          std::span<std::uint64_t>);
+template void count_pairs(Context&, const PairJob<3>&, std::uint64_t, std::uint64_t);
 template void count_pairs(Context&, const PairJob<Coordinates::most_dimensions>&, std::uint64_t,
-                          std::uint64_t, std::span<std::uint64_t>);
+                          std::uint64_t);
 
 }  // namespace headrace::points
 #endif

@@ -49,6 +49,10 @@ struct Warp {
   __device__ void count_staged(const Narrow<D> (&own)[each_lane], std::size_t tile,
                                std::size_t first, const Rounding& rounding) const {
     const std::uint32_t nowhere = __float_as_uint(job.nowhere() + job.zero());
+    const auto lanes_copy =
+        static_cast<std::uint32_t>(__cvta_generic_to_shared(&histogram[lane & (copies - 1)]));
+    const std::uint32_t biased =
+        lanes_copy - (__float_as_uint(job.zero()) >> job.fraction_bits) * 4 * copies;
     // On the diagonal, our point i pairs with the staged ones after `skipped + 32 i`.
     const bool is_diagonal = job.is_one_cloud && first / tile_size == tile;
     const int skipped = is_diagonal ? lane - static_cast<int>(first % tile_size) : -1024;
@@ -77,12 +81,12 @@ struct Warp {
         }
         for (; doubtful != 0; doubtful &= doubtful - 1) {
           const int n = __ffs(static_cast<int>(doubtful)) - 1;
-          add(job.exact_bin(place_of(tile, n % each_lane), first + start + n / each_lane));
+          add(job.exact_bin(place_of(tile, n % each_lane), first + start + n / each_lane),
+              lanes_copy);
         }
       }
-      const std::uint32_t zero = __float_as_uint(job.zero()) >> job.fraction_bits;
 #pragma unroll
-      for (const std::uint32_t each : fixed) add((each >> job.fraction_bits) - zero);
+      for (const std::uint32_t each : fixed) add(each >> job.fraction_bits, biased);
     }
   }
 
@@ -112,8 +116,13 @@ struct Warp {
     return point;
   }
 
-  __device__ void add(std::uint32_t bin) const {
-    atomicAdd(&histogram[bin * copies + (lane & (copies - 1))], 1);
+  /// On a bare address, which takes one instruction to work out, where an index takes three.
+  __device__ void add(std::uint32_t bin, std::uint32_t first_address) const {
+    std::uint32_t address;
+    asm("mad.lo.u32 %0, %1, %2, %3;"
+        : "=r"(address)
+        : "r"(bin), "r"(4 * copies), "r"(first_address));
+    asm volatile("red.shared.add.u32 [%0], 1;" : : "r"(address) : "memory");
   }
 
   /// Threads `step` apart empty the histogram into the totals, while others may go on counting.
@@ -123,12 +132,11 @@ struct Warp {
       for (std::uint32_t copy = 0; copy < copies; ++copy) {
         sum += atomicExch(&histogram[bin * copies + ((copy + lane) & (copies - 1))], 0);
       }
-      if (sum > 0) atomic_add(totals[bin], sum);
+      if (sum > 0) atomic_add(job.totals[bin], sum);
     }
   }
 
   const PairJob<D>& job;
-  std::uint64_t* totals;
   std::uint32_t* histogram;
   std::uint32_t copies;
   Narrow<D>* staged;
@@ -150,13 +158,13 @@ __device__ void take_turns(const PairJob<D>& job, unsigned long long* next, std:
 template <std::size_t D>
 __global__ void __launch_bounds__(32 * warps, D == 3 ? 3 : 2)
     count_in_float(const __grid_constant__ PairJob<D> job, unsigned long long* next,
-                   std::uint64_t end, std::uint64_t* totals, std::uint32_t copies) {
+                   std::uint64_t end, std::uint32_t copies) {
   __shared__ std::uint32_t histogram[counters];
   __shared__ Narrow<D> staged[warps][32];
   for (std::uint32_t i = threadIdx.x; i < counters; i += blockDim.x) histogram[i] = 0;
   __syncthreads();
-  Warp<D> warp{
-      job, totals, histogram, copies, staged[threadIdx.x / 32], static_cast<int>(threadIdx.x % 32)};
+  Warp<D> warp{job, histogram, copies, staged[threadIdx.x / 32],
+               static_cast<int>(threadIdx.x % 32)};
   take_turns(job, next, end, [&](std::uint64_t item) { warp.count(item); });
   __syncthreads();
   warp.flush(threadIdx.x, blockDim.x);
@@ -165,13 +173,13 @@ __global__ void __launch_bounds__(32 * warps, D == 3 ? 3 : 2)
 /// For more bins than a block has room for.
 template <std::size_t D>
 __global__ void count_in_double(const __grid_constant__ PairJob<D> job, unsigned long long* next,
-                                std::uint64_t end, std::uint64_t* totals) {
+                                std::uint64_t end) {
   take_turns(job, next, end, [&](std::uint64_t item) {
     job.each_tile(item, [&](std::size_t other) {
       for (std::uint32_t n = threadIdx.x % 32; n < tile_size * tile_size; n += 32) {
         const std::uint32_t bin = job.exact_bin(job.tile_of(item) * tile_size + n / tile_size,
                                                 other * tile_size + n % tile_size);
-        if (bin < job.bins) atomic_add(totals[bin], 1);
+        if (bin < job.bins) atomic_add(job.totals[bin], 1);
       }
     });
   });
@@ -180,25 +188,23 @@ __global__ void count_in_double(const __grid_constant__ PairJob<D> job, unsigned
 }  // namespace
 
 template <std::size_t D>
-void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end,
-                 std::span<std::uint64_t> counts) {
+void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end) {
   constexpr std::uint64_t most_blocks = 1024;
   auto* next = filled<unsigned long long>(context, 1, first).data();
   const auto blocks =
       static_cast<unsigned>(min(divide_up<std::uint64_t>(end - first, warps), most_blocks));
   if (job.bins < counters) {
-    launch(context, count_in_float<D>, blocks, 32 * warps, job, next, end, counts.data(),
+    launch(context, count_in_float<D>, blocks, 32 * warps, job, next, end,
            min(std::bit_floor(counters / (job.bins + 1)), 32U));
   } else {
-    launch(context, count_in_double<D>, blocks, 32 * warps, job, next, end, counts.data());
+    launch(context, count_in_double<D>, blocks, 32 * warps, job, next, end);
   }
   context.read(next);
 }
 
-template void count_pairs(Context&, const PairJob<3>&, std::uint64_t, std::uint64_t,
-                          std::span<std::uint64_t>);
+template void count_pairs(Context&, const PairJob<3>&, std::uint64_t, std::uint64_t);
 template void count_pairs(Context&, const PairJob<Coordinates::most_dimensions>&, std::uint64_t,
-                          std::uint64_t, std::span<std::uint64_t>);
+                          std::uint64_t);
 
 }  // namespace headrace::points
 #endif

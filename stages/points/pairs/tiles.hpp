@@ -48,8 +48,8 @@ struct PairJob {
     return tree.nodes[tree.first_leaf() / leaves_a_tile + tile].box;
   }
 
-  /// Calls `visit(other_tile)` for the item's tiles that are in reach. In a single cloud, a tile
-  /// meets only itself and those after it.
+  /// Calls `visit(other_tile)` for the item's tiles that are in reach and span several bins. In a
+  /// single cloud, a tile meets only itself and those after it.
   template <class Visit>
   HEADRACE_ANYWHERE void each_tile(std::uint64_t item, Visit visit) const {
     const BoxOf<D>& box = box_of(own, tile_of(item));
@@ -65,11 +65,31 @@ struct PairJob {
           tiles /= 2;
           continue;
         }
-        visit(node - first_tile);
+        if (!count_at_once(tile_of(item), node - first_tile)) visit(node - first_tile);
       }
       for (; node != top && node % 2 == 1; node /= 2) tiles *= 2;
       if (node++ == top) return;
     }
+  }
+
+  /// Counts two tiles' pairs if all fall in one bin, as those of a repeated point do.
+  HEADRACE_ANYWHERE bool count_at_once(std::size_t tile, std::size_t other_tile) const {
+    const double reach = box_of(own, tile).squared_reach(box_of(other, other_tile));
+    const double gap = box_of(own, tile).squared_gap(box_of(other, other_tile));
+    if (reach > most_squared || bin_of(gap) != bin_of(reach)) return false;
+#ifdef __CUDA_ARCH__
+    if (threadIdx.x % 32 != 0) return true;  // A warp takes an item together.
+#endif
+    const auto ours = headrace::min<std::size_t>(own.rows.size() - tile * tile_size, tile_size);
+    const auto theirs =
+        headrace::min<std::size_t>(other.rows.size() - other_tile * tile_size, tile_size);
+    atomic_add(totals[bin_of(gap)],
+               is_one_cloud && tile == other_tile ? ours * (ours - 1) / 2 : ours * theirs);
+    return true;
+  }
+
+  HEADRACE_ANYWHERE std::uint32_t bin_of(double squared) const {
+    return static_cast<std::uint32_t>(sqrt(squared) / bin_width);
   }
 
   HEADRACE_ANYWHERE Point<D> middle_of(std::size_t tile) const {
@@ -120,7 +140,7 @@ struct PairJob {
     if (place >= own.rows.size() || other_place >= other.rows.size()) return bins;
     if (is_one_cloud && other_place <= place) return bins;
     const double squared = squared_distance(own.points[place], other.points[other_place]);
-    return squared <= most_squared ? static_cast<std::uint32_t>(sqrt(squared) / bin_width) : bins;
+    return squared <= most_squared ? bin_of(squared) : bins;
   }
 
   BoxTree<D> own;
@@ -129,6 +149,7 @@ struct PairJob {
   double most_squared;
   double bin_width;
   std::uint32_t bins;
+  std::uint64_t* totals;
   float limit;  ///< The greatest distance that counts, in bins.
   double bins_a_unit = 1 / bin_width;
   int fraction_bits = 23 - static_cast<int>(std::bit_width(bins + 1));
@@ -136,9 +157,8 @@ struct PairJob {
   std::uint64_t turns = 0;
 };
 
-/// Adds the pairs of the turns from `first` up to `end` to `counts`, and waits until it has.
+/// Adds the pairs of the turns from `first` up to `end` to the totals, and waits until it has.
 template <std::size_t D>
-void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end,
-                 std::span<std::uint64_t> counts);
+void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end);
 
 }  // namespace headrace::points

@@ -9,7 +9,7 @@ namespace {
 
 /// More points than this in one cell of the curve's grid get a grid of their own.
 constexpr std::size_t crowd = 32;
-constexpr int most_rounds = 8;
+constexpr int most_rounds = 64;
 constexpr int most_code_bits = 48;
 
 struct IsPoint {

@@ -66,35 +66,45 @@ class FewCandidates {
   Neighbour list_[capacity];
 };
 
-/// A heap with the furthest on top, in the answer's own memory, which must be one already.
+/// A heap with the furthest on top. Its entries lie `stride` apart, and may be the answer's own.
 class ManyCandidates {
  public:
-  HEADRACE_ANYWHERE explicit ManyCandidates(std::span<Neighbour> answer) : heap_(answer) {}
+  /// Goes on with the heap that is there.
+  HEADRACE_ANYWHERE ManyCandidates(std::span<Neighbour> answer, Neighbour* heap, int stride)
+      : answer_(answer), heap_(heap), stride_(stride) {}
 
-  HEADRACE_ANYWHERE const Neighbour& last() const { return heap_[0]; }
-  HEADRACE_ANYWHERE void replace_last(const Neighbour& next) { sink(next, heap_.size()); }
+  HEADRACE_ANYWHERE void clear() {
+    for (int i = 0; i < size(); ++i) at(i) = Neighbour();
+  }
+  HEADRACE_ANYWHERE const Neighbour& last() const { return *heap_; }
+  HEADRACE_ANYWHERE void replace_last(const Neighbour& next) { sink(next, size()); }
 
   HEADRACE_ANYWHERE void finish() {
-    for (std::size_t size = heap_.size() - 1; size > 0; --size) {
-      const Neighbour moved = heap_[size];
-      heap_[size] = heap_[0];
-      sink(moved, size);
+    for (int left = size() - 1; left >= 0; --left) {
+      const Neighbour furthest = last();
+      sink(at(left), left);
+      answer_[left] = furthest;
     }
   }
 
  private:
-  HEADRACE_ANYWHERE void sink(const Neighbour& next, std::size_t size) {
-    std::size_t at = 0;
-    for (std::size_t child = 1; child < size; child = 2 * at + 1) {
-      if (child + 1 < size && heap_[child].precedes(heap_[child + 1])) ++child;
-      if (!next.precedes(heap_[child])) break;
-      heap_[at] = heap_[child];
-      at = child;
+  HEADRACE_ANYWHERE int size() const { return static_cast<int>(answer_.size()); }
+  HEADRACE_ANYWHERE Neighbour& at(int i) const { return heap_[i * stride_]; }
+
+  HEADRACE_ANYWHERE void sink(const Neighbour next, int end) {
+    int hole = 0;
+    for (int child = 1; child < end; child = 2 * hole + 1) {
+      if (child + 1 < end && at(child).precedes(at(child + 1))) ++child;
+      if (!next.precedes(at(child))) break;
+      at(hole) = at(child);
+      hole = child;
     }
-    heap_[at] = next;
+    at(hole) = next;
   }
 
-  std::span<Neighbour> heap_;
+  std::span<Neighbour> answer_;
+  Neighbour* heap_;
+  int stride_;
 };
 
 }  // namespace headrace::points

@@ -120,7 +120,10 @@ HEADRACE_ANYWHERE double first_bound(std::span<const Point<D>> points, std::size
 
 template <std::size_t D, class Candidates>
 struct Search {
-  HEADRACE_ANYWHERE void operator()(std::size_t i) const {
+  static constexpr bool has_heap = std::is_same_v<Candidates, ManyCandidates>;
+
+  /// `heap` has room for k neighbours, `packet_size` apart.
+  HEADRACE_ANYWHERE void answer(std::size_t i, Neighbour* heap) const {
     // The threads that fill up the last packet want nothing, but must vote.
     const bool is_query = i < answers.rows.size();
     const std::size_t own = is_query ? i : 0;
@@ -128,8 +131,8 @@ struct Search {
                              queries[first + own],
                              is_own ? answers.rows[own] : no_row,
                              {is_query ? most_squared : -1},
-                             Candidates(answers.of(own))};
-    if (is_own && std::is_same_v<Candidates, FewCandidates>) {
+                             no_candidates(answers.of(own), heap)};
+    if (is_own && !has_heap) {
       walk.horizon.outer =
           headrace::min(walk.horizon.outer,
                         first_bound<D>(data.points, first + own, static_cast<int>(answers.k)));
@@ -139,6 +142,16 @@ struct Search {
     if (is_query) walk.candidates.finish();
   }
 
+  HEADRACE_ANYWHERE static Candidates no_candidates(std::span<Neighbour> answer, Neighbour* heap) {
+    if constexpr (has_heap) {
+      ManyCandidates candidates(answer, heap, packet_size);
+      candidates.clear();
+      return candidates;
+    } else {
+      return FewCandidates(answer);
+    }
+  }
+
   BoxTree<D> data;
   const Point<D>* queries;
   std::size_t first;
@@ -146,6 +159,32 @@ struct Search {
   double most_squared;
   Answers answers;
 };
+
+#if HEADRACE_ON_CUDA
+
+/// A block is one packet, so that none waits for a slower one.
+template <class S>
+__global__ void search_kernel(const __grid_constant__ S search) {
+  extern __shared__ Neighbour heaps[];
+  search.answer(std::size_t{blockIdx.x} * packet_size + threadIdx.x, &heaps[threadIdx.x]);
+}
+
+template <class S>
+void run(Context& context, const S& search) {
+  const auto packets = static_cast<unsigned>(divide_up(search.answers.rows.size(), packet_size));
+  const std::size_t heaps = S::has_heap ? search.answers.k * packet_size * sizeof(Neighbour) : 0;
+  launch(context, search_kernel<S>, packets, {packet_size, heaps}, search);
+}
+
+#else
+
+template <class S>
+void run(Context& context, const S& search) {
+  const auto answer = [&](std::size_t i) { search.answer(i, search.answers.of(i).data()); };
+  for_each(context, search.answers.rows.size(), answer, 256);
+}
+
+#endif
 
 template <std::size_t D, class Candidates>
 void find(Context& context, const Question& question, const TakeAnswers& take) {
@@ -158,12 +197,8 @@ void find(Context& context, const Question& question, const TakeAnswers& take) {
     context.check_cancelled();
     const std::size_t count = min(lot, queries.rows.size() - first);
     const Answers answers{queries.rows.subspan(first, count), neighbours, k};
-    if constexpr (std::is_same_v<Candidates, ManyCandidates>)
-      fill(context, neighbours, Neighbour());
-    for_each(context, divide_up(count, packet_size) * packet_size,
-             Search<D, Candidates>{data, queries.points.data(), first, !question.queries,
-                                   question.most_squared, answers},
-             256);
+    run(context, Search<D, Candidates>{data, queries.points.data(), first, !question.queries,
+                                       question.most_squared, answers});
     take(answers);
   }
 }

@@ -1,0 +1,183 @@
+// NIfTI 1 and 2, as one file or as a header and an image. The latter includes Analyze 7.5.
+#include <nifti2_io.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "volume/formats/headers.hpp"
+#include "volume/formats/streamed_reader.hpp"
+
+namespace headrace::volume {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::array<int, 10> type_codes = {DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_UINT32,
+                                            DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64};
+/// By the code of the unit. An unknown one is taken as the millimetre.
+constexpr std::array<double, 8> millimetres = {1, 1000, 1, 0.001, 1, 1, 1, 1};
+
+Packing packing_of(const fs::path& file) {
+  return starts_with(file, "\x1f\x8b") ? Packing::deflate : Packing::none;
+}
+
+fs::path image_of(const fs::path& header) {
+  if (header.extension() != ".hdr" && header.extension() != ".HDR") return {};
+  fs::path name =
+      header.filename().replace_extension(header.extension() == ".hdr" ? ".img" : ".IMG");
+  if (!exists(header.parent_path() / name) && exists(header.parent_path() / name += ".gz")) {
+    name += ".gz";
+  }
+  return data_file_beside(header, name);
+}
+
+class NiftiReader final : public StreamedReader {
+ public:
+  explicit NiftiReader(const fs::path& file) {
+    std::string bytes(sizeof(nifti_2_header), '\0');
+    bytes.resize(ByteStream::open(file, 0, packing_of(file))
+                     ->read(std::as_writable_bytes(std::span(bytes))));
+    const auto size = number_at<std::uint32_t>(bytes, 0);
+    const std::uint32_t plain_size = min(size, __builtin_bswap32(size));
+    if (plain_size == sizeof(nifti_1_header)) {
+      open(file, number_at<nifti_1_header>(bytes, 0), 1, size != plain_size);
+    } else if (plain_size == sizeof(nifti_2_header)) {
+      open(file, number_at<nifti_2_header>(bytes, 0), 2, size != plain_size);
+    } else {
+      throw Error("not a NIfTI file");
+    }
+  }
+
+ private:
+  template <class Header>
+  void open(const fs::path& file, Header header, int version, bool is_big_endian) {
+    if (is_big_endian) swap_nifti_header(&header, version);
+    if (header.dim[0] < 1 || header.dim[0] > 7) {
+      throw Error("the header's number of axes is broken");
+    }
+    std::vector<std::int64_t> sides;
+    for (int axis = 0; axis < header.dim[0]; ++axis) {
+      sides.push_back(+header.dim[axis + 1]);
+      const double step = std::abs(header.pixdim[axis + 1]);
+      if (axis < 4 && step > 0 && std::isfinite(step)) layout.spacing.at(axis) = step;
+    }
+    settle_shape(sides);
+    layout.has_spacing = true;
+    if (NIFTI_VERSION(header) != 0) read_place(header);
+
+    const fs::path image = image_of(file);
+    VoxelData data{image.empty() ? file : image};
+    data.packing = packing_of(data.file);
+    layout.format = data.packing == Packing::none && image.empty() ? "nii" : "nii.gz";
+    const auto offset = static_cast<double>(header.vox_offset);
+    if (!(offset >= 0 && offset < 0x1p62)) {
+      throw Error("the header's offset of the voxels is broken");
+    }
+    data.skip = max<std::int64_t>(std::llround(offset), image.empty() ? sizeof(Header) + 4 : 0);
+    data.is_big_endian = is_big_endian;
+    data.stored.scalar = scalar_in(type_codes, [&](int code) { return code == header.datatype; });
+    if (header.scl_slope != 0 && std::isfinite(header.scl_slope)) {
+      data.stored.slope = header.scl_slope;
+      data.stored.intercept = std::isfinite(header.scl_inter) ? header.scl_inter : 0;
+    }
+    open_data(data);
+  }
+
+  /// From the matrix if there is one, as nibabel does, and else from the quaternion.
+  template <class Header>
+  void read_place(const Header& header) {
+    layout.unit_in_mm = millimetres.at(XYZT_TO_SPACE(header.xyzt_units));
+    layout.nifti_time_unit = XYZT_TO_TIME(header.xyzt_units);
+    if (header.sform_code <= 0 && header.qform_code <= 0) return;
+    layout.nifti_space = header.sform_code > 0 ? header.sform_code : header.qform_code;
+    const auto stated = layout.spacing;
+    const nifti_dmat44 turned = nifti_quatern_to_dmat44(
+        header.quatern_b, header.quatern_c, header.quatern_d, header.qoffset_x, header.qoffset_y,
+        header.qoffset_z, stated[0], stated[1], stated[2], header.pixdim[0] < 0 ? -1 : 1);
+    const auto column = [&](int i) {
+      return header.sform_code > 0 ? Vector{header.srow_x[i], header.srow_y[i], header.srow_z[i]}
+                                   : Vector{turned.m[0][i], turned.m[1][i], turned.m[2][i]};
+    };
+    settle_place(column(3), {column(0), column(1), column(2)});
+    for (int axis = 0; axis < 3; ++axis) {
+      // The stated spacing has been rounded less often.
+      if (std::abs(layout.spacing[axis] / stated[axis] - 1) < 1e-6) {
+        layout.spacing[axis] = stated[axis];
+      }
+    }
+  }
+};
+
+bool is_square(const std::array<Vector, 3>& axes) {
+  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+    const Vector& a = axes[axis];
+    const Vector& b = axes[(axis + 1) % 3];
+    return std::abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) < 1e-4;
+  });
+}
+
+template <class Header>
+void write_place(Header& header, const VolumeLayout& layout, double factor) {
+  nifti_dmat44 matrix{};
+  for (int column = 0; column < 4; ++column) {
+    const auto own = column < 3 ? scaled(layout.axes[column], layout.spacing[column] * factor, 3)
+                                : scaled(layout.origin, factor, 3);
+    header.srow_x[column] = matrix.m[0][column] = own[0];
+    header.srow_y[column] = matrix.m[1][column] = own[1];
+    header.srow_z[column] = matrix.m[2][column] = own[2];
+  }
+  header.sform_code = layout.nifti_space;
+  if (!is_square(layout.axes)) return;  // A quaternion cannot shear.
+  Vector turn{};
+  double handedness = 1;
+  nifti_dmat44_to_quatern(matrix, turn.data(), &turn[1], &turn[2], nullptr, nullptr, nullptr,
+                          nullptr, nullptr, nullptr, &handedness);
+  header.qform_code = layout.nifti_space;
+  header.pixdim[0] = handedness;
+  header.quatern_b = turn[0];
+  header.quatern_c = turn[1];
+  header.quatern_d = turn[2];
+  header.qoffset_x = matrix.m[0][3];
+  header.qoffset_y = matrix.m[1][3];
+  header.qoffset_z = matrix.m[2][3];
+}
+
+template <class Header>
+std::string header_of(const VolumeLayout& layout, Scalar scalar, const char* magic) {
+  Header header{};
+  header.sizeof_hdr = sizeof(Header);
+  std::memcpy(header.magic, magic, sizeof(header.magic));
+  header.datatype = type_codes.at(static_cast<std::size_t>(scalar));
+  header.bitpix = 8 * size_of(scalar);
+  header.vox_offset = sizeof(Header) + 4;
+  header.scl_slope = 1;
+  const int unit =
+      layout.unit_in_mm == millimetres[NIFTI_UNITS_MICRON] ? NIFTI_UNITS_MICRON : NIFTI_UNITS_MM;
+  const double factor = layout.unit_in_mm / millimetres.at(unit);
+  header.xyzt_units = (layout.has_spacing ? unit : 0) | layout.nifti_time_unit;
+  header.dim[0] = sides_of(layout).size();
+  header.pixdim[0] = 1;
+  for (int axis = 0; axis < 7; ++axis) {
+    header.dim[axis + 1] = axis < 4 ? layout.shape[axis] : 1;
+    header.pixdim[axis + 1] = axis < 4 ? layout.spacing[axis] * (axis < 3 ? factor : 1) : 1;
+  }
+  if (layout.has_place) write_place(header, layout, factor);
+  // Four zeros say that there are no extensions.
+  return std::string(reinterpret_cast<const char*>(&header), sizeof(Header)).append(4, '\0');
+}
+
+}  // namespace
+
+std::string nifti_header(const VolumeLayout& layout, Scalar scalar, bool second_version) {
+  return second_version || std::ranges::max(layout.shape) > INT16_MAX
+             ? header_of<nifti_2_header>(layout, scalar, "n+2\0\r\n\032\n")
+             : header_of<nifti_1_header>(layout, scalar, "n+1");
+}
+
+HEADRACE_PLUGIN(volume, registry) {
+  Format format = volume_format<NiftiReader>("nifti", {".hdr", ".nii", ".nii.gz"});
+  format.data_file = image_of;
+  registry.add(format);
+}
+
+}  // namespace headrace::volume

@@ -1,0 +1,157 @@
+// NRRD, with its data attached or in a file beside it.
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "volume/formats/headers.hpp"
+#include "volume/formats/streamed_reader.hpp"
+#include "volume/formats/text_header.hpp"
+
+namespace headrace::volume {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The name that is written, and the others, without their spaces.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> type_names = {
+    {{"uint8", " uchar unsignedchar uint8_t "},
+     {"int8", " signedchar int8_t "},
+     {"uint16", " ushort unsignedshort unsignedshortint uint16_t "},
+     {"int16", " short shortint signedshort signedshortint int16_t "},
+     {"uint32", " uint unsignedint uint32_t "},
+     {"int32", " int signedint int32_t "},
+     {"uint64", " ulonglong unsignedlonglong unsignedlonglongint uint64_t "},
+     {"int64", " longlong longlongint signedlonglong signedlonglongint int64_t "},
+     {"float", ""},
+     {"double", ""}}};
+
+Packing packing_of(const std::string& encoding) {
+  if (encoding == "raw") return Packing::none;
+  if (encoding == "gzip" || encoding == "gz") return Packing::deflate;
+  if (encoding == "bzip2" || encoding == "bz2") return Packing::bzip2;
+  if (encoding == "ascii" || encoding == "text" || encoding == "txt") return Packing::text;
+  throw Error("the header's encoding must be raw, gzip, bzip2 or ascii");
+}
+
+fs::path data_file_of(const fs::path& file) {
+  const std::string name = TextHeader(file, ':').text({"data file"});
+  return name.empty() ? fs::path() : data_file_beside(file, name);
+}
+
+class NrrdReader final : public StreamedReader {
+ public:
+  explicit NrrdReader(const fs::path& file) {
+    const TextHeader header(file, ':');
+    if (!starts_with(file, "NRRD") && !starts_with(file, "\xef\xbb\xbfNRRD")) {
+      throw Error("not a NRRD file");
+    }
+    const std::size_t axes = header.integers("dimension", 1)[0];
+    settle_shape(header.integers("sizes", axes));
+    read_place(header, axes);
+
+    const fs::path detached = data_file_of(file);
+    layout.format = detached.empty() ? "nrrd" : "nhdr";
+    VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0,
+                   packing_of(header.word({"encoding"})), header.integers("byte skip", 1, {0})[0],
+                   header.word({"endian"}) == "big"};
+    const std::string type = header.word({"type"});
+    data.stored.scalar = scalar_in(type_names, [&](const auto& names) {
+      return names.first == type ||
+             names.second.find(fmt::format(" {} ", type)) != std::string::npos;
+    });
+    if (size_of(data.stored.scalar) > 1 && data.packing != Packing::text && !data.is_big_endian &&
+        header.word({"endian"}) != "little") {
+      throw Error("the header must say endian: little, or big");
+    }
+    std::ifstream lines(data.file);
+    lines.seekg(static_cast<std::streamoff>(data.offset));
+    for (std::int64_t left = header.integers("line skip", 1, {0})[0]; left > 0 && lines; --left) {
+      data.offset += lines.ignore(std::numeric_limits<std::streamsize>::max(), '\n').gcount();
+    }
+    open_data(data);
+  }
+
+ private:
+  void read_place(const TextHeader& header, std::size_t axes) {
+    const std::string directions = header.word({"space directions"});
+    const std::string kinds = header.word({"kinds"});
+    const bool starts_in_space = kinds.empty() || kinds.starts_with("domain") ||
+                                 kinds.starts_with("space") || kinds.starts_with("???") ||
+                                 kinds.starts_with("none");
+    if (directions.starts_with("none") || !starts_in_space) {
+      throw Error("its first axis holds several values of a voxel; only a fourth axis may");
+    }
+    const std::vector<double> spacings = header.numbers({"spacings"}, axes);
+    for (std::size_t axis = 0; axis < min<std::size_t>(spacings.size(), 4); ++axis) {
+      if (!std::isnormal(spacings[axis])) continue;
+      layout.spacing[axis] = std::abs(spacings[axis]);
+      layout.has_spacing = true;
+    }
+    const std::string units = header.word({"space units", "units"});
+    if (!units.empty()) layout.unit_in_mm = millimetres_in(units.substr(1, units.find('"', 1) - 1));
+    if (!directions.empty()) read_directions(header, std::ranges::count(directions, '('));
+  }
+
+  /// A space with no name, or with no patient in it, is taken as LPS, as ITK does.
+  void read_directions(const TextHeader& header, std::size_t vectors) {
+    const std::string space = header.word({"space"});
+    const bool has_time = space.ends_with("time") || (space.size() == 4 && space.ends_with('t'));
+    const std::size_t size = header.integers("space dimension", 1, {has_time ? 4 : 3})[0];
+    if (size < 1 || size > 4) throw Error("the header's space dimension must be from 1 to 4");
+    const bool x_is_right = space.starts_with("right-") || space.starts_with("ras");
+    const bool y_is_front =
+        x_is_right || space.starts_with("left-anterior") || space.starts_with("las");
+    const auto in_ras = [&](const Vector& v) {
+      return Vector{x_is_right ? v[0] : 0 - v[0], y_is_front ? v[1] : 0 - v[1], v[2]};
+    };
+    const std::vector<double> numbers = header.numbers({"space directions"}, vectors * size);
+    std::array<Vector, 3> steps = layout.axes;
+    for (std::size_t axis = 0; axis < min<std::size_t>(vectors, 3); ++axis) {
+      steps[axis] = in_ras(vector_at(numbers, axis * size, size));
+    }
+    settle_place(in_ras(vector_at(header.numbers({"space origin"}, size), 0, size)), steps);
+    if (numbers.size() == 16 && numbers.back() > 0) layout.spacing[3] = numbers.back();
+  }
+};
+
+std::string place_lines(const VolumeLayout& layout) {
+  const std::size_t axes = sides_of(layout).size();
+  const auto in_lps = [&](const Vector& vector, double factor) {
+    return fmt::format(
+        "({})",
+        fmt::join(scaled(VolumeLayout::flipped(vector), factor * layout.unit_in_mm, axes), ","));
+  };
+  // ITK takes a fourth axis as one only if it lies in the space too.
+  std::string lines = axes == 3 ? "space: left-posterior-superior\n" : "space dimension: 4\n";
+  lines += "space directions:";
+  for (int axis = 0; axis < 3; ++axis) {
+    lines += fmt::format(" {}", in_lps(layout.axes[axis], layout.spacing[axis]));
+  }
+  if (axes == 4) lines += fmt::format(" (0,0,0,{})", layout.spacing[3]);
+  return fmt::format("{}\nspace origin: {}\n", lines, in_lps(layout.origin, 1));
+}
+
+}  // namespace
+
+std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::string& data_file) {
+  const auto sides = sides_of(layout);
+  std::string text = fmt::format("NRRD0004\ntype: {}\ndimension: {}\nsizes: {}\nkinds: {}\n",
+                                 type_names.at(static_cast<std::size_t>(scalar)).first,
+                                 sides.size(), fmt::join(sides, " "),
+                                 fmt::join(std::vector<std::string>(sides.size(), "domain"), " "));
+  if (layout.has_place) {
+    text += place_lines(layout);
+  } else if (layout.has_spacing) {
+    text += fmt::format("spacings: {}\n", fmt::join(spacing_in_mm(layout), " "));
+  }
+  text += "endian: little\nencoding: raw\n";
+  return text + (data_file.empty() ? "\n" : fmt::format("data file: {}\n", data_file));
+}
+
+HEADRACE_PLUGIN(volume, registry) {
+  Format format = volume_format<NrrdReader>("nrrd", {".nhdr", ".nrrd"});
+  format.data_file = data_file_of;
+  registry.add(format);
+}
+
+}  // namespace headrace::volume

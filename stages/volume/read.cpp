@@ -1,0 +1,192 @@
+// Reads a volume as floats, a slab at a time.
+//   slices: {use: volume.read, with: {path: $input}}
+#include <fmt/format.h>
+
+#include <headrace/headrace.hpp>
+#include <map>
+
+#include "volume/formats/streamed_reader.hpp"
+#include "volume/grid.hpp"
+#include "volume/scalar_names.hpp"
+
+using namespace headrace;
+using namespace headrace::volume;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t most_slab_slices = 65'536;
+
+class RawReader final : public StreamedReader {
+ public:
+  explicit RawReader(const fs::path& file) {
+    const RandomFile refuses_if_empty(file);
+    throw Error(
+        "a raw file does not say what it holds; name its header, or --set shape=X,Y,Z and --set "
+        "raw_type=TYPE");
+  }
+
+  RawReader(const Vector& shape, const VoxelData& data) {
+    std::vector<std::int64_t> sides;
+    for (const double side : shape) {
+      if (side != std::floor(side) || std::abs(side) > 0x1p62) {
+        throw Error("shape takes whole numbers");
+      }
+      sides.push_back(static_cast<std::int64_t>(side));
+    }
+    settle_shape(sides);
+    const std::uint64_t wanted = data.offset + layout.width() * layout.height() * layout.depth() *
+                                                   size_of(data.stored.scalar);
+    const std::uint64_t held = RandomFile(data.file).size();
+    if (held != wanted) {
+      throw Error(fmt::format("shape, raw_type and raw_offset make {} bytes, and the file holds {}",
+                              fmt::group_digits(wanted), fmt::group_digits(held)));
+    }
+    open_data(data);
+  }
+};
+
+/// The one volume that a folder's files make, as a path for its format.
+fs::path group_in(const Context& context, const fs::path& folder) {
+  std::map<const Format*, std::vector<fs::path>> by_format;
+  for (const fs::path& file : files_in(folder)) {
+    by_format[context.find_format(file, "volume")].push_back(file);
+  }
+  std::vector<std::string> found;
+  for (const auto& [format, files] : by_format) {
+    if (format == nullptr || format->group == nullptr) continue;
+    for (const FileGroup& group : format->group(files)) {
+      if (group.left_out_as.empty()) found.push_back(join_paths(group.files));
+    }
+  }
+  if (found.size() == 1) return found.front();
+  throw Error(fmt::format("the folder holds {} series or stacks, and must hold one", found.size()));
+}
+
+/// Returns how many whole numbers had to be rounded.
+std::size_t unpack(const StoredSlice& stored, const Slab& slab, float* to) {
+  const std::size_t width = slab.layout->width();
+  const bool is_scaled = stored.slope != 1 || stored.intercept != 0;
+  return visit(stored.scalar, [&](auto zero) {
+    using T = decltype(zero);
+    std::size_t rounded = 0;
+    for (std::size_t y = 0; y < slab.layout->height(); ++y, to += slab.pitch) {
+      const std::byte* from = stored.bytes + y * width * sizeof(T);
+      for (std::size_t x = 0; x < width; ++x) {
+        const T value = load_unaligned<T>(from + x * sizeof(T));
+        to[x] =
+            is_scaled
+                ? static_cast<float>(static_cast<double>(value) * stored.slope + stored.intercept)
+                : static_cast<float>(value);
+        if constexpr (std::is_integral_v<T> && sizeof(T) >= 4) {
+          rounded += !is_scaled && to[x] != static_cast<double>(value) ? 1 : 0;
+        }
+      }
+      std::fill(to + width, to + slab.pitch, 0.0F);
+    }
+    return rounded;
+  });
+}
+
+struct Read : Source {
+  Output<Slab> out{this, "slices"};
+
+  InputFile path{this, "path", "volume", "The volume's file, or the folder of its slices"};
+  InputFile like{this, "like", "volume", "A volume whose grid it must share", std::nullopt};
+  Triple spacing{this, "spacing", "In mm, in place of the file's"};
+  Triple shape{this, "shape", "For a raw file: its voxels along x, y and z"};
+  Option<std::string> raw_type{this, "raw_type", "float32", "For a raw file",
+                               one_of(scalar_names())};
+  Option<bool> raw_big_endian{this, "raw_big_endian", false, "For a raw file"};
+  Option<std::int64_t> raw_offset{this, "raw_offset", 0, "For a raw file: bytes before the voxels",
+                                  at_least(0)};
+  Option<int> slab{this, "slab", 0,
+                   "Slices in a batch; 0 for all of a small volume, or about 32 MiB",
+                   between(0, most_slab_slices)};
+  Option<bool> pitched{this, "pitched", false, "Start each row at a multiple of 128 bytes"};
+
+  void produce(Feed& feed) const override {
+    const std::unique_ptr<VolumeReader> reader = open(feed, path);
+    const auto layout = std::make_shared<const VolumeLayout>(reader->layout);
+    if (!like.all().empty()) require_same_grid(*layout, open(feed, like)->layout);
+    if (reader->scouts_left_out > 0) {
+      feed.warn("scout_images", "scout images and other files that are no slices were left out",
+                reader->scouts_left_out);
+    }
+    feed.expect(layout->slices());
+    const std::size_t pitch =
+        pitched ? divide_up<std::size_t>(layout->width(), 32) * 32 : layout->width();
+    const std::size_t most = slab > 0 ? slab : usual_slab(feed, *layout);
+    feed.require_memory(min(most, layout->depth()) * pitch * layout->height() * sizeof(float));
+    const Run run = feed.open_run();
+    for (std::size_t first = 0; first < layout->slices();) {
+      auto batch =
+          feed.allocate<Slab>(min(most, layout->depth() - first % layout->depth()), layout, pitch);
+      batch.first = std::exchange(first, first + batch.count);
+      for (std::size_t i = 0; i < batch.count; ++i) {
+        feed.check_cancelled();
+        const std::size_t rounded =
+            unpack(reader->next(), batch, &batch.voxels()[i * batch.slice_size()]);
+        if (rounded > 0) {
+          feed.warn("rounded", "whole numbers above 16,777,216 were rounded to float32", rounded);
+        }
+      }
+      feed.put(out, std::move(batch));
+      feed.emit(run);
+    }
+    feed.close(run);
+  }
+
+  /// It follows from the shape alone, so that two volumes of one shape are cut alike. Fewer than 8
+  /// slices would be mostly margin to a filter.
+  static std::size_t usual_slab(const Feed& feed, const VolumeLayout& layout) {
+    const std::size_t slice = layout.width() * layout.height() * sizeof(float);
+    const std::size_t room = min<std::uint64_t>(128U << 20U, feed.most_host_bytes() / 16);
+    const std::size_t slices =
+        slice * layout.depth() <= room
+            ? layout.depth()
+            : max(room / 4 / slice, clamp<std::size_t>(2 * room / slice, 1, 8));
+    return min(slices, most_slab_slices);
+  }
+
+  std::unique_ptr<VolumeReader> open(const Feed& feed, const InputFile& option) const {
+    fs::path file = std::get<std::string>(option.value);
+    if (option.all().size() == 1 && is_directory(file)) file = group_in(feed, file);
+    const Format* format = feed.find_format(file, "volume");
+    if (option.all().size() > 1 && (format == nullptr || format->group == nullptr)) {
+      throw Error("volumes cannot be merged");
+    }
+    std::unique_ptr<VolumeReader> reader;
+    if (*shape && (format == nullptr || format->name == "raw")) {
+      reader =
+          std::make_unique<RawReader>(**shape, VoxelData{file,
+                                                         static_cast<std::uint64_t>(*raw_offset),
+                                                         Packing::none,
+                                                         0,
+                                                         raw_big_endian,
+                                                         {nullptr, scalar_named(raw_type)}});
+    } else if (format == nullptr) {
+      const RandomFile refuses_if_empty(file);
+      throw Error(
+          "not in any volume format that Headrace reads; for a raw file, --set shape=X,Y,Z");
+    } else {
+      reader.reset(&dynamic_cast<VolumeReader&>(*format->open(file, false).release()));
+    }
+    if (const auto given = *spacing) give_spacing(reader->layout, *given);
+    return reader;
+  }
+
+  static void give_spacing(VolumeLayout& layout, const Vector& given) {
+    if (!(std::ranges::min(given) > 0)) throw Error("spacing must be above 0");
+    for (int axis = 0; axis < 3; ++axis) layout.spacing[axis] = given[axis] / layout.unit_in_mm;
+    layout.has_spacing = true;
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(volume, registry) {
+  registry.add<Read>("read", "Read a volume, a slab at a time");
+  registry.add(volume_format<RawReader>("raw", {".raw"}));
+}

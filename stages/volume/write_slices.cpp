@@ -1,0 +1,124 @@
+// Draws a volume's three planes side by side, at one scale, as radiologists see them: the head or
+// the front up, and the patient's right or front to the left.
+//   picture: {use: volume.write_slices, from: middle, with: {black: -160, white: 240}}
+#include <algorithm>
+#include <headrace/headrace.hpp>
+
+#include "png_writer.hpp"
+#include "volume/summaries.hpp"
+
+using namespace headrace;
+using namespace headrace::volume;
+
+namespace {
+
+/// One of the volume's axes, as a side of a picture.
+struct Side {
+  Side(const VolumeLayout& layout, int axis, double pixel, std::size_t its_step)
+      : voxels(layout.shape[axis]),
+        pixels(max(std::lround(static_cast<double>(voxels) * layout.spacing[axis] / pixel), 1L)),
+        step(its_step) {
+    const Vector& way = layout.axes[axis];
+    nearest =
+        std::ranges::max_element(way, {}, [](double part) { return std::abs(part); }) - way.begin();
+    is_reversed = way[nearest] > 0;
+  }
+
+  std::size_t offset_at(std::size_t pixel) const {
+    const std::size_t voxel = (2 * pixel + 1) * voxels / (2 * pixels);
+    return (is_reversed ? voxels - 1 - voxel : voxel) * step;
+  }
+
+  std::size_t voxels;
+  std::size_t pixels;
+  std::size_t step;
+  std::ptrdiff_t nearest;  ///< Of the patient's axes.
+  bool is_reversed;
+};
+
+struct Panel {
+  std::span<const float> values;
+  Side across;
+  Side down;
+};
+
+std::vector<Panel> panels_of(const Planes& planes) {
+  const VolumeLayout& layout = *planes.layout;
+  double longest = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    longest = max(longest, static_cast<double>(layout.shape[axis]) * layout.spacing[axis]);
+  }
+  const auto pixels =
+      clamp<std::size_t>(std::ranges::max(std::span(layout.shape).first(3)), 512, 2048);
+  const double pixel = longest / static_cast<double>(pixels);
+  std::vector<Panel> panels;
+  for (int axis = 2; axis >= 0; --axis) {
+    const int fast = axis == 0 ? 1 : 0;
+    Panel& panel = panels.emplace_back(Panel{planes.across(axis),
+                                             {layout, fast, pixel, 1},
+                                             {layout, 3 - axis - fast, pixel, layout.shape[fast]}});
+    if (panel.across.nearest > panel.down.nearest) std::swap(panel.across, panel.down);
+  }
+  return panels;
+}
+
+/// All but the outermost half a percent of the values, unless that leaves just one.
+std::pair<double, double> usual_window(const std::vector<Panel>& panels) {
+  std::vector<float> values;
+  for (const Panel& panel : panels) {
+    std::ranges::copy_if(panel.values, std::back_inserter(values),
+                         [](float value) { return std::isfinite(value); });
+  }
+  if (values.empty()) return {0, 1};
+  const auto ranked = [&](std::size_t rank) {
+    std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(rank));
+    return values[rank];
+  };
+  const std::pair inner(ranked(values.size() / 200),
+                        ranked(values.size() - 1 - values.size() / 200));
+  return inner.first < inner.second ? inner : std::pair(ranked(0), ranked(values.size() - 1));
+}
+
+struct WriteSlices : Stage {
+  Input<Planes> in{this, "planes"};
+  OptionalNumber black{this, "black", "The value that is drawn black; else from the pictures"};
+  OptionalNumber white{this, "white", "The value that is drawn white; else from the pictures"};
+  ResultFile file{this, "file", "slices.png", "Name of the picture"};
+
+  void process(Context& context) const override {
+    constexpr std::size_t gap = 8;
+    const Planes& planes = context.get(in);
+    if (planes.count == 0) return;
+    const std::vector<Panel> panels = panels_of(planes);
+    const auto usual = usual_window(panels);
+    const double low = (*black).value_or(usual.first);
+    const double range = (*white).value_or(usual.second) - low;
+    std::size_t width = 2 * gap;
+    std::size_t height = 0;
+    for (const Panel& panel : panels) {
+      width += panel.across.pixels;
+      height = max(height, panel.down.pixels);
+    }
+    std::vector<std::uint8_t> pixels(width * height);
+    std::size_t left = 0;
+    for (const Panel& panel : panels) {
+      const std::size_t top = (height - panel.down.pixels) / 2;
+      for (std::size_t y = 0; y < panel.down.pixels; ++y) {
+        for (std::size_t x = 0; x < panel.across.pixels; ++x) {
+          const double level =
+              (panel.values[panel.down.offset_at(y) + panel.across.offset_at(x)] - low) / range;
+          pixels[(top + y) * width + left + x] = level > 0 ? std::lround(255 * min(level, 1.0)) : 0;
+        }
+      }
+      left += panel.across.pixels + gap;
+    }
+    write_png(context.result_file(*file), pixels.data(), static_cast<int>(width),
+              static_cast<int>(height), PNG_FORMAT_GRAY);
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(volume, registry) {
+  registry.add<WriteSlices>("write_slices", "Draw a volume's three planes at their true aspect");
+}
