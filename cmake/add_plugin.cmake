@@ -1,12 +1,15 @@
 # headrace_add_plugin(NAME [SOURCES file...] [CPU_SOURCES file...] [LIBRARIES target...]
-#                     [CPU_LIBRARIES target...] [DIRECTORY folder])
+#                     [CPU_LIBRARIES target...] [DIRECTORY folder] [TOGETHER count])
 #
 # Builds SOURCES twice: with the C++ compiler into NAME.cpu.so, and with nvcc, if there is one, into
 # NAME.cuda.so. CPU_SOURCES and CPU_LIBRARIES go into the first alone, so their stages run only on
 # the CPU. The libraries and the manifest NAME.plugin.json go to DIRECTORY, by default the current
 # build folder. The targets are NAME_cpu, NAME_cuda and, for the whole, NAME_plugin.
+#
+# nvcc takes seconds to start on a file, so TOGETHER has it compile that many as one. They then share
+# their unnamed namespaces, and those with kernels must all lie in one enclosing namespace.
 function(headrace_add_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 plugin "" DIRECTORY "SOURCES;CPU_SOURCES;LIBRARIES;CPU_LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 plugin "" "DIRECTORY;TOGETHER" "SOURCES;CPU_SOURCES;LIBRARIES;CPU_LIBRARIES")
   if(NOT plugin_DIRECTORY)
     set(plugin_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   endif()
@@ -18,13 +21,21 @@ function(headrace_add_plugin name)
   if(HEADRACE_WITH_CUDA AND plugin_SOURCES)
     list(APPEND devices cuda)
     add_library(${name}_cuda MODULE)
-    foreach(source IN LISTS plugin_SOURCES)
+    if(NOT plugin_TOGETHER)
+      set(plugin_TOGETHER 1)
+    endif()
+    list(LENGTH plugin_SOURCES count)
+    math(EXPR last "${count} - 1")
+    foreach(first RANGE 0 ${last} ${plugin_TOGETHER})
       # A file has one language within a folder, so nvcc gets a stand-in that includes it.
-      cmake_path(ABSOLUTE_PATH source NORMALIZE)
-      file(RELATIVE_PATH relative ${CMAKE_CURRENT_SOURCE_DIR} ${source})
-      string(MAKE_C_IDENTIFIER ${relative} flat)
-      set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/${name}_cuda/${flat}.cu)
-      file(CONFIGURE OUTPUT ${stand_in} CONTENT "#include \"@source@\"\n" @ONLY)
+      list(SUBLIST plugin_SOURCES ${first} ${plugin_TOGETHER} sources)
+      set(includes "")
+      foreach(source IN LISTS sources)
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        string(APPEND includes "#include \"${source}\"\n")
+      endforeach()
+      set(stand_in ${CMAKE_CURRENT_BINARY_DIR}/${name}_cuda/from_${first}.cu)
+      file(CONFIGURE OUTPUT ${stand_in} CONTENT "@includes@" @ONLY)
       target_sources(${name}_cuda PRIVATE ${stand_in})
     endforeach()
     target_compile_options(${name}_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr --fmad=false)

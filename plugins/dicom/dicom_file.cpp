@@ -1,17 +1,24 @@
 #include "dicom_file.hpp"
 
+#include <fmt/core.h>
 #include <gdcmMediaStorage.h>
 #include <gdcmPixmapReader.h>
 #include <gdcmSequenceOfItems.h>
-#include <gdcmTrace.h>
 
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <headrace/random_file.hpp>
+#include <nlohmann/json.hpp>
 #include <sstream>
 
 namespace headrace::dicom {
+
+// How they travel from the child process.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, index, position, axes, spacing, slope, intercept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, series, series_number, size, frames, is_scout, is_index,
+                                   flaw)
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -19,7 +26,9 @@ using gdcm::DataSet;
 
 /// As 0xGGGGEEEE.
 using Tag = std::uint32_t;
+constexpr Tag stored_class = 0x00020002;
 constexpr Tag image_type = 0x00080008;
+constexpr Tag object_class = 0x00080016;
 constexpr Tag slice_thickness = 0x00180050;
 constexpr Tag spacing_between_slices = 0x00180088;
 constexpr Tag series_uid = 0x0020000e;
@@ -34,8 +43,11 @@ constexpr Tag rows = 0x00280010;
 constexpr Tag columns = 0x00280011;
 constexpr Tag pixel_spacing = 0x00280030;
 constexpr Tag bits_allocated = 0x00280100;
+constexpr Tag bits_stored = 0x00280101;
+constexpr Tag pixel_representation = 0x00280103;
 constexpr Tag rescale_intercept = 0x00281052;
 constexpr Tag rescale_slope = 0x00281053;
+constexpr Tag modality_table = 0x00283000;
 constexpr Tag pixel_measures_group = 0x00289110;
 constexpr Tag value_transformation_group = 0x00289145;
 constexpr Tag shared_groups = 0x52009229;
@@ -65,7 +77,12 @@ std::vector<double> numbers_of(const DataSet& set, Tag tag, std::vector<double> 
   std::istringstream words(text);
   std::vector<double> numbers;
   for (double number = 0; words >> number;) numbers.push_back(number);
-  if (!words.eof()) throw Error("a number in the header is broken");
+  const bool is_needed =
+      tag != slice_thickness && tag != spacing_between_slices && tag != series_number;
+  if (!words.eof() && is_needed) {
+    throw Error(
+        fmt::format("the number in the tag ({:04X},{:04X}) is broken", tag >> 16U, tag & 0xffffU));
+  }
   return numbers.empty() || (!fallback.empty() && numbers.size() != fallback.size())
              ? std::move(fallback)
              : numbers;
@@ -95,21 +112,23 @@ std::optional<Frame> frame_of(const DataSet& top, const std::vector<DataSet>& ho
   };
   const auto position = find(plane_position_group, image_position);
   const auto axes = find(plane_orientation_group, image_orientation);
+  const auto spacing = find(pixel_measures_group, pixel_spacing);
   if (position.size() != 3 || axes.size() != 6) return std::nullopt;
-  const auto spacing = find(pixel_measures_group, pixel_spacing, {1, 1});
+  if (spacing.size() != 2 || !(std::ranges::min(spacing) > 0)) {
+    throw Error("its pixel spacing is missing or 0");
+  }
+  const double slope = find(value_transformation_group, rescale_slope, {1})[0];
+  if (slope == 0) throw Error("its rescale slope is 0");
   const double thickness = std::abs(find(pixel_measures_group, spacing_between_slices,
                                          find(pixel_measures_group, slice_thickness, {1}))[0]);
-  return Frame{{},
+  return Frame{0,
                0,
-               {short_of(top, columns), short_of(top, rows)},
                {position[0], position[1], position[2]},
                {{{axes[0], axes[1], axes[2]}, {axes[3], axes[4], axes[5]}}},
                {spacing[1], spacing[0], thickness > 0 ? thickness : 1},
-               find(value_transformation_group, rescale_slope, {1})[0],
+               slope,
                find(value_transformation_group, rescale_intercept, {0})[0]};
 }
-
-[[noreturn]] void fail_short() { throw Error("the file is cut short, or its header is damaged"); }
 
 /// GDCM would fill in what is missing with zeros.
 void require_pixels(const RandomFile& file, std::uint64_t at, const gdcm::File& parsed,
@@ -134,79 +153,119 @@ void require_pixels(const RandomFile& file, std::uint64_t at, const gdcm::File& 
   throw Error("the file is cut short within its compressed pixels");
 }
 
-void silence_gdcm() {
-  [[maybe_unused]] static const bool once = [] {
-    gdcm::Trace::WarningOff();
-    gdcm::Trace::ErrorOff();
-    return true;
-  }();
+/// None unless each has a place, which those of a dose or a screen's capture do not.
+std::vector<Frame> frames_of(const DataSet& set, double count) {
+  std::vector<DataSet> own = items_of(set, per_frame_groups);
+  if (own.empty()) own.emplace_back();
+  if (static_cast<double>(own.size()) != count) return {};
+  const std::vector<DataSet> shared = items_of(set, shared_groups);
+  std::vector<Frame> frames;
+  for (const DataSet& groups : own) {
+    std::vector<DataSet> holders = {groups};
+    holders.insert(holders.end(), shared.begin(), shared.end());
+    const std::optional<Frame> frame = frame_of(set, holders);
+    if (!frame) return {};
+    frames.push_back(*frame);
+    frames.back().index = frames.size() - 1;
+  }
+  return frames;
 }
 
-}  // namespace
-
-Header read_header(const fs::path& file) {
-  silence_gdcm();
+void read_header(const fs::path& file, Header& header) {
   const RandomFile bytes(file);
   std::ifstream stream(file);
-  // GDCM aborts on some short reads, so the stream must throw first.
-  stream.exceptions(std::ios::failbit | std::ios::eofbit);
+  stream.exceptions(std::ios::failbit | std::ios::eofbit);  // GDCM misses some short reads.
   gdcm::Reader reader;
   reader.SetStream(stream);
   const bool has_pixels =
       reader.ReadUpToTag(tag_of(pixel_data), {tag_of(pixel_data)}) && stream.good();
   const DataSet& set = reader.GetFile().GetDataSet();
-  Header header;
-  if (!has_pixels) {
-    gdcm::MediaStorage kind;
-    if (set.IsEmpty() ||
-        (kind.SetFromHeader(reader.GetFile().GetHeader()) && gdcm::MediaStorage::IsImage(kind))) {
-      fail_short();
-    }
-    header.is_index = kind == gdcm::MediaStorage::MediaStorageDirectoryStorage;
-    return header;
-  }
   header.series = bytes_of(set, series_uid);
   header.series_number = std::llround(clamp(numbers_of(set, series_number, {0})[0], 0.0, 1e15));
-  header.is_scout = bytes_of(set, image_type).find("LOCALIZER") != std::string::npos;
+  if (!has_pixels) {
+    const std::string uid =
+        std::max(bytes_of(reader.GetFile().GetHeader(), stored_class), bytes_of(set, object_class));
+    const auto kind = gdcm::MediaStorage::GetMSType(uid.c_str());
+    if (set.IsEmpty() || uid.empty() ||
+        (kind != gdcm::MediaStorage::MS_END && gdcm::MediaStorage::IsImage(kind))) {
+      throw Error("the file is cut short, or its header is damaged");
+    }
+    header.is_index = kind == gdcm::MediaStorage::MediaStorageDirectoryStorage;
+    return;
+  }
+  const std::string type = bytes_of(set, image_type);
+  header.is_scout = type.find("LOCALIZER") != std::string::npos;
   const double frames = max(numbers_of(set, number_of_frames, {1})[0], 1.0);
+  if (short_of(set, samples_per_pixel) != 1) return;
+  header.size = {short_of(set, columns), short_of(set, rows)};
   require_pixels(bytes, stream.tellg(), reader.GetFile(), frames);
-  if (short_of(set, samples_per_pixel) != 1) return header;
-
-  std::vector<DataSet> own = items_of(set, per_frame_groups);
-  if (own.empty()) own.emplace_back();
-  const std::vector<DataSet> shared = items_of(set, shared_groups);
-  for (const DataSet& groups : own) {
-    std::vector<DataSet> holders = {groups};
-    holders.insert(holders.end(), shared.begin(), shared.end());
-    std::optional<Frame> frame = frame_of(set, holders);
-    if (!frame) break;
-    frame->file = file;
-    frame->index = header.frames.size();
-    header.frames.push_back(*frame);
+  header.frames = frames_of(set, frames);
+  if (type.find("MOSAIC") != std::string::npos) {
+    throw Error("it is a mosaic of slices; convert it with dcm2niix first");
   }
-  if (!header.frames.empty() && static_cast<double>(header.frames.size()) != frames) {
-    throw Error("it does not give each of its frames a position");
+  if (!header.frames.empty() && !items_of(set, modality_table).empty()) {
+    throw Error("its values go through a modality table, which is not supported");
   }
-  return header;
 }
 
-Pixels read_pixels(const fs::path& file) {
+/// With the `Scalar` as a last byte.
+std::string read_pixels(const fs::path& file) {
   gdcm::PixmapReader reader;
   reader.SetFileName(file.c_str());
   if (!reader.Read()) throw Error("its pixels cannot be read");
+  const DataSet& set = reader.GetFile().GetDataSet();
   const gdcm::Pixmap& pixmap = reader.GetPixmap();
-  const gdcm::PixelFormat& format = pixmap.GetPixelFormat();
-  const int bits = format.GetBitsAllocated();
+  const int bits = pixmap.GetPixelFormat().GetBitsAllocated();
   if (bits != 8 && bits != 16 && bits != 32) throw Error("its pixels must have 8, 16 or 32 bits");
-  const auto unsigned_type =
-      bits == 8 ? Scalar::uint8 : (bits == 16 ? Scalar::uint16 : Scalar::uint32);
-  const auto signed_type = bits == 8 ? Scalar::int8 : (bits == 16 ? Scalar::int16 : Scalar::int32);
-  Pixels pixels{std::vector<std::byte>(pixmap.GetBufferLength()),
-                format.GetPixelRepresentation() == 0 ? unsigned_type : signed_type};
-  if (!pixmap.GetBuffer(reinterpret_cast<char*>(pixels.bytes.data()))) {
-    throw Error("its pixels cannot be decoded");
+  std::string bytes(pixmap.GetBufferLength(), '\0');
+  if (!pixmap.GetBuffer(bytes.data())) throw Error("its pixels cannot be decoded");
+  if (short_of(set, pixel_representation) == 0) {
+    return bytes += static_cast<char>(bits == 8 ? Scalar::uint8
+                                                : (bits == 16 ? Scalar::uint16 : Scalar::uint32));
   }
-  return pixels;
+  // JPEG 2000 can say that values are unsigned where the header knows better.
+  const auto spare = static_cast<int>(16 - clamp<std::int64_t>(short_of(set, bits_stored), 1, 16));
+  for (std::size_t at = 0; bits == 16 && spare > 0 && at + 2 <= bytes.size(); at += 2) {
+    const auto value = static_cast<std::int16_t>(
+        static_cast<std::int16_t>(number_at<std::uint16_t>(bytes, at) << spare) >> spare);
+    std::memcpy(&bytes[at], &value, sizeof(value));
+  }
+  return bytes +=
+         static_cast<char>(bits == 8 ? Scalar::int8 : (bits == 16 ? Scalar::int16 : Scalar::int32));
+}
+
+}  // namespace
+
+std::vector<Header> read_headers(const std::vector<fs::path>& files) {
+  Apart child(files, [](const fs::path& file) {
+    Header header;
+    try {
+      read_header(file, header);
+    } catch (const Error& error) {
+      header.flaw = error.what();
+    }
+    std::string bytes;
+    nlohmann::json::to_cbor(header, bytes);
+    return bytes;
+  });
+  std::vector<Header> headers(files.size());
+  for (Header& header : headers) {
+    try {
+      nlohmann::json::from_cbor(child.next()).get_to(header);
+    } catch (const Error& error) {
+      header.flaw = error.what();
+    }
+    for (Frame& frame : header.frames) frame.file = &header - headers.data();
+  }
+  return headers;
+}
+
+PixelFiles::PixelFiles(std::vector<fs::path> files) : child_(std::move(files), read_pixels) {}
+
+void PixelFiles::read_next() {
+  bytes = child_.next();
+  scalar = static_cast<Scalar>(bytes.back());
+  bytes.pop_back();
 }
 
 }  // namespace headrace::dicom

@@ -1,15 +1,16 @@
-// One DICOM file, through GDCM.
+// DICOM files, through GDCM.
 #pragma once
 
 #include <headrace/volume_reader.hpp>
+
+#include "apart.hpp"
 
 namespace headrace::dicom {
 
 /// One picture of a file. Its place is in DICOM's axes, LPS, and in mm.
 struct Frame {
-  std::filesystem::path file;
+  std::size_t file = 0;  ///< Among those that were read together.
   std::size_t index = 0;
-  std::array<std::int64_t, 2> size{};  ///< Columns and rows.
   Vector position{};
   std::array<Vector, 2> axes{};  ///< Along a row, and down a column.
   Vector spacing{1, 1, 1};       ///< The third is what the header says, for a slice that is alone.
@@ -18,21 +19,28 @@ struct Frame {
 };
 
 struct Header {
-  std::string series;  ///< Its unique identifier.
+  std::string series;  ///< Its unique identifier; empty if the header could not be read that far.
   std::int64_t series_number = 0;
+  std::array<std::int64_t, 2> size{};  ///< Columns and rows, if it is grey.
   std::vector<Frame> frames;  ///< None for a report, or a picture that has no place in the patient.
   bool is_scout = false;
   bool is_index = false;  ///< A DICOMDIR.
+  std::string flaw;       ///< Why it cannot be used.
 };
 
-/// Throws if the file is cut short.
-Header read_header(const std::filesystem::path& file);
+std::vector<Header> read_headers(const std::vector<std::filesystem::path>& files);
 
-struct Pixels {
-  std::vector<std::byte> bytes;  ///< Of all its frames.
+/// The pixels of one file after another, each with all its frames.
+class PixelFiles {
+ public:
+  explicit PixelFiles(std::vector<std::filesystem::path> files);
+  void read_next();
+
+  std::string bytes;
   Scalar scalar = Scalar::uint8;
-};
 
-Pixels read_pixels(const std::filesystem::path& file);
+ private:
+  Apart child_;
+};
 
 }  // namespace headrace::dicom

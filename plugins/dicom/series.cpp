@@ -14,6 +14,7 @@ namespace headrace::dicom {
 namespace {
 
 namespace fs = std::filesystem;
+using Files = std::vector<fs::path>;
 
 double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
 
@@ -36,8 +37,8 @@ bool lie_alike(const Frame& a, const Frame& b) {
   return true;
 }
 
-std::string name_of(const Frame& frame) {
-  return frame.file.filename().string() +
+std::string name_of(const Frame& frame, const Files& files) {
+  return files[frame.file].filename().string() +
          (frame.index > 0 ? fmt::format(" (frame {})", frame.index + 1) : "");
 }
 
@@ -59,14 +60,14 @@ std::size_t drop_crosswise(std::vector<Frame>& frames) {
 }
 
 /// Of sorted frames. Headers round positions, so they may be off by 2% of it, or 0.01 mm.
-double even_spacing(const std::vector<Frame>& frames, const Vector& normal) {
+double even_spacing(const std::vector<Frame>& frames, const Vector& normal, const Files& files) {
   if (frames.size() == 1) return frames[0].spacing[2];
   const auto height = [&](std::size_t i) { return dot(frames[i].position, normal); };
   std::vector<double> gaps;
   for (std::size_t i = 1; i < frames.size(); ++i) gaps.push_back(height(i) - height(i - 1));
   const auto between = [&](auto gap) {
     const std::size_t i = gap - gaps.begin();
-    return fmt::format("{} and {}", name_of(frames[i]), name_of(frames[i + 1]));
+    return fmt::format("{} and {}", name_of(frames[i], files), name_of(frames[i + 1], files));
   };
   const auto [least, most] = std::ranges::minmax_element(gaps);
   if (*least < 1e-4) {
@@ -92,7 +93,7 @@ double even_spacing(const std::vector<Frame>& frames, const Vector& normal) {
                           *least, *most, between(most)));
 }
 
-void require_straight(const std::vector<Frame>& frames, const Vector& normal) {
+void require_straight(const std::vector<Frame>& frames, const Vector& normal, const Files& files) {
   const Frame& first = frames.front();
   const auto drift_of = [&](const Frame& frame) {
     const auto along = [&](const Vector& axis) {
@@ -111,31 +112,34 @@ void require_straight(const std::vector<Frame>& frames, const Vector& normal) {
   }
   for (const Frame& frame : frames) {
     if (drift_of(frame) > 0) {
-      throw Error(fmt::format("{} lies to the side of the other slices", name_of(frame)));
+      throw Error(fmt::format("{} lies to the side of the other slices", name_of(frame, files)));
     }
   }
 }
 
 class SeriesReader final : public VolumeReader {
  public:
-  explicit SeriesReader(const fs::path& paths) {
-    gather(split_paths(paths.native()));
+  explicit SeriesReader(const fs::path& paths) : files_(split_paths(paths.native())) {
+    const std::vector<Header> headers = read_headers(files_);
+    gather(headers);
     const Frame model = frames_.front();
+    const auto& size = headers[model.file].size;
     for (const Frame& frame : frames_) {
-      const bool is_like = frame.size == model.size &&
+      const bool is_like = headers[frame.file].size == size &&
                            std::abs(frame.spacing[0] / model.spacing[0] - 1) < 1e-4 &&
                            std::abs(frame.spacing[1] / model.spacing[1] - 1) < 1e-4;
       if (!is_like || !lie_alike(frame, model)) {
-        throw Error(fmt::format("{} and {} differ in {}", name_of(model), name_of(frame),
+        throw Error(fmt::format("{} and {} differ in {}", name_of(model, files_),
+                                name_of(frame, files_),
                                 is_like ? "orientation" : "size or pixel spacing"));
       }
     }
     const Vector normal = normal_of(model);
     std::ranges::stable_sort(frames_, {},
                              [&](const Frame& frame) { return dot(frame.position, normal); });
-    const double spacing = even_spacing(frames_, normal);
-    require_straight(frames_, normal);
-    settle_shape(std::array{model.size[0], model.size[1], std::ssize(frames_)});
+    const double spacing = even_spacing(frames_, normal, files_);
+    require_straight(frames_, normal, files_);
+    settle_shape(std::array{size[0], size[1], std::ssize(frames_)});
     const auto step = [](const Vector& way, double length) {
       return VolumeLayout::flipped(times(way, length / std::sqrt(dot(way, way))));
     };
@@ -145,70 +149,92 @@ class SeriesReader final : public VolumeReader {
   }
 
   StoredSlice next() override {
-    const Frame& frame = frames_.at(next_++);
-    if (frame.file != std::exchange(open_file_, frame.file)) {
-      pixels_ = naming(frame.file.filename(), true, [&] { return read_pixels(frame.file); });
+    if (!pixels_) pixels_.emplace(files_in_turn());
+    const Frame& frame = frames_.at(next_);
+    if (starts_file(next_++)) {
+      naming(files_[frame.file].filename(), files_.size() > 1, [&] { pixels_->read_next(); });
     }
-    const std::size_t size = layout.width() * layout.height() * size_of(pixels_.scalar);
-    if ((frame.index + 1) * size > pixels_.bytes.size()) {
-      throw Error(name_of(frame) + " holds fewer pixels than its header promises");
+    const std::size_t size = layout.width() * layout.height() * size_of(pixels_->scalar);
+    if ((frame.index + 1) * size > pixels_->bytes.size()) {
+      throw Error(name_of(frame, files_) + " holds fewer pixels than its header promises");
     }
-    return {&pixels_.bytes[frame.index * size], pixels_.scalar, frame.slope, frame.intercept};
+    return {reinterpret_cast<const std::byte*>(&pixels_->bytes[frame.index * size]),
+            pixels_->scalar, frame.slope, frame.intercept};
   }
 
  private:
-  void gather(const std::vector<fs::path>& files) {
-    std::string series;
-    for (const fs::path& file : files) {
-      const Header header =
-          naming(file.filename(), files.size() > 1, [&] { return read_header(file); });
-      if (header.frames.empty() || (header.is_scout && files.size() > 1)) {
+  bool starts_file(std::size_t i) const { return i == 0 || frames_[i].file != frames_[i - 1].file; }
+
+  Files files_in_turn() const {
+    Files files;
+    for (std::size_t i = 0; i < frames_.size(); ++i) {
+      if (starts_file(i)) files.push_back(files_[frames_[i].file]);
+    }
+    return files;
+  }
+
+  void gather(const std::vector<Header>& headers) {
+    const bool is_alone = headers.size() == 1;
+    const auto is_slice = [&](const Header& header) {
+      return !header.frames.empty() && (!header.is_scout || is_alone);
+    };
+    const auto model = std::ranges::find_if(headers, is_slice);
+    for (const Header& header : headers) {
+      naming(files_[&header - headers.data()].filename(), !is_alone, [&] {
+        if (!header.flaw.empty() && (!header.is_scout || is_alone)) throw Error(header.flaw);
+        if (is_slice(header)) {
+          if (header.series != model->series) throw Error("it is of another series");
+          frames_.insert(frames_.end(), header.frames.begin(), header.frames.end());
+          return;
+        }
+        if (!header.is_scout && model != headers.end() && header.series == model->series &&
+            header.size == model->size) {
+          throw Error("it is a slice of the series, but has no position");
+        }
         ++scouts_left_out;
-        continue;
-      }
-      if (!frames_.empty() && header.series != series) {
-        throw Error("the files are of several series");
-      }
-      series = header.series;
-      frames_.insert(frames_.end(), header.frames.begin(), header.frames.end());
+      });
     }
     if (frames_.empty()) throw Error("it holds no grey slice with a position in the patient");
     scouts_left_out += drop_crosswise(frames_);
   }
 
+  Files files_;
   std::vector<Frame> frames_;
   std::size_t next_ = 0;
-  fs::path open_file_;
-  Pixels pixels_;
+  std::optional<PixelFiles> pixels_;
 };
 
-/// Scouts go with the first series, whose reader leaves them out and says so. A broken file goes
-/// with every series, since it may be the last slice of any.
-std::vector<FileGroup> group_series(const std::vector<fs::path>& files) {
-  std::map<std::pair<std::int64_t, std::string>, std::vector<fs::path>> series;
-  std::vector<fs::path> scouts;
-  std::vector<fs::path> broken;
-  for (const fs::path& file : files) {
-    try {
-      const Header header = read_header(file);
-      if (header.is_index) continue;
-      (header.is_scout || header.frames.empty() ? scouts
-                                                : series[{header.series_number, header.series}])
-          .push_back(file);
-    } catch (const Error&) {
-      broken.push_back(file);
+/// What is no slice goes with its own series, or else the first, whose reader leaves it out and
+/// says so. A broken file of no known series goes with every one, since it may be the last slice of
+/// any.
+std::vector<FileGroup> group_series(const Files& files) {
+  const std::vector<Header> headers = read_headers(files);
+  std::map<std::string, std::int64_t> numbers;
+  for (const Header& header : headers) {
+    const bool counts = header.flaw.empty() ? !header.frames.empty() : header.size[0] > 0;
+    if (counts && !header.is_scout) numbers.emplace(header.series, header.series_number);
+  }
+  std::map<std::pair<std::int64_t, std::string>, Files> series;
+  Files others;
+  Files broken;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const Header& header = headers[i];
+    if (numbers.contains(header.series) && !header.is_index) {
+      series[{numbers[header.series], header.series}].push_back(files[i]);
+    } else if (!header.is_index) {
+      (header.flaw.empty() || header.is_scout ? others : broken).push_back(files[i]);
     }
   }
   if (series.empty() && !broken.empty()) series[{}] = {};
-  if (series.empty() && !scouts.empty()) {
-    return {{"scouts", scouts,
+  if (series.empty() && !others.empty()) {
+    return {{"scouts", others,
              "left out, as the folder has only scout images and other files that are no slices"}};
   }
   std::vector<FileGroup> groups;
   std::map<std::int64_t, int> uses;
   for (auto& [key, own] : series) {
     own.insert(own.end(), broken.begin(), broken.end());
-    if (groups.empty()) own.insert(own.end(), scouts.begin(), scouts.end());
+    if (groups.empty()) own.insert(own.end(), others.begin(), others.end());
     const int use = ++uses[key.first];
     groups.push_back(
         {fmt::format("series-{}{}", key.first, use > 1 ? fmt::format("-{}", use) : ""), own});

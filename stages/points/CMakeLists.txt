@@ -19,7 +19,7 @@ else()
   message(STATUS "No LASzip was found, so LAZ files will be refused")
 endif()
 
-headrace_add_plugin(points DIRECTORY ${plugin_directory}
+headrace_add_plugin(points DIRECTORY ${plugin_directory} TOGETHER 6
   SOURCES coordinates.cpp crop.cpp distance.cpp load.cpp neighbours.cpp normals.cpp octree.cpp outliers.cpp
           pair_distances.cpp project.cpp raycast.cpp thin.cpp transform.cpp
           pairs/on_gpu.cpp search/box_tree.cpp search/exact.cpp search/shifted.cpp

@@ -22,7 +22,7 @@ endforeach()
 file(CONFIGURE OUTPUT report_parts.hpp CONTENT "@report_parts@" @ONLY)
 include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
-headrace_add_plugin(video DIRECTORY ${plugin_directory}
+headrace_add_plugin(video DIRECTORY ${plugin_directory} TOGETHER 5
   SOURCES block_compare.cpp block_histogram.cpp changes.cpp decode.cpp frame_histogram.cpp gray.cpp
           otsu.cpp reel_threshold.cpp shift.cpp shrink.cpp sketch.cpp tint.cpp vote.cpp
   CPU_SOURCES album.cpp cuts.cpp frame_times.cpp histogram_loops.cpp matching.cpp shots.cpp split.cpp

@@ -64,7 +64,7 @@ fs::path group_in(const Context& context, const fs::path& folder) {
   throw Error(fmt::format("the folder holds {} series or stacks, and must hold one", found.size()));
 }
 
-/// Returns how many whole numbers had to be rounded.
+/// Returns how many values had to be rounded.
 std::size_t unpack(const StoredSlice& stored, const Slab& slab, float* to) {
   const std::size_t width = slab.layout->width();
   const bool is_scaled = stored.slope != 1 || stored.intercept != 0;
@@ -79,8 +79,8 @@ std::size_t unpack(const StoredSlice& stored, const Slab& slab, float* to) {
             is_scaled
                 ? static_cast<float>(static_cast<double>(value) * stored.slope + stored.intercept)
                 : static_cast<float>(value);
-        if constexpr (std::is_integral_v<T> && sizeof(T) >= 4) {
-          rounded += !is_scaled && to[x] != static_cast<double>(value) ? 1 : 0;
+        if constexpr (!std::is_same_v<T, float> && sizeof(T) >= 4) {
+          rounded += !is_scaled && std::islessgreater(to[x], static_cast<double>(value)) ? 1 : 0;
         }
       }
       std::fill(to + width, to + slab.pitch, 0.0F);
@@ -129,7 +129,7 @@ struct Read : Source {
         const std::size_t rounded =
             unpack(reader->next(), batch, &batch.voxels()[i * batch.slice_size()]);
         if (rounded > 0) {
-          feed.warn("rounded", "whole numbers above 16,777,216 were rounded to float32", rounded);
+          feed.warn("rounded", "voxels were rounded to float32", rounded);
         }
       }
       feed.put(out, std::move(batch));
@@ -169,7 +169,8 @@ struct Read : Source {
     } else if (format == nullptr) {
       const RandomFile refuses_if_empty(file);
       throw Error(
-          "not in any volume format that Headrace reads; for a raw file, --set shape=X,Y,Z");
+          "not in any volume format that Headrace reads; if it holds bare voxels, name their "
+          "header or --set shape=X,Y,Z");
     } else {
       reader.reset(&dynamic_cast<VolumeReader&>(*format->open(file, false).release()));
     }

@@ -20,9 +20,12 @@ VOXELS = np.random.default_rng(1).random((256, 300, 300), np.float32)
 
 def stage_seconds(run: Command, folder: Path, stage: str, pitched: bool = False) -> float:
     """The median of ten warm runs. Of three such stages in a chain it times the last, which is
-    queued while the device is still busy."""
+    queued while a wide Gaussian before them keeps the device busy."""
     read = f"{{use: volume.read, with: {{path: $input, pitched: {pitched}}}}}"
-    lines = [f"s0: {read}", *([f"other: {read}"] if "other" in stage else [])]
+    wide = (
+        f"s0: {{use: volume.gaussian, from: read, with: {{sigma: {50 if 'cuda' in run else 0}}}}}"
+    )
+    lines = [f"read: {read}", wide, *([f"other: {read}"] if "other" in stage else [])]
     lines += [f"s{i + 1}: {{use: volume.{stage.replace('LAST', f's{i}')}}}" for i in range(3)]
     (folder / "timed.yaml").write_text("stages:\n" + "".join(f"  {line}\n" for line in lines))
     seconds_of([*run, folder / "timed.yaml", folder / "copies"])

@@ -4,6 +4,7 @@ HEADRACE_PEER_PYTHON names a Python that has them.
 """
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -212,6 +213,44 @@ class Peers(Case):
             ),
         ]:
             self.assertIn(message, self.headrace("run", "volume-filter", folder, status=1).stderr)
+
+    def test_what_would_be_read_wrongly_is_refused(self):
+        for tag, value, message in [
+            ("ImageType", ["ORIGINAL", "MOSAIC"], "mosaic"),
+            ("ModalityLUTSequence", [pydicom.Dataset()], "modality table"),
+            ("PixelSpacing", None, "pixel spacing is missing"),
+            ("RescaleSlope", 0, "slope is 0"),
+            ("ImagePositionPatient", None, "has no position"),
+        ]:
+            last = picture([2])
+            setattr(last, tag, value)
+            save(last, save_series("in", [0, 1]) + "/last")
+            self.assertRegex(self.headrace("info", "in", status=1).stderr, f"last: .*{message}")
+        options = {"photometric": "minisblack", "metadata": {"axes": "CZYX"}}
+        tifffile.imwrite("a.ome.tif", np.stack([VOXELS] * 2), **options)
+        tifffile.imwrite("b.tif", VOXELS, truncate=True)
+        said = self.headrace("run", "volume-filter", "a.ome.tif", "b.tif", status=1).stderr
+        self.assertRegex(said, "several channels.*\n.*only its first slice")
+
+    def test_signed_jpeg_2000_follows_its_header(self):
+        sample = pydicom.data.get_testdata_file("J2K_pixelrep_mismatch.dcm", download=False)
+        found = np.load(
+            self.result("volume-convert", shutil.copy(sample, "a.dcm"), "format=npy") / "volume.npy"
+        )
+        np.testing.assert_array_equal(
+            found, SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(sample))
+        )
+
+    def test_a_file_that_crashes_its_decoder_fails_its_series_alone(self):
+        save_series("in", [0, 1], series=2)
+        packed = picture([0])
+        packed.compress(pydicom.uid.RLELossless)
+        packed.PixelData = packed.PixelData[:23] + b"\x28" + packed.PixelData[24:]
+        save(packed, "in/bad")
+        self.assertIn(
+            "bad: the file is damaged", self.headrace("run", "volume-filter", "in", status=1).stderr
+        )
+        self.assertEqual(os.listdir("results/in"), ["series-2.volume-filter"])
 
     def test_a_last_slice_that_is_cut_short_anywhere_fails_its_series(self):
         packed = picture([2])

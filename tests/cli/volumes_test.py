@@ -101,6 +101,7 @@ class Volumes(Case):
     def test_each_way_to_store_voxels_gives_the_same(self):
         write("data/a.bin", b"one\ntwo\nxx" + SHORTS)
         write("a.raw", SHORTS)
+        write("pair.img.gz", gzip.compress(nifti()))
         halves = gzip.compress(SHORTS[:9]) + gzip.compress(SHORTS[9:])
         by_z = [VALUES[z * 12 + y * 4 + x] for x in range(4) for y in range(3) for z in range(2)]
         for source, *settings in [
@@ -111,6 +112,8 @@ class Volumes(Case):
             [write("skip.nhdr", nrrd("data file: data/a.bin", "line skip: 2", "byte skip: 2"))],
             [write("end.nhdr", nrrd("datafile: ./data/a.bin", "byteskip: -1"))],
             [write("typed.mhd", b"\xef\xbb\xbf" + metaimage("a.raw").replace(b"\n", b" \r\n"))],
+            [write("odd.mhd", metaimage(write("LIST 5%.raw", SHORTS)))],
+            [write("pair.hdr.gz", gzip.compress(nifti(b"")))],
             [write("local.mha", metaimage("LOCAL") + SHORTS)],
             [write("fortran.npy", npy(">f8", (2, 3, 4), struct.pack(">24d", *by_z), True))],
             ["a.raw", "shape=4,3,2", "raw_type=int16", "slices.pitched=true"],

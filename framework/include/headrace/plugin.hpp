@@ -97,15 +97,18 @@ struct __attribute__((visibility("hidden"))) PluginPart {
 
 }  // namespace headrace
 
-/// Opens a block that adds to `registry`. Each source file of a plugin may have one.
-#define HEADRACE_PLUGIN(name, registry)                                                  \
-  extern "C" HEADRACE_API __attribute__((weak)) int headrace_plugin_abi() {              \
-    return ::headrace::plugin_abi;                                                       \
-  }                                                                                      \
-  extern "C" HEADRACE_API __attribute__((weak)) void headrace_plugin_fill(               \
-      ::headrace::Registry& all) {                                                       \
-    ::headrace::PluginPart::fill(all);                                                   \
-  }                                                                                      \
-  static void headrace_plugin_part(::headrace::Registry&);                               \
-  static const ::headrace::PluginPart headrace_plugin_link(#name, headrace_plugin_part); \
-  static void headrace_plugin_part(::headrace::Registry&(registry))
+/// Opens a block that adds to `registry`. A plugin may have any number of them.
+#define HEADRACE_PLUGIN(name, registry) HEADRACE_PLUGIN_PART(name, registry, __COUNTER__)
+#define HEADRACE_PLUGIN_PART(name, registry, number) HEADRACE_NUMBERED_PART(name, registry, number)
+#define HEADRACE_NUMBERED_PART(name, registry, number)                                       \
+  [[gnu::used]] static const auto headrace_entries_##number =                                \
+      std::pair(&headrace_plugin_abi, &headrace_plugin_fill);                                \
+  static void headrace_part_##number(::headrace::Registry&);                                 \
+  static const ::headrace::PluginPart headrace_link_##number(#name, headrace_part_##number); \
+  static void headrace_part_##number(::headrace::Registry&(registry))
+
+// A library has these two once one of its files has a block.
+extern "C" HEADRACE_API inline int headrace_plugin_abi() { return headrace::plugin_abi; }
+extern "C" HEADRACE_API inline void headrace_plugin_fill(headrace::Registry& all) {
+  headrace::PluginPart::fill(all);
+}

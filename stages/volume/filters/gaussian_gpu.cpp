@@ -8,7 +8,7 @@ namespace {
 
 constexpr int stretch = 16;
 constexpr int most_window = stretch + 8 * most_sigma;
-constexpr int most_threads = 512;
+constexpr int most_threads = 320;
 
 using Sums = float[stretch];
 
@@ -65,7 +65,7 @@ struct Tiling {
   int across;
 };
 
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(most_threads, 3)
     along_y_and_x(const __grid_constant__ Surroundings grid, const __grid_constant__ Weights x,
                   const __grid_constant__ Weights y, Tiling tiling, Ending ending,
                   const float* from, float* to) {
@@ -124,7 +124,8 @@ void smooth(Context& context, const Surroundings& from, const std::array<Weights
          dim3(divide_up<std::size_t>(from.slice_size, 256), divide_up(from.count, stretch)), 256,
          from, weights[2], between);
 
-  constexpr int widest = 304;  // With the widest margins, a block then has under 48 KiB.
+  constexpr int widest =
+      most_threads - stretch;  // With the widest margins, a block then has under 48 KiB.
   const int across = divide_up(from.width, widest);
   const Tiling tiling{divide_up(from.width, across * stretch) * stretch, across};
   const unsigned threads =

@@ -17,7 +17,7 @@ Lanes greater(Lanes a, Lanes b) { return a > b ? a : b; }
 #endif
 
 constexpr int lanes = sizeof(Lanes) / sizeof(float);
-constexpr int stretch = 16;  // Slices that one thread goes through.
+constexpr int column_height = 16;  // Slices that one thread goes through.
 
 template <std::size_t N>
 using List = std::array<Lanes, N>;
@@ -128,11 +128,11 @@ void median(Context& context, const Surroundings& from, float* to) {
   const std::size_t columns = std::size_t{across} * from.height;
   const auto filter = [=] HEADRACE_ANYWHERE(std::size_t i) {
     const auto column = static_cast<std::uint32_t>(i % columns);
-    const int first = static_cast<int>(i / columns) * stretch;
+    const int first = static_cast<int>(i / columns) * column_height;
     Column{from, static_cast<int>(column % across) * lanes, static_cast<int>(column / across)}
-        .filter(first, headrace::min(first + stretch, from.count), to);
+        .filter(first, headrace::min(first + column_height, from.count), to);
   };
-  for_each(context, columns * divide_up(from.count, stretch), filter, 1024);
+  for_each(context, columns * divide_up(from.count, column_height), filter, 1024);
 }
 
 }  // namespace headrace::volume

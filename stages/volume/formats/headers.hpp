@@ -38,11 +38,15 @@ inline double millimetres_in(std::string_view unit) {
   return 1;
 }
 
-/// For each side.
+/// For each side; the fourth, if it is time, in seconds.
 inline std::vector<double> spacing_in_mm(const VolumeLayout& layout) {
   std::vector<double> steps(layout.spacing.begin(),
                             layout.spacing.begin() + sides_of(layout).size());
   for (int axis = 0; axis < 3; ++axis) steps[axis] *= layout.unit_in_mm;
+  constexpr int nifti_milliseconds = 16;
+  constexpr int nifti_microseconds = 24;
+  if (steps.size() == 4 && layout.nifti_time_unit == nifti_milliseconds) steps[3] /= 1e3;
+  if (steps.size() == 4 && layout.nifti_time_unit == nifti_microseconds) steps[3] /= 1e6;
   return steps;
 }
 

@@ -63,6 +63,7 @@ class MetaImageReader final : public StreamedReader {
       for (double& part : steps[axis]) part *= spacing.empty() ? 1 : spacing[axis];
     }
     const auto origin = header.numbers({"Offset", "Position", "Origin"}, axes);
+    if (spacing.empty() && matrix.empty() && origin.empty()) return;
     settle_place(VolumeLayout::flipped(vector_at(origin, 0, axes)), steps);
     if (spacing.size() > 3 && spacing[3] > 0) layout.spacing[3] = spacing[3];
   }
@@ -79,13 +80,14 @@ std::string metaimage_header(const VolumeLayout& layout, Scalar scalar,
         fmt::format(" {}", fmt::join(scaled(VolumeLayout::flipped(axis), 1, sides.size()), " "));
   }
   if (layout.has_fourth_axis) matrix += " 0 0 0 1";
+  const std::string place = fmt::format(
+      "TransformMatrix ={}\nOffset = {}\nElementSpacing = {}\n", matrix,
+      fmt::join(scaled(VolumeLayout::flipped(layout.origin), layout.unit_in_mm, sides.size()), " "),
+      fmt::join(spacing_in_mm(layout), " "));
   return fmt::format(
       "ObjectType = Image\nNDims = {}\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"
-      "CompressedData = False\nTransformMatrix ={}\nOffset = {}\nElementSpacing = {}\n"
-      "DimSize = {}\nElementType = {}\nElementDataFile = {}\n",
-      sides.size(), matrix,
-      fmt::join(scaled(VolumeLayout::flipped(layout.origin), layout.unit_in_mm, sides.size()), " "),
-      fmt::join(spacing_in_mm(layout), " "), fmt::join(sides, " "),
+      "CompressedData = False\n{}DimSize = {}\nElementType = {}\nElementDataFile = {}\n",
+      sides.size(), layout.has_spacing ? place : "", fmt::join(sides, " "),
       type_names.at(static_cast<std::size_t>(scalar)), data_file.empty() ? "LOCAL" : data_file);
 }
 

@@ -22,13 +22,13 @@ Packing packing_of(const fs::path& file) {
 }
 
 fs::path image_of(const fs::path& header) {
-  if (header.extension() != ".hdr" && header.extension() != ".HDR") return {};
-  fs::path name =
-      header.filename().replace_extension(header.extension() == ".hdr" ? ".img" : ".IMG");
-  if (!exists(header.parent_path() / name) && exists(header.parent_path() / name += ".gz")) {
-    name += ".gz";
-  }
-  return data_file_beside(header, name);
+  fs::path name = header.extension() == ".gz" ? header.stem() : header.filename();
+  if (name.extension() != ".hdr" && name.extension() != ".HDR") return {};
+  name.replace_extension(name.extension() == ".hdr" ? ".img" : ".IMG");
+  const fs::path packed = name.string() + ".gz";
+  return data_file_beside(
+      header, !exists(header.parent_path() / name) && exists(header.parent_path() / packed) ? packed
+                                                                                            : name);
 }
 
 class NiftiReader final : public StreamedReader {
@@ -63,7 +63,11 @@ class NiftiReader final : public StreamedReader {
     }
     settle_shape(sides);
     layout.has_spacing = true;
-    if (NIFTI_VERSION(header) != 0) read_place(header);
+    if (NIFTI_VERSION(header) != 0) {
+      read_place(header);
+    } else {
+      layout.axes[1] = {0, 1, 0};  // Analyze's rows run from back to front.
+    }
 
     const fs::path image = image_of(file);
     VoxelData data{image.empty() ? file : image};
@@ -175,7 +179,7 @@ std::string nifti_header(const VolumeLayout& layout, Scalar scalar, bool second_
 }
 
 HEADRACE_PLUGIN(volume, registry) {
-  Format format = volume_format<NiftiReader>("nifti", {".hdr", ".nii", ".nii.gz"});
+  Format format = volume_format<NiftiReader>("nifti", {".hdr", ".hdr.gz", ".nii", ".nii.gz"});
   format.data_file = image_of;
   registry.add(format);
 }

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <iomanip>
 
 #include "volume/formats/headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
@@ -78,18 +79,37 @@ class NrrdReader final : public StreamedReader {
     const bool starts_in_space = kinds.empty() || kinds.starts_with("domain") ||
                                  kinds.starts_with("space") || kinds.starts_with("???") ||
                                  kinds.starts_with("none");
-    if (directions.starts_with("none") || !starts_in_space) {
-      throw Error("its first axis holds several values of a voxel; only a fourth axis may");
+    if (directions.find("none(") != std::string::npos || !starts_in_space) {
+      throw Error("an axis that is not in space comes before one that is; it must be the last");
     }
+    std::vector<std::string> units;
+    std::istringstream words(header.text({"space units", "units"}));
+    for (std::string unit; units.size() < 3 && words >> std::quoted(unit);) units.push_back(unit);
+    for (const std::string& unit : units) {
+      layout.unit_in_mm = millimetres_in(units[0]);
+      if (millimetres_in(unit) != layout.unit_in_mm) throw Error("its axes have different units");
+    }
+    if (directions.empty()) return read_spacings(header, axes);
+    read_directions(header, std::ranges::count(directions, '('));
+  }
+
+  /// An axis's least position is its first cell's edge, unless the samples are nodes.
+  void read_spacings(const TextHeader& header, std::size_t axes) {
     const std::vector<double> spacings = header.numbers({"spacings"}, axes);
-    for (std::size_t axis = 0; axis < min<std::size_t>(spacings.size(), 4); ++axis) {
+    const std::vector<double> mins = header.numbers({"axis mins"}, axes);
+    if (spacings.empty()) return;
+    const double inset = header.word({"centerings", "centers"}).starts_with("node") ? 0 : 0.5;
+    std::array<Vector, 3> steps = layout.axes;
+    Vector origin{};
+    for (std::size_t axis = 0; axis < min<std::size_t>(axes, 3); ++axis) {
       if (!std::isnormal(spacings[axis])) continue;
-      layout.spacing[axis] = std::abs(spacings[axis]);
-      layout.has_spacing = true;
+      steps[axis][axis] *= spacings[axis];
+      if (!mins.empty() && std::isfinite(mins[axis])) {
+        origin[axis] = mins[axis] + inset * spacings[axis];
+      }
     }
-    const std::string units = header.word({"space units", "units"});
-    if (!units.empty()) layout.unit_in_mm = millimetres_in(units.substr(1, units.find('"', 1) - 1));
-    if (!directions.empty()) read_directions(header, std::ranges::count(directions, '('));
+    settle_place(VolumeLayout::flipped(origin), steps);
+    if (axes > 3 && spacings[3] > 0) layout.spacing[3] = spacings[3];
   }
 
   /// A space with no name, or with no patient in it, is taken as LPS, as ITK does.
@@ -127,7 +147,7 @@ std::string place_lines(const VolumeLayout& layout) {
   for (int axis = 0; axis < 3; ++axis) {
     lines += fmt::format(" {}", in_lps(layout.axes[axis], layout.spacing[axis]));
   }
-  if (axes == 4) lines += fmt::format(" (0,0,0,{})", layout.spacing[3]);
+  if (axes == 4) lines += fmt::format(" (0,0,0,{})", spacing_in_mm(layout)[3]);
   return fmt::format("{}\nspace origin: {}\n", lines, in_lps(layout.origin, 1));
 }
 
@@ -139,11 +159,7 @@ std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::st
                                  type_names.at(static_cast<std::size_t>(scalar)).first,
                                  sides.size(), fmt::join(sides, " "),
                                  fmt::join(std::vector<std::string>(sides.size(), "domain"), " "));
-  if (layout.has_place) {
-    text += place_lines(layout);
-  } else if (layout.has_spacing) {
-    text += fmt::format("spacings: {}\n", fmt::join(spacing_in_mm(layout), " "));
-  }
+  if (layout.has_spacing) text += place_lines(layout);
   text += "endian: little\nencoding: raw\n";
   return text + (data_file.empty() ? "\n" : fmt::format("data file: {}\n", data_file));
 }

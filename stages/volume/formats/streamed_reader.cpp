@@ -199,9 +199,6 @@ void StreamedReader::fail_short(std::uint64_t held, const char* verb) const {
 }
 
 fs::path data_file_beside(const fs::path& header, const std::string& name) {
-  if (name.starts_with("LIST") || name.find('%') != std::string::npos) {
-    throw Error("the header spreads its data over several files, which is not supported");
-  }
   fs::path file = header.parent_path() / name;
   std::error_code error;
   const fs::path below =
@@ -210,6 +207,9 @@ fs::path data_file_beside(const fs::path& header, const std::string& name) {
     throw Error(fmt::format("its data file {:.200} lies outside the header's own folder", name));
   }
   if (!fs::is_regular_file(file, error)) {
+    if (name.starts_with("LIST") || name.find('%') != std::string::npos) {
+      throw Error("the header spreads its data over several files, which is not supported");
+    }
     throw Error(fmt::format("its data file {:.200} is missing, or is not a regular file", name));
   }
   return file;

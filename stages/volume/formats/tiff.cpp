@@ -9,6 +9,7 @@
 #include <map>
 
 #include "volume/formats/headers.hpp"
+#include "volume/formats/stack_notes.hpp"
 
 namespace headrace::volume {
 namespace {
@@ -175,7 +176,11 @@ class TiffReader final : public VolumeReader {
         } while (files_.size() == 1 && tiff.turn());
       });
     }
-    read_imagej(TiffFile(files_.front()), pages);
+    const TiffFile first(files_.front());
+    settle(StackNotes(first.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
+                      first.field<float>(TIFFTAG_XRESOLUTION, 1),
+                      first.field<float>(TIFFTAG_YRESOLUTION, 1)),
+           pages);
   }
 
   StoredSlice next() override {
@@ -194,43 +199,22 @@ class TiffReader final : public VolumeReader {
     headrace::naming(file.filename(), files_.size() > 1, work);
   }
 
-  /// ImageJ's description is the only usual place for a stack's spacing and its fourth axis.
-  void read_imagej(const TiffFile& tiff, std::int64_t pages) {
-    const char* own = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, "");
-    const std::string text = std::string_view(own).starts_with("ImageJ=") ? own : "";
-    const auto value = [&](const char* key) {
-      const std::size_t at = text.find(fmt::format("\n{}=", key));
-      return at == std::string::npos ? "" : text.substr(at + std::strlen(key) + 2);
-    };
-    const auto number = [&](const char* key, double fallback) {
-      return value(key).empty() ? fallback : std::strtod(value(key).c_str(), nullptr);
-    };
+  void settle(const StackNotes& notes, std::int64_t pages) {
     std::vector<std::int64_t> sides = {page_.width, page_.height, pages};
-    if (files_.size() == 1) {
-      if (number("channels", 1) != 1) throw Error("it has several channels; split them first");
-      const auto all = static_cast<double>(pages);
-      if (number("images", all) != all) {
-        throw Error(fmt::format("it has {} pages, and its description promises {}", pages,
-                                number("images", all)));
-      }
-      if (number("frames", 1) > 1 && number("slices", 1) > 1 &&
-          number("frames", 1) * number("slices", 1) == all) {
-        sides.back() = std::llround(number("slices", 1));
-        sides.push_back(pages / sides.back());
-      }
+    if (notes.channels != 1) throw Error("it has several channels; split them first");
+    if (files_.size() == 1 && notes.images > 0 && notes.images != static_cast<double>(pages)) {
+      throw Error(
+          fmt::format("it has {} pages, and its description promises {}", pages, notes.images));
+    }
+    if (files_.size() == 1 && notes.slices > 1 && notes.slices < notes.images) {
+      sides.back() = std::llround(notes.slices);
+      sides.push_back(pages / sides.back());
     }
     settle_shape(sides);
-    const Vector spacing = {1.0 / tiff.field<float>(TIFFTAG_XRESOLUTION, 1),
-                            1.0 / tiff.field<float>(TIFFTAG_YRESOLUTION, 1),
-                            std::abs(number("spacing", 1))};
-    const std::string unit = value("unit");
-    if (unit.empty() || unit.starts_with("pixel") ||
-        !std::isnormal(spacing[0] * spacing[1] * spacing[2])) {
-      return;
-    }
-    std::ranges::copy(spacing, layout.spacing.begin());
+    if (!std::isnormal(notes.spacing[0] * notes.spacing[1] * notes.spacing[2])) return;
+    std::ranges::copy(notes.spacing, layout.spacing.begin());
     layout.has_spacing = true;
-    layout.unit_in_mm = millimetres_in(unit.substr(0, unit.find('\n')));
+    layout.unit_in_mm = millimetres_in(notes.unit);
   }
 
   std::vector<fs::path> files_;
