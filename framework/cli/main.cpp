@@ -43,6 +43,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
   int run(int count, char** words) {
     if (count > 1 && words[1][0] != '-' && !commands_.contains(words[1])) {
       std::vector<std::string> names;
+      names.reserve(commands_.size());
       for (const auto& [name, command] : commands_) names.push_back(name);
       throw UsageError(unknown_name("command", words[1], names));
     }

@@ -27,6 +27,7 @@ class Graph {
       return;
     }
     std::vector<bool> bulky;
+    bulky.reserve(planned.inputs.size());
     for (const Link& link : planned.inputs) {
       bulky.push_back(plan.stages[link.stage].info->outputs[link.port].weight == Weight::bulky);
     }

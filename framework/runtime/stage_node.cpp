@@ -13,6 +13,7 @@ namespace {
 std::vector<Junction::Port> junction_ports(const PlannedStage& planned,
                                            const std::vector<bool>& bulky) {
   std::vector<Junction::Port> ports;
+  ports.reserve(planned.inputs.size());
   for (const Link& link : planned.inputs) {
     ports.push_back({link.single, bulky[ports.size()], link.holds_source});
   }

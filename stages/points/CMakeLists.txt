@@ -22,9 +22,9 @@ endif()
 headrace_add_plugin(points DIRECTORY ${plugin_directory} TOGETHER 6
   SOURCES coordinates.cpp crop.cpp distance.cpp load.cpp neighbours.cpp normals.cpp octree.cpp outliers.cpp
           pair_distances.cpp project.cpp raycast.cpp thin.cpp transform.cpp
-          pairs/on_gpu.cpp search/box_tree.cpp search/exact.cpp search/shifted.cpp
+          pairs/on_gpu.cpp search/box_tree.cpp search/exact.cpp search/on_gpu.cpp search/shifted.cpp
   CPU_SOURCES read.cpp read_coordinates.cpp viewpoints.cpp write.cpp write_histogram.cpp write_neighbours.cpp
-              write_pairs.cpp write_report.cpp write_views.cpp pairs/on_cpu.cpp ${laz_source}
+              write_pairs.cpp write_report.cpp write_views.cpp pairs/on_cpu.cpp search/on_cpu.cpp ${laz_source}
               formats/las.cpp formats/las_fitting.cpp formats/las_reader.cpp formats/las_writer.cpp
               formats/npy_reader.cpp formats/pcd_reader.cpp formats/plain_writers.cpp
               formats/ply_reader.cpp formats/ptx_reader.cpp formats/text_lines.cpp

@@ -24,7 +24,7 @@ inline std::optional<std::pair<std::string, std::string>> clash_of(const PointLa
   if (a.units != b.units && a.units != "unknown" && b.units != "unknown") {
     return std::pair(a.units, b.units);
   }
-  const std::pair systems(identity_of(a.coordinate_system), identity_of(b.coordinate_system));
+  std::pair systems(identity_of(a.coordinate_system), identity_of(b.coordinate_system));
   if (systems.first.empty() || systems.second.empty() || systems.first == systems.second) {
     return std::nullopt;
   }
@@ -61,8 +61,8 @@ inline void require_same_axes(const Coordinates& points, const Coordinates& othe
   require_comparable(points, others, name);
   if (!points.layout || !others.layout) return;
   const auto names = [](const Coordinates& of) {
-    std::vector<std::string> all;
-    for (int i = 0; i < of.dimensions; ++i) all.push_back(of.layout->fields.at(i).name);
+    std::vector<std::string> all(of.dimensions);
+    for (int i = 0; i < of.dimensions; ++i) all[i] = of.layout->fields.at(i).name;
     return all;
   };
   if (names(points) != names(others) && std::ranges::is_permutation(names(points), names(others))) {

@@ -147,7 +147,7 @@ class Bench:
                 lambda: sum(
                     torch.histc(torch.cdist(there[first : first + 4096], there[first:]), 256, 0, 2)
                     for first in range(0, 2**17, 4096)
-                ).cpu()  # type: ignore[attr-defined]
+                ).cpu()
             )
             print(f"  PyTorch: {2**17 * (2**17 + 4096) / 2e9 / seconds:.1f} G a second")
         stage = "use: points.pair_distances, with: {max_distance: 3}"

@@ -105,9 +105,8 @@ def main() -> None:
         ]:
             ours = stage_seconds(run, folder, stage)
             theirs = gpu_seconds(cupy, work, 1) if cupy else warm_median(work, 3)
-            print(
-                f"{stage.split(',')[0]}: {1e3 * ours:.3f} ms; the peer takes {1e3 * theirs:.2f} ms: {theirs / ours:.1f}x"
-            )
+            times = f"{1e3 * ours:.3f} ms; the peer takes {1e3 * theirs:.2f} ms"
+            print(f"{stage.split(',')[0]}: {times}: {theirs / ours:.1f}x")
         if arguments.large > 0:
             time_large(run, folder, arguments.large, arguments.device)
 

@@ -53,7 +53,8 @@ def nrrd(*lines, sizes="4 3 2"):
 
 
 def metaimage(data_file):
-    return f"NDims = 3\nDimSize = 4 3 2\nElementType = MET_SHORT\nElementDataFile = {data_file}\n".encode()
+    usual = "NDims = 3\nDimSize = 4 3 2\nElementType = MET_SHORT\n"
+    return f"{usual}ElementDataFile = {data_file}\n".encode()
 
 
 def write(name, data):
@@ -161,7 +162,8 @@ class Volumes(Case):
             "chain.yaml",
             b"stages:\n  r: {use: volume.read, with: {path: $input, slab: 1}}\n"
             b"  m: {use: volume.median, from: r}\n  g: {use: volume.gaussian, from: m}\n"
-            b"  c: {use: volume.clamp, from: g, with: {least: 9}}\n  w: {use: volume.write, from: c}\n",
+            b"  c: {use: volume.clamp, from: g, with: {least: 9}}\n"
+            b"  w: {use: volume.write, from: c}\n",
         )
         self.result("chain.yaml", write("a.nii", nifti()))
         self.result("volume-filter", "a.nii")
@@ -173,7 +175,8 @@ class Volumes(Case):
     def test_memory_does_not_grow_with_the_volume(self):
         write(
             "long.yaml",
-            b"stages:\n  r: {use: volume.read, with: {path: $input, shape: [512, 512, 2048], raw_type: uint8}}\n"
+            b"stages:\n  r: {use: volume.read, with: {path: $input, "
+            b"shape: [512, 512, 2048], raw_type: uint8}}\n"
             b"  g: {use: volume.gaussian, from: r}\n  s: {use: volume.slices, from: g}\n",
         )
         os.truncate(write("a.raw", b""), 2**29)

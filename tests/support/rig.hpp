@@ -51,12 +51,12 @@ class Rig {
 
   /// Adds `test.NAME`, for the CPU.
   template <class S, class... Arguments>
-  void add(const std::string& name, Arguments... arguments) {
+  void add(const std::string& name, const Arguments&... arguments) {
     stages_[name] = {[=] { return std::make_unique<S>(arguments...); }, false};
   }
   /// For both devices. The stage must not touch its buffers itself, unless the GPU is a pretence.
   template <class S, class... Arguments>
-  void add_for_gpu(const std::string& name, Arguments... arguments) {
+  void add_for_gpu(const std::string& name, const Arguments&... arguments) {
     stages_[name] = {[=] { return std::make_unique<S>(arguments...); }, true};
   }
 
@@ -79,7 +79,7 @@ void give_buffers(Batch& batch, std::size_t count);
 
 /// `T(arguments...)` with zeroed rows on the host.
 template <class T, class... Arguments>
-T make_batch(std::size_t count, Arguments... arguments) {
+T make_batch(std::size_t count, const Arguments&... arguments) {
   T batch(arguments...);
   give_buffers(batch, count);
   return batch;

@@ -257,8 +257,8 @@ TEST_CASE("a poster track does not stand in for the film") {
 }
 
 TEST_CASE("a file that is cut between two packets is damaged, and one with longer sound is not") {
-  for (const std::string name :
-       {"cut.mp4", "cut.avi", "cut.flv", "cut.mkv", "cut.mxf", "cut.y4m"}) {
+  for (const char* kind : {"mp4", "avi", "flv", "mkv", "mxf", "y4m"}) {
+    const std::string name = fmt::format("cut.{}", kind);
     CAPTURE(name);
     const bool is_raw = name == "cut.y4m";
     const char* sound = name == "cut.mxf" ? "-f lavfi -i sine=r=48000:d=4" : "-f lavfi -i sine=d=7";

@@ -38,7 +38,7 @@ struct Sample {
   }
 
   template <class Result>
-  void run(const std::string& stage, std::function<void(const Result&)> look) const {
+  void run(const std::string& stage, const std::function<void(const Result&)>& look) const {
     const auto first = cut_up(a, shape[2], slab);
     const auto second = cut_up(b, shape[2], slab);
     Rig rig;

@@ -29,7 +29,10 @@ class FewCandidates {
  public:
   static constexpr int capacity = 8;
 
-  HEADRACE_ANYWHERE explicit FewCandidates(std::span<Neighbour> answer) : answer_(answer) {
+  HEADRACE_ANYWHERE FewCandidates(std::span<Neighbour> answer, Neighbour* /*heap*/, int /*stride*/)
+      : answer_(answer) {}
+
+  HEADRACE_ANYWHERE void clear() {
     for (int i = 0; i < capacity; ++i) list_[i].distance = i < unused() ? -1 : HUGE_VAL;
   }
 
@@ -66,12 +69,14 @@ class FewCandidates {
   Neighbour list_[capacity];
 };
 
-/// A heap with the furthest on top. Its entries lie `stride` apart, and may be the answer's own.
+/// A heap with the furthest on top. Its entries lie `stride` apart, in the answer's own memory
+/// unless it is given other room.
 class ManyCandidates {
  public:
   /// Goes on with the heap that is there.
-  HEADRACE_ANYWHERE ManyCandidates(std::span<Neighbour> answer, Neighbour* heap, int stride)
-      : answer_(answer), heap_(heap), stride_(stride) {}
+  HEADRACE_ANYWHERE ManyCandidates(std::span<Neighbour> answer, Neighbour* heap = nullptr,
+                                   int stride = 1)
+      : answer_(answer), heap_(heap != nullptr ? heap : answer.data()), stride_(stride) {}
 
   HEADRACE_ANYWHERE void clear() {
     for (int i = 0; i < size(); ++i) at(i) = Neighbour();

@@ -47,7 +47,7 @@ struct OfferWindow {
   HEADRACE_ANYWHERE void operator()(std::size_t place) const {
     if (all.rows[place] < first_query) return;
     const std::span<Neighbour> known = answers.of(all.rows[place] - first_query);
-    ManyCandidates candidates(known, known.data(), 1);
+    ManyCandidates candidates(known);
     Horizon horizon{most_squared};
     horizon.narrow_to(candidates.last());
     const std::size_t rank =
@@ -95,7 +95,7 @@ void find(Context& context, const Question& question, const Shifting& shifting,
   }
   const auto finish = [=] HEADRACE_ANYWHERE(std::size_t row) {
     rows[row] = static_cast<std::uint32_t>(row);
-    ManyCandidates(answers.of(row), answers.of(row).data(), 1).finish();
+    ManyCandidates(answers.of(row)).finish();
   };
   for_each(context, rows.size(), finish, 4096);
   take(answers);

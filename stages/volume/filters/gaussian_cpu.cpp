@@ -1,5 +1,6 @@
 // Along each axis the work is a weighted sum of rows: of slices, of rows, or of one row shifted.
 #include <algorithm>
+#include <numeric>
 
 #include "volume/filters/filters.hpp"
 
@@ -74,11 +75,11 @@ void along_y_and_x(const Surroundings& grid, const Weights& x, const Weights& y,
   std::vector<float> copy(grid.slice_size);
   std::vector<float> padded(grid.width + 2 * x.radius);
   std::vector<const float*> rows;
-  std::vector<const float*> shifts;
+  std::vector<const float*> shifts(x.taps());
   for (int i = -y.radius; i < grid.height + y.radius; ++i) {
     rows.push_back(&copy[reflected(i, grid.height) * grid.pitch]);
   }
-  for (int i = 0; i < x.taps(); ++i) shifts.push_back(&padded[i]);
+  std::iota(shifts.begin(), shifts.end(), padded.data());
   const auto row = std::span(padded).subspan(x.radius, grid.width);
   for (std::size_t z = first; z < end; ++z) {
     std::copy_n(to + z * grid.slice_size, grid.slice_size, copy.begin());
