@@ -85,6 +85,7 @@ class Neighbours(Case):
             ("again.csv", "Unnamed: 0,a,b\n0,0.5,0.5\n1,1.5,2.5\n", 5),
             ("r.txt", '"x" "y"\n"1" 0 0\n"2" 1 2\n', 5),
             ("r.csv", '"X","x","y"\n1,0,0\n9,1,2\n', 5),
+            ("titled.csv", "Site 4,\n,\na,b\n0,0\n1,2\n", 5),
             ("ids.txt", "id x y\n1 0 0\n9 1 2\n", 5),
             ("indented.xyz", "\t0\t0\t0\n\t1\t1\t2\n", 6),
             ("whole.csv", "2,0.5,0.5,0\n1,1.5,1.5,1\n", 4),

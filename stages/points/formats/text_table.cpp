@@ -64,11 +64,12 @@ Names axis_names(std::string_view line, std::size_t least_axes) {
   return {};
 }
 
-/// Whether it is a row with gaps: several cells, none of which is a word.
-bool has_no_words(std::string_view line) {
+/// Whether it is a row under that header, though it may have gaps: no cell is a word.
+bool is_row_under(std::string_view header, std::string_view line) {
   return std::ranges::any_of(dialects, [&](const Dialect& dialect) {
     const auto cells = dialect.split(line);
-    return cells.size() > 1 && std::ranges::all_of(cells, [&](std::string_view cell) {
+    return cells.size() > 1 && cells.size() == split_names(header, dialect.separator).size() &&
+           std::ranges::all_of(cells, [&](std::string_view cell) {
              return is_missing(cell) || dialect.number(cell);
            });
   });
@@ -237,8 +238,7 @@ TextTable find_table(const RandomFile& file, bool is_plain) {
     const Shape shape = is_comment(*line) ? Shape() : shape_of(*line);
     if (is_count(*line)) {
       table.first_count = whole_number(trimmed(*line), lines);
-    } else if ((is_plain && !title.empty() && has_no_words(*line) &&
-                !is_counting(*line, shape.dialect, 0)) ||
+    } else if ((is_plain && is_row_under(title, *line) && !is_counting(*line, shape.dialect, 0)) ||
                (names.empty() ? starts_table(*line, shape, lines, least_axes)
                               : shape.numbers > 0)) {
       name_columns(table, Lines(file, table.offset, table.lines_before, lines.keep()), names, title,
