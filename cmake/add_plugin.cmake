@@ -8,7 +8,16 @@
 #
 # nvcc takes seconds to start on a file, so TOGETHER has it compile that many as one. They then share
 # their unnamed namespaces, and those with kernels must all lie in one enclosing namespace.
-function(headrace_add_plugin name)
+macro(headrace_add_plugin)
+  # A language cannot be enabled within a function.
+  if(NOT DEFINED HEADRACE_WITH_CUDA)
+    include(${headrace_cmake_folder}/cuda.cmake)
+  endif()
+  headrace_declare_plugin(${ARGV})
+endmacro()
+set(headrace_cmake_folder ${CMAKE_CURRENT_LIST_DIR} CACHE INTERNAL "")
+
+function(headrace_declare_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 plugin "" "DIRECTORY;TOGETHER" "SOURCES;CPU_SOURCES;LIBRARIES;CPU_LIBRARIES")
   if(NOT plugin_DIRECTORY)
     set(plugin_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

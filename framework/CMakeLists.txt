@@ -16,9 +16,9 @@ add_library(headrace_library SHARED
   runtime/neighbours.cpp runtime/node.cpp runtime/session.cpp runtime/source_node.cpp
   runtime/stage_node.cpp)
 add_library(headrace::headrace ALIAS headrace_library)
-set_target_properties(headrace_library PROPERTIES OUTPUT_NAME headrace)
+set_target_properties(headrace_library PROPERTIES OUTPUT_NAME headrace EXPORT_NAME headrace)
 target_compile_features(headrace_library PUBLIC cxx_std_20)
-target_include_directories(headrace_library PUBLIC include PRIVATE .)
+target_include_directories(headrace_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include> PRIVATE .)
 target_compile_definitions(headrace_library PRIVATE
   HEADRACE_VERSION="${PROJECT_VERSION}" HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
 target_link_libraries(headrace_library PRIVATE
@@ -37,14 +37,18 @@ target_include_directories(headrace_internals INTERFACE .)
 target_link_libraries(headrace_internals INTERFACE headrace_library fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(headrace
-  cli/check.cpp cli/explain.cpp cli/info.cpp cli/installation.cpp cli/main.cpp cli/pipelines.cpp
-  cli/progress_bar.cpp cli/run.cpp cli/stages.cpp)
+  cli/check.cpp cli/doctor.cpp cli/explain.cpp cli/info.cpp cli/installation.cpp cli/main.cpp
+  cli/new_plugin.cpp cli/pipelines.cpp cli/progress_bar.cpp cli/run.cpp cli/schema.cpp cli/stages.cpp)
+add_executable(headrace::program ALIAS headrace)
+set_target_properties(headrace PROPERTIES EXPORT_NAME program)
 target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(headrace PRIVATE headrace_internals CLI11::CLI11)
 
 add_executable(headrace-manifest pipeline/manifest_tool.cpp)
 add_executable(headrace::manifest ALIAS headrace-manifest)
+set_target_properties(headrace-manifest PROPERTIES EXPORT_NAME manifest)
 target_link_libraries(headrace-manifest PRIVATE headrace_internals)
 
-install(TARGETS headrace headrace_library RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS headrace headrace_library EXPORT headrace-targets RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
+install(TARGETS headrace-manifest EXPORT headrace-targets RUNTIME DESTINATION libexec)
 install(DIRECTORY include/headrace DESTINATION include)

@@ -28,6 +28,7 @@ struct Arguments {
   std::string subject;  ///< The stage, pipeline or file that is asked about.
   std::string format = "text";
   bool json = false;
+  bool markdown = false;
 };
 
 int run_command(const Arguments& arguments);
@@ -36,5 +37,8 @@ int explain_command(const Arguments& arguments);
 int stages_command(const Arguments& arguments);
 int pipelines_command(const Arguments& arguments);
 int info_command(const Arguments& arguments);
+int schema_command(const Arguments& arguments);
+int doctor_command(const Arguments& arguments);
+int new_plugin_command(const Arguments& arguments);
 
 }  // namespace headrace

@@ -13,9 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// From the program's own place, so that a prefix can be moved.
-fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
-
 int gpu_index(const std::string& request) {
   if (request == "auto" || request == "cuda") return 0;
   const std::string_view lead = "cuda:";
@@ -30,6 +27,8 @@ int gpu_index(const std::string& request) {
 }
 
 }  // namespace
+
+fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
 void add_plugins(Catalog& catalog, const Arguments& arguments) {
   catalog.add_folder(prefix() / "lib/headrace");

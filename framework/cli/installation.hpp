@@ -7,6 +7,9 @@
 
 namespace headrace {
 
+/// From the program's own place, so that a prefix can be moved.
+std::filesystem::path prefix();
+
 /// The installed plugins, and those of HEADRACE_PLUGIN_PATH and `--plugin-path`.
 void add_plugins(Catalog& catalog, const Arguments& arguments);
 

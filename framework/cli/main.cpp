@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/man_page.hpp"
 
 namespace headrace {
 namespace {
@@ -29,8 +30,10 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     add_device(explain);
     explain.add_option("--format", arguments_.format, "How to draw it")
         ->check(CLI::IsMember({"text", "dot", "mermaid"}));
-    add("stages", "List the stages, or describe one", stages_command, "headrace stages video.otsu")
-        .add_option("NAME", arguments_.subject, "A stage");
+    CLI::App& stages = add("stages", "List the stages, or describe one", stages_command,
+                           "headrace stages video.otsu");
+    stages.add_option("NAME", arguments_.subject, "A stage");
+    stages.add_flag("--markdown", arguments_.markdown, "Describe them all, as a reference page");
     add("pipelines", "List the installed pipelines, or print one", pipelines_command,
         "headrace pipelines shots >night.yaml")
         .add_option("NAME", arguments_.subject, "An installed pipeline");
@@ -38,9 +41,21 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
         add("info", "Describe a data file", info_command, "headrace info film.mp4 --json");
     info.add_option("FILE", arguments_.subject, "The file")->required();
     info.add_flag("--json", arguments_.json, "Print JSON");
+    add("schema", "Print the JSON Schema of pipeline files, for editors", schema_command,
+        "headrace schema >headrace.schema.json");
+    add("doctor", "Show the GPU, driver, decoders, plugins and formats", doctor_command,
+        "headrace doctor");
+    add("new-plugin", "Write a folder with a stage, a pipeline and a test", new_plugin_command,
+        "headrace new-plugin tint")
+        .add_option("NAME", arguments_.subject, "The plugin's name, and its folder's")
+        ->required();
   }
 
   int run(int count, char** words) {
+    if (count == 2 && words[1] == std::string_view("--man-page")) {
+      write_man_page(std::cout, app_);
+      return 0;
+    }
     if (count > 1 && words[1][0] != '-' && !commands_.contains(words[1])) {
       std::vector<std::string> names;
       names.reserve(commands_.size());

@@ -100,6 +100,7 @@ class BatchRun {
                       settings_.dry_run ? "to do" : "done", tally[Outcome::Kind::up_to_date],
                       tally[Outcome::Kind::failed]));
     }
+    if (!quiet_) name_slowest_stage();
     return tally[Outcome::Kind::failed];
   }
 
@@ -122,6 +123,9 @@ class BatchRun {
       say(fmt::format("{}: {}", name, outcome.reason));
       return outcome.kind;
     }
+    for (const StageReport& stage : outcome.report.stages) {
+      stage_seconds_[stage.name] += stage.seconds;
+    }
     for (const Warning& warning : outcome.report.warnings) {
       say(fmt::format(
           "{}: {}{}", name, warning.message,
@@ -132,6 +136,20 @@ class BatchRun {
                       outcome.folder.string()));
     }
     return outcome.kind;
+  }
+
+  /// A source's time runs from start to end, waits included, so it is named only if no other stage
+  /// accounts for half of that.
+  void name_slowest_stage() const {
+    std::array<std::pair<double, const PlannedStage*>, 2>
+        slowest{};  // Of the others, and of sources.
+    for (const PlannedStage& stage : plan_.stages) {
+      if (!stage_seconds_.contains(stage.name)) return;
+      auto& own = slowest.at(stage.inputs.empty() ? 1 : 0);
+      if (stage_seconds_.at(stage.name) >= own.first) own = {stage_seconds_.at(stage.name), &stage};
+    }
+    const auto [seconds, stage] = slowest.at(2 * slowest[0].first > slowest[1].first ? 0 : 1);
+    say(fmt::format("Slowest stage: {} ({}), {:.2f} s", stage->name, stage->info->name, seconds));
   }
 
   RunReport run_job(const Job& job) {
@@ -166,6 +184,7 @@ class BatchRun {
   ChosenDevice device_;
   Engine engine_;
   std::string unit_;
+  std::map<std::string, double> stage_seconds_;
 };
 
 }  // namespace

@@ -14,13 +14,25 @@ std::string devices_of(const StageInfo& stage) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+std::string type_of(const PortInfo& port) {
+  if (port.gives == Gives::once) return port.types.front() + ", once";
+  return port.need == Need::any_order
+             ? port.types.front()
+             : fmt::format("{}, {}", port.types.front(), name_of(port.need));
+}
+
+std::string values_of(const OptionSpec& option) {
+  const std::string fallback = option.fallback ? to_text(*option.fallback) : "";
+  return fmt::format("Takes {}; {}", accepted_values(option),
+                     !option.fallback
+                         ? "required"
+                         : (fallback.empty() ? "optional" : "the default is " + fallback));
+}
+
 void print_ports(const char* heading, const std::vector<PortInfo>& ports, const Catalog& catalog) {
   if (!ports.empty()) fmt::print("\n{}\n", heading);
   for (const PortInfo& port : ports) {
-    std::string manner =
-        port.need == Need::any_order ? "" : fmt::format(", {}", name_of(port.need));
-    if (port.gives == Gives::once) manner = ", once";
-    fmt::print("  {:12} {}{}\n  {:12} {}\n", port.name, port.types.front(), manner, "",
+    fmt::print("  {:12} {}\n  {:12} {}\n", port.name, type_of(port), "",
                catalog.type_summary(port.types.front()));
   }
 }
@@ -31,12 +43,23 @@ void print_stage(const StageInfo& stage, const Catalog& catalog) {
   print_ports("Outputs", stage.outputs, catalog);
   if (!stage.options.empty()) fmt::print("\nOptions\n");
   for (const OptionSpec& option : stage.options) {
-    fmt::print(
-        "  {:12} {}\n  {:12} Takes {}; {}\n", option.name, option.help, "", accepted_values(option),
-        !option.fallback
-            ? "required"
-            : (to_text(*option.fallback).empty() ? "optional"
-                                                 : "the default is " + to_text(*option.fallback)));
+    fmt::print("  {:12} {}\n  {:12} {}\n", option.name, option.help, "", values_of(option));
+  }
+}
+
+void print_reference(const Catalog& catalog) {
+  fmt::print("# Stage reference\n\n`headrace stages --markdown` writes this page.\n");
+  for (const StageInfo* stage : catalog.stages()) {
+    fmt::print("\n## {}\n\n{}. Runs on {}.\n\n", stage->name, stage->summary, devices_of(*stage));
+    for (const PortInfo& port : stage->inputs) {
+      fmt::print("- Input `{}`: {}\n", port.name, type_of(port));
+    }
+    for (const PortInfo& port : stage->outputs) {
+      fmt::print("- Output `{}`: {}\n", port.name, type_of(port));
+    }
+    for (const OptionSpec& option : stage->options) {
+      fmt::print("- `{}`: {}. {}.\n", option.name, option.help, values_of(option));
+    }
   }
 }
 
@@ -45,6 +68,10 @@ void print_stage(const StageInfo& stage, const Catalog& catalog) {
 int stages_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments);
+  if (arguments.markdown) {
+    print_reference(catalog);
+    return 0;
+  }
   if (arguments.subject.empty()) {
     for (const StageInfo* stage : catalog.stages()) {
       fmt::print("{:23} {:10} {}\n", stage->name, devices_of(*stage), stage->summary);

@@ -64,6 +64,15 @@ std::vector<std::string> Catalog::stage_names() const {
   return names;
 }
 
+std::vector<PluginPlace> Catalog::plugins() const {
+  std::vector<PluginPlace> places;
+  places.reserve(plugins_.size());
+  for (const auto& [name, plugin] : plugins_) {
+    places.push_back({name, plugin.folder, &plugin.manifest});
+  }
+  return places;
+}
+
 const StageInfo* Catalog::find_stage(std::string_view name) const {
   const auto plugin = plugins_.find(name.substr(0, name.find('.')));
   return plugin == plugins_.end() ? nullptr : find_named(plugin->second.manifest.stages, name);

@@ -12,6 +12,12 @@ namespace headrace {
 
 /// Reads manifests, and loads a library only when something in it is first needed.
 /// Add everything first; the const members are then safe on any thread.
+struct PluginPlace {
+  std::string name;
+  std::filesystem::path folder;
+  const Manifest* manifest;
+};
+
 class Catalog {
  public:
   void add_folder(const std::filesystem::path& folder);
@@ -21,6 +27,7 @@ class Catalog {
 
   std::vector<const StageInfo*> stages() const;
   std::vector<std::string> stage_names() const;
+  std::vector<PluginPlace> plugins() const;
   const StageInfo* find_stage(std::string_view name) const;
   std::string type_summary(const std::string& name) const;
   /// The installed ones, by name.

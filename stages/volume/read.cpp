@@ -109,7 +109,9 @@ struct Read : Source {
   void produce(Feed& feed) const override {
     const std::unique_ptr<VolumeReader> reader = open(feed, path);
     const auto layout = std::make_shared<const VolumeLayout>(reader->layout);
-    if (!like.all().empty()) require_same_grid(*layout, open(feed, like)->layout);
+    if (!like.all().empty()) {
+      require_same_grid(*layout, naming(*like, true, [&] { return open(feed, like)->layout; }));
+    }
     if (reader->scouts_left_out > 0) {
       feed.warn("scout_images", "scout images and other files that are no slices were left out",
                 reader->scouts_left_out);

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from program import PROGRAM, Case, cuts, ffmpeg, load, main, repeated, two_shots
+from program import PROGRAM, PROJECT, Case, cuts, ffmpeg, load, main, repeated, two_shots
 
 OTSU = """description: Otsu threshold of every frame
 params:
@@ -70,7 +70,7 @@ class Commands(Case):
             self.assertEqual(places, ["bad.yaml:3:20:", "bad.yaml:7:49:"])
 
     def test_looking_at_pipelines_loads_no_plugin(self):
-        for command in ["check", "shots-otsu"], ["explain", "shots-otsu"], ["stages"]:
+        for command in ["check", "shots-otsu"], ["explain", "shots-otsu"], ["stages"], ["schema"]:
             loaded = self.headrace(*command, env={**os.environ, "LD_DEBUG": "files"}).stderr
             self.assertIn("libheadrace.so", loaded)
             self.assertNotIn("video.c", loaded)
@@ -109,6 +109,60 @@ class Commands(Case):
         self.headrace(
             "stages", "film.invert", env={**os.environ, "HEADRACE_PLUGIN_PATH": str(folder)}
         )
+
+    def test_the_stage_reference_is_up_to_date(self):
+        found = self.headrace("stages", "--markdown").stdout
+        if "cuda" not in found:
+            self.skipTest("this build is for the CPU alone")
+        self.assertEqual(found, (PROJECT / "docs/stages.md").read_text())
+
+    def test_a_run_ends_by_naming_its_slowest_stage(self):
+        Path("a.nrrd").write_bytes(
+            b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 99 99 99\nencoding: raw\n\n"
+            + bytes(99**3)
+        )
+        command = "run", "volume-filter", "a.nrrd", "--device", "cpu"
+        said = self.headrace(*command).stderr.splitlines()[-1]
+        stages = [
+            stage["name"] for stage in load("results/a.nrrd.volume-filter/run.json")["stages"]
+        ]
+        self.assertRegex(said, rf"^Slowest stage: ({'|'.join(stages)}) \(volume")
+        self.assertNotIn("Slowest", self.headrace(*command).stderr)
+
+    def test_a_plugin_that_cannot_be_used_gets_advice(self):
+        self.assertIn(".nii.gz", self.headrace("doctor").stdout)
+        for copy in "a", "b":
+            shutil.copytree(PREFIX / "lib/headrace-tests", copy)
+        both = "--plugin-path", "a", "--plugin-path", "b"
+        self.assertIn("rename or remove one", self.headrace("stages", *both, status=2).stderr)
+        os.remove("a/film.cpu.so")
+        self.assertIn("install what it needs", self.headrace("doctor", *both[:2], status=1).stdout)
+        Path("b/film.plugin.json").write_text(json.dumps({**load("b/film.plugin.json"), "abi": 0}))
+        self.assertIn(
+            "another Headrace release", self.headrace("stages", *both[2:], status=2).stderr
+        )
+
+    def test_a_new_plugin_takes_a_free_name_and_folder(self):
+        self.headrace("new-plugin", "tint")
+        self.assertIn("use: tint.invert", Path("tint/pipeline.yaml").read_text())
+        self.assertLessEqual(len(Path("tint/invert.cpp").read_text().splitlines()), 25)
+        for name, cause in ("tint", "exists"), ("video", "another name"), ("a b", "letters"):
+            self.assertIn(cause, self.headrace("new-plugin", name, status=2).stderr)
+
+    def test_bash_completes_commands_options_and_names(self):
+        for line, expected in [
+            ("sch", "schema"),
+            ("run --dry", "--dry-run"),
+            ("check volume-f", "volume-filter"),
+            ("stages volume.med", "volume.median"),
+        ]:
+            words = ["headrace", *line.split()]
+            script = (
+                f"source {PROJECT}/packaging/headrace.bash; COMP_WORDS=({' '.join(words)});"
+                f"COMP_CWORD={len(words) - 1}; _headrace {PROGRAM} {words[-1]} {words[-2]};"
+                "echo -n ${COMPREPLY[*]}"
+            )
+            self.assertEqual(self.headrace("-c", script, program="bash").stdout, expected)
 
     def test_a_moved_prefix_runs(self):
         for part in "lib", "share":

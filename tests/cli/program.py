@@ -10,6 +10,7 @@ from pathlib import Path
 
 PROGRAM = str(Path(os.environ["HEADRACE"]).resolve())
 DEVICE = os.environ.get("HEADRACE_TEST_DEVICE", "cpu")
+PROJECT = Path(__file__).resolve().parents[2]
 SKIPPED = 77
 
 
@@ -78,6 +79,14 @@ class Case(unittest.TestCase):
         done = self.headrace("run", "shots-otsu", "--device", device, *arguments, status=status)
         self.assertEqual(done.stdout, "")
         return done.stderr.splitlines()
+
+
+def use_peers(error):
+    """For a test whose import failed: runs it again under HEADRACE_PEER_PYTHON, or skips it."""
+    if python := os.environ.pop("HEADRACE_PEER_PYTHON", None):
+        os.execv(python, [python, "-B", *sys.argv])
+    print("Skipped:", error)
+    sys.exit(SKIPPED)
 
 
 def main():

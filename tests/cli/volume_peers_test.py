@@ -5,10 +5,10 @@ HEADRACE_PEER_PYTHON names a Python that has them.
 
 import os
 import shutil
-import sys
+
 from pathlib import Path
 
-from program import SKIPPED, Case, load, main
+from program import Case, load, main, use_peers
 
 try:
     import nibabel
@@ -19,10 +19,7 @@ try:
     from scipy import ndimage
     from scipy.spatial.transform import Rotation
 except ImportError as error:
-    if python := os.environ.pop("HEADRACE_PEER_PYTHON", None):
-        os.execv(python, [python, "-B", *sys.argv])
-    print("Skipped:", error)
-    sys.exit(SKIPPED)
+    use_peers(error)
 
 VOXELS = np.random.default_rng(1).integers(-1000, 3000, (7, 9, 13)).astype(np.int16)
 TURN = Rotation.from_euler("xyz", [20, -35, 110], degrees=True).as_matrix()

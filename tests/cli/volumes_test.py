@@ -215,6 +215,8 @@ class Volumes(Case):
                 "volume-product", "a.nii", f"with={write('b.nii', other)}", "slab=1"
             )
             self.assertIn(f"the volumes differ in {message}", said)
+        said = self.refusal("volume-product", "a.nii", f"with={write('b.nii', b'words')}")
+        self.assertIn("b.nii: not a NIfTI file", said)
 
     def test_broken_files_and_settings_name_the_cause(self):
         write("secret.raw", SHORTS)
