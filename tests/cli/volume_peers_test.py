@@ -5,7 +5,6 @@ HEADRACE_PEER_PYTHON names a Python that has them.
 
 import os
 import shutil
-
 from pathlib import Path
 
 from program import Case, load, main, use_peers
