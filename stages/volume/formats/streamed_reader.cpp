@@ -8,6 +8,8 @@
 #include <charconv>
 #include <fstream>
 
+#include "volume/formats/header_fields.hpp"
+
 namespace headrace::volume {
 namespace {
 
@@ -190,12 +192,10 @@ StoredSlice StreamedReader::next() {
 }
 
 void StreamedReader::fail_short(std::uint64_t held, const char* verb) const {
-  throw Error(
-      fmt::format("the file is too short: the header promises {} voxels ({}), and {} {} {}",
-                  fmt::group_digits(layout.width() * layout.height() * layout.slices()),
-                  fmt::join(std::span(layout.shape).first(layout.has_fourth_axis ? 4 : 3), " x "),
-                  data_.file.filename().string(), verb,
-                  fmt::group_digits(held / size_of(data_.stored.scalar))));
+  throw Error(fmt::format("the file is too short: the header promises {} voxels ({}), and {} {} {}",
+                          fmt::group_digits(layout.width() * layout.height() * layout.slices()),
+                          fmt::join(sides_of(layout), " x "), data_.file.filename().string(), verb,
+                          fmt::group_digits(held / size_of(data_.stored.scalar))));
 }
 
 fs::path data_file_beside(const fs::path& header, const std::string& name) {

@@ -8,7 +8,7 @@
 #include <headrace/volume_reader.hpp>
 #include <map>
 
-#include "volume/formats/headers.hpp"
+#include "volume/formats/header_fields.hpp"
 #include "volume/formats/stack_notes.hpp"
 
 namespace headrace::volume {

@@ -1,0 +1,63 @@
+// Between a layout and the numbers that headers hold.
+#pragma once
+
+#include <headrace/error.hpp>
+#include <headrace/volumes.hpp>
+
+namespace headrace::volume {
+
+inline std::span<const std::size_t> sides_of(const VolumeLayout& layout) {
+  return std::span(layout.shape).first(layout.has_fourth_axis ? 4 : 3);
+}
+
+/// Of `size` numbers, which are 0 past the third.
+inline std::vector<double> scaled(const Vector& vector, double factor, std::size_t size) {
+  std::vector<double> numbers(size);
+  for (int i = 0; i < 3; ++i) numbers[i] = vector[i] * factor;
+  return numbers;
+}
+
+/// A unit that is not known is taken as the millimetre.
+inline double millimetres_in(std::string_view unit) {
+  if (unit == "um" || unit == "µm" || unit == "μm" || unit == "\\u00B5m" ||
+      unit.starts_with("micro")) {
+    return 1e-3;
+  }
+  for (const auto& [name, factor] :
+       {std::pair{"nm", 1e-6}, {"cm", 10}, {"inch", 25.4}, {"m", 1e3}}) {
+    if (unit == name) return factor;
+  }
+  return 1;
+}
+
+/// For each side; the fourth, if it is time, in seconds.
+inline std::vector<double> spacing_in_mm(const VolumeLayout& layout) {
+  std::vector<double> steps(layout.spacing.begin(),
+                            layout.spacing.begin() + sides_of(layout).size());
+  for (int axis = 0; axis < 3; ++axis) steps[axis] *= layout.unit_in_mm;
+  constexpr int nifti_milliseconds = 16;
+  constexpr int nifti_microseconds = 24;
+  if (steps.size() == 4 && layout.nifti_time_unit == nifti_milliseconds) steps[3] /= 1e3;
+  if (steps.size() == 4 && layout.nifti_time_unit == nifti_microseconds) steps[3] /= 1e6;
+  return steps;
+}
+
+/// The first three of `size` numbers from `first` on, with 0 for any that it lacks.
+inline Vector vector_at(const std::vector<double>& numbers, std::size_t first, std::size_t size) {
+  Vector vector{};
+  for (std::size_t i = 0; i < min<std::size_t>(size, 3) && first + i < numbers.size(); ++i) {
+    vector[i] = numbers[first + i];
+  }
+  return vector;
+}
+
+/// The first match in a table that has an entry for each `Scalar`, in their order.
+template <class Table, class Matches>
+Scalar scalar_in(const Table& table, Matches matches) {
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    if (matches(table[i])) return static_cast<Scalar>(i);
+  }
+  throw Error("the voxels' type is not supported; a voxel must be one integer or real number");
+}
+
+}  // namespace headrace::volume
