@@ -141,14 +141,19 @@ class BatchRun {
   /// A source's time runs from start to end, waits included, so it is named only if no other stage
   /// accounts for half of that.
   void name_slowest_stage() const {
-    std::array<std::pair<double, const PlannedStage*>, 2>
-        slowest{};  // Of the others, and of sources.
+    struct Slowest {
+      double seconds = 0;
+      const PlannedStage* stage = nullptr;
+    };
+    Slowest source;
+    Slowest other;
     for (const PlannedStage& stage : plan_.stages) {
       if (!stage_seconds_.contains(stage.name)) return;
-      auto& own = slowest.at(stage.inputs.empty() ? 1 : 0);
-      if (stage_seconds_.at(stage.name) >= own.first) own = {stage_seconds_.at(stage.name), &stage};
+      const double seconds = stage_seconds_.at(stage.name);
+      Slowest& of_its_kind = stage.inputs.empty() ? source : other;
+      if (seconds >= of_its_kind.seconds) of_its_kind = {seconds, &stage};
     }
-    const auto [seconds, stage] = slowest.at(2 * slowest[0].first > slowest[1].first ? 0 : 1);
+    const auto [seconds, stage] = 2 * other.seconds > source.seconds ? other : source;
     say(fmt::format("Slowest stage: {} ({}), {:.2f} s", stage->name, stage->info->name, seconds));
   }
 

@@ -10,14 +10,14 @@
 
 namespace headrace {
 
-/// Reads manifests, and loads a library only when something in it is first needed.
-/// Add everything first; the const members are then safe on any thread.
 struct PluginPlace {
   std::string name;
   std::filesystem::path folder;
   const Manifest* manifest;
 };
 
+/// Reads manifests, and loads a library only when something in it is first needed.
+/// Add everything first; the const members are then safe on any thread.
 class Catalog {
  public:
   void add_folder(const std::filesystem::path& folder);

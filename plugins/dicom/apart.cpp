@@ -49,7 +49,8 @@ std::string Apart::next() {
   if (std::fread(&envelope, sizeof(envelope), 1, results_) == 1) {
     std::string bytes(envelope.size, '\0');
     if (std::fread(bytes.data(), 1, bytes.size(), results_) == bytes.size()) {
-      return envelope.is_error == 0 ? bytes : throw Error(bytes);
+      if (envelope.is_error != 0) throw Error(bytes);
+      return bytes;
     }
   }
   stop();

@@ -220,8 +220,9 @@ std::string read_pixels(const fs::path& file) {
   std::string bytes(pixmap.GetBufferLength(), '\0');
   if (!pixmap.GetBuffer(bytes.data())) throw Error("its pixels cannot be decoded");
   if (short_of(set, pixel_representation) == 0) {
-    return bytes += static_cast<char>(bits == 8 ? Scalar::uint8
-                                                : (bits == 16 ? Scalar::uint16 : Scalar::uint32));
+    bytes += static_cast<char>(bits == 8 ? Scalar::uint8
+                                         : (bits == 16 ? Scalar::uint16 : Scalar::uint32));
+    return bytes;
   }
   // JPEG 2000 can say that values are unsigned where the header knows better.
   const auto spare = static_cast<int>(16 - clamp<std::int64_t>(short_of(set, bits_stored), 1, 16));
@@ -230,8 +231,9 @@ std::string read_pixels(const fs::path& file) {
         static_cast<std::int16_t>(number_at<std::uint16_t>(bytes, at) << spare) >> spare);
     std::memcpy(&bytes[at], &value, sizeof(value));
   }
-  return bytes +=
-         static_cast<char>(bits == 8 ? Scalar::int8 : (bits == 16 ? Scalar::int16 : Scalar::int32));
+  bytes +=
+      static_cast<char>(bits == 8 ? Scalar::int8 : (bits == 16 ? Scalar::int16 : Scalar::int32));
+  return bytes;
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ constexpr std::array<std::string_view, 10> type_names = {
 
 TextHeader header_of(const fs::path& file) { return {file, '=', "elementdatafile"}; }
 
-fs::path data_file_of(const fs::path& file) {
-  const std::string name = header_of(file).text({"ElementDataFile"});
+fs::path data_file_in(const TextHeader& header, const fs::path& file) {
+  const std::string name = header.text({"ElementDataFile"});
   if (name.empty()) throw Error("the header has no ElementDataFile");
   return squeezed(name) == "local" ? fs::path() : data_file_beside(file, name);
 }
@@ -35,7 +35,7 @@ class MetaImageReader final : public StreamedReader {
     const auto is_set = [&](TextHeader::Keys keys) {
       return header.word(keys).starts_with('t') || header.word(keys) == "1";
     };
-    const fs::path detached = data_file_of(file);
+    const fs::path detached = data_file_in(header, file);
     layout.format = detached.empty() ? "mha" : "mhd";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0};
     if (is_set({"CompressedData"})) data.packing = Packing::deflate;
@@ -93,7 +93,7 @@ std::string metaimage_header(const VolumeLayout& layout, Scalar scalar,
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<MetaImageReader>("metaimage", {".mha", ".mhd"});
-  format.data_file = data_file_of;
+  format.data_file = [](const fs::path& file) { return data_file_in(header_of(file), file); };
   registry.add(format);
 }
 

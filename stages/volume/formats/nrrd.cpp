@@ -34,8 +34,8 @@ Packing packing_of(const std::string& encoding) {
   throw Error("the header's encoding must be raw, gzip, bzip2 or ascii");
 }
 
-fs::path data_file_of(const fs::path& file) {
-  const std::string name = TextHeader(file, ':').text({"data file"});
+fs::path data_file_in(const TextHeader& header, const fs::path& file) {
+  const std::string name = header.text({"data file"});
   return name.empty() ? fs::path() : data_file_beside(file, name);
 }
 
@@ -50,7 +50,7 @@ class NrrdReader final : public StreamedReader {
     settle_shape(header.integers("sizes", axes));
     read_place(header, axes);
 
-    const fs::path detached = data_file_of(file);
+    const fs::path detached = data_file_in(header, file);
     layout.format = detached.empty() ? "nrrd" : "nhdr";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0,
                    packing_of(header.word({"encoding"})), header.integers("byte skip", 1, {0})[0],
@@ -166,7 +166,7 @@ std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::st
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NrrdReader>("nrrd", {".nhdr", ".nrrd"});
-  format.data_file = data_file_of;
+  format.data_file = [](const fs::path& file) { return data_file_in(TextHeader(file, ':'), file); };
   registry.add(format);
 }
 
