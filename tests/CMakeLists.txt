@@ -9,11 +9,11 @@ add_library(headrace_rig STATIC support/clips.cpp support/rig.cpp)
 target_include_directories(headrace_rig PUBLIC .)
 target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads)
 
-headrace_add_plugin(film SOURCES support/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
-headrace_install_plugin(film lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
+headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
+headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
 add_executable(headrace-tests
-  conformance/conformance_test.cpp device/algorithms_test.cpp pipeline/nesting_test.cpp
+  conformance/conformance_test.cpp device/algorithms_test.cpp embed/embed_test.cpp pipeline/nesting_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp
@@ -26,6 +26,8 @@ target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})
 target_link_libraries(headrace-tests PRIVATE
   headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
 
+add_subdirectory(../examples/embed embed-examples)
+
 add_executable(headrace-benchmarks benchmarks/in_process.cpp)
 target_link_libraries(headrace-benchmarks PRIVATE headrace_rig)
 
@@ -37,7 +39,8 @@ target_include_directories(peer_cpu SYSTEM PRIVATE ${nanoflann_include})
 headrace_install_plugin(peer lib/headrace-benchmarks COMPONENT tests EXCLUDE_FROM_ALL)
 
 # For a machine with a GPU and no compiler: cmake --install build/release --component tests
-install(TARGETS headrace-tests headrace-benchmarks RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
+install(TARGETS headrace-tests headrace-benchmarks embed-push embed-opencv
+  RUNTIME DESTINATION bin COMPONENT tests EXCLUDE_FROM_ALL)
 
 # Each suite is a test for each device. Where there is no GPU, its tests are listed as skipped.
 function(add_suite name devices)
@@ -49,12 +52,12 @@ function(add_suite name devices)
 endfunction()
 
 add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
-foreach(suite conformance decode device points runtime video volume)
+foreach(suite conformance decode device embed points runtime video volume)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands report results schema volume_peers)
+foreach(suite commands docs report results schema volume_peers)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite archive cleaning corpus detector exports films neighbours scans volumes)
+foreach(suite archive cleaning corpus detector exports extending films neighbours scans volumes)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

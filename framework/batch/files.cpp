@@ -81,6 +81,17 @@ void flush_to_disk(const fs::path& path) {
   }
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string name = fs::temp_directory_path() / "headrace-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) fail("cannot make", name, errno);
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
 FileLock::FileLock(fs::path file) : file_(std::move(file)) {
   for (;;) {
     descriptor_ = open(file_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);

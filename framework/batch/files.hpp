@@ -16,6 +16,20 @@ std::string checksum_of_ends(const std::filesystem::path& file, std::uint64_t si
 /// Returns when the file or folder is on the disk.
 void flush_to_disk(const std::filesystem::path& path);
 
+/// A new folder in the system's place for those, which goes with all that it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 /// An exclusive lock, by way of a file that exists only while it is held or after a crash.
 class FileLock {
  public:

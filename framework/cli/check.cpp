@@ -1,13 +1,14 @@
 // headrace check
 #include <fmt/core.h>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 
 namespace headrace {
 
 int check_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
   fmt::print("{}: ok, {} stage{}\n", printable(arguments.pipeline), plan.stages.size(),
              plan.stages.size() == 1 ? "" : "s");

@@ -25,6 +25,8 @@ struct Arguments {
   int window = 0;
   bool quiet = false;
 
+  std::string trace;
+
   std::string subject;  ///< The stage, pipeline or file that is asked about.
   std::string format = "text";
   bool json = false;
@@ -33,6 +35,7 @@ struct Arguments {
 
 int run_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
+int conform_command(const Arguments& arguments);
 int explain_command(const Arguments& arguments);
 int stages_command(const Arguments& arguments);
 int pipelines_command(const Arguments& arguments);

@@ -1,49 +1,51 @@
 // headrace doctor
-#include <dlfcn.h>
+
 #include <fmt/format.h>
 
 #include <fstream>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 
 namespace headrace {
 namespace {
-
-constexpr int most_gpus = 64;
 
 void report_gpus() {
   std::string driver;
   std::ifstream("/sys/module/nvidia/version") >> driver;
   fmt::print("Driver    {}\n", driver.empty() ? "no NVIDIA kernel module was found" : driver);
-  for (int index = 0; index < most_gpus; ++index) {
+  for (int index = 0; index < max(count_gpus(), 1); ++index) {
     try {
       const auto gpu = open_gpu(index);
       fmt::print("GPU       cuda:{}, {}, {:.1f} GiB free\n", index, gpu->name(),
                  static_cast<double>(gpu->free_bytes()) / (1U << 30U));
     } catch (const Error& error) {
-      if (index == 0) fmt::print("GPU       none, so all runs on the CPU: {}\n", error.what());
-      break;
+      fmt::print(
+          "GPU       {}: {}\n",
+          index == 0 ? "none, so all runs on the CPU" : fmt::format("cuda:{} is unusable", index),
+          error.what());
     }
   }
-  const bool has_nvdec = dlopen("libnvcuvid.so.1", RTLD_LAZY) != nullptr;
-  fmt::print("Decoders  software{}\n",
-             has_nvdec ? ", and NVDEC" : " alone: the driver's libnvcuvid.so.1 was not found");
 }
 
 /// Returns whether all its libraries load.
 bool report_plugin(const PluginPlace& plugin) {
   std::vector<std::string> devices;
+  std::vector<std::string> findings;
   std::string failure;
   for (const auto& [device, library] : plugin.manifest->libraries) {
     devices.emplace_back(name_of(device));
     try {
-      load_plugin(plugin.folder / library);
+      for (const Diagnosis& diagnosis : load_plugin(plugin.folder / library).diagnoses) {
+        if (device == Device::cpu) findings.push_back(diagnosis.topic + ": " + diagnosis.find());
+      }
     } catch (const Error& error) {
       failure = error.what();
     }
   }
   fmt::print("  {:12} {:10} {}\n", plugin.name, fmt::format("{}", fmt::join(devices, ", ")),
              printable(plugin.folder.string()));
+  for (const std::string& finding : findings) fmt::print("    {}\n", printable(finding));
   if (!failure.empty()) fmt::print("    BROKEN: {}\n", printable(failure));
   return failure.empty();
 }
@@ -54,7 +56,7 @@ int doctor_command(const Arguments& arguments) {
   fmt::print("Headrace  {}, in {}\n", HEADRACE_VERSION, printable(prefix().string()));
   report_gpus();
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   fmt::print("\nPlugins\n");
   bool is_sound = true;
   for (const PluginPlace& plugin : catalog.plugins()) is_sound = report_plugin(plugin) && is_sound;

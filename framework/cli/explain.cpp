@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <headrace/markup.hpp>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 
 namespace headrace {
 namespace {
@@ -90,7 +91,7 @@ void print_mermaid(const Plan& plan, const std::vector<Device>& devices) {
 
 int explain_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
   const ChosenDevice device = choose_device(arguments.device);
   const std::vector<Device> devices = place(plan, device.gpu != nullptr);

@@ -1,7 +1,8 @@
 // headrace info
 #include <fmt/format.h>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -69,7 +70,7 @@ Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
 
 int info_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   Facts facts;
   try {
     facts = describe(subject_at(arguments.subject, catalog), catalog);

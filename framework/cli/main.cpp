@@ -49,6 +49,14 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
         "headrace new-plugin tint")
         .add_option("NAME", arguments_.subject, "The plugin's name, and its folder's")
         ->required();
+
+    CLI::App& conform = add(
+        "conform",
+        "Check that a pipeline's stages give one answer on any device, threads and batches",
+        conform_command, "headrace conform tint/pipeline.yaml short.mp4 --plugin-path tint/build");
+    add_pipeline(conform);
+    add_device(conform);
+    conform.add_option("INPUT", arguments_.subject, "A small file")->required();
   }
 
   int run(int count, char** words) {
@@ -138,6 +146,8 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
              "In folders, take only files that match");
     add_list(run, "--exclude", arguments_.search.exclude, "GLOB",
              "In folders, skip files that match");
+    run.add_option("--trace", arguments_.trace, "Write what ran when, for ui.perfetto.dev")
+        ->type_name("FILE");
     run.add_flag("--force", results.force,
                  "Replace results, though never a file that you added or edited");
     run.add_flag("--dry-run", results.dry_run, "Say what would run and why, and write nothing");

@@ -5,7 +5,8 @@
 #include <fstream>
 #include <headrace/random_file.hpp>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 
 namespace headrace {
 namespace {
@@ -37,7 +38,7 @@ void require_name(const std::string& name, const Catalog& catalog) {
 
 int new_plugin_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   const fs::path folder = fs::path(arguments.subject + "/").parent_path();
   const std::string name = folder.filename();
   require_name(name, catalog);

@@ -1,14 +1,15 @@
 // headrace pipelines
 #include <fmt/core.h>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 #include "pipeline/declaration.hpp"
 
 namespace headrace {
 
 int pipelines_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   const auto& installed = catalog.pipelines();
   if (arguments.subject.empty()) {
     for (const auto& [name, file] : installed) {

@@ -7,7 +7,8 @@
 #include <future>
 #include <iostream>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 #include "cli/progress_bar.hpp"
 
 namespace headrace {
@@ -79,7 +80,7 @@ class BatchRun {
         quiet_(arguments.quiet),
         settings_(std::move(settings)),
         device_(prepare(plan, catalog, arguments.device)),
-        engine_(catalog, {device_.gpu, arguments.threads, arguments.window}) {
+        engine_({device_.gpu, arguments.threads, arguments.window}) {
     if (device_.gpu) settings_.gpu_name = device_.gpu->name();
     const auto& first_outputs = plan.stages.front().info->outputs;
     unit_ = first_outputs.empty() ? "rows" : first_outputs.front().name;
@@ -165,8 +166,7 @@ class BatchRun {
       remove_all(job.folder);
       create_directory(job.folder);
       job.progress->rows = 0;
-      RunReport report =
-          Engine(catalog_, {nullptr, arguments_.threads, arguments_.window}).run(plan_, job);
+      RunReport report = Engine({nullptr, arguments_.threads, arguments_.window}).run(plan_, job);
       report.warnings.push_back(
           {"ran_on_cpu", fmt::format("ran on the CPU, as {}", error.what()), 1});
       return report;
@@ -196,11 +196,9 @@ class BatchRun {
 
 int run_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
-  if (!plan.unset.empty()) {
-    throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
-  }
+  require_settings(plan);
   if (reads_only_other_files(plan)) {
     throw UsageError(
         fmt::format("{} would not read its inputs; give a file option $input", plan.name));

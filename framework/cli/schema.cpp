@@ -1,7 +1,8 @@
 // headrace schema: JSON Schema, draft 7, which is what editors' YAML servers take.
 #include <fmt/core.h>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -102,7 +103,7 @@ Json stage_schema(const Catalog& catalog) {
 
 int schema_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   Json param =
       closed_map({{"default", true}, {"help", {{"type", Json::array({"string", "number"})}}}});
   param["type"] = {"object", "null", "string", "number", "boolean"};

@@ -1,7 +1,8 @@
 // headrace stages
 #include <fmt/format.h>
 
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
 #include "pipeline/option_value.hpp"
 
 namespace headrace {
@@ -67,7 +68,7 @@ void print_reference(const Catalog& catalog) {
 
 int stages_command(const Arguments& arguments) {
   Catalog catalog;
-  add_plugins(catalog, arguments);
+  add_plugins(catalog, arguments.plugin_paths);
   if (arguments.markdown) {
     print_reference(catalog);
     return 0;

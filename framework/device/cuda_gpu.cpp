@@ -1,5 +1,6 @@
 #include <cuda.h>
 #include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <limits>
 #include <mutex>
@@ -64,6 +65,15 @@ class CudaStream final : public Stream {
     check(cudaEventRecord(earlier.mark_.get(), earlier.current()));
     check(cudaStreamWaitEvent(handle(), earlier.mark_.get()));
   }
+
+  void wait_for(CUstream_st* other) override {
+    const std::lock_guard lock(mark_mutex_);
+    cudaStream_t own = current();
+    check(cudaEventRecord(mark_.get(), other));
+    check(cudaStreamWaitEvent(own, mark_.get()));
+  }
+
+  void drain() override { check(cudaStreamSynchronize(current())); }
 
   void upload(std::span<const std::byte> from, std::byte* to) override {
     ring_.upload(from, to, current());
@@ -133,7 +143,14 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
             }};
   }
 
-  std::unique_ptr<Stopwatch> make_stopwatch() override { return std::make_unique<CudaStopwatch>(); }
+  std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener listener) override {
+    if (!listener) return std::make_unique<CudaStopwatch>();
+    return std::make_unique<CudaStopwatch>(std::move(listener), *lease_stream());
+  }
+
+  bool is_ruined() const override {
+    return cudaSetDevice(device_) != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess;
+  }
 
   std::size_t free_bytes() const override {
     make_current();
@@ -174,5 +191,13 @@ std::shared_ptr<Gpu> open_gpu(int index) {
   }
   return std::make_shared<CudaGpu>(index);
 }
+
+int count_gpus() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
+void open_range(const char* name) { nvtxRangePushA(name); }
+void close_range() { nvtxRangePop(); }
 
 }  // namespace headrace

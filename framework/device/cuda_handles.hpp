@@ -12,7 +12,9 @@ namespace headrace {
 inline void check(cudaError_t status) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Else the next, unrelated launch would report it again.
-  throw Error(std::string("CUDA: ") + cudaGetErrorString(status));
+  const std::string message = std::string("CUDA: ") + cudaGetErrorString(status);
+  if (status == cudaErrorMemoryAllocation) throw TooLargeForGpu(message);
+  throw Error(message);
 }
 
 template <auto destroy>

@@ -11,13 +11,24 @@ namespace headrace {
 /// Brackets work with events, and reads each pair once the device has passed it.
 class CudaStopwatch final : public Stopwatch {
  public:
+  CudaStopwatch() = default;
+
+  /// One event on `idle` ties the device's clock to the host's.
+  CudaStopwatch(Listener listener, Stream& idle)
+      : listener_(std::move(listener)), anchor_(make_event(cudaEventDefault)) {
+    check(cudaEventRecord(anchor_.get(), idle.handle()));
+    check(cudaEventSynchronize(anchor_.get()));
+    anchor_time_ = std::chrono::steady_clock::now();
+  }
+
   void time(Stream& stream, const std::function<void()>& queue_work) override {
-    Lap lap = spare_lap();
-    check(cudaEventRecord(lap.start.get(), stream.handle()));
+    Bracket bracket = spare_bracket();
+    if (listener_) check(cudaStreamGetId(stream.handle(), &bracket.stream));
+    check(cudaEventRecord(bracket.start.get(), stream.handle()));
     queue_work();
-    check(cudaEventRecord(lap.stop.get(), stream.handle()));
+    check(cudaEventRecord(bracket.stop.get(), stream.handle()));
     const std::lock_guard lock(mutex_);
-    pending_.push_back(std::move(lap));
+    pending_.push_back(std::move(bracket));
   }
 
   double seconds() override {
@@ -26,16 +37,24 @@ class CudaStopwatch final : public Stopwatch {
       check(cudaEventSynchronize(pending_.front().stop.get()));
       read_oldest();
     }
-    return milliseconds_ / 1000;
+    return std::chrono::duration<double>(total_).count();
   }
 
  private:
-  struct Lap {
+  struct Bracket {
     EventHandle start;
     EventHandle stop;
+    unsigned long long stream = 0;
   };
 
-  Lap spare_lap() {
+  static std::chrono::nanoseconds between(const EventHandle& start, const EventHandle& stop) {
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()));
+    return std::chrono::round<std::chrono::nanoseconds>(
+        std::chrono::duration<double, std::milli>(milliseconds));
+  }
+
+  Bracket spare_bracket() {
     const std::lock_guard lock(mutex_);
     if (!pending_.empty() && cudaEventQuery(pending_.front().stop.get()) == cudaSuccess) {
       return read_oldest();
@@ -43,18 +62,26 @@ class CudaStopwatch final : public Stopwatch {
     return {make_event(cudaEventDefault), make_event(cudaEventDefault)};
   }
 
-  Lap read_oldest() {
-    Lap lap = std::move(pending_.front());
+  Bracket read_oldest() {
+    Bracket bracket = std::move(pending_.front());
     pending_.pop_front();
-    float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, lap.start.get(), lap.stop.get()));
-    milliseconds_ += milliseconds;
-    return lap;
+    const std::chrono::nanoseconds length = between(bracket.start, bracket.stop);
+    total_ += length;
+    if (listener_) {
+      // The anchor moves along, since CUDA gives distances as floats.
+      anchor_time_ += between(anchor_, bracket.start);
+      std::swap(anchor_, bracket.start);
+      listener_({anchor_time_, anchor_time_ + length}, bracket.stream);
+    }
+    return bracket;
   }
 
+  Listener listener_;
+  EventHandle anchor_;
+  std::chrono::steady_clock::time_point anchor_time_;
   std::mutex mutex_;
-  std::deque<Lap> pending_;
-  double milliseconds_ = 0;
+  std::deque<Bracket> pending_;
+  std::chrono::nanoseconds total_{};
 };
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 // The GPU as the runtime sees it. Only this folder knows CUDA.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <headrace/portable.hpp>
@@ -24,6 +25,10 @@ class Stream {
 
   /// Makes later work here wait for what `other` has queued so far. The host does not wait.
   virtual void wait_for(Stream& other) = 0;
+  /// The same for a stream of the embedding program.
+  virtual void wait_for(CUstream_st* other) = 0;
+  /// Returns when all that is queued is done.
+  virtual void drain() = 0;
 
   /// `from` may be freed as soon as this returns.
   virtual void upload(std::span<const std::byte> from, std::byte* to) = 0;
@@ -32,9 +37,17 @@ class Stream {
   virtual void copy(std::span<const std::byte> from, std::byte* to) = 0;
 };
 
+struct Lap {
+  std::chrono::steady_clock::time_point begun;
+  std::chrono::steady_clock::time_point ended;
+};
+
 /// Sums the device's time over pieces of work, without waiting for them.
 class Stopwatch {
  public:
+  /// Is told when, by the host's clock, each piece ran on the device.
+  using Listener = std::function<void(Lap lap, std::uint64_t stream)>;
+
   virtual ~Stopwatch() = default;
 
   virtual void time(Stream& stream, const std::function<void()>& queue_work) = 0;
@@ -53,12 +66,21 @@ class Gpu {
 
   /// Nobody else gets the stream until the last copy of the pointer is gone.
   virtual std::shared_ptr<Stream> lease_stream() = 0;
-  virtual std::unique_ptr<Stopwatch> make_stopwatch() = 0;
+  virtual std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener listener) = 0;
 
   virtual std::size_t free_bytes() const = 0;
+  /// Whether an error such as an illegal access has made the GPU useless to this process.
+  virtual bool is_ruined() const = 0;
 };
 
 /// Throws an `Error` that says why, if there is no such GPU or it cannot be used.
 std::shared_ptr<Gpu> open_gpu(int index);
+
+/// That the process can see.
+int count_gpus();
+
+/// NVTX's ranges, for NVIDIA's profilers. They nest on each thread.
+void open_range(const char* name);
+void close_range();
 
 }  // namespace headrace

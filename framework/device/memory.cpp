@@ -1,11 +1,6 @@
 #include "device/memory.hpp"
 
-#include <fmt/core.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <fstream>
 #include <headrace/error.hpp>
 #include <mutex>
 #include <vector>
@@ -32,52 +27,40 @@ struct HostAllocation : Allocation {
   std::span<std::byte> block;
 };
 
+struct BorrowedAllocation : Allocation {
+  explicit BorrowedAllocation(std::shared_ptr<const void> its_owner)
+      : owner(std::move(its_owner)) {}
+
+  std::shared_ptr<const void> owner;
+};
+
+/// From the pool, or borrowed.
 struct DeviceAllocation : Allocation {
-  DeviceAllocation(std::size_t size, std::shared_ptr<Stream> stream)
-      : writer(std::move(stream)), memory(writer->allocate(size)) {}
+  explicit DeviceAllocation(std::shared_ptr<Stream> stream) : writer(std::move(stream)) {}
   DeviceAllocation(const DeviceAllocation&) = delete;
   DeviceAllocation& operator=(const DeviceAllocation&) = delete;
 
   ~DeviceAllocation() {
     try {
       for (const auto& reader : readers) writer->wait_for(*reader);
-      writer->release(memory);
+      if (pooled != nullptr) {
+        writer->release(pooled);
+      } else {
+        writer->drain();  // The lender may write again at once.
+      }
     } catch (const Error&) {
       // Only a ruined context fails here, and the next call that can throw reports that.
     }
   }
 
   std::shared_ptr<Stream> writer;
-  std::byte* memory;
+  std::byte* pooled = nullptr;
+  std::shared_ptr<const void> owner;
   std::mutex mutex;
   std::vector<std::shared_ptr<Stream>> readers;
 };
 
 }  // namespace
-
-std::uint64_t host_room() {
-  rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
-  getrlimit(RLIMIT_AS, &address_space);
-  const auto room =
-      min<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), address_space.rlim_cur);
-  std::uint64_t group = 0;
-  return std::ifstream("/sys/fs/cgroup/memory.max") >> group ? min(room, group) : room;
-}
-
-void require_room(std::uint64_t bytes, const Gpu* gpu) {
-  const auto shortfall = [&](const char* has, std::uint64_t room) {
-    return fmt::format("it needs {:.1f} GiB of memory, and {} {:.1f} GiB",
-                       static_cast<double>(bytes) / (1U << 30U), has,
-                       static_cast<double>(room) / (1U << 30U));
-  };
-  if (gpu != nullptr) {
-    const std::uint64_t room = gpu->free_bytes();
-    if (bytes > room) throw TooLargeForGpu(shortfall("the GPU has room for", room));
-    return;
-  }
-  const std::uint64_t room = host_room();
-  if (bytes > room) throw Error(shortfall("this machine allows", room));
-}
 
 Buffer host_buffer(std::size_t size) {
   if (size == 0) return {};
@@ -88,9 +71,22 @@ Buffer host_buffer(std::size_t size) {
 
 Buffer device_buffer(std::size_t size, const std::shared_ptr<Stream>& stream) {
   if (size == 0) return {nullptr, {}, Device::cuda};
-  auto allocation = std::make_shared<DeviceAllocation>(size, stream);
-  const std::span bytes(allocation->memory, size);
+  auto allocation = std::make_shared<DeviceAllocation>(stream);
+  allocation->pooled = stream->allocate(size);
+  const std::span bytes(allocation->pooled, size);
   return {std::move(allocation), bytes, Device::cuda};
+}
+
+Buffer borrowed_buffer(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,
+                       const std::shared_ptr<Stream>& stream) {
+  // Stages only read their inputs.
+  const std::span writable(const_cast<std::byte*>(bytes.data()), bytes.size());
+  if (!stream) {
+    return {std::make_shared<BorrowedAllocation>(std::move(owner)), writable, Device::cpu};
+  }
+  auto allocation = std::make_shared<DeviceAllocation>(stream);
+  allocation->owner = std::move(owner);
+  return {std::move(allocation), writable, Device::cuda};
 }
 
 void share_with(const Buffer& buffer, const std::shared_ptr<Stream>& reader) {

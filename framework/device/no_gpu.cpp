@@ -6,5 +6,8 @@
 namespace headrace {
 
 std::shared_ptr<Gpu> open_gpu(int /*index*/) { throw Error("this build was made without CUDA"); }
+int count_gpus() { return 0; }
+void open_range(const char* /*name*/) {}
+void close_range() {}
 
 }  // namespace headrace

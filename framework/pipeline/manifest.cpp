@@ -71,8 +71,8 @@ Registry load_plugin(const std::filesystem::path& library) {
   // Never closed: batches, errors and services made by a plugin outlive any one use of it.
   void* handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) {
-    throw Error(fmt::format("cannot load {}: {}; install what it needs, or rebuild the plugin",
-                            library.string(), dlerror()));
+    throw Error(fmt::format("cannot load the plugin {}: {}; install what it needs, or rebuild it",
+                            library.filename().string(), dlerror()));
   }
   const auto abi = reinterpret_cast<int (*)()>(dlsym(handle, "headrace_plugin_abi"));
   const auto fill = reinterpret_cast<void (*)(Registry&)>(dlsym(handle, "headrace_plugin_fill"));

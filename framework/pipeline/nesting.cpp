@@ -39,16 +39,16 @@ class Nester {
  public:
   Nester(const Catalog& catalog, Problems& problems) : catalog_(catalog), problems_(problems) {}
 
-  Declaration parse(const std::string& text, const fs::path& file) {
+  Declaration flatten(Declaration outer, const fs::path& file) {
     std::error_code error;
     open_files_.push_back(fs::weakly_canonical(file, error));
-    Declaration outer = parse_declaration(text, file, problems_);
+
     for (DeclaredStage& stage : std::exchange(outer.stages, {})) {
       if (++stages_ > most_stages) {
         problems_.stop(stage.where, fmt::format("a pipeline has at most {} stages", most_stages));
       }
       if (const auto used = pipeline_of(stage.use, file)) {
-        add_inner(outer, stage, parse(read(*used, stage.use.where), *used));
+        add_inner(outer, stage, flatten(read(*used, stage.use.where), *used));
       } else {
         const StageInfo* info = catalog_.find_stage(stage.use.text.value_or(""));
         if (info == nullptr || !info->outputs.empty()) outer.givers[""] = stage.name;
@@ -67,7 +67,7 @@ class Nester {
     return (file.parent_path() / name).lexically_normal();
   }
 
-  std::string read(const fs::path& file, const Location& where) {
+  Declaration read(const fs::path& file, const Location& where) {
     std::error_code error;
     if (!fs::is_regular_file(file, error)) {
       problems_.stop(where, fmt::format("there is no pipeline file {}", file.string()));
@@ -78,7 +78,7 @@ class Nester {
     if (open_files_.size() == most_depth) {
       problems_.stop(where, fmt::format("pipelines are nested at most {} deep", most_depth));
     }
-    return read_pipeline_file(file);
+    return parse_declaration(read_pipeline_file(file), file, problems_);
   }
 
   void add_inner(Declaration& outer, const DeclaredStage& holder, Declaration inner) {
@@ -175,9 +175,9 @@ class Nester {
 
 }  // namespace
 
-Declaration parse_nested(const std::string& text, const fs::path& file, const Catalog& catalog,
-                         Problems& problems) {
-  Declaration declared = Nester(catalog, problems).parse(text, file);
+Declaration flatten(Declaration outer, const fs::path& file, const Catalog& catalog,
+                    Problems& problems) {
+  Declaration declared = Nester(catalog, problems).flatten(std::move(outer), file);
   for (DeclaredStage& stage : declared.stages) {
     for (Entry& link : stage.from) {
       const std::string name = link.text.value_or("");

@@ -6,9 +6,9 @@
 
 namespace headrace {
 
-/// Parses a pipeline, and replaces each stage that uses another pipeline by that one's stages and
+/// Replaces each stage that uses another pipeline by that one's stages and
 /// params, named `stage.inner`.
-Declaration parse_nested(const std::string& text, const std::filesystem::path& file,
-                         const Catalog& catalog, Problems& problems);
+Declaration flatten(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
+                    Problems& problems);
 
 }  // namespace headrace

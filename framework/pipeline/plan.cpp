@@ -56,8 +56,14 @@ void drop_unwanted(Plan& plan) {
 Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings) {
   Problems problems;
-  const Declaration declared = parse_nested(text, file, catalog, problems);
+  return make_plan(parse_declaration(text, file, problems), file, catalog, settings, problems);
+}
+
+Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
+               const std::vector<std::string>& settings, Problems& problems) {
+  const Declaration declared = flatten(std::move(outer), file, catalog, problems);
   Plan plan;
+  plan.catalog = &catalog;
   plan.name = file.stem();
   plan.description = declared.description;
   for (const DeclaredStage& stage : declared.stages) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "pipeline/catalog.hpp"
-#include "pipeline/problems.hpp"
+#include "pipeline/declaration.hpp"
 
 namespace headrace {
 
@@ -49,6 +49,7 @@ struct PlannedParam {
 };
 
 struct Plan {
+  const Catalog* catalog = nullptr;
   std::string name;
   std::string description;
   std::vector<PlannedParam> params;
@@ -60,6 +61,10 @@ struct Plan {
 /// `settings` are the NAME=VALUE of `--set`. Throws a `PipelineError` that lists all that is wrong.
 Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings = {});
+
+/// The same for a pipeline that has been parsed, or built by a program.
+Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
+               const std::vector<std::string>& settings, Problems& problems);
 
 /// The value that a stage gets while `input` is processed.
 Value value_for(const PlannedStage& stage, std::size_t option, const std::filesystem::path& input);

@@ -31,7 +31,7 @@ Credit::OpenRun& Credit::find(Run run) {
 
 Run Credit::open_run() {
   std::unique_lock lock(mutex_);
-  wait(lock, [&] { return std::ssize(runs_) < session_.machine.window; });
+  wait(lock, [&] { return std::ssize(runs_) < session_.machine.window_of_input(); });
   runs_.emplace_back();
   return Run{oldest_ + runs_.size() - 1};
 }
@@ -40,7 +40,8 @@ Message Credit::next_batch(Run run) {
   std::unique_lock lock(mutex_);
   wait(lock, [&] {
     return find(run).tickets < tickets_a_run &&
-           (run == Run{oldest_} || session_.waiting_bytes < session_.machine.waiting_bytes);
+           (run == Run{oldest_} ||
+            session_.machine.waiting_bytes < session_.machine.most_waiting_bytes);
   });
   return issue(run, false);
 }

@@ -14,7 +14,8 @@ namespace {
 /// One input's nodes. Members go in reverse, so parked messages return their tickets in time.
 class Graph {
  public:
-  Graph(Machine& machine, const Job& job) : session_(machine, job) {}
+  Graph(Machine& machine, const Catalog& catalog, const Job& job)
+      : session_(machine, catalog, job) {}
 
   void add(const Plan& plan, const PlannedStage& planned, Device device,
            std::unique_ptr<Stage> stage) {
@@ -39,10 +40,18 @@ class Graph {
     nodes_.push_back(std::move(node));
   }
 
+  void show_outputs() {
+    for (std::size_t stage = 0; stage < nodes_.size(); ++stage) {
+      for (std::size_t port = 0; port < nodes_[stage]->planned.info->outputs.size(); ++port) {
+        nodes_[stage]->connect(port, Device::cpu, std::bind_front(session_.job.watch, stage, port));
+      }
+    }
+  }
+
   RunReport run() {
     for (const auto& node : nodes_) session_.guard(node->planned, [&] { node->start(); });
     for (SourceNode* source : sources_) session_.guard(source->planned, [&] { source->launch(); });
-    session_.graph.wait_for_all();
+    session_.wait_until_quiet();
 
     std::vector<StageReport> stages;
     for (const auto& node : nodes_) {
@@ -65,37 +74,48 @@ class Graph {
   std::vector<SourceNode*> sources_;
 };
 
-constexpr std::size_t most_waiting_bytes = std::size_t{1} << 30U;
 constexpr int hardware_window = 64;
+
+Allowance part_of(const Allowance& whole, int processes) {
+  return {whole.bytes / processes, divide_up(whole.cores, processes)};
+}
 
 }  // namespace
 
-Machine::Machine(const Catalog& its_catalog, EngineSettings settings)
-    : catalog(its_catalog),
-      gpu(std::move(settings.gpu)),
-      threads(settings.threads > 0 ? settings.threads : tbb::info::default_concurrency()),
+Machine::Machine(EngineSettings settings)
+    : gpu(std::move(settings.gpu)),
+      allowance(part_of(find_allowance(), settings.processes)),
+      threads(settings.threads > 0 ? settings.threads : allowance.cores),
       window(settings.window > 0 ? settings.window : max(3 * threads, gpu ? hardware_window : 0)),
-      waiting_bytes(gpu ? min(most_waiting_bytes, gpu->free_bytes() / 4) : most_waiting_bytes),
-      arena(threads) {
-  if (threads > tbb::info::default_concurrency()) {
-    extra_threads.emplace(tbb::global_control::max_allowed_parallelism, threads);
+      host_budget(allowance.bytes),
+      gpu_budget(gpu ? gpu->free_bytes() : 0),
+      most_waiting_bytes(
+          min<std::size_t>(std::size_t{1} << 30U, (gpu ? gpu->free_bytes() : allowance.bytes) / 4)),
+      arena(threads, 0) {
+  // The threads that call `run` only wait, and oneTBB counts one of them as working.
+  if (threads >= tbb::info::default_concurrency()) {
+    extra_threads.emplace(tbb::global_control::max_allowed_parallelism, threads + 1);
   }
 }
 
-Engine::Engine(const Catalog& catalog, EngineSettings settings)
-    : machine_(std::make_unique<Machine>(catalog, std::move(settings))) {}
+Engine::Engine(EngineSettings settings)
+    : machine_(std::make_unique<Machine>(std::move(settings))) {}
 
 Engine::~Engine() = default;
+
+int Engine::threads() const { return machine_->threads; }
+std::uint64_t Engine::host_bytes() const { return machine_->allowance.bytes; }
 
 RunReport Engine::run(const Plan& plan, const Job& job) {
   const auto begun = std::chrono::steady_clock::now();
   const std::vector<Device> devices = place(plan, machine_->gpu != nullptr);
-  const auto graph =
-      machine_->arena.execute([&] { return std::make_unique<Graph>(*machine_, job); });
+  const auto graph = machine_->arena.execute(
+      [&] { return std::make_unique<Graph>(*machine_, *plan.catalog, job); });
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
     graph->add(plan, plan.stages[i], devices[i],
-               machine_->catalog.make_stage(*plan.stages[i].info, devices[i]));
+               plan.catalog->make_stage(*plan.stages[i].info, devices[i]));
   }
+  if (job.watch) graph->show_outputs();
   RunReport report = graph->run();
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
   return report;

@@ -5,12 +5,15 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <headrace/report.hpp>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "device/gpu.hpp"
 #include "pipeline/plan.hpp"
+#include "runtime/message.hpp"
+#include "runtime/trace.hpp"
 
 namespace headrace {
 
@@ -18,41 +21,29 @@ struct EngineSettings {
   std::shared_ptr<Gpu> gpu;  ///< Null for the CPU alone.
   int threads = 0;           ///< 0 for all the cores that the process may use.
   int window = 0;            ///< Runs under way at once; 0 for enough to keep all decoders busy.
+  int processes = 1;         ///< That share the host's cores and memory evenly.
 };
 
 struct Progress {
   std::atomic<std::uint64_t> rows = 0;
   std::atomic<std::uint64_t> expected = 0;  ///< 0 while unknown.
+  std::atomic<bool> has_moved = false;      ///< Set at each sign of work, for a watcher to clear.
 };
+
+/// What a source sends at once: an item for each of its ports.
+using Emission = std::vector<Item>;
 
 struct Job {
   std::filesystem::path input;   ///< Several to be merged have a zero byte between them.
-  std::filesystem::path folder;  ///< Where result files go.
+  std::filesystem::path folder;  ///< Where result files go; empty if none may be written.
   Progress* progress = nullptr;
   const std::atomic<bool>* interrupt = nullptr;  ///< Once set, the run throws `Cancelled`.
   std::function<void(std::string_view)> announce = nullptr;
-};
-
-struct Warning {
-  std::string code;
-  std::string message;
-  std::uint64_t count = 0;
-};
-
-struct StageReport {
-  std::string name;
-  Device device = Device::cpu;
-  double seconds = 0;  ///< Summed over threads or CUDA streams; for a source, from start to end.
-};
-
-struct RunReport {
-  double seconds = 0;
-  std::uint64_t bytes_to_device = 0;
-  std::uint64_t bytes_to_host = 0;
-  std::vector<StageReport> stages;
-  std::vector<Warning> warnings;
-  bool damaged = false;
-  std::vector<std::string> files;  ///< Written, below the job's folder.
+  Trace* trace = nullptr;
+  /// Cuts what the sources send in another way, to see that the results stay the same.
+  std::function<std::vector<Emission>(const Emission&)> recut = nullptr;
+  /// Is shown all that the stages give, on the host and on any thread.
+  std::function<void(std::size_t stage, std::size_t port, const Message&)> watch = nullptr;
 };
 
 struct Machine;
@@ -60,7 +51,7 @@ struct Machine;
 /// The threads, the GPU and the services that all inputs share.
 class Engine {
  public:
-  Engine(const Catalog& catalog, EngineSettings settings);
+  explicit Engine(EngineSettings settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
@@ -68,6 +59,9 @@ class Engine {
   /// Builds a flow graph for one input, and runs it to its end. Several threads may each be in
   /// this at once. A failure throws an `Error` that names the stage.
   RunReport run(const Plan& plan, const Job& job);
+
+  int threads() const;
+  std::uint64_t host_bytes() const;
 
  private:
   std::unique_ptr<Machine> machine_;

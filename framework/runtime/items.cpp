@@ -17,14 +17,12 @@ Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& str
     if (in_place(buffer)) continue;
     Buffer copy =
         device == Device::cuda ? device_buffer(buffer.size(), stream) : host_buffer(buffer.size());
-    if (device == Device::cuda) {
-      stream->upload(buffer.as<std::byte>(), copy.as<std::byte>().data());
-      session.bytes_to_device += buffer.size();
-    } else {
-      share_with(buffer, stream);
-      stream->download(buffer.as<std::byte>(), copy.as<std::byte>().data());
-      session.bytes_to_host += buffer.size();
-    }
+    const std::span<const std::byte> from = buffer.as<std::byte>();
+    std::byte* to = copy.as<std::byte>().data();
+    share_with(buffer, stream);
+    session.cross(device, from.size(), *stream, [&] {
+      return device == Device::cuda ? stream->upload(from, to) : stream->download(from, to);
+    });
     buffer = std::move(copy);
   }
   return {std::move(moved), item.clone};

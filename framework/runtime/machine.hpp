@@ -9,6 +9,8 @@
 #include <optional>
 #include <string>
 
+#include "device/allowance.hpp"
+#include "runtime/budget.hpp"
 #include "runtime/engine.hpp"
 
 namespace headrace {
@@ -30,15 +32,21 @@ class Shelf {
 
 /// What outlives an input.
 struct Machine {
-  Machine(const Catalog& its_catalog, EngineSettings settings);
+  explicit Machine(EngineSettings settings);
 
-  const Catalog& catalog;
+  /// Each input's part of the window.
+  int window_of_input() const { return max(min(window, 4), window / max(inputs.load(), 1)); }
 
   std::shared_ptr<Gpu> gpu;
+  Allowance allowance;
   int threads;
   int window;
-  /// What may wait in line for earlier runs before the later ones are held back.
-  std::size_t waiting_bytes;
+  std::atomic<int> inputs = 0;  ///< Under way.
+  Budget host_budget;
+  Budget gpu_budget;
+  /// Bulky batches that wait for earlier ones, and how many may before later runs are held back.
+  std::atomic<std::size_t> waiting_bytes = 0;
+  std::size_t most_waiting_bytes;
   std::optional<tbb::global_control> extra_threads;
   tbb::task_arena arena;
   Shelf services;

@@ -1,5 +1,7 @@
 #include "runtime/node.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "runtime/items.hpp"
@@ -25,6 +27,7 @@ void Node::connect(std::size_t output, Device where, Receiver receiver) {
 }
 
 void Node::start() {
+  const Span span(session.job.trace, planned.name.c_str());
   StageContext<Context> context(*this, home);
   stage->start(context);
 }
@@ -51,7 +54,29 @@ void Node::enlist(const std::shared_ptr<Stream>& stream) {
   enlisted_.push_back(stream);
 }
 
+void Node::require_memory(std::uint64_t bytes) {
+  const auto shortfall = [&](const char* has, std::uint64_t room) {
+    return fmt::format("it needs {:.1f} GiB of memory, and {} {:.1f} GiB",
+                       static_cast<double>(bytes) / (1U << 30U), has,
+                       static_cast<double>(room) / (1U << 30U));
+  };
+  const Machine& machine = session.machine;
+  if (device == Device::cuda) {
+    const std::uint64_t room = machine.gpu->free_bytes();
+    if (bytes > room) throw TooLargeForGpu(shortfall("the GPU has room for", room));
+  } else if (bytes > machine.allowance.bytes) {
+    throw Error(shortfall("this machine allows", machine.allowance.bytes));
+  }
+  if (!claim_memory(bytes, device)) throw OutOfMemory("other inputs have the memory that it needs");
+}
+
+bool Node::claim_memory(std::uint64_t bytes, Device where) {
+  return (where == Device::cuda ? session.gpu_share : session.host_share)
+      .raise(claimed_.at(static_cast<std::size_t>(where)), bytes);
+}
+
 void Node::send(const Message& envelope, std::span<Item> items) {
+  session.note_movement();
   for (const OutputPort* port : stage->outputs()) {
     if (port->gives == Gives::once) continue;
     Item item = items.empty() ? Item() : std::move(items[port->index]);
@@ -66,7 +91,10 @@ void Node::send(const Message& envelope, std::span<Item> items) {
 void Node::finish() {
   for (const auto& stream : enlisted_) home->wait_for(*stream);
   StageContext<Context> context(*this, home);
-  stage->finish(context);
+  {
+    const Span span(session.job.trace, planned.name.c_str());
+    stage->finish(context);
+  }
   if (!context.take_outputs().empty()) throw Error("finish may put only outputs that give once");
   for (const OutputPort* port : stage->outputs()) {
     if (port->gives != Gives::once) continue;

@@ -36,6 +36,10 @@ class Node {
   /// Orders `stream` after `start` and before `finish`, which may share device state with it.
   void enlist(const std::shared_ptr<Stream>& stream);
 
+  /// For `Context::require_memory` and `claim_memory`.
+  void require_memory(std::uint64_t bytes);
+  bool claim_memory(std::uint64_t bytes, Device where);
+
   Session& session;
   const PlannedStage& planned;
   const Device device;
@@ -61,6 +65,7 @@ class Node {
   void deliver(const Outlet& outlet, Message message, const Item& item);
 
   std::vector<Outlet> outlets_;
+  std::array<std::uint64_t, 2> claimed_{};  ///< Of the session's shares of memory, by device.
   std::mutex mutex_;
   std::vector<std::shared_ptr<Stream>> enlisted_;
   std::atomic<bool> finished_ = false;

@@ -25,30 +25,67 @@ std::string other_file(const PlannedStage& stage, const std::filesystem::path& i
 
 }  // namespace
 
-void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
-  std::string cause;
-  bool too_large = false;
-  try {
-    std::rethrow_exception(error);
-  } catch (const std::bad_alloc&) {
-    cause = "out of memory";
-  } catch (const std::exception& thrown) {
-    cause = thrown.what();
-    too_large = dynamic_cast<const TooLargeForGpu*>(&thrown) != nullptr;
-  } catch (...) {
-    cause = "an exception of an unknown type";
+Session::Session(Machine& its_machine, const Catalog& its_catalog, const Job& its_job)
+    : machine(its_machine), catalog(its_catalog), job(its_job) {
+  for (Crossing* crossing : {&to_host_, &to_gpu_}) {
+    if (job.trace != nullptr && machine.gpu) crossing->stopwatch = make_stopwatch(crossing->name);
   }
+  ++machine.inputs;
+}
+
+void Session::wait_until_quiet() {
+  while (const std::uint32_t left = work_) work_.wait(left);
+  graph.wait_for_all();
+}
+
+std::unique_ptr<Stopwatch> Session::make_stopwatch(const std::string& name) const {
+  if (job.trace == nullptr) return machine.gpu->make_stopwatch(nullptr);
+  return machine.gpu->make_stopwatch([trace = job.trace, name](Lap lap, std::uint64_t stream) {
+    trace->add_on_gpu(name, lap, stream);
+  });
+}
+
+void Session::cross(Device where, std::size_t bytes, Stream& stream,
+                    const std::function<void()>& copy) {
+  Crossing& crossing = where == Device::cuda ? to_gpu_ : to_host_;
+  const Span span(job.trace, crossing.name);
+  crossing.bytes += bytes;
+  if (!crossing.stopwatch) return copy();
+  crossing.stopwatch->time(stream, copy);
+}
+
+std::shared_ptr<Stream> Session::stream_for_call(std::shared_ptr<Stream> usual) {
+  if (job.trace == nullptr || !machine.gpu) return usual;
+  std::shared_ptr<Stream>& own = own_streams_.local();
+  if (!own) own = machine.gpu->lease_stream();
+  return own;
+}
+
+void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
+  const auto placed = [&](const char* cause) {
+    return fmt::format("{}{} (stage \"{}\", {})", other_file(stage, job.input), cause, stage.name,
+                       stage.info->name);
+  };
   const std::lock_guard lock(mutex_);
   if (stopped()) return;  // What follows the first failure is its echo.
-  failure_ = fmt::format("{}{} (stage \"{}\", {})", other_file(stage, job.input), cause, stage.name,
-                         stage.info->name);
-  too_large_ = too_large;
+  try {
+    std::rethrow_exception(error);
+  } catch (const TooLargeForGpu& thrown) {
+    failure_ = std::make_exception_ptr(TooLargeForGpu(placed(thrown.what())));
+  } catch (const OutOfMemory& thrown) {
+    failure_ = std::make_exception_ptr(OutOfMemory(placed(thrown.what())));
+  } catch (const std::bad_alloc&) {
+    failure_ = std::make_exception_ptr(OutOfMemory(placed("out of memory")));
+  } catch (const std::exception& thrown) {
+    failure_ = std::make_exception_ptr(Error(placed(thrown.what())));
+  } catch (...) {
+    failure_ = std::make_exception_ptr(Error(placed("an exception of an unknown type")));
+  }
   failed_ = true;
 }
 
 void Session::throw_if_stopped() const {
-  if (failed_ && too_large_) throw TooLargeForGpu(failure_);
-  if (failed_) throw Error(failure_);
+  if (failed_) std::rethrow_exception(failure_);
   if (stopped()) throw Cancelled();
 }
 
@@ -59,6 +96,13 @@ void Session::warn(const Warning& warning, bool is_damage) {
   if (!is_new) known->second.count += warning.count;
 }
 
+std::filesystem::path Session::path_of(const std::string& name) const {
+  if (job.folder.empty()) throw Error("it writes files, and the run was given no folder");
+  std::filesystem::path path = job.folder / name;
+  std::filesystem::create_directories(path.parent_path());
+  return path;
+}
+
 std::ostream& Session::result_file(const std::string& name) {
   const std::lock_guard lock(mutex_);
   const auto [file, is_new] = files_.try_emplace(name);
@@ -66,8 +110,7 @@ std::ostream& Session::result_file(const std::string& name) {
     if (!is_result_name(name)) {
       throw Error(fmt::format("\"{}\" is no name for a result file", name));
     }
-    const std::filesystem::path path = job.folder / name;
-    std::filesystem::create_directories(path.parent_path());
+    const std::filesystem::path path = path_of(name);
     file->second.open(path, std::ios::binary);
   }
   if (!file->second) cannot_write(name);
@@ -83,8 +126,7 @@ void Session::close_result_file(const std::string& name) {
 
 std::unique_ptr<std::iostream> Session::spool() {
   const std::lock_guard lock(mutex_);
-  const std::filesystem::path path = job.folder / ".spool";
-  std::filesystem::create_directories(job.folder);
+  const std::filesystem::path path = path_of(".spool");
   auto file = std::make_unique<std::fstream>(
       path, std::ios::in | std::ios::out | std::ios::trunc | std::ios::binary);
   if (!*file) cannot_write("a temporary file");
@@ -101,8 +143,11 @@ RunReport Session::conclude() {
   }
   for (const auto& [code, warning] : warnings_) report.warnings.push_back(warning);
   report.damaged = damaged_;
-  report.bytes_to_device = bytes_to_device;
-  report.bytes_to_host = bytes_to_host;
+  report.bytes_to_device = to_gpu_.bytes;
+  report.bytes_to_host = to_host_.bytes;
+  for (const Crossing* crossing : {&to_host_, &to_gpu_}) {
+    if (crossing->stopwatch) crossing->stopwatch->seconds();  // Tells the trace of the last ones.
+  }
   return report;
 }
 

@@ -35,23 +35,34 @@ void Feed::fill_runs(std::size_t count, std::size_t threads,
 
 class SourceNode::SourceFeed final : public StageContext<Feed> {
  public:
-  explicit SourceFeed(SourceNode& source)
-      : StageContext(source, source.lease_stream()), source_(source) {
+  SourceFeed(SourceNode& source, std::shared_ptr<Stream> stream)
+      : StageContext(source, stream ? std::move(stream) : source.lease_stream()),
+        source_(source),
+        span_(source.session.job.trace, source.planned.name.c_str()) {
     source.enlist(queue);
   }
 
-  Run open_run() override { return source_.credit_.open_run(); }
+  Run open_run() override {
+    const Span span(node.session.job.trace, held_back);
+    return source_.credit_.open_run();
+  }
 
   void emit(Run run) override {
-    std::vector<Item> items = take_outputs();
+    Emission items = take_outputs();
     release_scratch();
-    post(source_.credit_.next_batch(run), std::move(items));
+    if (!node.session.job.recut) return post(next_batch(run), std::move(items));
+    for (Emission& piece : node.session.job.recut(items)) post(next_batch(run), std::move(piece));
   }
 
   void close(Run run) override { post(source_.credit_.end_run(run), {}); }
   void end() { post(source_.credit_.end_stream(), {}); }
 
-  std::unique_ptr<Feed> fork() override { return std::make_unique<SourceFeed>(source_); }
+  std::shared_ptr<void> lane() const override { return queue; }
+
+  std::unique_ptr<Feed> fork_on(std::shared_ptr<void> lane) override {
+    return std::make_unique<SourceFeed>(source_, std::static_pointer_cast<Stream>(std::move(lane)));
+  }
+
   void fail(std::exception_ptr error) override { node.session.fail(node.planned, error); }
 
   void expect(std::uint64_t rows) override {
@@ -65,12 +76,21 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
   }
 
  private:
-  void post(Message envelope, std::vector<Item> items) {
+  static constexpr const char* held_back = "held back by later stages";
+
+  Message next_batch(Run run) {
+    const Span span(node.session.job.trace, held_back);
+    return source_.credit_.next_batch(run);
+  }
+
+  void post(Message envelope, Emission items) {
     envelope.stream = queue;
+    node.session.add_work();
     source_.entry_.gateway().try_put({std::move(envelope), std::move(items)});
   }
 
   SourceNode& source_;
+  Span span_;
 };
 
 SourceNode::SourceNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
@@ -80,28 +100,29 @@ SourceNode::SourceNode(Session& its_session, const PlannedStage& its_plan, Devic
       progress_(progress),
       entry_(session.graph, tbb::flow::serial,
              [](tbb::flow::continue_msg, Entry::gateway_type&) {}),
-      spread_(session.graph, tbb::flow::unlimited, [this](Emission emission) {
-        session.guard(planned, [&] { send(emission.envelope, emission.items); });
+      spread_(session.graph, tbb::flow::unlimited, [this](Parcel parcel) {
+        session.guard(planned, [&] { send(parcel.envelope, parcel.items); });
+        session.end_work();
       }) {
   tbb::flow::make_edge(entry_, spread_);
 }
 
 void SourceNode::launch() {
-  entry_.gateway().reserve_wait();
+  session.add_work();
   try {
     thread_ = std::jthread([this] {
       session.guard(planned, [&] { produce(); });
-      entry_.gateway().release_wait();
+      session.end_work();
     });
   } catch (const std::system_error&) {
-    entry_.gateway().release_wait();
+    session.end_work();
     throw;
   }
 }
 
 void SourceNode::produce() {
   const auto begun = std::chrono::steady_clock::now();
-  SourceFeed feed(*this);
+  SourceFeed feed(*this, nullptr);
   static_cast<const Source&>(*stage).produce(feed);
   feed.check_cancelled();
   feed.end();

@@ -18,18 +18,18 @@ class SourceNode final : public Node {
 
  private:
   class SourceFeed;
-  struct Emission {
+  struct Parcel {
     Message envelope;
-    std::vector<Item> items;
+    Emission items;
   };
-  using Entry = tbb::flow::async_node<tbb::flow::continue_msg, Emission>;
+  using Entry = tbb::flow::async_node<tbb::flow::continue_msg, Parcel>;
 
   void produce();
 
   Credit& credit_;
   Progress* progress_;
   Entry entry_;
-  tbb::flow::function_node<Emission> spread_;
+  tbb::flow::function_node<Parcel> spread_;
   std::jthread thread_;
 };
 

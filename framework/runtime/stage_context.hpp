@@ -42,7 +42,7 @@ class StageContext : public Interface {
   std::size_t free_device_bytes() const override {
     return node.device == Device::cuda ? node.session.machine.gpu->free_bytes() : 0;
   }
-  std::uint64_t most_host_bytes() const override { return host_room(); }
+  std::uint64_t most_host_bytes() const override { return node.session.machine.allowance.bytes; }
   int threads() const override { return node.session.machine.threads; }
 
   void split(std::size_t count, std::size_t grain,
@@ -55,13 +55,26 @@ class StageContext : public Interface {
         tbb::task_group_context own(tbb::task_group_context::isolated);
         tbb::parallel_for(
             tbb::blocked_range<std::size_t>(0, count, max<std::size_t>(grain, 1)),
-            [&](const auto& range) { body(range.begin(), range.end()); }, own);
+            [&](const auto& range) {
+              body(range.begin(), range.end());
+              node.session.note_movement();
+            },
+            own);
       });
     });
   }
 
   void check_cancelled() const override {
     if (node.session.stopped()) throw Cancelled();
+  }
+
+  void keep_going() const override {
+    check_cancelled();
+    node.session.note_movement();
+  }
+
+  void wait() override {
+    if (node.device == Device::cuda) queue->drain();
   }
 
   void announce(std::string_view message) override {
@@ -83,10 +96,11 @@ class StageContext : public Interface {
 
   const Format* find_format(const std::filesystem::path& file,
                             std::string_view family) const override {
-    return node.session.machine.catalog.find_format(file, family);
+    return node.session.catalog.find_format(file, family);
   }
-  void require_memory(std::uint64_t bytes) const override {
-    require_room(bytes, node.device == Device::cuda ? node.session.machine.gpu.get() : nullptr);
+  void require_memory(std::uint64_t bytes) override { node.require_memory(bytes); }
+  bool claim_memory(std::uint64_t bytes, Device where) override {
+    return node.claim_memory(bytes, where);
   }
 
  protected:
@@ -115,8 +129,8 @@ class StageContext : public Interface {
       std::memcpy(to, from.data(), from.size());
       return;
     }
-    queue->download(from, to);
-    node.session.bytes_to_host += from.size();
+    node.session.cross(Device::cpu, from.size(), *queue, [&] { queue->download(from, to); });
+    node.session.note_movement();
   }
 
   void* find_or_make(Scope scope, const char* key, typename Interface::Maker maker) override {

@@ -25,9 +25,14 @@ std::vector<Junction::Port> junction_ports(const PlannedStage& planned,
 template <class T, class Body>
 std::function<void(const T&)> StageNode::add_node(std::size_t concurrency, Body body) {
   auto node = std::make_unique<tbb::flow::function_node<T>>(
-      session.graph, concurrency,
-      [this, body](const T& message) { session.guard(planned, [&] { body(message); }); });
-  const auto receive = [node = node.get()](const T& message) { node->try_put(message); };
+      session.graph, concurrency, [this, body](const T& message) {
+        session.guard(planned, [&] { body(message); });
+        session.end_work();
+      });
+  const auto receive = [this, node = node.get()](const T& message) {
+    session.add_work();
+    node->try_put(message);
+  };
   nodes_.push_back(std::move(node));
   return receive;
 }
@@ -36,8 +41,8 @@ StageNode::StageNode(Session& its_session, const PlannedStage& its_plan, Device 
                      std::unique_ptr<Stage> its_stage, const std::vector<bool>& bulky)
     : Node(its_session, its_plan, its_device, std::move(its_stage)),
       in_order_(std::ranges::count(planned.info->inputs, Need::in_order, &PortInfo::need) > 0),
-      junction_(junction_ports(planned, bulky), in_order_, session.waiting_bytes) {
-  if (device == Device::cuda) stopwatch = session.machine.gpu->make_stopwatch();
+      junction_(junction_ports(planned, bulky), in_order_, session.machine.waiting_bytes) {
+  if (device == Device::cuda) stopwatch = session.make_stopwatch(planned.name);
   if (!in_order_ && planned.inputs.size() == 1) return;
 
   Junction::Take take = [this](const Call& due) {
@@ -61,7 +66,7 @@ Receiver StageNode::input(std::size_t port) {
   Receiver next = direct_input(port);
   const Link& link = planned.inputs[port];
   if (planned.info->inputs[port].need == Need::neighbours && !link.single) {
-    auto neighbours = std::make_shared<Neighbours>(*stage, session.waiting_bytes);
+    auto neighbours = std::make_shared<Neighbours>(*stage, session.machine.waiting_bytes);
     return add_node<Message>(tbb::flow::serial, [neighbours, next](const Message& message) {
       for (const Message& ready : neighbours->add(message)) next(ready);
     });
@@ -77,7 +82,7 @@ Receiver StageNode::input(std::size_t port) {
 
 void StageNode::call(const Place& place, std::span<const Message> inputs,
                      std::shared_ptr<Stream> stream, const Ticket& ticket) {
-  if (in_order_) stream = home;
+  stream = in_order_ ? home : session.stream_for_call(std::move(stream));
   bool has_rows = true;
   for (std::size_t port = 0; port < inputs.size(); ++port) {
     has_rows = has_rows && (planned.inputs[port].single || inputs[port].item);
@@ -97,6 +102,7 @@ std::vector<Item> StageNode::process(std::span<const Message> inputs,
         inputs[std::ranges::find(ports, Need::in_order, &PortInfo::need) - ports.begin()].item;
     first_row = std::exchange(rows_so_far_, rows_so_far_ + (counted ? counted.batch->count : 0));
   }
+  const Span span(session.job.trace, planned.name.c_str());
   StageContext<Context> context(*this, stream, inputs, first_row);
   if (device == Device::cuda) {
     enlist(stream);

@@ -45,7 +45,7 @@ void count_all(Context& context, const PairJob<D>& job) {
   bool has_estimate = false;
   double before = 0;
   for (std::uint64_t done = 0; done < job.turns;) {
-    context.check_cancelled();
+    context.keep_going();
     const std::uint64_t end = min(done + round, job.turns);
     count_pairs(context, job, std::exchange(done, end), end);
     const double seconds =

@@ -90,7 +90,7 @@ struct Read : Source {
     std::vector<double> whites;
     for (const auto& file : files) {
       naming(file, merging, [&] {
-        feed.check_cancelled();
+        feed.keep_going();
         const bool is_first = reader == nullptr;
         reader = open_points(feed, file, salvage);
         if (is_first) *all = reader->layout;

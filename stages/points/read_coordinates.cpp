@@ -21,7 +21,7 @@ void read_pieces(Feed& feed, const PointReader& reader, const Axes& axes, Pieces
   const std::size_t first = pieces.size();
   pieces.resize(first + reader.pieces());
   const auto read_piece = [&](std::size_t piece) {
-    feed.check_cancelled();
+    feed.keep_going();
     std::vector<double>& values = pieces[first + piece];
     reader.look_at(piece, [&](const std::byte* records, std::size_t count) {
       values.resize(values.size() + count * axes.slots.size());

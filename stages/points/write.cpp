@@ -38,7 +38,7 @@ class TwoPasses final : public PointWriter {
     spool_->seekg(0);
     std::vector<std::byte> records;
     for (std::uint64_t left = survey_.count; left > 0; left -= records.size() / layout_.stride) {
-      context.check_cancelled();
+      context.keep_going();
       records.resize(min<std::uint64_t>(left, records_a_piece(layout_)) * layout_.stride);
       spool_->read(reinterpret_cast<char*>(records.data()), std::ssize(records));
       check();

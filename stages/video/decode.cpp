@@ -116,6 +116,8 @@ struct Decode : Source {
 
 HEADRACE_PLUGIN(video, registry) {
   registry.add<Decode>("decode", "Read the frames of a video file");
+  registry.diagnose("Software decoders", video::software_decoders);
+  registry.diagnose("NVDEC", video::hardware_decoders);
   registry.add(
       {"video",
        "video",

@@ -127,7 +127,7 @@ struct Read : Source {
           feed.allocate<Slab>(min(most, layout->depth() - first % layout->depth()), layout, pitch);
       batch.first = std::exchange(first, first + batch.count);
       for (std::size_t i = 0; i < batch.count; ++i) {
-        feed.check_cancelled();
+        feed.keep_going();
         const std::size_t rounded =
             unpack(reader->next(), batch, &batch.voxels()[i * batch.slice_size()]);
         if (rounded > 0) {

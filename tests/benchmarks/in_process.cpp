@@ -1,5 +1,6 @@
 // The figures that need no peer: the runtime's own cost, and analysis of frames that are in place.
 //   headrace-benchmarks runtime
+//   headrace-benchmarks stage
 //   headrace-benchmarks analysis FILE        (on the GPU with HEADRACE_TEST_DEVICE=cuda)
 #include <fmt/core.h>
 
@@ -13,13 +14,17 @@ using namespace headrace::test;
 namespace {
 
 /// Of ten warm runs.
-double median_seconds(Rig& rig, const std::string& stages) {
-  const Plan plan = rig.plan("stages:\n" + stages);
-  Engine engine(rig.catalog(), rig.settings);
+double median_of(const std::function<double()>& run) {
   std::vector<double> seconds(11);
-  for (double& each : seconds) each = engine.run(plan, {"", rig.folder()}).seconds;
+  std::ranges::generate(seconds, run);
   std::sort(seconds.begin() + 1, seconds.end());
   return (seconds[5] + seconds[6]) / 2;
+}
+
+double median_seconds(Rig& rig, const std::string& stages) {
+  const Plan plan = rig.plan("stages:\n" + stages);
+  Engine engine(rig.settings);
+  return median_of([&] { return engine.run(plan, {"", rig.folder()}).seconds; });
 }
 
 /// Wall time, source and hand-over included, of tiny items through a chain of stages that do
@@ -41,6 +46,36 @@ void runtime_cost() {
                  1e6 * median_seconds(rig, stages) / items / length);
     }
   }
+}
+
+[[gnu::noinline]] void invert_plainly(const std::uint8_t* from, std::uint8_t* to, std::size_t count,
+                                      int top) {
+  for (std::size_t i = 0; i < count; ++i) to[i] = std::max(top - from[i], 0);
+}
+
+/// The stage of `new-plugin` on one thread, with all that the runtime adds, against a plain loop.
+void stage_cost() {
+  constexpr std::size_t batches = 400;
+  auto frames = make_batch<GrayFrames>(8, 640, 360);
+  std::iota(frames.pixels().begin(), frames.pixels().end(), 0);
+  const Script<GrayFrames> script = {std::vector(batches, frames)};
+  Rig rig;
+  rig.settings = {nullptr, 1, 0};
+  rig.add<Give<GrayFrames>>("give", &script);
+  std::vector<std::uint8_t> inverted(frames.pixels().size());
+  const volatile int top = 255;
+  const double plain = median_of([&] {
+    const auto begun = std::chrono::steady_clock::now();
+    for (std::size_t i = 0; i < batches; ++i) {
+      invert_plainly(frames.pixels().data(), inverted.data(), inverted.size(), top);
+    }
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
+  });
+  const double staged =
+      median_seconds(rig, "  g: {use: test.give}\n  i: {use: negative.invert, from: g}\n");
+  const double gigabytes = 1e-9 * static_cast<double>(batches * inverted.size());
+  fmt::print("stage {:.2f} GB/s, plain loop {:.2f} GB/s: {:.2f} times its time\n",
+             gigabytes / staged, gigabytes / plain, staged / plain);
 }
 
 /// Decodes a file once and keeps its frames on the device, then replays them through the analysis.
@@ -75,10 +110,12 @@ int main(int count, char** words) try {
   const std::vector<std::string> arguments(words + 1, words + count);
   if (arguments == std::vector<std::string>{"runtime"}) {
     runtime_cost();
+  } else if (arguments == std::vector<std::string>{"stage"}) {
+    stage_cost();
   } else if (arguments.size() == 2 && arguments[0] == "analysis") {
     analysis_rate(arguments[1]);
   } else {
-    throw Error("usage: headrace-benchmarks runtime | analysis FILE");
+    throw Error("usage: headrace-benchmarks runtime | stage | analysis FILE");
   }
   return 0;
 } catch (const std::exception& error) {

@@ -62,6 +62,24 @@ class Commands(Case):
         self.assertEqual([int(line.split(",")[0]) for line in lines[1:]], list(range(50)))
         self.assertEqual(load("results/a.mp4.otsu/run.json")["params"], {"batch": 7})
 
+    def test_a_pipeline_as_windows_saves_it_with_names_in_any_script(self):
+        text = OTSU.replace("  gray:", "  灰色:").replace("from: gray", "from: 灰色")
+        Path("é.yaml").write_text(text.replace("otsu.csv", "ü.csv"), "utf-8-sig", newline="\r\n")
+        self.headrace("run", "é.yaml", two_shots("a.mp4"))
+        self.assertEqual(len(Path("results/a.mp4.é/ü.csv").read_text().splitlines()), 51)
+
+    def test_bombs_loops_and_ways_out_of_the_result_are_refused(self):
+        bomb = "a0: &a0 [x, x]\n"
+        bomb += "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}]\n" for i in range(25))
+        for text, cause in [
+            (bomb, "counting what aliases repeat"),
+            ("stages: " + "[" * 400_000, "deep"),
+            ("stages: {a: {use: p.yaml}}", "inside itself"),
+            *((OTSU.replace("otsu.csv", name), "result folder") for name in ("../x", "/x", "a/../../x")),
+        ]:
+            Path("p.yaml").write_text(text)
+            self.assertIn(cause, self.headrace("check", "p.yaml", status=2).stderr)
+
     def test_a_wrong_pipeline_is_refused_before_any_input_is_looked_at(self):
         Path("bad.yaml").write_text(OTSU.replace("from: gray", "from: frames").replace("32", "-1"))
         for command in ["check", "bad.yaml"], ["run", "bad.yaml", "missing.mp4"]:
@@ -104,10 +122,10 @@ class Commands(Case):
 
     def test_plugins_come_only_from_where_they_are_asked_for(self):
         folder = PREFIX / "lib/headrace-tests"
-        self.headrace("stages", "film.invert", status=2, cwd=folder)
-        self.headrace("stages", "film.invert", "--plugin-path", folder)
+        self.headrace("stages", "negative.invert", status=2, cwd=folder)
+        self.headrace("stages", "negative.invert", "--plugin-path", folder)
         self.headrace(
-            "stages", "film.invert", env={**os.environ, "HEADRACE_PLUGIN_PATH": str(folder)}
+            "stages", "negative.invert", env={**os.environ, "HEADRACE_PLUGIN_PATH": str(folder)}
         )
 
     def test_the_stage_reference_is_up_to_date(self):
@@ -130,14 +148,16 @@ class Commands(Case):
         self.assertNotIn("Slowest", self.headrace(*command).stderr)
 
     def test_a_plugin_that_cannot_be_used_gets_advice(self):
-        self.assertIn(".nii.gz", self.headrace("doctor").stdout)
+        self.assertRegex(self.headrace("doctor").stdout, r"(?s)decoders: h264.*NVDEC: .*\.nii\.gz")
         for copy in "a", "b":
             shutil.copytree(PREFIX / "lib/headrace-tests", copy)
         both = "--plugin-path", "a", "--plugin-path", "b"
         self.assertIn("rename or remove one", self.headrace("stages", *both, status=2).stderr)
-        os.remove("a/film.cpu.so")
+        os.remove("a/negative.cpu.so")
         self.assertIn("install what it needs", self.headrace("doctor", *both[:2], status=1).stdout)
-        Path("b/film.plugin.json").write_text(json.dumps({**load("b/film.plugin.json"), "abi": 0}))
+        Path("b/negative.plugin.json").write_text(
+            json.dumps({**load("b/negative.plugin.json"), "abi": 0})
+        )
         self.assertIn(
             "another Headrace release", self.headrace("stages", *both[2:], status=2).stderr
         )

@@ -1,11 +1,12 @@
-// What every registered stage must do: take an empty stream, and give the same answer on each
-// device, with any number of threads, and however its input is cut up.
+// The conformance suite, on every registered stage.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>
 
+#include "conformance/answer.hpp"
+#include "conformance/suite.hpp"
 #include "support/clips.hpp"
 #include "support/clouds.hpp"
 #include "support/pictures.hpp"
@@ -17,13 +18,6 @@ using namespace headrace;
 using namespace headrace::test;
 
 namespace {
-
-struct Conditions {
-  bool on_tested_device;
-  int threads;
-  std::size_t batch;
-  std::size_t frames = 45;
-};
 
 /// A file for the sources that read a family of formats.
 std::filesystem::path sample_file(const std::string& family, const std::filesystem::path& folder) {
@@ -141,36 +135,30 @@ class Supply {
       {"frame stamps", {nullptr, "stamps", "out"}}};
 };
 
-/// Every output's rows and every file's text, by name.
-using Answer = std::map<std::string, Rows>;
-
-Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
-  const Frames film = sample_film({67, 43, ColourModel::ycbcr, 10, 1, 1}, conditions.frames, 1);
-  auto stamps = make_batch<FrameStamps>(conditions.frames, Clock{{1, 25}, {25, 1}});
+/// Feeds the stage samples of `frames` rows. A source gets the options that cut its stream small.
+void check_conformance(const StageInfo& stage, std::size_t frames) {
+  const Frames film = sample_film({67, 43, ColourModel::ycbcr, 10, 1, 1}, frames, 1);
+  auto stamps = make_batch<FrameStamps>(frames, Clock{{1, 25}, {25, 1}});
   std::iota(stamps.presentation().begin(), stamps.presentation().end(), 0);
   std::iota(stamps.packets().begin(), stamps.packets().end(), 0);
-  const auto film_script = cut_up(film, 20, conditions.batch);
-  const auto stamp_script = cut_up(stamps, 20, conditions.batch);
+  const auto film_script = cut_up(film, 20, 20);
+  const auto stamp_script = cut_up(stamps, 20, 20);
 
   video::Samples sample;
   static_cast<Frames&>(sample) = sample_film(film.format, 1, 2);
   sample.labels = {{min<std::int64_t>(20, std::ssize(stamps.packets()) - 1), {}}};
   const Script<video::Samples> sample_script = {{sample}};
 
-  const std::size_t points = conditions.frames * conditions.frames;
-  const auto scan_script = cut_up(sample_scan(points), 900, 45 * conditions.batch);
+  const std::size_t points = frames * frames;
+  const auto scan_script = cut_up(sample_scan(points), 900, 900);
   auto viewpoint = make_batch<Viewpoint>(1);
   viewpoint.has_eye = true;
   viewpoint.pose.rotation = {20, 10, 5};
   const Script<Viewpoint> eye_script = {{viewpoint}};
 
-  const auto slab_script =
-      cut_up(noise_volume({13, 11, conditions.frames, 1}, 13, 1), 20, conditions.batch);
-
-  Answer answer;
+  const auto slab_script = cut_up(noise_volume({13, 11, frames, 1}, 13, 1), 20, 20);
 
   Rig rig;
-  rig.settings = {conditions.on_tested_device ? tested_gpu() : nullptr, conditions.threads, 0};
   rig.add<Give<PointRecords>>("scan", &scan_script, 3);
   rig.add<Give<PointRecords>>("rays", &scan_script, 3);
   rig.add<Give<Slab>>("slabs", &slab_script, 3);
@@ -178,56 +166,72 @@ Answer answer_of(const StageInfo& stage, const Conditions& conditions) {
   rig.add<Give<Frames>>("film", &film_script, 3);
   rig.add<Give<video::Samples>>("samples", &sample_script);
   rig.add<Give<FrameStamps>>("stamps", &stamp_script, 3);
-  std::string yaml;
-  for (const PortInfo& port : stage.outputs) {
-    rig.add<Take>(port.name + "_taker", &answer[port.name]);
-    yaml += fmt::format("  take_{0}: {{use: test.{0}_taker, from: subject.{0}}}\n", port.name);
+  const std::string yaml =
+      "stages:\n" + Supply(rig.catalog(), rig.folder()).pipeline(stage, "subject");
+  const Plan plan = rig.plan(yaml);
+  for (const auto& [conditions, faults] : try_conformance(plan, "", tested_gpu())) {
+    CHECK_MESSAGE(faults.empty(), stage.name, ", ", conditions, ": ",
+                  fmt::format("{}", fmt::join(faults, "; ")));
   }
-  yaml += Supply(rig.catalog(), rig.folder()).pipeline(stage, "subject");
-
-  std::vector<std::string> sets;
+  const Answer expected = record_answer(plan, {nullptr, 1}, {});
+  const auto has_rows = [](const PortAnswer& port) { return port.rows > 0; };
+  CHECK((frames < 2 || !expected.files.empty() ||
+         std::ranges::any_of(expected.stages.back(), has_rows)));
   for (const OptionSpec& option : stage.options) {
-    if (option.name == "batch" || option.name == "run" || option.name == "slab") {
-      sets.push_back(fmt::format("subject.{}={}", option.name, conditions.batch));
-    }
+    if (option.name != "batch" && option.name != "run" && option.name != "slab") continue;
+    const Plan cut = rig.plan(yaml, {"subject." + option.name + "=1"});
+    CHECK(differences(plan, expected, record_answer(cut, rig.settings, {})).empty());
   }
-  const RunReport report = Engine(rig.catalog(), rig.settings)
-                               .run(rig.plan("stages:\n" + yaml, sets), {"", rig.folder()});
-  const bool on_gpu = rig.settings.gpu && stage.devices.contains(Device::cuda);
-  CHECK(find_named(report.stages, "subject")->device == (on_gpu ? Device::cuda : Device::cpu));
-  for (const std::string& file : report.files) answer[file] = {read_file(rig.folder() / file)};
-  return answer;
 }
+
+/// Gives each batch's length in all its rows.
+struct CountRows : Stage {
+  Input<Numbers> in{this, "in"};
+  Output<Numbers> out{this, "out"};
+  void process(Context& context) const override {
+    Numbers numbers = context.allocate_like(context.get(in));
+    std::ranges::fill(numbers.values(), numbers.count);
+    context.put(out, std::move(numbers));
+  }
+};
 
 }  // namespace
 
 TEST_SUITE_BEGIN("conformance");
 
-TEST_CASE("every stage gives one answer on any device, threads and batch size") {
+TEST_CASE("every stage gives one answer on any device, threads and batch size, for any length") {
   Rig rig;
   for (const StageInfo* stage : rig.catalog().stages()) {
     CAPTURE(stage->name);
-    const Answer expected = answer_of(*stage, {false, 1, 20});
-    REQUIRE(
-        std::ranges::any_of(expected, [](const auto& output) { return !output.second.empty(); }));
-    for (const int threads : {1, 2, 8}) {
-      for (const std::size_t batch : {1, 3, 20}) {
-        CAPTURE(threads);
-        CAPTURE(batch);
-        CHECK((answer_of(*stage, {true, threads, batch}) == expected));
-      }
-    }
+    for (const std::size_t frames : {45, 1, 0}) check_conformance(*stage, frames);
   }
 }
 
-TEST_CASE("every stage takes an empty stream, and one of one row") {
+TEST_CASE("the suite names the first stage whose answer depends on its batches") {
   Rig rig;
-  for (const StageInfo* stage : rig.catalog().stages()) {
-    CAPTURE(stage->name);
-    for (const std::size_t frames : {0, 1}) {
-      CHECK((answer_of(*stage, {true, 2, 1, frames}) == answer_of(*stage, {false, 1, 1, frames})));
-    }
-  }
+  const auto script = cut_up(count_to(10), 10, 10);
+  rig.add<Give<Numbers>>("give", &script);
+  rig.add<CountRows>("count");
+  const Plan plan = rig.plan(
+      "stages: {a: {use: test.give}, b: {use: test.count, from: a}, c: {use: test.count, from: "
+      "b}}");
+  const std::vector<Trial> trials = try_conformance(plan, "", nullptr);
+  CHECK(trials.at(0).faults.empty());
+  CHECK(trials.at(1).faults ==
+        std::vector<std::string>{
+            "the output \"out\" differs from row 0 on, in buffer 0 (stage \"b\", test.count)"});
+}
+
+TEST_CASE("floats may differ by rounding, and no more") {
+  Rig rig;
+  const Plan plan = rig.plan("stages: {a: {use: volume.read, with: {path: a.nii}}}");
+  const auto answer = [](float value) {
+    const std::string bytes(reinterpret_cast<const char*>(&value), sizeof(value));
+    return Answer{{{{1, {{Scalar::float32, bytes}}}}}, {}, {}};
+  };
+  CHECK(differences(plan, answer(1), answer(1.000001F)).empty());
+  CHECK(differences(plan, answer(1), answer(1.001F)).size() == 1);
+  CHECK(differences(plan, answer(1), answer(NAN)).size() == 1);
 }
 
 TEST_CASE("every source refuses an empty file") {

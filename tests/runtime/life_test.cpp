@@ -112,9 +112,8 @@ TEST_CASE("an interrupt ends an endless run") {
   rig.add<Flood>("flood", &census, 1, 2'000'000'000);
   rig.add<Look<Numbers>>("look", [&](const Numbers&) { interrupt = true; });
   const Plan plan = rig.plan(std::string("stages:\n") + flood_and_look);
-  CHECK_THROWS_AS(
-      Engine(rig.catalog(), rig.settings).run(plan, {"", rig.folder(), nullptr, &interrupt}),
-      Cancelled);
+  CHECK_THROWS_AS(Engine(rig.settings).run(plan, {"", rig.folder(), nullptr, &interrupt}),
+                  Cancelled);
   CHECK(census.alive == 0);
 }
 
@@ -131,7 +130,7 @@ TEST_CASE("state lasts for one input, and a service for all") {
   rig.add<Give<Numbers>>("give", &script);
   rig.add<UseServices>("use");
   const Plan plan = rig.plan("stages:\n  g: {use: test.give}\n  u: {use: test.use, from: g}\n");
-  Engine engine(rig.catalog(), rig.settings);
+  Engine engine(rig.settings);
   engine.run(plan, {"", rig.folder()});
   const RunReport report = engine.run(plan, {"", rig.folder()});
   CHECK(read_file(rig.folder() / "count") == "3 4 ");

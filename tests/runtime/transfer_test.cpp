@@ -21,6 +21,8 @@ class PretendStream final : public Stream {
     note("release");
   }
   void wait_for(Stream& /*other*/) override { note("wait"); }
+  void wait_for(CUstream_st* /*other*/) override { note("wait"); }
+  void drain() override { note("drain"); }
   void upload(std::span<const std::byte> from, std::byte* to) override { copy(from, to); }
   void download(std::span<const std::byte> from, std::byte* to) override { copy(from, to); }
   void copy(std::span<const std::byte> from, std::byte* to) override {
@@ -47,9 +49,10 @@ struct PretendGpu final : Gpu {
   CUctx_st* context() const override { return nullptr; }
   void make_current() const override {}
   std::shared_ptr<Stream> lease_stream() override { return std::make_shared<PretendStream>(); }
-  std::unique_ptr<Stopwatch> make_stopwatch() override {
+  std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener /*listener*/) override {
     return std::make_unique<PretendStopwatch>();
   }
+  bool is_ruined() const override { return false; }
   std::size_t free_bytes() const override { return std::size_t{1} << 32U; }
 };
 
@@ -98,6 +101,16 @@ TEST_CASE("a reader waits for the writer, and the free waits for the reader") {
     CHECK(writer->log.empty());
   }
   CHECK(writer->log == std::vector<std::string>{"wait", "release"});
+}
+
+TEST_CASE("borrowed device memory goes back to its owner only after its readers") {
+  const auto writer = std::make_shared<PretendStream>();
+  const std::array<std::byte, 16> bytes{};
+  std::vector<std::string> on_return;
+  share_with(
+      borrowed_buffer(bytes, {bytes.data(), [&](const void*) { on_return = writer->log; }}, writer),
+      std::make_shared<PretendStream>());
+  CHECK(on_return == std::vector<std::string>{"wait", "drain"});
 }
 
 TEST_CASE("a stage that is pinned to a GPU is refused without one") {

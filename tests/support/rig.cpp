@@ -18,8 +18,6 @@ std::shared_ptr<Gpu> tested_gpu() {
   return gpu;
 }
 
-fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
-
 std::string read_file(const fs::path& file) {
   return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
 }
@@ -39,17 +37,6 @@ void append_rows(Rows& rows, const Batch& batch) {
       bytes.append(buffer.as<char>().data() + row * share, share);
     }
   }
-}
-
-Rig::Rig() {
-  std::string name = fs::temp_directory_path() / "headrace-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw Error("cannot make a temporary folder");
-  folder_ = name;
-}
-
-Rig::~Rig() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
 }
 
 const Catalog& Rig::catalog() {
@@ -73,7 +60,7 @@ Plan Rig::plan(const std::string& yaml, const std::vector<std::string>& sets) {
 }
 
 RunReport Rig::run(const std::string& stages, const fs::path& input) {
-  return Engine(catalog(), settings).run(plan("stages:\n" + stages), {input, folder_});
+  return Engine(settings).run(plan("stages:\n" + stages), {input, folder()});
 }
 
 }  // namespace headrace::test

@@ -7,15 +7,14 @@
 #include <string>
 #include <vector>
 
+#include "batch/files.hpp"
+#include "batch/installation.hpp"
 #include "runtime/engine.hpp"
 
 namespace headrace::test {
 
 /// The GPU if HEADRACE_TEST_DEVICE is "cuda", and else null.
 std::shared_ptr<Gpu> tested_gpu();
-
-/// The build folder or install prefix that holds this program.
-std::filesystem::path prefix();
 
 std::string read_file(const std::filesystem::path& file);
 
@@ -44,11 +43,6 @@ Script<T> cut_up(const T& whole, std::size_t run, std::size_t batch) {
 /// Adds stages to the plugin "test", and runs YAML that uses them.
 class Rig {
  public:
-  Rig();
-  Rig(const Rig&) = delete;
-  Rig& operator=(const Rig&) = delete;
-  ~Rig();
-
   /// Adds `test.NAME`, for the CPU.
   template <class S, class... Arguments>
   void add(const std::string& name, const Arguments&... arguments) {
@@ -65,14 +59,14 @@ class Rig {
   RunReport run(const std::string& stages, const std::filesystem::path& input = {});
 
   const Catalog& catalog();
-  const std::filesystem::path& folder() const { return folder_; }
+  const std::filesystem::path& folder() const { return folder_.path(); }
 
   EngineSettings settings{tested_gpu(), 2, 0};
 
  private:
   std::map<std::string, std::pair<std::function<std::unique_ptr<Stage>()>, bool>> stages_;
   std::unique_ptr<Catalog> catalog_;
-  std::filesystem::path folder_;
+  TemporaryFolder folder_;
 };
 
 void give_buffers(Batch& batch, std::size_t count);

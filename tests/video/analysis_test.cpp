@@ -108,7 +108,7 @@ TEST_CASE("gray is the luma, from any layout") {
 TEST_CASE("a plugin's for_each reaches every pixel") {
   const Frames film = sample_film({701, 333}, 3, 1);
   const Rows rows =
-      rows_after(cut_up(film, 3, 3), {"video.gray", "film.invert, with: {white: 100}"});
+      rows_after(cut_up(film, 3, 3), {"video.gray", "negative.invert, with: {white: 100}"});
   const cv::Mat expected = 100 - picture(film, 2);
   CHECK(std::equal(expected.datastart, expected.dataend,
                    reinterpret_cast<const std::uint8_t*>(rows.at(2).data())));

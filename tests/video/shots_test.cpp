@@ -166,7 +166,7 @@ TEST_CASE("shots-otsu finishes with a window of one run, on one thread, in two g
     Rig rig;
     const Plan plan = rig.plan(read_file(prefix() / "share/headrace/pipelines/shots-otsu.yaml"),
                                {"frames.run=1"});
-    Engine engine(rig.catalog(), {tested_gpu(), threads, 1});
+    Engine engine({tested_gpu(), threads, 1});
     const auto shots = [&](const char* folder) {
       engine.run(plan, {film, rig.folder() / folder});
       return read_file(rig.folder() / folder / "shots.json");

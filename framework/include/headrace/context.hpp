@@ -52,6 +52,9 @@ class HEADRACE_API Context {
   requires std::is_base_of_v<T, Given>
   void put(const Output<T>& port, Given batch) { send(port.index, Item::of(std::move(batch))); }
 
+  /// For a batch whose type is known only at run time. It must be the port's.
+  void put(const OutputPort& port, Item item) { send(port.index, std::move(item)); }
+
   /// `T(arguments...)` with `count` uninitialised rows on this stage's device.
   template <class T, class... Arguments>
   T allocate(std::size_t count, Arguments&&... arguments) {
@@ -87,6 +90,9 @@ class HEADRACE_API Context {
     return copy;
   }
 
+  /// Returns when the device has done the work that has been queued, this call's inputs included.
+  virtual void wait() = 0;
+
   /// This stage's one `T` for the input at hand. Calls that run at once share it, unlocked.
   template <class T>
   T& state() {
@@ -114,8 +120,10 @@ class HEADRACE_API Context {
   virtual void split(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& body) = 0;
 
-  /// Throws `Cancelled` once the input has been given up. Call it in long loops.
+  /// Throws `Cancelled` once the input has been given up. Call it while waiting.
   virtual void check_cancelled() const = 0;
+  /// The same, and shows that the stage is at work and does not hang. Call it in long loops.
+  virtual void keep_going() const = 0;
 
   /// Tells the user at once, as of a long wait. It is not recorded.
   virtual void announce(std::string_view message) = 0;
@@ -134,8 +142,12 @@ class HEADRACE_API Context {
   /// Of any plugin, by extension or else by content. Null if none of the family takes the file.
   virtual const Format* find_format(const std::filesystem::path& file,
                                     std::string_view family) const = 0;
-  /// Throws, with the amounts, unless this stage's device has room for `bytes` more.
-  virtual void require_memory(std::uint64_t bytes) const = 0;
+  /// Throws, with the amounts, unless this stage's device has room for `bytes` more, and claims
+  /// them.
+  virtual void require_memory(std::uint64_t bytes) = 0;
+  /// Sets `bytes` in all aside for this stage until the input ends. False if the inputs that run
+  /// beside this one leave too little.
+  virtual bool claim_memory(std::uint64_t bytes, Device where) = 0;
 
  protected:
   enum class Part : std::uint8_t { batch, before, after };
@@ -182,7 +194,11 @@ class HEADRACE_API Feed : public Context {
   virtual void close(Run run) = 0;
 
   /// A feed for another thread, with a CUDA stream of its own. Call it on that thread.
-  virtual std::unique_ptr<Feed> fork() = 0;
+  std::unique_ptr<Feed> fork() { return fork_on(nullptr); }
+  /// Owns this feed's CUDA stream. A service that is bound to the stream and outlives the input
+  /// keeps it, and has a later feed forked on it.
+  virtual std::shared_ptr<void> lane() const = 0;
+  virtual std::unique_ptr<Feed> fork_on(std::shared_ptr<void> lane) = 0;
   /// Fails the input from such a thread, which wakes every feed that is blocked.
   virtual void fail(std::exception_ptr error) = 0;
 

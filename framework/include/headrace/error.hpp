@@ -11,10 +11,16 @@ class HEADRACE_API Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The input needs more memory than the GPU has free. `--device auto` then takes the CPU.
-class HEADRACE_API TooLargeForGpu : public Error {
+/// An input that ran beside others is then tried again, alone.
+class HEADRACE_API OutOfMemory : public Error {
  public:
   using Error::Error;
+};
+
+/// The input needs more memory than the GPU has free. `--device auto` then takes the CPU.
+class HEADRACE_API TooLargeForGpu : public OutOfMemory {
+ public:
+  using OutOfMemory::OutOfMemory;
 };
 
 /// Unwinds a stage once its input has been given up. Let it pass.

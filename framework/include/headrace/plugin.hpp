@@ -55,6 +55,12 @@ struct Format {
   bool (*suits)(const std::filesystem::path&) = nullptr;
 };
 
+/// A line for `headrace doctor`, on what the plugin can do on this machine.
+struct Diagnosis {
+  std::string topic;
+  std::string (*find)();
+};
+
 struct StageOffer {
   std::string name;
   std::string summary;
@@ -71,10 +77,14 @@ struct Registry {
                       []() -> std::unique_ptr<Stage> { return std::make_unique<T>(); }});
   }
   void add(Format format) { formats.push_back(std::move(format)); }
+  void diagnose(std::string topic, std::string (*find)()) {
+    diagnoses.push_back({std::move(topic), find});
+  }
 
   std::string plugin;
   std::vector<StageOffer> stages;
   std::vector<Format> formats;
+  std::vector<Diagnosis> diagnoses{};
 };
 
 /// Chains the HEADRACE_PLUGIN blocks of one library. Hidden, so that each library has its own.

@@ -146,7 +146,7 @@ void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, s
       });
     };
     for (std::uint64_t turn = 0; (turn = next.fetch_add(at_once)) < end;) {
-      context.check_cancelled();
+      context.keep_going();
       for (const std::uint64_t last = min(turn + at_once, end); turn < last; ++turn) {
         if (job.item_at(turn) < job.items()) count(job.item_at(turn));
       }

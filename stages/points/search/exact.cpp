@@ -14,7 +14,7 @@ void find_in_tree(Context& context, const Question& question, const TakeAnswers&
   const std::size_t lot = min(lot_size / k / warp_size * warp_size, queries.rows.size());
   const auto neighbours = context.scratch<Neighbour>(lot * k);
   for (std::size_t first = 0; first < queries.rows.size(); first += lot) {
-    context.check_cancelled();
+    context.keep_going();
     const Answers answers{queries.rows.subspan(first, min(lot, queries.rows.size() - first)),
                           neighbours, k};
     run(context, Search<D>{data, queries.points.data(), first, !question.queries,

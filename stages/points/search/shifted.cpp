@@ -84,7 +84,7 @@ void find(Context& context, const Question& question, const Shifting& shifting,
 
   BoxTree<D> all(context, set);
   for (const Curve& curve : curves_of(data.dimensions, shifting)) {
-    context.check_cancelled();
+    context.keep_going();
     all.sort_along(context, set, curve);
     const Buffer places = indices_where(context, all.rows.size(), IsData{all.rows, data.count});
     for_each(

@@ -43,4 +43,8 @@ HEADRACE_API void decode_video(Feed& feed, const DecodeRequest& request);
 HEADRACE_API bool is_video(const std::filesystem::path& file);
 HEADRACE_API Facts describe_video(const std::filesystem::path& file);
 
+/// For `headrace doctor`.
+HEADRACE_API std::string software_decoders();
+HEADRACE_API std::string hardware_decoders();
+
 }  // namespace headrace::video

@@ -23,7 +23,7 @@ int Lookahead::x264_build() {
 
 bool Lookahead::read(std::size_t count) {
   while (packets_.size() < count && !ended_) {
-    feed_.check_cancelled();
+    feed_.keep_going();
     std::optional<Packet> packet = reel_.read();
     const std::optional<std::string> damage = reel_.take_damage();
     if (damage) {

@@ -60,7 +60,7 @@ class Fetcher {
       reader_.skip_to(errand.key);
       std::size_t bytes = 0;
       for (bool first = true; auto packet = reader_.read(errand.last_packet); first = false) {
-        context_.check_cancelled();
+        context_.keep_going();
         if (first) worker.tag_to_packet = packet->number - worker.decoder.packets_sent();
         bytes += packet->data->size;
         worker.held.push_back(std::move(*packet));
@@ -85,7 +85,7 @@ class Fetcher {
     // In HEVC, "not a reference" holds only within a frame's own layer.
     const bool may_skip = reader_.reel().parameters->codec_id != AV_CODEC_ID_HEVC && extra_ == 0;
     for (Packet& packet : std::exchange(worker.held, {})) {
-      context_.check_cancelled();
+      context_.keep_going();
       const bool is_wanted = errand.wanted.contains(packet.number);
       worker.decoder.context().skip_frame =
           may_skip && !is_wanted ? AVDISCARD_NONREF : AVDISCARD_DEFAULT;

@@ -36,7 +36,7 @@ AVFrame& FramesByRow::at(const Context& context, std::size_t row) {
     ready_.emplace_back(found->second, allocated(av_frame_clone(&frame)));
   };
   while (!ready_.empty() || !ended_) {
-    context.check_cancelled();
+    context.keep_going();
     if (!ready_.empty()) {
       const std::size_t next = ready_.front().first;
       if (next > row) break;

@@ -178,7 +178,7 @@ class Splitter {
     Piece piece(file, settings, heard(shot), reader_.reel(), *reader_.reel().parameters, tracks_);
     const std::vector<std::int64_t> stamps = stamps_of(shot);
     for (std::size_t i = 0; i < shot.frames(); ++i) {
-      context_.check_cancelled();
+      context_.keep_going();
       // A missing frame repeats the one before it, or at the very start the one after.
       const std::int64_t wanted = request_.stamps.packets()[row_of(shot.first + i)];
       while (std::optional<Packet> packet = reader_.read(latest_ ? wanted : INT64_MAX)) {

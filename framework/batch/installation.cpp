@@ -1,5 +1,6 @@
-#include "cli/installation.hpp"
+#include "batch/installation.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <charconv>
@@ -28,23 +29,29 @@ int gpu_index(const std::string& request) {
 
 }  // namespace
 
-fs::path prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+fs::path prefix() {
+  static const fs::path found = [] {
+    Dl_info library{};
+    dladdr(reinterpret_cast<const void*>(&gpu_index), &library);
+    return fs::canonical(library.dli_fname).parent_path().parent_path();
+  }();
+  return found;
+}
 
-void add_plugins(Catalog& catalog, const Arguments& arguments) {
+void add_plugins(Catalog& catalog, const std::vector<std::string>& folders) {
   catalog.add_folder(prefix() / "lib/headrace");
   catalog.add_pipelines(prefix() / "share/headrace/pipelines");
   const char* variable = std::getenv("HEADRACE_PLUGIN_PATH");
-  std::istringstream folders(variable != nullptr ? variable : "");
-  for (std::string folder; std::getline(folders, folder, ':');) {
+  std::istringstream listed(variable != nullptr ? variable : "");
+  for (std::string folder; std::getline(listed, folder, ':');) {
     if (!folder.empty()) catalog.add_folder(folder);
   }
-  for (const std::string& folder : arguments.plugin_paths) catalog.add_folder(folder);
+  for (const std::string& folder : folders) catalog.add_folder(folder);
 }
 
-Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
-               const std::vector<std::string>& settings) {
+fs::path find_pipeline(const std::string& file_or_name, const Catalog& catalog) {
   const auto& installed = catalog.pipelines();
-  const fs::path file =
+  fs::path file =
       installed.contains(file_or_name) ? installed.at(file_or_name) : fs::path(file_or_name);
   std::error_code error;
   if (!file.has_parent_path() && !file.has_extension() && !fs::is_regular_file(file, error)) {
@@ -57,7 +64,18 @@ Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
     throw UsageError(
         fmt::format("{} is not a pipeline; the pipeline comes before the inputs", file_or_name));
   }
+  return file;
+}
+
+Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
+               const std::vector<std::string>& settings) {
+  const fs::path file = find_pipeline(file_or_name, catalog);
   return make_plan(read_pipeline_file(file), file, catalog, settings);
+}
+
+void require_settings(const Plan& plan) {
+  if (plan.unset.empty()) return;
+  throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
 }
 
 ChosenDevice choose_device(const std::string& request) {

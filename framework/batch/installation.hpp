@@ -1,0 +1,32 @@
+// Finds the plugins, pipelines and GPU that a command or an embedding program works with.
+#pragma once
+
+#include <memory>
+
+#include "device/gpu.hpp"
+#include "pipeline/plan.hpp"
+
+namespace headrace {
+
+/// From this library's own place, so that a prefix can be moved.
+std::filesystem::path prefix();
+
+/// The installed plugins, those of HEADRACE_PLUGIN_PATH, and those in `folders`.
+void add_plugins(Catalog& catalog, const std::vector<std::string>& folders);
+
+std::filesystem::path find_pipeline(const std::string& file_or_name, const Catalog& catalog);
+Plan load_plan(const std::string& file_or_name, const Catalog& catalog,
+               const std::vector<std::string>& settings = {});
+
+/// Throws if a param has no value, though a stage needs one.
+void require_settings(const Plan& plan);
+
+struct ChosenDevice {
+  std::shared_ptr<Gpu> gpu;
+  std::string description;
+};
+
+/// For `--device`. Only "auto" falls back to the CPU.
+ChosenDevice choose_device(const std::string& request);
+
+}  // namespace headrace

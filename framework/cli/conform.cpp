@@ -1,0 +1,36 @@
+// headrace conform
+#include <fmt/core.h>
+
+#include <headrace/random_file.hpp>
+
+#include "batch/installation.hpp"
+#include "cli/commands.hpp"
+#include "conformance/suite.hpp"
+
+namespace headrace {
+
+int conform_command(const Arguments& arguments) {
+  Catalog catalog;
+  add_plugins(catalog, arguments.plugin_paths);
+  const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
+  require_settings(plan);
+  const ChosenDevice device = choose_device(arguments.device);
+  place(plan, device.gpu != nullptr);
+  std::vector<std::shared_ptr<Gpu>> gpus;
+  if (!needs_gpu(plan)) gpus.emplace_back(nullptr);
+  if (device.gpu) gpus.push_back(device.gpu);
+  bool conforms = true;
+  for (const auto& gpu : gpus) {
+    const auto trials = naming(arguments.subject, true,
+                               [&] { return try_conformance(plan, arguments.subject, gpu); });
+    for (const auto& [conditions, faults] : trials) {
+      fmt::print("{:7} {}\n", faults.empty() ? "ok" : "FAILED", conditions);
+      for (const std::string& fault : faults) fmt::print("          {}\n", printable(fault));
+      conforms = conforms && faults.empty();
+    }
+  }
+  if (!device.gpu) fmt::print("skipped cuda: this ran on {}\n", device.description);
+  return conforms ? 0 : exit_failed_input;
+}
+
+}  // namespace headrace

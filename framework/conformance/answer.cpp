@@ -1,0 +1,137 @@
+#include "conformance/answer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <headrace/volumes.hpp>
+#include <sstream>
+
+#include "batch/files.hpp"
+
+namespace headrace {
+namespace {
+
+constexpr std::size_t most_recorded_bytes = std::size_t{1} << 30U;
+
+Scalar scalar_of(const Batch& batch, std::size_t buffer) {
+  const auto* table = dynamic_cast<const Table*>(&batch);
+  if (table != nullptr && buffer < table->columns.size()) return table->columns[buffer].scalar;
+  return dynamic_cast<const Slab*>(&batch) != nullptr ? Scalar::float32 : Scalar::uint8;
+}
+
+void append(PortAnswer& port, const Batch& batch) {
+  if (batch.count == 0) return;
+  port.rows += batch.count;
+  port.buffers.resize(max(port.buffers.size(), batch.buffers.size()));
+  for (std::size_t i = 0; i < batch.buffers.size(); ++i) {
+    port.buffers[i].scalar = scalar_of(batch, i);
+    port.buffers[i].bytes.append(batch.buffers[i].as<char>().data(), batch.buffers[i].size());
+  }
+}
+
+/// To a hundred of the last places of the column's largest number.
+template <class Real>
+bool agree_to_rounding(std::string_view one, std::string_view other) {
+  double largest = 0;
+  double error = 0;
+  for (std::size_t at = 0; at < one.size(); at += sizeof(Real)) {
+    const double a = load_unaligned<Real>(reinterpret_cast<const std::byte*>(&one[at]));
+    const double b = load_unaligned<Real>(reinterpret_cast<const std::byte*>(&other[at]));
+    if (std::isfinite(a) && std::isfinite(b)) {
+      largest = max(largest, std::abs(a));
+      error = max(error, std::abs(a - b));
+    } else if (a != b && !(std::isnan(a) && std::isnan(b))) {
+      return false;
+    }
+  }
+  return error <= 100 * std::numeric_limits<Real>::epsilon() * largest;
+}
+
+/// Empty if they agree.
+std::string difference(const PortAnswer& expected, const PortAnswer& found, bool& is_rounded) {
+  if (expected.rows != found.rows) {
+    return fmt::format("has {} rows and not {}", found.rows, expected.rows);
+  }
+  if (expected.buffers.size() != found.buffers.size()) return "has other buffers";
+  for (std::size_t i = 0; i < expected.buffers.size(); ++i) {
+    const auto& [scalar, one] = expected.buffers[i];
+    const std::string& other = found.buffers[i].bytes;
+    if (one == other) continue;
+    if (one.size() != other.size()) return fmt::format("has another size in buffer {}", i);
+    is_rounded = true;
+    if ((scalar == Scalar::float32 && agree_to_rounding<float>(one, other)) ||
+        (scalar == Scalar::float64 && agree_to_rounding<double>(one, other))) {
+      continue;
+    }
+    const std::size_t byte = std::ranges::mismatch(one, other).in1 - one.begin();
+    return fmt::format("differs from row {} on, in buffer {}", byte * expected.rows / one.size(),
+                       i);
+  }
+  return "";
+}
+
+}  // namespace
+
+Answer record_answer(const Plan& plan, const EngineSettings& settings, Job job) {
+  const TemporaryFolder folder;
+  std::mutex mutex;
+  std::size_t bytes = 0;
+  std::map<std::tuple<std::size_t, std::size_t, Position>, Item> items;
+  job.folder = folder.path();
+  job.watch = [&](std::size_t stage, std::size_t port, const Message& message) {
+    if (!message.item) return;
+    const std::lock_guard lock(mutex);
+    for (const Buffer& buffer : message.item.batch->buffers) bytes += buffer.size();
+    if (bytes > most_recorded_bytes) {
+      throw Error("the stages give over 1 GiB; take a smaller input");
+    }
+    items[{stage, port, message.place.position}] = message.item;
+  };
+  Answer answer;
+  try {
+    for (const std::string& name : Engine(settings).run(plan, job).files) {
+      answer.files[name] = (std::ostringstream() << std::ifstream(job.folder / name).rdbuf()).str();
+    }
+  } catch (const Error& error) {
+    answer.failure = error.what();
+  }
+  for (const PlannedStage& stage : plan.stages) {
+    answer.stages.emplace_back(stage.info->outputs.size());
+  }
+  for (const auto& [key, item] : items) {
+    append(answer.stages[std::get<0>(key)][std::get<1>(key)], *item.batch);
+  }
+  return answer;
+}
+
+std::vector<std::string> differences(const Plan& plan, const Answer& expected,
+                                     const Answer& found) {
+  if (found.failure) {
+    return expected.failure ? std::vector<std::string>() : std::vector{*found.failure};
+  }
+  if (expected.failure) return {"only this run did not end with: " + *expected.failure};
+  std::vector<std::string> lines;
+  std::vector<bool> differs(plan.stages.size());
+  bool is_rounded = false;
+  for (std::size_t index = 0; index < plan.stages.size(); ++index) {
+    const PlannedStage& stage = plan.stages[index];
+    differs[index] =
+        std::ranges::any_of(stage.inputs, [&](const Link& link) { return differs[link.stage]; });
+    for (std::size_t port = 0; !differs[index] && port < stage.info->outputs.size(); ++port) {
+      const std::string how =
+          difference(expected.stages[index][port], found.stages[index][port], is_rounded);
+      if (how.empty()) continue;
+      differs[index] = true;
+      lines.push_back(fmt::format("the output \"{}\" {} (stage \"{}\", {})",
+                                  stage.info->outputs[port].name, how, stage.name,
+                                  stage.info->name));
+    }
+  }
+  if (!lines.empty() || is_rounded || expected.files == found.files) return lines;
+  const auto [one, other] = std::ranges::mismatch(expected.files, found.files);
+  return {fmt::format("the file {} differs", (one != expected.files.end() ? one : other)->first)};
+}
+
+}  // namespace headrace

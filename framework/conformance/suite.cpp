@@ -1,0 +1,70 @@
+#include "conformance/suite.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "conformance/answer.hpp"
+#include "runtime/items.hpp"
+
+namespace headrace {
+namespace {
+
+/// Pieces of `rows` rows, and after 64 of them the rest as one. An item with another number of rows
+/// than the first port's goes along with the first piece.
+std::vector<Emission> cut(const Emission& whole, std::size_t rows) {
+  const std::size_t count = !whole.empty() && whole.front() ? whole.front().batch->count : 0;
+  if (rows == 0 || count <= rows) return {whole};
+  std::vector<Emission> pieces;
+  for (std::size_t first = 0, size = 0; first < count; first += size) {
+    size = pieces.size() < 64 ? min(rows, count - first) : count - first;
+    Emission& piece = pieces.emplace_back();
+    for (const Item& item : whole) {
+      const bool is_cut = item && item.batch->count == count;
+      piece.push_back(is_cut ? slice(item, first, size) : (first == 0 ? item : Item()));
+    }
+  }
+  return pieces;
+}
+
+std::vector<Emission> emptied(Emission emission) {
+  for (Item& item : emission) {
+    if (item) item = slice(item, 0, 0);
+  }
+  return {emission};
+}
+
+}  // namespace
+
+bool needs_gpu(const Plan& plan) {
+  return std::ranges::any_of(plan.stages, [](const PlannedStage& stage) {
+    return stage.pinned == Device::cuda || !stage.info->devices.contains(Device::cpu);
+  });
+}
+
+std::vector<Trial> try_conformance(const Plan& plan, const std::filesystem::path& input,
+                                   const std::shared_ptr<Gpu>& gpu) {
+  const EngineSettings plain{needs_gpu(plan) ? gpu : nullptr, 1};
+  const char* device = name_of(gpu ? Device::cuda : Device::cpu);
+  Job job{input, ""};
+  const Answer expected = record_answer(plan, plain, job);
+  if (expected.failure) throw Error(*expected.failure);
+  std::vector<Trial> trials;
+  for (const int threads : {1, 2, 8}) {
+    for (const std::size_t rows : {0, 3, 1}) {
+      job.recut = [rows](const Emission& whole) { return cut(whole, rows); };
+      trials.push_back(
+          {fmt::format("{}, --threads {}, {}", device, threads,
+                       rows == 0 ? "whole batches" : fmt::format("batches of {}", rows)),
+           differences(plan, expected, record_answer(plan, {gpu, threads}, job))});
+    }
+  }
+  // A stage may refuse an empty stream with an `Error`, if it does so on both devices.
+  job.recut = emptied;
+  trials.push_back(
+      {fmt::format("{}, an empty stream", device),
+       differences(plan, record_answer(plan, plain, job), record_answer(plan, {gpu, 2}, job))});
+  return trials;
+}
+
+}  // namespace headrace

@@ -1,0 +1,52 @@
+#include "runtime/trace.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "pipeline/value_json.hpp"
+
+namespace headrace {
+namespace {
+
+std::string quoted(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+double microseconds(std::chrono::steady_clock::duration time) {
+  return std::chrono::duration<double, std::micro>(time).count();
+}
+
+}  // namespace
+
+Trace::Trace(std::string_view input) : input_(quoted(input)) {}
+
+void Trace::add_on_host(std::string_view name, Lap lap) { add(name, lap, Device::cpu, gettid()); }
+
+void Trace::add_on_gpu(std::string_view name, Lap lap, std::uint64_t stream) {
+  add(name, lap, Device::cuda, stream);
+}
+
+void Trace::add(std::string_view name, Lap lap, Device device, std::uint64_t track) {
+  // The GPU shows as a process of its own, under a number that Linux never gives.
+  constexpr int most_process_id = 1 << 22;
+  const bool on_gpu = device == Device::cuda;
+  const std::string place =
+      fmt::format(R"("pid":{},"tid":{})", getpid() + (on_gpu ? most_process_id : 0), track);
+  const std::lock_guard lock(mutex_);
+  const auto out = std::back_inserter(events_);
+  if (tracks_.emplace(device, track).second) {
+    constexpr const char* label =
+        ",\n"
+        R"({{"ph":"M","name":"{}",{},"args":{{"name":"{}"}}}})";
+    fmt::format_to(out, label, "process_name", place, on_gpu ? "GPU" : "Host");
+    fmt::format_to(out, label, "thread_name", place, on_gpu ? "stream" : "thread");
+  }
+  fmt::format_to(
+      out,
+      ",\n"
+      R"({{"ph":"X","name":{},"cat":"{}",{},"ts":{:.3f},"dur":{:.3f},"args":{{"input":{}}}}})",
+      quoted(name), name_of(device), place, microseconds(lap.begun.time_since_epoch()),
+      microseconds(lap.ended - lap.begun), input_);
+}
+
+}  // namespace headrace

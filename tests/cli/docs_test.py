@@ -1,0 +1,80 @@
+"""Runs the manual's `sh` blocks, compiles its C++ and follows its links.
+
+A `bash` block builds Headrace itself, or needs root or a cluster; other parts of CI do those.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from program import PROGRAM, PROJECT, Case, main, repeated, two_shots
+
+PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+class Manual(Case):
+    def convert(self, pipeline, source, extension, *names):
+        (made,) = self.result(pipeline, source, f"format={extension}").glob(f"*.{extension}")
+        for name in names:
+            Path(name).parent.mkdir(exist_ok=True)
+            shutil.copy(made, name)
+
+    def make_samples(self):
+        """Every file that the pages name."""
+        film = two_shots("film.mp4", "-g", "25")
+        for name in "reels/a.mp4", "reels/b.mp4", "masters/a.mp4", "reel.mp4":
+            Path(name).parent.mkdir(exist_ok=True)
+            shutil.copy(film, name)
+        repeated(film, 1, "reel.mov")
+        rows = [f"{512330 + i % 40},{5400100 + i // 40},{30 + i % 7 / 9}\n" for i in range(1600)]
+        Path("atoms.csv").write_text("".join(rows))
+        self.convert("scan-convert", "atoms.csv", "las", "site.las", "stations/1.las", "june.las", "may.las")
+        self.convert("scan-convert", "atoms.csv", "ply", "site.ply")
+        for name in "features.npy", "targets.npy":
+            shutil.copy(self.result("neighbours", "atoms.csv", "k=4") / "distances.npy", name)
+        header = b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 4 8 8\nspacings: 1 1 1\nencoding: raw\n\n"
+        Path("a.nrrd").write_bytes(header + bytes(range(256)))
+        names = "head.nii.gz", "head_mask.nii.gz", "series/a.nii.gz", "scans/a.nii.gz"
+        self.convert("volume-convert", "a.nrrd", "nii.gz", *names)
+        shutil.rmtree("results")
+
+    def test_the_commands_run(self):
+        self.make_samples()
+        environment = {**os.environ, "PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}
+        scripts = [(page, script) for page in PAGES for script in blocks(page, "sh")]
+        self.assertGreater(len(scripts), 10)
+        for page, script in scripts:
+            for line in script.splitlines():
+                with self.subTest(page=page.name, line=line):
+                    self.headrace("-eo", "pipefail", "-c", line, program="bash", env=environment)
+                    if "headrace run" in line and "headrace status" not in script:
+                        shutil.rmtree("results", ignore_errors=True)
+
+    def test_the_snippets_compile(self):
+        snippets = [text for page in PAGES for text in blocks(page, "cpp")]
+        self.assertGreater(len(snippets), 2)
+        compiler = ["c++", "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-xc++", "-"]
+        for text in snippets:
+            subprocess.run([*compiler, f"-I{PROJECT}/framework/include"], input=text, text=True, check=True)
+
+    def test_the_links_lead_somewhere(self):
+        for page in PAGES:
+            for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                target = page.parent / file if file else page
+                self.assertTrue(target.exists(), f"{page.name}: {file}")
+                self.assertTrue(not anchor or anchor in anchors(target), f"{page.name}: {anchor}")
+
+
+if __name__ == "__main__":
+    main()
