@@ -1,0 +1,18 @@
+#   points ─ cloud ─ rasters ┬ files
+#                            └ preview
+description: Make GeoTIFF rasters of a laser scan's height and density
+params:
+  cell: {help: "A cell's edge, in the file's units; by default round, and suited to the points' density"}
+  height: {default: highest, help: "Which height of its points a cell takes: lowest, highest or mean"}
+  classes: {help: "The LAS classes to use, as 2,9; by default all but noise, 7 and 18"}
+  keep_strays: {default: false, help: Stretch the grid over points that lie far from all the rest}
+  salvage: {default: false, help: Read what a file that is cut short still holds}
+stages:
+  points: {use: points.read, with: {path: $input, salvage: $salvage}}
+  cloud: {use: points.load, from: points}
+  rasters:
+    use: terrain.rasterise
+    from: cloud
+    with: {cell: $cell, height: $height, classes: $classes, keep_strays: $keep_strays}
+  files: {use: terrain.write_geotiff, from: rasters}
+  preview: {use: terrain.write_preview, from: rasters}

@@ -1,0 +1,168 @@
+// Lays a north-up grid over a cloud, and finds the height and the density of each cell's points.
+//   rasters: {use: terrain.rasterise, from: cloud, with: {cell: 0.5, height: lowest, classes: "2"}}
+#include <headrace/headrace.hpp>
+#include <sstream>
+
+#include "footprint.hpp"
+#include "rasters.hpp"
+
+namespace terrain {
+namespace {
+
+constexpr double most_cells = 1e8;
+/// Heights are held to this, so that they fit a float and their sums 64 bits.
+constexpr double most_height = 1e9;
+
+double cells_along(const Box& box, int axis, double cell) {
+  return std::floor(box.high[axis] / cell) - std::floor(box.low[axis] / cell) + 1;
+}
+
+bool fits(const Box& box, double cell, double cells) {
+  const double farthest = std::max({-box.low[0], -box.low[1], box.high[0], box.high[1]});
+  return farthest / cell < 0x1p52 && cells_along(box, 0, cell) * cells_along(box, 1, cell) <= cells;
+}
+
+/// The least of 1, 2 or 5 times a power of ten that reaches `least` and needs no more than `cells`.
+double round_cell(const Box& box, double least, double cells) {
+  for (int millionths = 0; millionths < 300; ++millionths) {
+    for (const double digit : {1, 2, 5}) {
+      const double cell = digit * std::pow(10.0, millionths) / 1e6;
+      if (cell >= least && fits(box, cell, cells)) return cell;
+    }
+  }
+  throw Error("its coordinates are too large for any grid");
+}
+
+/// A few points to a cell, unless that leaves nearly all cells empty.
+double suited_cell(const Part& body, double spacing) {
+  const double cells = std::min(16 * static_cast<double>(body.count) + 0x1p16, most_cells);
+  return round_cell(body.box, spacing > 0 ? 1.5 * spacing : 1, cells);
+}
+
+Grid grid_over(const Box& box, double cell) {
+  if (!fits(box, cell, most_cells)) {
+    std::ostringstream message;
+    message << "cells of " << cell << " are too small for a scan of " << box.high[0] - box.low[0]
+            << " x " << box.high[1] - box.low[1]
+            << ", since a raster has at most 100,000,000; --set cell="
+            << round_cell(box, cell, most_cells) << " fits, or else work in tiles";
+    throw Error(message.str());
+  }
+  return {cell, std::floor(box.low[0] / cell), std::floor(box.high[1] / cell) + 1,
+          static_cast<std::size_t>(cells_along(box, 0, cell)),
+          static_cast<std::size_t>(cells_along(box, 1, cell))};
+}
+
+/// Gathers a cell's heights in one whole number, which the order of the points cannot change.
+struct Heights {
+  Heights(const std::string& rule, const Part& body)
+      : is_mean(rule == "mean"), sign(rule == "highest" ? -1 : 1) {
+    const double largest =
+        headrace::clamp(std::max(-body.box.low[2], body.box.high[2]), 1.0, most_height);
+    steps_a_unit = std::ldexp(1.0, 61 - std::ilogb(largest * static_cast<double>(body.count)));
+  }
+
+  std::uint64_t nothing() const { return is_mean ? 0 : UINT64_MAX; }
+
+  HEADRACE_ANYWHERE void add(std::uint64_t& tally, double z) const {
+    const double height = headrace::clamp(z, -most_height, +most_height);
+    if (is_mean) {
+      atomic_add(tally, static_cast<std::uint64_t>(llrint(height * steps_a_unit)));
+    } else {
+      atomic_min(tally, key_of(sign * height));
+    }
+  }
+
+  HEADRACE_ANYWHERE double result(std::uint64_t tally, double points) const {
+    return is_mean ? static_cast<double>(static_cast<std::int64_t>(tally)) / steps_a_unit / points
+                   : sign * number_of(tally);
+  }
+
+  bool is_mean;
+  double sign;
+  double steps_a_unit = 1;
+};
+
+/// Returns whether any point was chosen.
+bool draw(Context& context, const Selection& points, std::span<const std::uint32_t> rows,
+          const Box& box, const Heights& rule, Rasters& rasters) {
+  const Grid grid = rasters.grid;
+  const auto heights = rasters.heights();
+  const auto densities = rasters.densities();
+  const auto counts = filled<std::uint64_t>(context, heights.size(), 0);
+  const auto tallies = filled(context, heights.size(), rule.nothing());
+  for_each(context, rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const Vector point = points.position(rows[i]);
+    if (!box.holds(point) || !points.is_chosen(rows[i])) return;
+    const std::size_t cell = grid.index_of(point);
+    atomic_add(counts[cell], 1);
+    rule.add(tallies[cell], point[2]);
+  });
+  for_each(context, heights.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const auto count = static_cast<double>(counts[i]);
+    heights[i] =
+        static_cast<float>(count > 0 ? rule.result(tallies[i], count) : Rasters::no_height);
+    densities[i] = static_cast<float>(count / (grid.cell * grid.cell));
+  });
+  return context.read(reduce<std::uint64_t>(context, counts, Reduction::most)) > 0;
+}
+
+Buffer sound_rows(Context& context, const Selection& points, std::size_t count) {
+  return indices_where(context, count,
+                       [=] HEADRACE_ANYWHERE(std::size_t row) { return points.is_sound(row); });
+}
+
+struct Rasterise : Stage {
+  Input<PointCloud> in{this, "cloud"};
+  Output<Rasters> out{this, "rasters"};
+
+  OptionalNumber cell{this, "cell",
+                      "A cell's edge, in the file's units; by default round, and suited to the "
+                      "points' density",
+                      above(0)};
+  Option<std::string> height{this, "height", "highest", "Which height of its points a cell takes",
+                             one_of({"lowest", "highest", "mean"})};
+  Option<std::string> classes{this, "classes", "",
+                              "The LAS classes to use; by default all but noise, 7 and 18",
+                              matching("( *[0-9]{1,3} *(, *[0-9]{1,3} *)*)?", "numbers, as 2,9")};
+  Option<bool> keep_strays{this, "keep_strays", false,
+                           "Stretch the grid over points that lie far from all the rest"};
+
+  void process(Context& context) const override {
+    const PointCloud& cloud = context.get(in);
+    if (cloud.count == 0) return context.warn("no_points", "it has no points, so no rasters", 1);
+    if (cloud.layout->units == "degree") {
+      throw Error("the coordinates are in degrees; project them to a unit of length first");
+    }
+    const Selection points(cloud, classes);
+    const Buffer sound = sound_rows(context, points, cloud.count);
+    const auto rows = sound.as<std::uint32_t>();
+    if (rows.empty()) {
+      return context.warn("no_points", "all points are noise or withheld, so it has no rasters", 1);
+    }
+
+    const std::vector<Vector> sample = sample_of(context, points, rows);
+    const Part body = footprint_of(context, points, rows, core_of(sample), keep_strays);
+    if (body.count < rows.size()) {
+      context.warn("stray_points",
+                   "points far from the rest were left out; --set keep_strays=true keeps them",
+                   rows.size() - body.count);
+    }
+    const Grid grid =
+        grid_over(body.box, *cell ? **cell : suited_cell(body, spacing_of(sample, body)));
+    context.require_memory(grid.rows * grid.columns * 2 * (sizeof(std::uint64_t) + sizeof(float)));
+    auto rasters = context.allocate<Rasters>(grid.rows, grid, cloud.layout);
+    if (!draw(context, points, rows, body.box, Heights(height, body), rasters)) {
+      context.warn("no_points", "no point has class " + *classes + ", so the rasters are empty", 1);
+    }
+    context.put(out, std::move(rasters));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(terrain, registry) {
+  registry.add<Rasterise>("rasterise", "Find the height and the density of points on a grid");
+}
+
+}  // namespace terrain

@@ -1,0 +1,70 @@
+// Which of a cloud's points count.
+#pragma once
+
+#include <headrace/headrace.hpp>
+#include <sstream>
+
+namespace terrain {
+
+using namespace headrace;
+
+class Selection {
+ public:
+  /// `classes` are numbers with commas between them; none stands for all but noise.
+  Selection(const PointCloud& cloud, const std::string& classes)
+      : positions_(cloud.positions().data()),
+        records_(cloud.records().data()),
+        stride_(cloud.layout->stride),
+        class_(slot_of(*cloud.layout, "classification")),
+        withheld_(slot_of(*cloud.layout, "withheld")),
+        takes_all_(classes.empty()) {
+    if (!takes_all_ && cloud.layout->find("classification") == nullptr) {
+      throw Error("its points have no classification to choose by; leave out the classes");
+    }
+    std::istringstream list(classes);
+    for (std::string word; std::getline(list, word, ',');) {
+      const int number = std::stoi(word);
+      if (number > 255) throw Error("classes run from 0 to 255, so there is no " + word);
+      listed_[number / 32] |= 1U << number % 32;
+    }
+  }
+
+  HEADRACE_ANYWHERE const Vector& position(std::size_t row) const { return positions_[row]; }
+
+  /// The grid is laid over these, so that the rasters of different classes fit each other.
+  HEADRACE_ANYWHERE bool is_sound(std::size_t row) const {
+    const double kind = class_.read(records_ + row * stride_);
+    return withheld_.read(records_ + row * stride_) == 0 &&
+           ((kind != low_noise && kind != high_noise) || is_listed(kind));
+  }
+
+  HEADRACE_ANYWHERE bool is_chosen(std::size_t row) const {
+    return is_sound(row) && (takes_all_ || is_listed(class_.read(records_ + row * stride_)));
+  }
+
+ private:
+  static constexpr int low_noise = 7;
+  static constexpr int high_noise = 18;
+
+  /// A missing field reads as 0.
+  static Slot slot_of(const PointLayout& layout, std::string_view name) {
+    const Field* field = layout.find(name);
+    return field != nullptr ? field->slot : Slot{.scalar = Scalar::uint8, .scale = 0};
+  }
+
+  HEADRACE_ANYWHERE bool is_listed(double kind) const {
+    if (!(kind >= 0 && kind <= 255)) return false;
+    const auto number = static_cast<unsigned>(kind);
+    return (listed_[number / 32] >> number % 32 & 1U) != 0;
+  }
+
+  const Vector* positions_;
+  const std::byte* records_;
+  std::size_t stride_;
+  Slot class_;
+  Slot withheld_;
+  bool takes_all_;
+  std::array<std::uint32_t, 8> listed_{};
+};
+
+}  // namespace terrain

@@ -1,0 +1,118 @@
+// Draws the heights as a small relief, lit from the north-west, and clear where there are none.
+//   preview: {use: terrain.write_preview, from: rasters, with: {size: 1024}}
+#include <png.h>
+
+#include <algorithm>
+#include <headrace/headrace.hpp>
+#include <numbers>
+
+#include "rasters.hpp"
+
+namespace terrain {
+namespace {
+
+using Pixel = std::array<std::uint8_t, 4>;
+
+/// The mean heights of squares of cells; NaN where they have none.
+struct Relief {
+  Relief(const Rasters& rasters, std::size_t most_pixels) {
+    const Grid& grid = rasters.grid;
+    const std::size_t step = divide_up(std::max(grid.columns, grid.rows), most_pixels);
+    width = static_cast<int>(divide_up(grid.columns, step));
+    height = static_cast<int>(divide_up(grid.rows, step));
+    spacing = static_cast<double>(step) * grid.cell;
+    heights.resize(static_cast<std::size_t>(width) * height);
+    std::vector<int> counts(heights.size());
+    const auto cells = rasters.heights();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (cells[i] == Rasters::no_height) continue;
+      const std::size_t pixel = i / grid.columns / step * width + i % grid.columns / step;
+      heights[pixel] += cells[i];
+      ++counts[pixel];
+    }
+    for (std::size_t i = 0; i < heights.size(); ++i) {
+      heights[i] = counts[i] > 0 ? heights[i] / counts[i] : NAN;
+    }
+  }
+
+  /// From 0 to 1.
+  double light(int x, int y) const {
+    const auto near = [&](int right, int down) {
+      const double found =
+          heights[clamp(y + down, 0, height - 1) * width + clamp(x + right, 0, width - 1)];
+      return std::isnan(found) ? heights[y * width + x] : found;
+    };
+    const double east = (near(1, 0) - near(-1, 0)) / (2 * spacing);
+    const double south = (near(0, 1) - near(0, -1)) / (2 * spacing);
+    return std::max((east + south + std::numbers::sqrt2) / 2 / std::hypot(east, south, 1.0), 0.0);
+  }
+
+  /// Without the few that would take up all the colours.
+  Range usual_heights() const {
+    std::vector<double> known = heights;
+    std::erase_if(known, [](double value) { return std::isnan(value); });
+    if (known.empty()) return {};
+    std::ranges::sort(known);
+    return {known[known.size() / 50], known[known.size() - 1 - known.size() / 50]};
+  }
+
+  int width;
+  int height;
+  double spacing;
+  std::vector<double> heights;
+};
+
+/// Green through ochre to white, for a `share` from 0 to 1.
+Pixel colour_of(double share, double light) {
+  constexpr std::array<Vector, 3> ramp = {{{80, 150, 100}, {225, 195, 125}, {255, 250, 245}}};
+  const int below = share < 0.5 ? 0 : 1;
+  Pixel pixel = {0, 0, 0, 255};
+  for (int i = 0; i < 3; ++i) {
+    const double tint = std::lerp(ramp[below][i], ramp[below + 1][i], 2 * share - below);
+    pixel[i] = static_cast<std::uint8_t>(tint * (0.3 + 0.7 * light));
+  }
+  return pixel;
+}
+
+std::vector<Pixel> pixels_of(const Relief& relief) {
+  const auto [low, high] = relief.usual_heights();
+  std::vector<Pixel> pixels(relief.heights.size());
+  for (int i = 0; i < relief.width * relief.height; ++i) {
+    if (std::isnan(relief.heights[i])) continue;
+    const double share = high > low ? clamp((relief.heights[i] - low) / (high - low), 0.0, 1.0) : 0;
+    pixels[i] = colour_of(share, relief.light(i % relief.width, i / relief.width));
+  }
+  return pixels;
+}
+
+struct WritePreview : Stage {
+  Input<Rasters> in{this, "rasters"};
+  ResultFile file{this, "file", "preview.png", "Name of the picture"};
+  Option<int> size{this, "size", 1024, "The most pixels on its longer side", between(1, 8192)};
+
+  void process(Context& context) const override {
+    if (context.get(in).count == 0) return;
+    const Relief relief(context.get(in), *size);
+    const std::vector<Pixel> pixels = pixels_of(relief);
+    png_image image{};
+    image.version = PNG_IMAGE_VERSION;
+    image.width = relief.width;
+    image.height = relief.height;
+    image.format = PNG_FORMAT_RGBA;
+    image.flags = PNG_IMAGE_FLAG_FAST;
+    png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
+    std::vector<char> bytes(length);
+    if (!png_image_write_to_memory(&image, bytes.data(), &length, 0, pixels.data(), 0, nullptr)) {
+      throw Error(std::string("cannot make a PNG: ") + image.message);
+    }
+    context.result_file(*file).write(bytes.data(), static_cast<std::streamsize>(length));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(terrain, registry) {
+  registry.add<WritePreview>("write_preview", "Draw the heights as a shaded relief");
+}
+
+}  // namespace terrain
