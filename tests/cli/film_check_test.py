@@ -139,7 +139,8 @@ class FilmCheck(Case):
 
     def test_faint_grain_is_live_unless_allowed(self):
         still = scene(1)
-        specks = [bytes(v + (i % 8 == phase) for i, v in enumerate(still)) for phase in range(3)]
+        places = [i % 4 + i // WIDTH % 2 * 4 for i in range(SIZE)]
+        specks = [bytes(v + (places[i] == n) for i, v in enumerate(still)) for n in range(3)]
         reel = film(specks * 15)
         self.assertEqual(self.found(reel), [])
         self.assertEqual(self.found(reel, "grain=0.3"), [("frozen", 0, 44)])
