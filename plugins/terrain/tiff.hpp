@@ -21,7 +21,7 @@ class Tiff {
     const std::size_t rows = divide_up(pixels_a_strip, columns);
     strips_.resize(divide_up(pixels.size(), rows * columns));
     const auto pack = [&](std::size_t i) {
-      context.check_cancelled();
+      context.keep_going();
       const auto rest = pixels.subspan(i * rows * columns);
       strips_[i] = deflated(std::as_bytes(rest.first(std::min(rest.size(), rows * columns))));
     };

@@ -2,6 +2,7 @@
 //   files: {use: terrain.write_geotiff, from: rasters}
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <headrace/headrace.hpp>
 #include <headrace/markup.hpp>
 
@@ -16,6 +17,7 @@ enum GeoTag : std::uint16_t {
   pixel_scale = 33550,
   tie_point = 33922,
   key_directory = 34735,
+  key_numbers = 34736,
   key_texts = 34737,
   gdal_nodata = 42113
 };
@@ -63,12 +65,48 @@ void set_keys(Tiff& tiff, const CoordinateSystem& system, const std::string& uni
   tiff.set(key_directory, keys);
 }
 
+template <class T>
+std::vector<T> array_in(const std::string& bytes) {
+  std::vector<T> values(bytes.size() / sizeof(T));
+  std::ranges::copy_n(bytes.data(), values.size() * sizeof(T),
+                      reinterpret_cast<char*>(values.data()));
+  return values;
+}
+
+bool is_spelt_out_in_keys(const PointLayout& layout) {
+  return layout.coordinate_system.starts_with("user-defined") && !layout.geo_keys.directory.empty();
+}
+
+/// The scan's own keys, less the zeros that some writers end them with, for cells that are areas.
+void copy_keys(Tiff& tiff, const GeoKeys& source) {
+  const auto given = array_in<std::uint16_t>(source.directory);
+  std::map<std::uint16_t, std::array<std::uint16_t, 3>> entries;
+  for (std::size_t at = 4; at + 4 <= given.size(); at += 4) {
+    if (given[at] != 0) entries[given[at]] = {given[at + 1], given[at + 2], given[at + 3]};
+  }
+  entries[raster_type] = {0, 1, 1};
+  std::vector<std::uint16_t> keys = {1, 1, 0, static_cast<std::uint16_t>(entries.size())};
+  for (const auto& [key, rest] : entries) keys.insert(keys.end(), {key, rest[0], rest[1], rest[2]});
+  tiff.set(key_directory, keys);
+  if (source.numbers.size() >= sizeof(double)) {
+    tiff.set(key_numbers, array_in<double>(source.numbers));
+  }
+  std::string texts = source.texts;
+  std::ranges::replace(texts, '\0',
+                       '|');  // LAS ends each text with a zero, and GeoTIFF with a bar.
+  if (!texts.empty()) tiff.set_text(key_texts, texts);
+}
+
 void write(Context& context, const std::string& name, Tiff& tiff, const Rasters& rasters,
            const CoordinateSystem& system) {
   const Grid& grid = rasters.grid;
   tiff.set<double>(pixel_scale, {grid.cell, grid.cell, 0});
   tiff.set<double>(tie_point, {0, 0, 0, grid.west * grid.cell, grid.north * grid.cell, 0});
-  set_keys(tiff, system, rasters.layout->units);
+  if (is_spelt_out_in_keys(*rasters.layout)) {
+    copy_keys(tiff, rasters.layout->geo_keys);
+  } else {
+    set_keys(tiff, system, rasters.layout->units);
+  }
   tiff.write(context.result_file(name));
   if (system.text.empty()) return;
   context.result_file(name + ".aux.xml")
@@ -85,7 +123,8 @@ struct WriteGeotiff : Stage {
     if (rasters.count == 0) return;
     const std::string& stated = rasters.layout->coordinate_system;
     const CoordinateSystem system = coordinate_system_of(stated);
-    if (!stated.empty() && system.projected == 0 && system.text.empty()) {
+    if (!stated.empty() && system.projected == 0 && system.text.empty() &&
+        !is_spelt_out_in_keys(*rasters.layout)) {
       context.warn("coordinate_system_lost",
                    fmt::format("the rasters name no coordinate system, since \"{:.40}\" is no map "
                                "projection in WKT or by EPSG code; gdal_edit -a_srs assigns one",

@@ -30,6 +30,7 @@ inline void widen(PointLayout& all, const PointLayout& next) {
   }
   if (all.coordinate_system.empty() && !next.coordinate_system.empty()) {
     all.coordinate_system = next.coordinate_system;
+    all.geo_keys = next.geo_keys;
     all.extras = next.extras;
   }
   if (all.units == "unknown") all.units = next.units;

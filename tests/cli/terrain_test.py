@@ -187,8 +187,13 @@ class Terrain(Case):
             ElementTree.parse(self.folder / "height.tif.aux.xml").findtext("SRS"), CUSTOM
         )
 
+    def test_user_defined_keys_are_carried_over(self):
+        keys = {1024: 1, 2048: 4326, 3072: 32767, 3074: 16032}
+        height, _ = self.rasters(las(SITE, {**keys, 1025: 2, 0: 0}))
+        self.assertEqual((height.keys, self.warnings()), ({**keys, 1025: 1}, {}))
+
     def test_a_coordinate_system_that_is_lost(self):
-        height, _ = self.rasters(las(SITE, {1024: 1, 3072: 32767}))
+        height, _ = self.rasters(las(SITE, 'GEOCCS["Earth"]'))
         self.assertEqual((height.keys, self.warnings()), ({}, {"coordinate_system_lost": 1}))
 
     def test_no_points_and_one(self):

@@ -79,6 +79,13 @@ struct HEADRACE_API FormatExtras {
   virtual ~FormatExtras() = default;
 };
 
+/// GeoTIFF's tags 34735, 34736 and 34737, as LAS stores them.
+struct GeoKeys {
+  std::string directory;
+  std::string numbers;
+  std::string texts;
+};
+
 struct PointLayout {
   /// Appends a field to the record.
   Field& add(std::string name, Scalar scalar) {
@@ -103,7 +110,10 @@ struct PointLayout {
   std::size_t stride = 0;
   std::uint64_t most_points = 0;  ///< In the whole stream, with those that will be skipped.
   std::string format;             ///< The source's, as `points.write` names it.
-  std::string coordinate_system;  ///< WKT, or EPSG:code.
+  /// WKT; or EPSG:code, which +code and a remark on the heights may follow; or a name for
+  /// `geo_keys`.
+  std::string coordinate_system;
+  GeoKeys geo_keys;               ///< If the source has them.
   std::string units = "unknown";  ///< Or metre, foot, us-survey-foot, degree.
   bool columns_guessed = false;   ///< The file gave its attributes no names.
   std::vector<Pose> stations;

@@ -163,6 +163,10 @@ PointLayout Envelope::layout() const {
   if (const Record* keys = find("LASF_Projection", 34735)) {
     const Record* numbers = find("LASF_Projection", 34736);
     read_geokeys(keys->payload(), (numbers != nullptr ? numbers : keys)->payload(), layout);
+    const Record* texts = find("LASF_Projection", 34737);
+    layout.geo_keys = {std::string(keys->payload()),
+                       std::string(numbers != nullptr ? numbers->payload() : ""),
+                       std::string(texts != nullptr ? texts->payload() : "")};
   }
   const Record* wkt = find("LASF_Projection", 2112);
   const std::string_view text =
