@@ -12,8 +12,12 @@ target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads)
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
+headrace_add_plugin(faults SOURCES support/trip.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
+headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)
+
 add_executable(headrace-tests
-  conformance/conformance_test.cpp device/algorithms_test.cpp embed/embed_test.cpp pipeline/nesting_test.cpp
+  conformance/conformance_test.cpp device/algorithms_test.cpp device/allowance_test.cpp
+  embed/embed_test.cpp pipeline/nesting_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp
@@ -55,9 +59,9 @@ add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
 foreach(suite conformance decode device embed points runtime video volume)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands docs report results schema volume_peers)
+foreach(suite commands docs report results schema slurm status volume_peers)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite archive cleaning corpus detector exports extending films neighbours scans volumes)
+foreach(suite archive cleaning collections corpus detector exports extending film_check films neighbours scans terrain volumes)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

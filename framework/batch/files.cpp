@@ -8,8 +8,8 @@
 #include <xxhash.h>
 
 #include <fstream>
-#include <headrace/error.hpp>
 #include <memory>
+#include <sstream>
 #include <vector>
 
 namespace headrace {
@@ -81,6 +81,37 @@ void flush_to_disk(const fs::path& path) {
   }
 }
 
+std::string read_file(const fs::path& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
+
+void write_file(const fs::path& file, std::string_view text) {
+  std::ofstream out(file);
+  if (out << text) out.close();
+  if (!out) fail("cannot write", file, errno);
+}
+
+void replace_file(const fs::path& file, std::string_view text) {
+  const fs::path draft =
+      file.parent_path() / fmt::format(".{}.{}", file.filename().string(), getpid());
+  try {
+    write_file(draft, text);
+    fs::rename(draft, file);
+  } catch (const fs::filesystem_error& error) {
+    unlink(draft.c_str());
+    throw Error(fmt::format("cannot write {}: {}", file.string(), error.code().message()));
+  }
+}
+
+void require_space(const fs::path& folder) {
+  try {
+    write_file(folder / ".space", std::string(chunk_size, ' '));
+    flush_to_disk(folder / ".space");
+  } catch (const fs::filesystem_error& error) {
+    if (error.code().value() == ENOSPC || error.code().value() == EDQUOT) throw;
+  }
+}
+
 TemporaryFolder::TemporaryFolder() {
   std::string name = fs::temp_directory_path() / "headrace-XXXXXX";
   if (mkdtemp(name.data()) == nullptr) fail("cannot make", name, errno);
@@ -106,7 +137,7 @@ FileLock::FileLock(fs::path file) : file_(std::move(file)) {
       return;
     }
     close(descriptor_);
-    if (code == EWOULDBLOCK) throw Error("another run is writing this result");
+    if (code == EWOULDBLOCK) throw Locked();
     if (code != 0) fail("cannot lock", file_, code);
   }
 }

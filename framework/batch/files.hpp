@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <headrace/error.hpp>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,14 @@ std::string checksum_of_ends(const std::filesystem::path& file, std::uint64_t si
 
 /// Returns when the file or folder is on the disk.
 void flush_to_disk(const std::filesystem::path& path);
+
+std::string read_file(const std::filesystem::path& file);
+void write_file(const std::filesystem::path& file, std::string_view text);
+/// Readers see the old text or the new.
+void replace_file(const std::filesystem::path& file, std::string_view text);
+
+/// Throws if the disk or the user's quota is full. It tries, in a folder that will be removed.
+void require_space(const std::filesystem::path& folder);
 
 /// A new folder in the system's place for those, which goes with all that it holds.
 class TemporaryFolder {
@@ -30,10 +39,15 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+class Locked : public Error {
+ public:
+  Locked() : Error("another run is writing this result") {}
+};
+
 /// An exclusive lock, by way of a file that exists only while it is held or after a crash.
 class FileLock {
  public:
-  /// Throws if another process has it.
+  /// Throws `Locked` if another has it.
   explicit FileLock(std::filesystem::path file);
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;

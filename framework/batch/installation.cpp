@@ -78,6 +78,10 @@ void require_settings(const Plan& plan) {
   throw UsageError(fmt::format("{} needs --set {}=VALUE", plan.name, plan.unset.front()));
 }
 
+void check_device(const std::string& request) {
+  if (request != "cpu") gpu_index(request);
+}
+
 ChosenDevice choose_device(const std::string& request) {
   if (request == "cpu") return {nullptr, "the CPU"};
   const int index = gpu_index(request);

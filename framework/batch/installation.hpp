@@ -26,6 +26,9 @@ struct ChosenDevice {
   std::string description;
 };
 
+/// Throws unless `--device` takes it.
+void check_device(const std::string& request);
+
 /// For `--device`. Only "auto" falls back to the CPU.
 ChosenDevice choose_device(const std::string& request);
 

@@ -1,9 +1,11 @@
 #include "batch/process_input.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 
+#include "batch/failure_note.hpp"
 #include "batch/result_draft.hpp"
 #include "batch/verdict.hpp"
 
@@ -11,62 +13,127 @@ namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
+using Kind = Outcome::Kind;
 
-void refuse_damage(const RunReport& report) {
+std::string strict_refusal(const RunReport& report) {
   std::string causes;
   for (const Warning& warning : report.warnings) causes += warning.message + "; ";
-  throw Error(causes + "--strict fails a damaged input");
+  return causes + "--strict fails a damaged input";
 }
 
-void make_result(const Plan& plan, const Catalog& catalog, const FoundInput& input,
-                 const ResultSettings& settings, const Runner& run, Outcome& outcome) {
-  const Recipe recipe = make_recipe(plan, catalog, input.file, input.is_group);
-  const auto is_done = [&] {
-    const Verdict verdict = judge(outcome.folder, recipe, settings.force);
-    outcome.report = verdict.report;
-    if (verdict.report.damaged && settings.strict) refuse_damage(verdict.report);
-    outcome.kind = verdict.up_to_date ? Outcome::Kind::up_to_date : Outcome::Kind::would_run;
-    outcome.reason = verdict.reason;
-    return verdict.up_to_date;
-  };
-  // Looking first spares a finished or read-only output folder any write.
-  if ((settings.dry_run || !ResultDraft::has_leftovers(outcome.folder)) && is_done()) return;
-  if (settings.dry_run) return;
-
-  ResultDraft draft(outcome.folder);
-  if (is_done()) return;
-  outcome.report = run(input.file, draft.folder());
-  if (outcome.report.damaged && settings.strict) refuse_damage(outcome.report);
-  if (!std::ranges::equal(recipe.reads,
-                          make_recipe(plan, catalog, input.file, input.is_group).reads,
-                          std::mem_fn(&FileRead::same_content))) {
-    throw Error("the file changed while it was being read");
+/// A stage may have met that through any library. The words alone could miss it, and asking the
+/// disk alone would, if another input has just given its space back.
+void throw_if_disk_is_full(const Error& error, const fs::path& draft) {
+  for (const int number : {ENOSPC, EDQUOT}) {
+    const std::error_code code(number, std::generic_category());
+    if (std::string_view(error.what()).find(": " + code.message()) != std::string_view::npos) {
+      throw fs::filesystem_error("cannot write", draft, code);
+    }
   }
-  write_record(draft.folder(), plan, recipe, outcome.report, settings.gpu_name);
-  draft.publish();
-  outcome.kind = Outcome::Kind::made;
+  require_space(draft);
+}
+
+/// Why no result at all can be written below `output`, if that is what an error shows.
+std::optional<std::string> fault_behind(std::error_code code, const fs::path& output) {
+  const int number = code.value();
+  if (number != ENOSPC && number != EDQUOT) {
+    fs::path nearest = absolute(output);
+    while (!exists(nearest, code) && nearest.has_relative_path()) nearest = nearest.parent_path();
+    if (access(nearest.c_str(), W_OK | X_OK) == 0) return std::nullopt;
+  }
+  return fmt::format("cannot write in {}: {}", output.string(),
+                     std::generic_category().message(number));
 }
 
 }  // namespace
 
-Outcome process_input(const Plan& plan, const Catalog& catalog, const FoundInput& input,
-                      const ResultSettings& settings, const Runner& run) {
-  Outcome outcome;
-  outcome.folder = settings.output / (input.name.string() + "." + settings.label);
+Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>& work) const {
   try {
-    make_result(plan, catalog, input, settings, run, outcome);
-    return outcome;
+    return work();
   } catch (const Cancelled&) {
-    throw;
+    return {Kind::interrupted};
+  } catch (const Locked&) {
+    return {Kind::locked};
+  } catch (const Refusal& error) {
+    return {Kind::refused, error.what()};
+  } catch (const OutOfMemory& error) {
+    return {Kind::out_of_memory, error.what()};
   } catch (const fs::filesystem_error& error) {
-    outcome.reason = error.path1() == input.file
-                         ? error.code().message()
-                         : fmt::format("{}: {}", error.path1().string(), error.code().message());
+    if (error.path1() == input.file) return {Kind::failed, error.code().message()};
+    const auto fault = fault_behind(error.code(), settings.output);
+    if (fault && !settings.dry_run) return {Kind::machine_fault, *fault};
+    return {Kind::failed, fmt::format("{}: {}", error.path1().string(), error.code().message())};
   } catch (const std::exception& error) {
-    outcome.reason = error.what();
+    return {Kind::failed, error.what()};
   }
-  outcome.kind = Outcome::Kind::failed;
+}
+
+Outcome Results::judge_input(const FoundInput& input) const {
+  const fs::path folder = folder_of(input);
+  const std::optional<RunRecord> record = read_record(folder);
+  Recipe recipe;
+  try {
+    recipe = recipes_.glance(input, record ? &record->recipe : nullptr);
+  } catch (const Error& error) {
+    // A result does not go bad because its input's disk is not mounted.
+    return {record ? Kind::refused : Kind::failed, error.what()};
+  }
+  Verdict verdict = judge(folder, record, recipe, settings.force);
+  if (verdict.report.damaged && settings.strict) throw Refusal(strict_refusal(verdict.report));
+  Outcome outcome{verdict.up_to_date ? Kind::up_to_date : Kind::to_do, std::move(verdict.reason),
+                  std::move(verdict.report)};
+  for (const FileRead& read : recipe.reads) outcome.bytes += read.size;
   return outcome;
+}
+
+Outcome Results::look(const FoundInput& input) const {
+  const bool is_settled = settings.dry_run || !ResultDraft::has_leftovers(folder_of(input));
+  Outcome outcome = attempt(input, [&] { return judge_input(input); });
+  if (!is_settled) outcome.kind = Kind::to_do;
+  return outcome;
+}
+
+Outcome Results::make(const FoundInput& input, const std::string& gpu_name,
+                      const Runner& run) const {
+  return attempt(input, [&] {
+    ResultDraft draft(folder_of(input));
+    Outcome outcome = judge_input(input);
+    if (outcome.kind == Kind::up_to_date) draft.forget_failure();
+    if (outcome.kind != Kind::to_do) return outcome;
+    const Recipe recipe = recipes_.examine(input);
+    try {
+      outcome = {Kind::made, "", run(input.file, draft.folder())};
+      if (outcome.report.damaged && settings.strict) throw Error(strict_refusal(outcome.report));
+      if (!std::ranges::equal(recipe.reads, recipes_.examine(input).reads,
+                              std::mem_fn(&FileRead::same_content))) {
+        throw Error("the file changed while it was being read");
+      }
+      write_record(draft.folder(), plan, recipe, outcome.report, gpu_name);
+    } catch (const Error& error) {
+      throw_if_disk_is_full(error, draft.folder());
+      throw;
+    }
+    draft.publish();
+    return outcome;
+  });
+}
+
+void Results::clear_up(const FoundInput& input) const {
+  attempt(input, [&] {
+    const ResultDraft draft(folder_of(input));
+    return Outcome();
+  });
+}
+
+std::optional<std::string> Results::note_failure(const FoundInput& input,
+                                                 const std::string& reason) const {
+  const Outcome noted = attempt(input, [&] {
+    const fs::path folder = folder_of(input);
+    ResultDraft(folder).publish_failure(
+        text_of(FailureNote{folder.filename(), absolute(fs::path(input.file.c_str())), reason}));
+    return Outcome();
+  });
+  return noted.kind == Kind::machine_fault ? std::optional(noted.reason) : std::nullopt;
 }
 
 }  // namespace headrace

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "batch/inputs.hpp"
-#include "runtime/engine.hpp"
+#include "batch/run_record.hpp"
 
 namespace headrace {
 
@@ -15,24 +15,61 @@ struct ResultSettings {
   bool force = false;
   bool dry_run = false;
   bool strict = false;
-  std::string gpu_name;
 };
 
 struct Outcome {
-  enum class Kind : std::uint8_t { made, up_to_date, would_run, failed };
-
+  enum class Kind : std::uint8_t {
+    made,
+    up_to_date,
+    to_do,
+    failed,
+    refused,  ///< It failed, but its result stands: it is the command that is at odds with it.
+    locked,   ///< Another run is at work on it.
+    out_of_memory,  ///< It may fit when it runs alone.
+    machine_fault,  ///< Every input would fail so.
+    interrupted,
+  };
   Kind kind = Kind::failed;
-  std::filesystem::path folder;
-  std::string reason;  ///< Why it failed, or would run.
-  RunReport report;
+  std::string reason{};  ///< Why it failed, or is to do.
+  RunReport report{};
+  std::uint64_t bytes = 0;  ///< That it reads, if it is to do.
+  std::uint64_t rows = 0;   ///< That it had, if it was made.
 };
 
 /// Runs the plan on `input`, with result files going to `folder`.
 using Runner = std::function<RunReport(const std::filesystem::path& input,
                                        const std::filesystem::path& folder)>;
 
-/// Throws only `Cancelled`. Unless the result is made, the output folder is left as it was.
-Outcome process_input(const Plan& plan, const Catalog& catalog, const FoundInput& input,
-                      const ResultSettings& settings, const Runner& run);
+/// The results of one plan in one output folder. Safe on any thread, and beside other runs.
+class Results {
+ public:
+  Results(const Plan& its_plan, ResultSettings its_settings)
+      : plan(its_plan), settings(std::move(its_settings)), recipes_(plan) {}
+
+  std::filesystem::path folder_of(const FoundInput& input) const {
+    return settings.output / (input.name.string() + "." + settings.label);
+  }
+
+  /// Whether there is anything to do. Writes nothing.
+  Outcome look(const FoundInput& input) const;
+
+  /// Unless the result is made, the output folder is left as it was.
+  Outcome make(const FoundInput& input, const std::string& gpu_name, const Runner& run) const;
+
+  /// Clears up what a killed process has left of the input, unless another run has taken it on.
+  void clear_up(const FoundInput& input) const;
+
+  /// For `headrace status`. Returns the fault of the machine that stood in the way, if any.
+  std::optional<std::string> note_failure(const FoundInput& input, const std::string& reason) const;
+
+  const Plan& plan;
+  const ResultSettings settings;
+
+ private:
+  Outcome judge_input(const FoundInput& input) const;
+  Outcome attempt(const FoundInput& input, const std::function<Outcome()>& work) const;
+
+  Recipes recipes_;
+};
 
 }  // namespace headrace

@@ -4,19 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "batch/verdict.hpp"
 
 namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Named by a checksum, since the result's own name may be as long as names can be.
-fs::path beside(const fs::path& result, std::string_view suffix) {
-  const std::string checksum = checksum_of_text(result.filename().string());
-  return result.parent_path() /
-         fmt::format(".headrace-{}.{}", checksum.substr(checksum.size() - 16), suffix);
-}
 
 /// All but folders, by their paths below `folder`. Links are not followed.
 std::vector<fs::path> files_below(const fs::path& folder) {
@@ -40,7 +35,7 @@ void check_room(const fs::path& result, const fs::path& draft) {
       continue;
     }
     if (record && is_untouched(result, name, *record)) continue;
-    throw Error(
+    throw Refusal(
         fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
                     entry.path().string()));
   }
@@ -72,15 +67,20 @@ void merge_into(const fs::path& from, const fs::path& to) {
 
 }  // namespace
 
+fs::path ResultDraft::beside(const fs::path& result, std::string_view suffix) {
+  const std::string checksum = checksum_of_text(result.filename().native());
+  return result.parent_path() /
+         fmt::format("{}{}{}", hidden_prefix, checksum.substr(checksum.size() - 16), suffix);
+}
+
 ResultDraft::ResultDraft(const fs::path& result)
-    : result_(result), draft_(beside(result, "new")), old_(beside(result, "old")) {
+    : result_(result), draft_(beside(result, new_suffix)), old_(beside(result, old_suffix)) {
   for (fs::path parent = result.parent_path(); !parent.empty() && !fs::exists(parent);
        parent = parent.parent_path()) {
     made_parents_.push_back(parent);
   }
   try {
-    fs::create_directories(result.parent_path());
-    lock_.emplace(beside(result, "lock"));
+    take_lock();
     settle_old();
     fs::remove_all(draft_);
     fs::create_directory(draft_);
@@ -93,8 +93,31 @@ ResultDraft::ResultDraft(const fs::path& result)
 ResultDraft::~ResultDraft() { discard(); }
 
 bool ResultDraft::has_leftovers(const fs::path& result) {
-  return fs::exists(beside(result, "lock")) || fs::exists(beside(result, "old"));
+  const std::string stem = beside(result, "");
+  return std::ranges::any_of(
+      std::array{lock_suffix, old_suffix, failure_suffix, new_suffix},
+      [&](const char* suffix) { return access((stem + suffix).c_str(), F_OK) == 0; });
 }
+
+/// Another draft that is given up removes the folders that it made, if they are still empty.
+void ResultDraft::take_lock() {
+  for (int tries = 1;; ++tries) {
+    try {
+      fs::create_directories(result_.parent_path());
+      lock_.emplace(beside(result_, lock_suffix));
+      return;
+    } catch (const fs::filesystem_error& error) {
+      if (error.code() != std::errc::no_such_file_or_directory || tries == 100) throw;
+    }
+  }
+}
+
+void ResultDraft::publish_failure(std::string_view text) {
+  write_file(draft_ / "failure", text);
+  fs::rename(draft_ / "failure", beside(result_, failure_suffix));
+}
+
+void ResultDraft::forget_failure() { fs::remove(beside(result_, failure_suffix)); }
 
 void ResultDraft::discard() noexcept {
   std::error_code ignored;
@@ -115,6 +138,7 @@ void ResultDraft::publish() {
   fs::rename(draft_, result_, error);
   settle_old();
   if (error) throw fs::filesystem_error("cannot write", result_, error);
+  forget_failure();
 }
 
 void ResultDraft::settle_old() {

@@ -15,18 +15,32 @@ namespace headrace {
 /// those steps, the next draft of the same result completes or undoes.
 class ResultDraft {
  public:
+  static constexpr const char* hidden_prefix = ".headrace-";
+  static constexpr const char* new_suffix = ".new";
+  static constexpr const char* old_suffix = ".old";
+  static constexpr const char* lock_suffix = ".lock";
+  static constexpr const char* failure_suffix = ".failed";
+
+  /// Named by a checksum, since the result's own name may be as long as names can be.
+  static std::filesystem::path beside(const std::filesystem::path& result, std::string_view suffix);
+
   explicit ResultDraft(const std::filesystem::path& result);
   ResultDraft(const ResultDraft&) = delete;
   ResultDraft& operator=(const ResultDraft&) = delete;
   ~ResultDraft();
 
-  /// Whether a crash has left something for the constructor to settle.
+  /// Whether a crash or a failure has left something to settle.
   static bool has_leftovers(const std::filesystem::path& result);
 
   const std::filesystem::path& folder() const { return draft_; }
   void publish();
 
+  /// Leaves the result as it is, and puts a note beside it until the next one is published.
+  void publish_failure(std::string_view text);
+  void forget_failure();
+
  private:
+  void take_lock();
   void settle_old();
   void discard() noexcept;
 

@@ -4,9 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <fstream>
 #include <headrace/random_file.hpp>
-#include <sstream>
 
 #include "batch/files.hpp"
 #include "pipeline/option_value.hpp"
@@ -34,30 +32,64 @@ FileRead glance_at(const fs::path& file, bool is_input) {
     throw refuse(errno == ENOENT ? "no such file" : std::generic_category().message(errno));
   }
   if (!S_ISREG(status.st_mode)) throw refuse("not a regular file");
-  return {"", static_cast<std::uint64_t>(status.st_size),
-          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec, ""};
+  const auto nanoseconds = [](const timespec& time) {
+    return static_cast<std::int64_t>(1'000'000'000ULL * time.tv_sec + time.tv_nsec);
+  };
+  return {"", static_cast<std::uint64_t>(status.st_size), nanoseconds(status.st_mtim), "",
+          fmt::format("{}:{}", status.st_ino, nanoseconds(status.st_ctim))};
 }
 
-FileRead look_at(const fs::path& file, bool is_input) {
-  FileRead read = glance_at(file, is_input);
-  read.path = stored_path(file);
-  read.ends = checksum_of_ends(file, read.size);
-  return read;
-}
+/// Adds an entry for each file or group. Without `stored` it opens nothing.
+class Reads {
+ public:
+  explicit Reads(const Recipe* stored) : stored_(stored) {}
 
-/// One entry, under the folder's path, since a reel may be 100,000 files.
-FileRead look_at_group(const std::vector<fs::path>& files) {
-  FileRead all{stored_path(fs::absolute(files.front()).parent_path()), 0, 0, ""};
-  std::string listing = look_at(files.front(), false).ends;
-  for (const fs::path& file : files) {
-    const FileRead part = glance_at(file, false);
-    all.size += part.size;
-    all.modified_ns = max(all.modified_ns, part.modified_ns);
-    listing += fmt::format("/{} {} {}", file.filename().string(), part.size, part.modified_ns);
+  void add(const fs::path& file, bool is_input) {
+    FileRead read = glance_at(file, is_input);
+    if (!recall(read)) {
+      read.path = stored_path(file);
+      read.ends = checksum_of_ends(file, read.size);
+    }
+    all.push_back(std::move(read));
   }
-  all.ends = checksum_of_text(listing);
-  return all;
-}
+
+  /// One entry, under the folder's path, since a reel may be 100,000 files.
+  void add_group(const std::vector<fs::path>& files) {
+    FileRead read;
+    std::string listing;
+    for (const fs::path& file : files) {
+      const FileRead part = glance_at(file, false);
+      read.size += part.size;
+      read.modified_ns = max(read.modified_ns, part.modified_ns);
+      listing += fmt::format("/{} {} {}", file.filename().string(), part.size, part.modified_ns);
+    }
+    const FileRead first = glance_at(files.front(), false);
+    read.stamp = checksum_of_text(first.stamp + listing);
+    if (!recall(read)) {
+      read.path = stored_path(fs::absolute(files.front()).parent_path());
+      read.ends = checksum_of_text(checksum_of_ends(files.front(), first.size) + listing);
+    }
+    all.push_back(std::move(read));
+  }
+
+  std::vector<FileRead> all;
+
+ private:
+  /// Returns whether there is no need to open the file.
+  bool recall(FileRead& read) const {
+    if (stored_ == nullptr) return true;
+    if (all.size() >= stored_->reads.size()) return false;
+    const FileRead& then = stored_->reads[all.size()];
+    if (then.stamp != read.stamp || then.size != read.size ||
+        then.modified_ns != read.modified_ns) {
+      return false;
+    }
+    read = then;
+    return true;
+  }
+
+  const Recipe* stored_;
+};
 
 /// Paths are left out, since files count by their content. So are options at their defaults, or a
 /// release that adds an option would put every stored result at odds with its own command.
@@ -122,59 +154,68 @@ std::string sealed(Json json) {
 
 }  // namespace
 
-Recipe make_recipe(const Plan& plan, const Catalog& catalog, const fs::path& input, bool is_group) {
-  Recipe recipe;
+Recipes::Recipes(const Plan& plan) : plan_(plan) {
   // Sorted by name: the order in which stages are written down changes nothing.
   const nlohmann::json by_name = resolved_stages(plan);
-  recipe.settings = checksum_of_text(text_of(by_name));
+  shared_.settings = checksum_of_text(text_of(by_name));
   std::map<std::string, int> revisions;
-  std::map<std::string, std::string> files;
-  const std::vector<fs::path> inputs = split_paths(input.native());
+  for (const PlannedStage& stage : plan.stages) revisions[stage.info->name] = stage.info->revision;
+  shared_.revisions = checksum_of_text(text_of(revisions));
+}
+
+Recipe Recipes::glance(const FoundInput& input, const Recipe* stored) const {
+  Reads reads(stored);
   const auto add = [&](const fs::path& file, bool is_input) {
-    recipe.reads.push_back(look_at(file, is_input));
-    const fs::path data = catalog.data_file_of(file);
-    if (!data.empty()) recipe.reads.push_back(look_at(data, false));
+    reads.add(file, is_input);
+    const fs::path data = plan_.catalog->data_file_of(file);
+    if (!data.empty()) reads.add(data, false);
   };
-  if (is_group) {
-    recipe.reads.push_back(look_at_group(inputs));
+  const std::vector<fs::path> inputs = split_paths(input.file.native());
+  if (input.is_group) {
+    reads.add_group(inputs);
   } else {
     for (const fs::path& file : inputs) add(file, inputs.size() == 1);
   }
-  for (const PlannedStage& stage : plan.stages) {
-    revisions[stage.info->name] = stage.info->revision;
+  std::map<std::string, std::string> files;
+  for (const PlannedStage& stage : plan_.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       if (stage.info->options[option].kind != OptionKind::input_file ||
           stage.options[option].is_input) {
         continue;
       }
       files[stage.name + "." + stage.info->options[option].name] =
-          to_text(value_for(stage, option, input));
+          to_text(value_for(stage, option, input.file));
     }
   }
   for (const auto& [option, file] : files) {
     if (const auto parts = files_in(file); !parts.empty()) {
-      recipe.reads.push_back(look_at_group(parts));
+      reads.add_group(parts);
     } else if (!file.empty()) {
       add(file, false);
     }
   }
-  recipe.revisions = checksum_of_text(text_of(revisions));
-  return recipe;
+  return {shared_.settings, shared_.revisions, std::move(reads.all)};
 }
+
+Recipe Recipes::examine(const FoundInput& input) const {
+  const Recipe nothing;
+  return glance(input, &nothing);
+}
+
+bool RunRecord::is_edited() const { return sealed(Json::parse(text)) != text; }
 
 std::optional<RunRecord> read_record(const fs::path& folder) {
   std::error_code error;
   if (!fs::is_regular_file(folder / record_name, error)) return std::nullopt;
-  const std::string text =
-      (std::ostringstream() << std::ifstream(folder / record_name).rdbuf()).str();
   try {
-    const Json json = Json::parse(text);
     RunRecord record;
+    record.text = read_file(folder / record_name);
+    const Json json = Json::parse(record.text);
     record.recipe.settings = json.at("pipeline").at("stages_checksum");
     record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
     for (const Json& file : json.at("files_read")) {
-      record.recipe.reads.push_back(
-          {file.at("path"), file.at("size"), file.at("modified_ns"), file.at("ends")});
+      record.recipe.reads.push_back({file.at("path"), file.at("size"), file.at("modified_ns"),
+                                     file.at("ends"), file.at("stamp")});
     }
     for (const Json& file : json.at("files_written")) {
       record.written.emplace(file.at("path"), file.at("checksum"));
@@ -184,7 +225,7 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
       record.report.warnings.push_back(
           {warning.at("code"), warning.at("message"), warning.at("count")});
     }
-    record.edited = sealed(json) != text;
+
     return record;
   } catch (const Json::exception&) {
     return std::nullopt;
@@ -207,7 +248,8 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
     json["files_read"].push_back({{"path", file.path},
                                   {"size", file.size},
                                   {"modified_ns", file.modified_ns},
-                                  {"ends", file.ends}});
+                                  {"ends", file.ends},
+                                  {"stamp", file.stamp}});
   }
   for (const std::string& name : report.files) {
     json["files_written"].push_back({{"path", name},
@@ -215,13 +257,7 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
                                      {"checksum", checksum_of_file(folder / name)}});
   }
   add_report(json, report, gpu_name);
-  std::ofstream out(folder / record_name);
-  out << sealed(json);
-  out.close();
-  if (!out) {
-    throw Error(
-        fmt::format("cannot write {}: {}", record_name, std::generic_category().message(errno)));
-  }
+  write_file(folder / record_name, sealed(json));
 }
 
 }  // namespace headrace

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "batch/inputs.hpp"
 #include "runtime/engine.hpp"
 
 namespace headrace {
@@ -18,6 +19,8 @@ struct FileRead {
   std::uint64_t size = 0;
   std::int64_t modified_ns = 0;
   std::string ends;  ///< A checksum.
+  /// The inode, and when it last changed. While these stand, the ends need not be read again.
+  std::string stamp;
 
   /// Where it is mounted does not count.
   bool same_content(const FileRead& other) const {
@@ -33,15 +36,29 @@ struct Recipe {
 };
 
 struct RunRecord {
+  /// Whether run.json itself is not as it was written.
+  bool is_edited() const;
+
   Recipe recipe;
   std::map<std::string, std::string> written;  ///< File name to checksum.
   RunReport report;                            ///< Only its warnings and damage.
-  bool edited = false;                         ///< run.json itself is not as it was written.
+  std::string text;
 };
 
-/// Throws, with the cause, if a file that the plan reads is missing or is no regular file.
-Recipe make_recipe(const Plan& plan, const Catalog& catalog, const std::filesystem::path& input,
-                   bool is_group);
+/// A plan's recipe for each input. Both calls throw, with the cause, if a file that the plan reads
+/// is missing or is no regular file.
+class Recipes {
+ public:
+  explicit Recipes(const Plan& plan);
+
+  /// Enough to compare with what is `stored`, opening as few files as that allows.
+  Recipe glance(const FoundInput& input, const Recipe* stored) const;
+  Recipe examine(const FoundInput& input) const;
+
+ private:
+  const Plan& plan_;
+  Recipe shared_;
+};
 
 /// Nothing if the folder is not a result.
 std::optional<RunRecord> read_record(const std::filesystem::path& folder);

@@ -41,7 +41,7 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
   for (const auto& [name, checksum] : record.written) names.push_back(name);
   for (const std::string& name : names) {
     if (is_there(folder / name) && !is_untouched(folder, name, record)) {
-      throw Error(fmt::format(
+      throw Refusal(fmt::format(
           "{} has been edited, so it stays; rename it, or use --name or -o for a new result",
           (folder / name).string()));
     }
@@ -50,13 +50,15 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
 
 }  // namespace
 
-Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
-  if (!is_there(folder)) return {false, {}, "has no result yet"};
-  if (!fs::is_directory(fs::symlink_status(folder))) {
+Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, const Recipe& wanted,
+              bool force) {
+  const fs::file_status found = fs::symlink_status(folder);
+  if (!fs::exists(found)) return {false, {}, "has no result yet"};
+  if (!fs::is_directory(found)) {
     throw Error(fmt::format("{} is in the way of the result; move it, or use --name or -o",
                             folder.string()));
   }
-  const std::optional<RunRecord> record = read_record(folder);
+
   if (!record) {
     if (force || fs::is_empty(folder)) return {false, {}, "has no result yet"};
     throw Error(fmt::format("{} holds files but no readable {}; --force adds the result to them",
@@ -64,8 +66,8 @@ Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
   }
   std::optional<Difference> difference = compare(record->recipe, wanted);
   if (difference && difference->needs_force && !force) {
-    throw Error(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
-                            folder.string(), difference->reason));
+    throw Refusal(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
+                              folder.string(), difference->reason));
   }
   for (const auto& [name, checksum] : record->written) {
     if (!difference && !is_there(folder / name)) difference = {"has lost " + name, false};
@@ -77,7 +79,7 @@ Verdict judge(const fs::path& folder, const Recipe& wanted, bool force) {
 
 bool is_untouched(const fs::path& folder, const std::string& name, const RunRecord& record) {
   if (!fs::is_regular_file(fs::symlink_status(folder / name))) return false;
-  if (name == record_name) return !record.edited;
+  if (name == record_name) return !record.is_edited();
   const auto found = record.written.find(name);
   return found != record.written.end() && found->second == checksum_of_file(folder / name);
 }

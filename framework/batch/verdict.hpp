@@ -8,6 +8,12 @@
 
 namespace headrace {
 
+/// The command is at odds with a result that is there.
+class Refusal : public Error {
+ public:
+  using Error::Error;
+};
+
 struct Verdict {
   bool up_to_date = false;
   RunReport report;    ///< The warnings and damage of a result that is up to date.
@@ -15,7 +21,8 @@ struct Verdict {
 };
 
 /// Changes nothing. Throws, with the way out, if making the result would cost a user something.
-Verdict judge(const std::filesystem::path& folder, const Recipe& wanted, bool force);
+Verdict judge(const std::filesystem::path& folder, const std::optional<RunRecord>& record,
+              const Recipe& wanted, bool force);
 
 /// Whether `name` below `folder` is a file of the result, as it was written.
 bool is_untouched(const std::filesystem::path& folder, const std::string& name,

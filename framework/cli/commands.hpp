@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "batch/process_input.hpp"
+#include "workers/worker.hpp"
 
 namespace headrace {
 
@@ -16,24 +16,31 @@ struct Arguments {
   std::string pipeline;
   std::vector<std::string> settings;
   std::vector<std::string> plugin_paths;
-  std::string device = "auto";
+  WorkerSettings workers;
 
   std::vector<std::string> inputs;
+  std::string list;
+  std::string shard = "0/1";
   InputSearch search;
   ResultSettings results;
-  int threads = 0;
-  int window = 0;
   bool quiet = false;
-
   std::string trace;
+
+  int tasks = 0;
+  int at_once = 0;
+  std::vector<std::string> run_options;  ///< As typed, for the tasks.
+  std::vector<std::string> sbatch_options;
 
   std::string subject;  ///< The stage, pipeline or file that is asked about.
   std::string format = "text";
   bool json = false;
   bool markdown = false;
+  bool index = false;
 };
 
 int run_command(const Arguments& arguments);
+int submit_command(const Arguments& arguments);
+int status_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int conform_command(const Arguments& arguments);
 int explain_command(const Arguments& arguments);

@@ -14,7 +14,7 @@ int conform_command(const Arguments& arguments) {
   add_plugins(catalog, arguments.plugin_paths);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
   require_settings(plan);
-  const ChosenDevice device = choose_device(arguments.device);
+  const ChosenDevice device = choose_device(arguments.workers.device);
   place(plan, device.gpu != nullptr);
   std::vector<std::shared_ptr<Gpu>> gpus;
   if (!needs_gpu(plan)) gpus.emplace_back(nullptr);

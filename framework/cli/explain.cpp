@@ -93,7 +93,7 @@ int explain_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments.plugin_paths);
   const Plan plan = load_plan(arguments.pipeline, catalog, arguments.settings);
-  const ChosenDevice device = choose_device(arguments.device);
+  const ChosenDevice device = choose_device(arguments.workers.device);
   const std::vector<Device> devices = place(plan, device.gpu != nullptr);
   if (arguments.format == "dot") {
     print_dot(plan, devices);

@@ -4,15 +4,18 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cmath>
-#include <condition_variable>
 #include <iostream>
+#include <utility>
+
+#include "pipeline/problems.hpp"
 
 namespace headrace {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr const char* clear_line = "\r\033[K";
 
 std::string clock_text(double seconds) {
   const auto whole = static_cast<std::uint64_t>(std::ceil(seconds));
@@ -27,50 +30,41 @@ std::string fit_terminal(const std::string& line) {
   return fmt::format("{:.{}}", line, known ? size.ws_col - 1 : 79);
 }
 
-void paint(const std::stop_token& stop, const std::string& title, const std::string& unit,
-           const Progress& progress) {
-  const bool terminal = isatty(STDERR_FILENO) != 0;
-  const auto begun = std::chrono::steady_clock::now();
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any pause;
-  while (!pause.wait_for(lock, stop, terminal ? 100ms : 30'000ms,
-                         [&] { return stop.stop_requested(); })) {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - begun;
-    const std::string text = progress_text(progress.rows, progress.expected, unit, elapsed.count());
-    std::cerr << (terminal
-                      ? fmt::format("\r{}\033[K", fit_terminal(fmt::format("{}  {}", text, title)))
-                      : fmt::format("{}: {}\n", title, text));
-  }
-  if (terminal) std::cerr << "\r\033[K";
-}
-
 }  // namespace
 
 std::string with_commas(std::uint64_t number) {
   return fmt::format("{}", fmt::group_digits(number));
 }
 
-std::string progress_text(std::uint64_t rows, std::uint64_t expected, const std::string& unit,
-                          double seconds) {
-  constexpr std::uint64_t cells = 20;
-  const double rate = static_cast<double>(rows) / seconds;
-  std::string text =
-      fmt::format("{} {}  {}/s", with_commas(rows), unit, with_commas(std::llround(rate)));
-  if (expected == 0) return text;
-  expected = max(expected, rows);
-  text = fmt::format("[{:-<{}}] {:3}%  {}", std::string(rows * cells / expected, '#'), cells,
-                     rows * 100 / expected, text);
-  return rows == 0 ? text
-                   : fmt::format("{}  {} left", text,
-                                 clock_text(static_cast<double>(expected - rows) / rate));
+ProgressBar::~ProgressBar() {
+  if (is_drawn_) std::cerr << clear_line;
 }
 
-void say_above_bar(const std::string& line) {
-  std::cerr << (isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "") + line + "\n";
+std::string ProgressBar::text(std::uint64_t rows, std::optional<double> share) const {
+  constexpr int cells = 20;
+  const double seconds = std::chrono::duration<double>(shown_ - *begun_).count();
+  std::string text = fmt::format("{} {}  {}/s", with_commas(rows), unit_,
+                                 with_commas(std::llround(static_cast<double>(rows) / seconds)));
+  if (!share) return text;
+  text = fmt::format("[{:-<{}}] {:3}%  {}", std::string(static_cast<int>(*share * cells), '#'),
+                     cells, static_cast<int>(*share * 100), text);
+  return *share == 0 ? text
+                     : fmt::format("{}  {} left", text, clock_text(seconds / *share - seconds));
 }
 
-ProgressBar::ProgressBar(std::string title, std::string unit, const Progress& progress)
-    : painter_(paint, std::move(title), std::move(unit), std::cref(progress)) {}
+void ProgressBar::show(const std::string& title, std::uint64_t rows, std::optional<double> share) {
+  static const bool terminal = isatty(STDERR_FILENO) != 0;
+  const Clock::time_point now = Clock::now();
+  if (!begun_) begun_ = shown_ = now;
+  if (now - shown_ < (terminal ? 90ms : 30'000ms)) return;
+  shown_ = now;
+  if (!terminal) return say(fmt::format("{}: {}", title, text(rows, share)));
+  std::cerr << fmt::format("\r{}\033[K", fit_terminal(text(rows, share) + "  " + printable(title)));
+  is_drawn_ = true;
+}
+
+void ProgressBar::say(const std::string& line) {
+  std::cerr << (std::exchange(is_drawn_, false) ? clear_line : "") + printable(line) + "\n";
+}
 
 }  // namespace headrace

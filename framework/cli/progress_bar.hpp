@@ -1,28 +1,35 @@
 #pragma once
 
+#include <chrono>
+#include <optional>
 #include <string>
-#include <thread>
-
-#include "runtime/engine.hpp"
 
 namespace headrace {
 
-/// Such as "[#####-----] 52%  31,200 frames  17,400/s  0:02 left".
-std::string progress_text(std::uint64_t rows, std::uint64_t expected, const std::string& unit,
-                          double seconds);
-
 std::string with_commas(std::uint64_t number);
 
-void say_above_bar(const std::string& line);
-
-/// Shows progress on standard error for as long as it lives: one line that is redrawn on a
-/// terminal, and elsewhere a line now and then.
+/// Progress and messages on standard error. On a terminal the progress is one line that is redrawn,
+/// and elsewhere a line now and then.
 class ProgressBar {
  public:
-  ProgressBar(std::string title, std::string unit, const Progress& progress);
+  explicit ProgressBar(std::string unit) : unit_(std::move(unit)) {}
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// Such as "[#####-----] 52%  31,200 frames  17,400/s  0:02 left", if it is time for that.
+  void show(const std::string& title, std::uint64_t rows, std::optional<double> share);
+  void say(const std::string& line);
 
  private:
-  std::jthread painter_;
+  using Clock = std::chrono::steady_clock;
+
+  std::string text(std::uint64_t rows, std::optional<double> share) const;
+
+  std::string unit_;
+  std::optional<Clock::time_point> begun_;
+  Clock::time_point shown_;
+  bool is_drawn_ = false;
 };
 
 }  // namespace headrace

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 #include <headrace/volumes.hpp>
-#include <sstream>
 
 #include "batch/files.hpp"
 
@@ -92,7 +90,7 @@ Answer record_answer(const Plan& plan, const EngineSettings& settings, Job job) 
   Answer answer;
   try {
     for (const std::string& name : Engine(settings).run(plan, job).files) {
-      answer.files[name] = (std::ostringstream() << std::ifstream(job.folder / name).rdbuf()).str();
+      answer.files[name] = read_file(job.folder / name);
     }
   } catch (const Error& error) {
     answer.failure = error.what();

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "conformance/answer.hpp"
 #include "runtime/items.hpp"
 
@@ -35,12 +33,6 @@ std::vector<Emission> emptied(Emission emission) {
 }
 
 }  // namespace
-
-bool needs_gpu(const Plan& plan) {
-  return std::ranges::any_of(plan.stages, [](const PlannedStage& stage) {
-    return stage.pinned == Device::cuda || !stage.info->devices.contains(Device::cpu);
-  });
-}
 
 std::vector<Trial> try_conformance(const Plan& plan, const std::filesystem::path& input,
                                    const std::shared_ptr<Gpu>& gpu) {

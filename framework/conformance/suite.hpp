@@ -12,11 +12,8 @@ struct Trial {
 };
 
 /// Runs the plan in many ways, on `gpu` or without one on the CPU, and compares each with a plain
-/// run on the CPU. Throws if that one fails.
+/// run on the CPU, or on the GPU if a stage needs one. Throws if that one fails.
 std::vector<Trial> try_conformance(const Plan& plan, const std::filesystem::path& input,
                                    const std::shared_ptr<Gpu>& gpu);
-
-/// Whether some stage cannot do without one. The plain run is then on the GPU too.
-bool needs_gpu(const Plan& plan);
 
 }  // namespace headrace

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "pipeline/nesting.hpp"
 #include "pipeline/options.hpp"
 #include "pipeline/wiring.hpp"
@@ -75,6 +77,12 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
   drop_unwanted(plan);
   if (plan.stages.empty()) problems.stop({file}, "\"when\" has switched every stage off");
   return plan;
+}
+
+bool needs_gpu(const Plan& plan) {
+  return std::ranges::any_of(plan.stages, [](const PlannedStage& stage) {
+    return stage.pinned == Device::cuda || !stage.info->devices.contains(Device::cpu);
+  });
 }
 
 std::vector<Device> place(const Plan& plan, bool has_gpu) {

@@ -72,6 +72,9 @@ Value value_for(const PlannedStage& stage, std::size_t option, const std::filesy
 /// Whether the plan reads files, but the same ones whatever its input is.
 bool reads_only_other_files(const Plan& plan);
 
+/// Whether some stage cannot do without one.
+bool needs_gpu(const Plan& plan);
+
 /// Each stage's device: the GPU, wherever there is one and the stage can use it.
 std::vector<Device> place(const Plan& plan, bool has_gpu);
 

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "device/gpu.hpp"
 
@@ -34,20 +35,27 @@ class Trace {
 /// Marks what a thread does while it lives: as an NVTX range, and in the trace if there is one.
 class Span {
  public:
-  Span(Trace* trace, const char* name) : trace_(trace), name_(name) {
+  Span(Trace* trace, const char* name) : trace_(trace), outer_(std::exchange(innermost_, name)) {
     open_range(name);
     if (trace_ != nullptr) begun_ = std::chrono::steady_clock::now();
   }
   Span(const Span&) = delete;
   Span& operator=(const Span&) = delete;
   ~Span() {
-    if (trace_ != nullptr) trace_->add_on_host(name_, {begun_, std::chrono::steady_clock::now()});
+    if (trace_ != nullptr) {
+      trace_->add_on_host(innermost_, {begun_, std::chrono::steady_clock::now()});
+    }
     close_range();
+    innermost_ = outer_;
   }
 
+  /// What this thread is at, or null.
+  static const char* innermost() { return innermost_; }
+
  private:
+  static inline thread_local const char* innermost_ = nullptr;
   Trace* trace_;
-  const char* name_;
+  const char* outer_;
   std::chrono::steady_clock::time_point begun_;
 };
 

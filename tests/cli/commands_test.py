@@ -75,7 +75,10 @@ class Commands(Case):
             (bomb, "counting what aliases repeat"),
             ("stages: " + "[" * 400_000, "deep"),
             ("stages: {a: {use: p.yaml}}", "inside itself"),
-            *((OTSU.replace("otsu.csv", name), "result folder") for name in ("../x", "/x", "a/../../x")),
+            *(
+                (OTSU.replace("otsu.csv", name), "result folder")
+                for name in ("../x", "/x", "a/../../x")
+            ),
         ]:
             Path("p.yaml").write_text(text)
             self.assertIn(cause, self.headrace("check", "p.yaml", status=2).stderr)

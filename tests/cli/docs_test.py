@@ -39,11 +39,15 @@ class Manual(Case):
         repeated(film, 1, "reel.mov")
         rows = [f"{512330 + i % 40},{5400100 + i // 40},{30 + i % 7 / 9}\n" for i in range(1600)]
         Path("atoms.csv").write_text("".join(rows))
-        self.convert("scan-convert", "atoms.csv", "las", "site.las", "stations/1.las", "june.las", "may.las")
+        self.convert(
+            "scan-convert", "atoms.csv", "las", "site.las", "stations/1.las", "june.las", "may.las"
+        )
         self.convert("scan-convert", "atoms.csv", "ply", "site.ply")
         for name in "features.npy", "targets.npy":
             shutil.copy(self.result("neighbours", "atoms.csv", "k=4") / "distances.npy", name)
-        header = b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 4 8 8\nspacings: 1 1 1\nencoding: raw\n\n"
+        header = (
+            b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 4 8 8\nspacings: 1 1 1\nencoding: raw\n\n"
+        )
         Path("a.nrrd").write_bytes(header + bytes(range(256)))
         names = "head.nii.gz", "head_mask.nii.gz", "series/a.nii.gz", "scans/a.nii.gz"
         self.convert("volume-convert", "a.nrrd", "nii.gz", *names)
@@ -64,13 +68,26 @@ class Manual(Case):
     def test_the_snippets_compile(self):
         snippets = [text for page in PAGES for text in blocks(page, "cpp")]
         self.assertGreater(len(snippets), 2)
-        compiler = ["c++", "-std=c++20", "-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-xc++", "-"]
+        compiler = [
+            "c++",
+            "-std=c++20",
+            "-fsyntax-only",
+            "-Wall",
+            "-Wextra",
+            "-Werror",
+            "-xc++",
+            "-",
+        ]
         for text in snippets:
-            subprocess.run([*compiler, f"-I{PROJECT}/framework/include"], input=text, text=True, check=True)
+            subprocess.run(
+                [*compiler, f"-I{PROJECT}/framework/include"], input=text, text=True, check=True
+            )
 
     def test_the_links_lead_somewhere(self):
         for page in PAGES:
-            for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            for file, anchor in re.findall(
+                r"(?<!\[)\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()
+            ):
                 target = page.parent / file if file else page
                 self.assertTrue(target.exists(), f"{page.name}: {file}")
                 self.assertTrue(not anchor or anchor in anchors(target), f"{page.name}: {anchor}")

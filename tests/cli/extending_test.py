@@ -26,7 +26,10 @@ class Extending(Case):
         self.assertIn("copy to host", Counter(event["name"] for event in on_gpu))
         queued = [e["ts"] for e in events if e["name"] == "changes" and e["cat"] == "cpu"]
         self.assertGreater(min(e["ts"] for e in calls), min(queued))
-        self.assertLess(max(e["ts"] for e in calls), max(e["ts"] + e["dur"] for e in events if e["cat"] == "cpu"))
+        self.assertLess(
+            max(e["ts"] for e in calls),
+            max(e["ts"] + e["dur"] for e in events if e["cat"] == "cpu"),
+        )
         own = sorted((e["tid"], e["ts"], e["dur"]) for e in on_gpu if e["name"] in stages)
         for (stream, start, length), (next_stream, next_start, _) in pairwise(own):
             self.assertTrue(stream != next_stream or start + length <= next_start + 1)

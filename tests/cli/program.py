@@ -44,6 +44,12 @@ def tree(folder="."):
     return {str(p): p.read_bytes() if p.is_file() else None for p in Path(folder).rglob("*")}
 
 
+def results(folder):
+    """The same by path below the folder, without run.json, which holds times."""
+    found = {Path(path).relative_to(folder): held for path, held in tree(folder).items()}
+    return {path: held for path, held in found.items() if path.name != "run.json"}
+
+
 class Case(unittest.TestCase):
     """Each test has an empty current folder."""
 

@@ -143,7 +143,7 @@ class Reading(Scans):
                 Path(name).write_bytes(data)
                 self.convert(name, "ply", status=1)
                 self.assertRegex(self.said, f"^{name}: .*{cause}.*\n$")
-        self.assertFalse(Path("results").exists())
+        self.assertEqual(list(Path("results").glob("[!.]*")), [])
         self.assertEqual(len(self.table("short.las", "--set", "salvage=true")), 2)
 
 

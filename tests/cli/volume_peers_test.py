@@ -246,7 +246,9 @@ class Peers(Case):
         self.assertIn(
             "bad: the file is damaged", self.headrace("run", "volume-filter", "in", status=1).stderr
         )
-        self.assertEqual(os.listdir("results/in"), ["series-2.volume-filter"])
+        self.assertEqual(
+            [result.name for result in Path("results/in").glob("[!.]*")], ["series-2.volume-filter"]
+        )
 
     def test_a_last_slice_that_is_cut_short_anywhere_fails_its_series(self):
         packed = picture([2])

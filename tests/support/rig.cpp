@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
 #include "device/memory.hpp"
 
@@ -16,10 +14,6 @@ std::shared_ptr<Gpu> tested_gpu() {
   if (device == nullptr || std::string_view(device) != "cuda") return nullptr;
   static const std::shared_ptr<Gpu> gpu = open_gpu(0);
   return gpu;
-}
-
-std::string read_file(const fs::path& file) {
-  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
 }
 
 void give_buffers(Batch& batch, std::size_t count) {

@@ -16,8 +16,6 @@ namespace headrace::test {
 /// The GPU if HEADRACE_TEST_DEVICE is "cuda", and else null.
 std::shared_ptr<Gpu> tested_gpu();
 
-std::string read_file(const std::filesystem::path& file);
-
 /// A batch's rows as bytes, so that streams compare equal however they were cut into batches.
 using Rows = std::vector<std::string>;
 void append_rows(Rows& rows, const Batch& batch);

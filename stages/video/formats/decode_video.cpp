@@ -1,9 +1,11 @@
 // Cuts a file's packets into runs, and deals them to decoders.
 #include "video/formats/decode_video.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
+#include "video/formats/decoder_pool.hpp"
 #include "video/formats/run_decoder.hpp"
 
 namespace headrace::video {
@@ -34,6 +36,7 @@ class Dealer {
   Dealer(Feed& feed, const DecodeRequest& request)
       : feed_(feed),
         request_(request),
+        pool_(feed.shared<DecoderPool>()),
         reel_(open_reel(request.reel)),
         ahead_(feed, *reel_),
         nvdec_(request.copy_surface != nullptr && suits_nvdec(*reel_->parameters)),
@@ -67,8 +70,9 @@ class Dealer {
     } catch (...) {
       feed_.fail(std::current_exception());
     }
+    is_plain_ = ahead_.is_plain();
     runs_.close();
-    workers_.clear();
+    pool_.at_work(nvdec_) -= std::exchange(workers_, {}).size();
     feed_.check_cancelled();
     if (frames_ == 0) throw Error("no frame of the video could be decoded");
   }
@@ -118,25 +122,53 @@ class Dealer {
   void plan_decoders() {
     const AVCodecParameters& parameters = *reel_->parameters;
     if (nvdec_) {
-      constexpr std::size_t decoder_bytes_a_pixel = 100;  // Some thirty surfaces, at ten bits.
-      const std::size_t each = decoder_bytes_a_pixel * parameters.width * parameters.height;
+      constexpr std::size_t bytes_a_pixel = 100;  // Some thirty surfaces, at ten bits.
+      decoder_bytes_ = bytes_a_pixel * parameters.width * parameters.height;
+      free_device_bytes_ = feed_.free_device_bytes();
       dealing_.decoders =
-          clamp<std::size_t>(feed_.free_device_bytes() / 2 / each, 1, dealing_.decoders);
+          clamp<std::size_t>(free_device_bytes_ / 2 / decoder_bytes_, 1, dealing_.decoders);
     } else {
       dealing_.decoders = min(dealing_.decoders, reel_->decoders_within(feed_.most_host_bytes()));
       // Decoders side by side beat threads within one, so those only make up for a lack of runs.
       const auto wanted = static_cast<int>(2 * dealing_.decoders / expected_runs());
       settings_.threads =
           clamp(wanted, 1, min(static_cast<int>(dealing_.decoders), most_frame_threads));
+      decoder_bytes_ = reel_->decoder_bytes();
     }
     if (request_.decoders > 0) dealing_.decoders = request_.decoders;
     settings_.x264_build = ahead_.x264_build();
+    if (nvdec_ && ahead_.peek(0) != nullptr) plan_reuse();
+  }
+
+  /// A decoder from another film has state, which only an entry point is sure to wipe.
+  void plan_reuse() {
+    const bool is_h264 = reel_->parameters->codec_id == AV_CODEC_ID_H264;
+    const Entry first = ahead_.peek(0)->entry;
+    if (first != Entry::clean && (is_h264 || first != Entry::open)) return;
+    key_ = DecoderPool::key_of(*reel_->parameters, settings_.x264_build);
+    for (std::size_t i = 0; is_h264 && i < overlap_packets && ahead_.peek(i) != nullptr; ++i) {
+      AVPacket& data = *opening_.emplace_back(ahead_.peek(i)->copy()).data;
+      data.pts = data.dts = no_stamp;
+    }
+  }
+
+  /// Each input has one decoder, and more while those of all inputs are too few to fill the device.
+  bool can_add_decoder() {
+    const bool is_first = workers_.empty();
+    if (!is_first && pool_.at_work(nvdec_) >= dealing_.decoders) return false;
+    if (feed_.claim_memory((workers_.size() + 1) * decoder_bytes_,
+                           nvdec_ ? Device::cuda : Device::cpu)) {
+      return true;
+    }
+    if (is_first) throw OutOfMemory("other inputs have the memory that its decoder needs");
+    return false;
   }
 
   void deal_run(bool is_first) {
     const auto run = std::make_shared<PacketRun>(feed_.open_run(), is_first);
-    if (++unfinished_ > workers_.size() && workers_.size() < dealing_.decoders) {
+    if (++unfinished_ > workers_.size() && can_add_decoder()) {
       workers_.emplace_back([this] { work(); });
+      ++pool_.at_work(nvdec_);
     }
     runs_.push(feed_, run, 1);
     for (Extent extent; !ends_before(extent, 0);) {
@@ -150,27 +182,38 @@ class Dealer {
     run->packets.close();
   }
 
+  /// The last run is followed by the film's opening, where draining would cost the decoder.
   void add_overlap(PacketRun& run) {
-    const Packet* next = ahead_.peek(0);
-    if (next == nullptr || (next->entry == Entry::clean && reel_->parameters->video_delay == 0)) {
-      return;
-    }
-    for (std::size_t i = 0; i < overlap_packets && next != nullptr; next = ahead_.peek(++i)) {
-      Packet copy = next->copy();
+    const auto add = [&](const Packet& packet) {
+      Packet copy = packet.copy();
       copy.is_overlap = true;
       run.packets.push(feed_, std::move(copy), 0);
+    };
+    const Packet* next = ahead_.peek(0);
+    const bool is_clean = next == nullptr || next->entry == Entry::clean;
+    if (is_clean && reel_->parameters->video_delay == 0) return;
+    if (next == nullptr && ahead_.is_plain() && !ahead_.is_cut_off()) {
+      std::ranges::for_each(opening_, add);
+    }
+    for (std::size_t i = 0; i < overlap_packets && next != nullptr; next = ahead_.peek(++i)) {
+      add(*next);
     }
   }
 
   void work() {
     try {
-      const std::unique_ptr<Feed> feed = feed_.fork();
+      std::unique_ptr<Decoder> decoder = pool_.take(key_);
+      const std::unique_ptr<Feed> feed = feed_.fork_on(decoder ? decoder->lane() : nullptr);
       DecoderSettings settings = settings_;
       if (nvdec_) settings.gpu = feed.get();
-      RunDecoder decoder(*feed, request_, *reel_, settings);
+      if (!decoder) decoder = std::make_unique<Decoder>(*reel_->parameters, settings);
+      RunDecoder run_decoder(*feed, request_, *reel_, *decoder);
       while (const auto run = runs_.pop(*feed)) {
-        frames_ += decoder.decode(**run);
+        frames_ += run_decoder.decode(**run);
         --unfinished_;
+      }
+      if (!key_.empty() && is_plain_ && run_decoder.is_sound()) {
+        pool_.keep(key_, std::move(decoder), decoder_bytes_, free_device_bytes_ / 4);
       }
     } catch (...) {
       feed_.fail(std::current_exception());
@@ -179,11 +222,17 @@ class Dealer {
 
   Feed& feed_;
   const DecodeRequest& request_;
+  DecoderPool& pool_;
   std::unique_ptr<Reel> reel_;
   Lookahead ahead_;
   bool nvdec_;
   Dealing dealing_;
   DecoderSettings settings_;
+  std::size_t decoder_bytes_ = 0;
+  std::size_t free_device_bytes_ = 0;
+  std::string key_;              ///< Empty unless decoders may come from the pool, and go to it.
+  std::vector<Packet> opening_;  ///< The first packets of H.264, without their stamps.
+  bool is_plain_ = false;        ///< Set before the runs are closed.
 
   Channel<std::shared_ptr<PacketRun>> runs_{2};
   std::atomic<std::size_t> unfinished_ = 0;

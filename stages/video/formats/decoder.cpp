@@ -66,7 +66,8 @@ bool suits_nvdec(const AVCodecParameters& parameters) {
 }
 
 Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings)
-    : codec_(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id)))),
+    : lane_(settings.gpu != nullptr ? settings.gpu->lane() : nullptr),
+      codec_(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id)))),
       frame_(allocated(av_frame_alloc())) {
   check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the decoder");
   codec_->opaque = &complaints_;
@@ -96,7 +97,10 @@ void Decoder::drain(const Take& take) {
   reset();
 }
 
-void Decoder::reset() { avcodec_flush_buffers(codec_.get()); }
+void Decoder::reset() {
+  avcodec_flush_buffers(codec_.get());
+  packets_at_reset_ = packets_sent_;
+}
 
 void Decoder::send(const AVPacket* packet, const Take& take) {
   note(avcodec_send_packet(codec_.get(), packet));

@@ -15,8 +15,8 @@ bool suits_nvdec(const AVCodecParameters& parameters);
 struct DecoderSettings {
   int threads = 1;
   int x264_build = -1;
-  /// Decode on NVDEC, into this context's CUDA stream, wherever the driver agrees.
-  const Context* gpu = nullptr;
+  /// Decode on NVDEC, into this feed's CUDA stream, wherever the driver agrees.
+  const Feed* gpu = nullptr;
 };
 
 /// One libav decoder.
@@ -36,6 +36,11 @@ class Decoder {
   /// hundreds of frames.
   void reset();
 
+  /// Of the feed that it was made for. See `Feed::lane`.
+  const std::shared_ptr<void>& lane() const { return lane_; }
+  /// Whether packets have gone in since it was new or reset.
+  bool has_state() const { return packets_sent_ > packets_at_reset_; }
+
   AVCodecContext& context() { return *codec_; }
   std::int64_t packets_sent() const { return packets_sent_; }
   bool on_nvdec() const { return codec_->pix_fmt == AV_PIX_FMT_CUDA; }
@@ -53,10 +58,12 @@ class Decoder {
   void send(const AVPacket* packet, const Take& take);
   void note(int code);
 
+  std::shared_ptr<void> lane_;
   Complaints complaints_;
   CodecHandle codec_;
   FrameHandle frame_;
   std::int64_t packets_sent_ = 0;
+  std::int64_t packets_at_reset_ = 0;
   std::optional<std::string> damage_;
 };
 

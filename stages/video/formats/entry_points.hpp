@@ -19,6 +19,8 @@ class EntryPoints {
   /// From the stream's first packet, or -1. H.264 decoders make up for old versions' faults.
   int x264_build() const { return x264_build_; }
 
+  bool have_headers_changed() const { return headers_changed_; }
+
  private:
   using Bytes = std::span<const std::uint8_t>;
   struct Findings {

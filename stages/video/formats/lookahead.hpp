@@ -37,6 +37,9 @@ class Lookahead {
                                 : entry != Entry::none;
   }
 
+  /// Whether all so far is one undamaged stream, with the headers that the file started with.
+  bool is_plain() const { return is_regular_ && !entry_points_.have_headers_changed(); }
+
   /// Ask at the end.
   bool is_cut_off() const { return is_cut_off_; }
 

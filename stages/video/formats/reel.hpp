@@ -60,10 +60,14 @@ class Reel {
   virtual std::optional<std::string> take_damage() = 0;
   virtual std::uint64_t expected_packets() const = 0;
 
-  /// How many software decoders fit into half of `memory`. Each holds a few packets, frames and
-  /// batches, at up to six bytes a pixel.
+  /// A software decoder holds a few packets, frames and batches, at up to six bytes a pixel.
+  std::size_t decoder_bytes() const {
+    return std::size_t{48} * max(parameters->width * parameters->height, 1);
+  }
+
+  /// How many of them fit into half of `memory`.
   std::size_t decoders_within(std::uint64_t memory) const {
-    return max<std::size_t>(memory / 2 / 48 / max(parameters->width * parameters->height, 1), 1);
+    return max<std::size_t>(memory / 2 / decoder_bytes(), 1);
   }
 
   /// For messages: a packet's time, as H:MM:SS. Safe on any thread.

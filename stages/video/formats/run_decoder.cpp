@@ -15,13 +15,13 @@ bool RunDecoder::Seam::passed_by(std::int64_t frame_tag) const {
          frame_tag >= tag + overlap_packets;  // The second, if the key frame is lost.
 }
 
-RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const Reel& reel,
-                       const DecoderSettings& settings)
+RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const Reel& reel, Decoder& decoder)
     : feed_(feed),
       reel_(reel),
-      expects_nvdec_(settings.gpu != nullptr),
-      decoder_(*reel.parameters, settings),
-      batcher_(feed, request, reel) {}
+      expects_nvdec_(decoder.lane() != nullptr),
+      decoder_(decoder),
+      batcher_(feed, request, reel),
+      holds_overlap_(decoder.has_state()) {}
 
 std::uint64_t RunDecoder::decode(PacketRun& packets) {
   std::optional<Packet> packet = packets.packets.pop(feed_);
@@ -47,6 +47,7 @@ std::uint64_t RunDecoder::decode(PacketRun& packets) {
   if (pass.unmarked && (!pass.end || *pass.unmarked < pass.end->tag)) {
     batcher_.set_flaw(Flaw::broken);
   }
+  has_met_damage_ = has_met_damage_ || pass.is_damaged;
   batcher_.flush(packets.run);
   feed_.close(packets.run);
   return pass.frames;
@@ -67,7 +68,7 @@ void RunDecoder::prepare_for(Entry entry) {
   // An IDR frame may follow anything. It pushes out what is left of the overlap, under old tags.
   const bool goes_on = entry == Entry::clean && decoder_.on_nvdec() &&
                        reel_.parameters->codec_id == AV_CODEC_ID_H264;
-  if (decoder_.packets_sent() > 0 && (entry == Entry::open || holds_overlap_) && !goes_on) {
+  if (decoder_.has_state() && (entry == Entry::open || holds_overlap_) && !goes_on) {
     decoder_.reset();
   }
   decoder_.take_damage();

@@ -24,11 +24,13 @@ struct PacketRun {
 
 class RunDecoder {
  public:
-  RunDecoder(Feed& feed, const DecodeRequest& request, const Reel& reel,
-             const DecoderSettings& settings);
+  RunDecoder(Feed& feed, const DecodeRequest& request, const Reel& reel, Decoder& decoder);
 
   /// Emits the run's frames, closes it, and returns how many were decoded.
   std::uint64_t decode(PacketRun& packets);
+
+  /// Whether nothing has happened that could follow the decoder into another film.
+  bool is_sound() const { return !has_met_damage_ && decoder_.on_nvdec(); }
 
  private:
   /// A key frame that one run ends before and the next starts at.
@@ -67,9 +69,10 @@ class RunDecoder {
   Feed& feed_;
   const Reel& reel_;
   bool expects_nvdec_;
-  Decoder decoder_;
+  Decoder& decoder_;
   Batcher batcher_;
-  bool holds_overlap_ = false;
+  bool holds_overlap_;
+  bool has_met_damage_ = false;
 };
 
 }  // namespace headrace::video

@@ -1,0 +1,84 @@
+#include "cli/index_page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <headrace/markup.hpp>
+
+#include "batch/files.hpp"
+#include "pipeline/problems.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view head = R"(<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>Headrace results</title>
+<style>
+:root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }
+body { margin: 2em }
+table { border-collapse: collapse; table-layout: fixed; width: 100% }
+th, td { border-bottom: 1px solid #8884; overflow-wrap: anywhere; padding: .3em .6em; text-align: left; vertical-align: top }
+th:first-child { width: 6em }
+.failed td:first-child, .unfinished td:first-child { background: #f004 }
+.damaged td:first-child { background: #fa04 }
+</style>
+<h1>Headrace results</h1>
+)";
+
+std::string link(const fs::path& target, std::string_view text) {
+  std::string address;
+  for (const unsigned char letter : target.native()) {
+    const bool is_plain =
+        std::isalnum(letter) != 0 ||
+        std::string_view("/.-_").find(static_cast<char>(letter)) != std::string_view::npos;
+    address +=
+        is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
+  }
+  return fmt::format(R"(<a href="{}">{}</a>)", address, escaped(text));
+}
+
+/// The name leads to the report, or else to the folder.
+std::string row_of(const Standing& each) {
+  constexpr std::size_t most_files = 12;
+  const std::string& name = each.result.native();
+  const bool has_report = std::ranges::count(each.files, "report.html") > 0;
+  std::string files;
+  for (std::size_t listed = 0; const std::string& file : each.files) {
+    if (file.find('/') == std::string::npos && listed++ < most_files) {
+      files += link(each.result / file, file) + " ";
+    }
+  }
+  return fmt::format("<tr class=\"{0}\"><td>{0}<td>{1}<td>{2}<td>{3}\n", name_of(each.state),
+                     each.state == Standing::State::failed
+                         ? escaped(name)
+                         : link(each.result / (has_report ? "report.html" : ""), name),
+                     files, escaped(each.reason));
+}
+
+/// A last line that vouches for the rest.
+std::string seal_of(std::string_view page) { return "<!-- " + checksum_of_text(page) + " -->\n"; }
+
+bool is_untouched(const std::string& text) {
+  const std::size_t seal = text.rfind("<!-- ");
+  return seal != std::string::npos && text.substr(seal) == seal_of(text.substr(0, seal));
+}
+
+}  // namespace
+
+fs::path write_index_page(const fs::path& output, const Survey& found, const std::string& totals) {
+  fs::path file = output / "index.html";
+  if (exists(symlink_status(file)) && !is_untouched(read_file(file))) {
+    throw Error(file.string() + " is not as Headrace wrote it, so it stays; rename it");
+  }
+  std::string page =
+      fmt::format("{}<p>{}\n<table>\n<tr><th>Status<th>Result<th>Files<th>Why\n", head, totals);
+  for (const Standing& each : found.results) page += row_of(each);
+  page += "</table>\n";
+  replace_file(file, page + seal_of(page));
+  return file;
+}
+
+}  // namespace headrace

@@ -1,0 +1,65 @@
+#include "cli/request.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "batch/input_list.hpp"
+#include "batch/installation.hpp"
+
+namespace headrace {
+namespace {
+
+InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch search) {
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t option = 0; option < stage.options.size(); ++option) {
+      if (stage.options[option].is_input) {
+        std::ranges::copy(catalog.formats(stage.info->options[option].reads),
+                          std::back_inserter(search.formats));
+      }
+    }
+  }
+  return search;
+}
+
+ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
+  if (settings.label.empty()) settings.label = plan.name;
+  if (settings.label.find('/') != std::string::npos) throw UsageError("--name cannot hold a slash");
+  std::error_code error;
+  const auto found = status(settings.output, error);
+  if (settings.output.empty() || error == std::errc::not_a_directory ||
+      (exists(found) && !is_directory(found))) {
+    throw UsageError(
+        fmt::format("-o needs a folder, and \"{}\" is not one", settings.output.string()));
+  }
+  return settings;
+}
+
+}  // namespace
+
+Request::Request(const Arguments& arguments) {
+  if (arguments.inputs.empty() && arguments.list.empty()) {
+    throw UsageError("INPUT is required, or --files-from; see --help");
+  }
+  check_device(arguments.workers.device);
+  add_plugins(catalog, arguments.plugin_paths);
+  plan = load_plan(arguments.pipeline, catalog, arguments.settings);
+  require_settings(plan);
+  if (reads_only_other_files(plan)) {
+    throw UsageError(
+        fmt::format("{} would not read its inputs; give a file option $input", plan.name));
+  }
+  if (arguments.workers.device == "cpu") place(plan, false);
+  settings = result_settings(plan, arguments.results);
+
+  std::vector<std::string> named = arguments.inputs;
+  if (!arguments.list.empty()) listed = read_input_list(arguments.list);
+  named.insert(named.end(), listed.begin(), listed.end());
+  if (named.empty()) throw Error("the list of inputs is empty");
+  found = find_inputs(named, search_for(plan, catalog, arguments.search), catalog);
+  for (const auto& lines : {found.notices, found.failures}) {
+    for (const std::string& line : lines) fmt::print(stderr, "{}\n", printable(line));
+  }
+}
+
+}  // namespace headrace

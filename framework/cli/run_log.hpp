@@ -1,0 +1,48 @@
+// What `headrace run` tells the user.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "cli/commands.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/trace_file.hpp"
+#include "workers/supervisor.hpp"
+
+namespace headrace {
+
+class RunLog final : public Onlooker {
+ public:
+  RunLog(const Arguments& arguments, const Results& results, std::size_t inputs);
+
+  /// Progress counts from here.
+  void expect(std::size_t tasks);
+
+  void started(const std::string& device) override;
+  void ended(const FoundInput& input, const Outcome& outcome) override;
+  void traced(const std::string& events) override;
+  void remark(const std::string& line) override;
+  void tick(const std::vector<std::pair<const FoundInput*, const Progress*>>& running) override;
+
+  /// Prints the closing summary, and returns whether any input failed.
+  bool close();
+
+ private:
+  std::string summary(const Outcome& outcome) const;
+  void name_slowest_stage();
+
+  const Arguments& arguments_;
+  const Results& results_;
+  std::size_t inputs_;
+  std::string unit_;
+  ProgressBar bar_;
+  std::optional<TraceFile> trace_;
+  std::set<std::string> devices_;
+  std::map<Outcome::Kind, std::size_t> tally_;
+  std::size_t tasks_ = 0;
+  std::size_t tasks_ended_ = 0;
+  std::uint64_t rows_ = 0;
+  std::map<std::string, double> stage_seconds_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,102 @@
+// headrace status
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "batch/survey.hpp"
+#include "cli/commands.hpp"
+#include "cli/index_page.hpp"
+#include "pipeline/value_json.hpp"
+
+namespace headrace {
+namespace {
+
+using State = Standing::State;
+
+constexpr std::array states = {State::done, State::damaged, State::failed, State::unfinished};
+
+std::size_t count(const Survey& found, State state) {
+  return std::ranges::count(found.results, state, &Standing::state);
+}
+
+std::string totals(const Survey& found) {
+  std::vector<std::string> parts;
+  for (const State state : states) {
+    if (state == State::unfinished && count(found, state) == 0) continue;
+    parts.push_back(fmt::format("{} {}", count(found, state), name_of(state)));
+  }
+  if (found.drafts > 0) parts.push_back(fmt::format("{} under way or cut short", found.drafts));
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+/// What needs a person comes last, where a terminal leaves it in view.
+void print_table(const Survey& found) {
+  for (const State state : {State::done, State::damaged, State::unfinished, State::failed}) {
+    for (const Standing& each : found.results) {
+      if (each.state != state) continue;
+      fmt::print("{:10}  {}{}{}\n", name_of(state), printable(each.result.native()),
+                 each.reason.empty() ? "" : "  ", printable(each.reason));
+    }
+  }
+  fmt::print("{}\n", totals(found));
+}
+
+void print_json(const Survey& found) {
+  Json json = {{"format", 1}};
+  for (const State state : states) json[name_of(state)] = count(found, state);
+  json["under_way"] = found.drafts;
+  Json& results = json["results"] = Json::array();
+  for (const Standing& each : found.results) {
+    results.push_back({{"status", name_of(each.state)},
+                       {"result", each.result.native()},
+                       {"input", each.input},
+                       {"reason", each.reason}});
+  }
+  fmt::print("{}", text_of(json));
+}
+
+/// A spreadsheet takes a cell for a formula by its first letter, unless an apostrophe stands before
+/// it.
+std::string cell(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n");
+  const bool is_formula = first != std::string_view::npos && text.find_first_of("=+-@") == first;
+  std::string quoted = is_formula ? "\"'" : "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+void print_csv(const Survey& found) {
+  fmt::print("status,result,input,reason\n");
+  for (const Standing& each : found.results) {
+    // By way of JSON, which mends what is not UTF-8.
+    const Json texts = Json::parse(text_of(Json{each.result.native(), each.input, each.reason}));
+    fmt::print("{},{},{},{}\n", name_of(each.state), cell(texts[0].get<std::string>()),
+               cell(texts[1].get<std::string>()), cell(texts[2].get<std::string>()));
+  }
+}
+
+}  // namespace
+
+int status_command(const Arguments& arguments) {
+  const std::filesystem::path output = arguments.results.output;
+  std::error_code error;
+  if (!is_directory(output, error)) throw Error(output.string() + ": no such folder");
+  if (read_record(output)) {
+    throw UsageError(output.string() + " is one result; name the folder that holds it");
+  }
+  const Survey found = survey(output);
+  if (arguments.index) {
+    fmt::print(stderr, "Wrote {}\n",
+               printable(write_index_page(output, found, totals(found)).string()));
+  }
+  if (arguments.json || arguments.format == "json") {
+    print_json(found);
+  } else if (arguments.format == "csv") {
+    print_csv(found);
+  } else {
+    print_table(found);
+  }
+  return 0;
+}
+
+}  // namespace headrace

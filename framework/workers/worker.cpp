@@ -1,0 +1,144 @@
+#include "workers/worker.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <future>
+#include <thread>
+
+#include "batch/installation.hpp"
+
+namespace headrace {
+namespace {
+
+/// Starting CUDA and loading the plugins' libraries each take tenths of a second, so they overlap.
+ChosenDevice prepare(const Plan& plan, const std::string& request) {
+  auto device = std::async(std::launch::async, choose_device, request);
+  for (const PlannedStage& stage : plan.stages) {
+    if (stage.info->devices.contains(Device::cpu)) plan.catalog->load(*stage.info, Device::cpu);
+  }
+  ChosenDevice chosen = device.get();
+  place(plan, chosen.gpu != nullptr);
+  return chosen;
+}
+
+Greeting plan_staff(const Assignment& assignment, const ChosenDevice& device) {
+  const WorkerSettings& settings = assignment.settings;
+  const int gpus = !device.gpu ? 0 : (settings.device.starts_with("cuda:") ? 1 : count_gpus());
+  const auto workers = static_cast<std::size_t>(settings.workers > 0 ? settings.workers : gpus);
+  return {"", device.description, gpus,
+          static_cast<int>(max<std::size_t>(min(workers, assignment.to_do), 1))};
+}
+
+class Worker {
+ public:
+  Worker(const Assignment& assignment, const std::string& device, Line& line, Board& board)
+      : assignment_(assignment),
+        settings_(assignment.settings),
+        line_(line),
+        board_(board),
+        device_(prepare(assignment.results.plan, device)),
+        greeting_(plan_staff(assignment, device_)),
+        engine_({device_.gpu, settings_.threads, settings_.window, greeting_.workers}) {
+    greeting_.jobs = settings_.jobs > 0 ? settings_.jobs : usual_jobs();
+    threads_.resize(greeting_.jobs);
+  }
+
+  /// Ends the process, which frees decoders and pools far sooner than their destructors would.
+  [[noreturn]] void serve() {
+    line_.send(greeting_);
+    while (line_.listen()) {
+      while (const auto letter = line_.next()) {
+        const auto& order = std::get<Order>(*letter);
+        threads_.at(order.seat) = std::jthread(&Worker::fulfil, this, order);
+      }
+    }
+    leave();
+  }
+
+ private:
+  /// A short clip keeps one decoder busy, and leaves it idle while it opens and is written.
+  int usual_jobs() const {
+    constexpr int to_fill_nvdec = 24;
+    const int wanted = max(engine_.threads() + 1, device_.gpu ? to_fill_nvdec : 0);
+    return clamp(static_cast<int>(engine_.host_bytes() >> 29U), 1, min(wanted, most_jobs));
+  }
+
+  [[noreturn]] static void leave() {
+    static_cast<void>(std::fflush(nullptr));
+    _exit(0);
+  }
+
+  void fulfil(const Order& order) {
+    const FoundInput& input = assignment_.inputs[order.input];
+    Seat& seat = board_.seats.at(order.seat);
+    std::optional<Trace> trace;
+    if (settings_.traces) trace.emplace(input.title());
+    const auto announce = [&](std::string_view message) {
+      // The progress bar's line is cleared first.
+      fmt::print(stderr, "{}{}\n", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
+                 printable(fmt::format("{}: {}", input.title(), message)));
+    };
+    bool has_failed_on_gpu = false;
+    Outcome outcome = assignment_.results.make(
+        input, device_.gpu ? device_.gpu->name() : "", [&](const auto& file, const auto& folder) {
+          has_failed_on_gpu = device_.gpu != nullptr;
+          seat.is_watched = true;
+          RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
+                                  announce, trace ? &*trace : nullptr},
+                                 order.is_alone);
+          seat.is_watched = has_failed_on_gpu = false;
+          return report;
+        });
+    outcome.rows = seat.progress.rows;
+    const bool is_ruined = has_failed_on_gpu && device_.gpu->is_ruined();
+    const std::lock_guard lock(sending_);
+    if (is_ruined) {
+      line_.send(Farewell{outcome.reason});
+      leave();
+    }
+    line_.send(Reply{order.seat, std::move(outcome), trace ? trace->events() : ""});
+  }
+
+  RunReport run(const Job& job, bool is_alone) {
+    const Plan& plan = assignment_.results.plan;
+    try {
+      return engine_.run(plan, job);
+    } catch (const TooLargeForGpu& error) {
+      if (settings_.device != "auto" || !is_alone || needs_gpu(plan)) throw;
+      remove_all(job.folder);
+      create_directory(job.folder);
+      job.progress->rows = 0;
+      RunReport report =
+          Engine({nullptr, settings_.threads, settings_.window, greeting_.workers}).run(plan, job);
+      report.warnings.push_back(
+          {"ran_on_cpu", fmt::format("ran on the CPU, as {}", error.what()), 1});
+      return report;
+    }
+  }
+
+  const Assignment& assignment_;
+  const WorkerSettings& settings_;
+  Line& line_;
+  Board& board_;
+  ChosenDevice device_;
+  Greeting greeting_;
+  Engine engine_;
+  std::mutex sending_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace
+
+void serve(const Assignment& assignment, const std::string& device, Line& line, Board& board) {
+  std::optional<Worker> worker;
+  try {
+    worker.emplace(assignment, device, line, board);
+  } catch (const std::exception& error) {
+    const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
+    return line.send(Greeting{.failure = error.what(), .device = "", .is_usage = is_usage});
+  }
+  worker->serve();
+}
+
+}  // namespace headrace
