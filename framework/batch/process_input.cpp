@@ -21,10 +21,11 @@ std::string strict_refusal(const RunReport& report) {
   return causes + "--strict fails a damaged input";
 }
 
-/// A stage may have met that through any library. The words alone could miss it, and asking the
-/// disk alone would, if another input has just given its space back.
-void throw_if_disk_is_full(const Error& error, const fs::path& draft) {
-  for (const int number : {ENOSPC, EDQUOT}) {
+/// A stage may have met a full disk, or the limit on open files, through any library. The words
+/// alone could miss it, and asking the disk alone would, if another input has just given its space
+/// back.
+void throw_if_short_of_room(const Error& error, const fs::path& draft) {
+  for (const int number : {ENOSPC, EDQUOT, EMFILE, ENFILE}) {
     const std::error_code code(number, std::generic_category());
     if (std::string_view(error.what()).find(": " + code.message()) != std::string_view::npos) {
       throw fs::filesystem_error("cannot write", draft, code);
@@ -56,9 +57,11 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
     return {Kind::locked};
   } catch (const Refusal& error) {
     return {Kind::refused, error.what()};
-  } catch (const OutOfMemory& error) {
-    return {Kind::out_of_memory, error.what()};
+  } catch (const Crowded& error) {
+    return {Kind::crowded, error.what()};
   } catch (const fs::filesystem_error& error) {
+    const int number = error.code().value();
+    if (number == EMFILE || number == ENFILE) return {Kind::crowded, error.code().message()};
     if (error.path1() == input.file) return {Kind::failed, error.code().message()};
     const auto fault = fault_behind(error.code(), settings.output);
     if (fault && !settings.dry_run) return {Kind::machine_fault, *fault};
@@ -89,7 +92,7 @@ Outcome Results::judge_input(const FoundInput& input) const {
 Outcome Results::look(const FoundInput& input) const {
   const bool is_settled = settings.dry_run || !ResultDraft::has_leftovers(folder_of(input));
   Outcome outcome = attempt(input, [&] { return judge_input(input); });
-  if (!is_settled) outcome.kind = Kind::to_do;
+  if (!is_settled || outcome.kind == Kind::crowded) outcome.kind = Kind::to_do;
   return outcome;
 }
 
@@ -110,7 +113,7 @@ Outcome Results::make(const FoundInput& input, const std::string& gpu_name,
       }
       write_record(draft.folder(), plan, recipe, outcome.report, gpu_name);
     } catch (const Error& error) {
-      throw_if_disk_is_full(error, draft.folder());
+      throw_if_short_of_room(error, draft.folder());
       throw;
     }
     draft.publish();

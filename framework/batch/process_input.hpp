@@ -25,7 +25,7 @@ struct Outcome {
     failed,
     refused,  ///< It failed, but its result stands: it is the command that is at odds with it.
     locked,   ///< Another run is at work on it.
-    out_of_memory,  ///< It may fit when it runs alone.
+    crowded,  ///< It may succeed when it runs alone.
     machine_fault,  ///< Every input would fail so.
     interrupted,
   };

@@ -24,6 +24,15 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
+/// Whether nothing is lost if `fresh` takes the place of `file`.
+bool is_redundant(const fs::path& file, const fs::path& fresh) {
+  if (!is_regular_file(symlink_status(file)) || !is_regular_file(symlink_status(fresh))) {
+    return false;
+  }
+  return (file.filename() == record_name && is_empty(file)) ||
+         checksum_of_file(file) == checksum_of_file(fresh);
+}
+
 /// Throws unless every file that a user has in `result` can keep its name in `draft`.
 void check_room(const fs::path& result, const fs::path& draft) {
   const std::optional<RunRecord> record = read_record(result);
@@ -35,6 +44,7 @@ void check_room(const fs::path& result, const fs::path& draft) {
       continue;
     }
     if (record && is_untouched(result, name, *record)) continue;
+    if (is_redundant(entry.path(), draft / name)) continue;
     throw Refusal(
         fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
                     entry.path().string()));
@@ -56,6 +66,10 @@ void merge_into(const fs::path& from, const fs::path& to) {
     fs::path target = to / entry.path().filename();
     if (fs::is_directory(entry.symlink_status()) && fs::is_directory(fs::symlink_status(target))) {
       merge_into(entry.path(), target);
+      continue;
+    }
+    if (is_redundant(entry.path(), target)) {
+      fs::remove(entry.path());
       continue;
     }
     // Only a file that was saved while the result was being swapped can meet its own name.

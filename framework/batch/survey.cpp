@@ -5,7 +5,7 @@
 
 #include "batch/failure_note.hpp"
 #include "batch/result_draft.hpp"
-#include "batch/run_record.hpp"
+#include "batch/verdict.hpp"
 
 namespace headrace {
 namespace {
@@ -28,7 +28,7 @@ Standing standing_of(const fs::path& folder, const fs::path& below, const RunRec
   };
   for (const auto& [name, checksum] : record.written) {
     standing.files.push_back(name);
-    if (!exists(symlink_status(folder / name))) set_unfinished("it has lost " + name);
+    if (is_lost(folder, name, record)) set_unfinished("it has lost " + name);
   }
   if (exists(ResultDraft::beside(folder, ResultDraft::old_suffix))) {
     set_unfinished("it is half replaced");
@@ -51,6 +51,9 @@ void search(const fs::path& folder, const fs::path& below, Survey& found) {
     } else if (const auto record = read_record(entry.path())) {
       results.emplace(ResultDraft::beside(entry.path(), ResultDraft::failure_suffix),
                       standing_of(entry.path(), below / name, *record));
+    } else if (exists(entry.path() / record_name, error)) {
+      results[ResultDraft::beside(entry.path(), ResultDraft::failure_suffix)] = {
+          State::unfinished, below / name, "", "its run.json cannot be read", {}};
     } else {
       search(entry.path(), below / name, found);
     }

@@ -1,6 +1,7 @@
 #include "batch/verdict.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -36,14 +37,16 @@ std::optional<Difference> compare(const Recipe& stored, const Recipe& wanted) {
 
 bool is_there(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
 
-void refuse_if_edited(const fs::path& folder, const RunRecord& record) {
+void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_stale) {
   std::vector<std::string> names = {record_name};
   for (const auto& [name, checksum] : record.written) names.push_back(name);
   for (const std::string& name : names) {
     if (is_there(folder / name) && !is_untouched(folder, name, record)) {
-      throw Refusal(fmt::format(
+      const std::string message = fmt::format(
           "{} has been edited, so it stays; rename it, or use --name or -o for a new result",
-          (folder / name).string()));
+          (folder / name).string());
+      if (is_stale) throw Error(message);
+      throw Refusal(message);
     }
   }
 }
@@ -70,18 +73,26 @@ Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, co
                               folder.string(), difference->reason));
   }
   for (const auto& [name, checksum] : record->written) {
-    if (!difference && !is_there(folder / name)) difference = {"has lost " + name, false};
+    if (!difference && is_lost(folder, name, *record)) difference = {"has lost " + name, false};
   }
   if (!difference && !force) return {true, record->report, ""};
-  refuse_if_edited(folder, *record);
+  refuse_if_edited(folder, *record, difference && !difference->needs_force);
   return {false, {}, difference ? "has a result that " + difference->reason : "is forced"};
+}
+
+bool is_lost(const fs::path& folder, const std::string& name, const RunRecord& record) {
+  struct stat status {};
+  return lstat((folder / name).c_str(), &status) != 0 ||
+         (S_ISREG(status.st_mode) && status.st_size == 0 &&
+          record.written.at(name) != checksum_of_text(""));
 }
 
 bool is_untouched(const fs::path& folder, const std::string& name, const RunRecord& record) {
   if (!fs::is_regular_file(fs::symlink_status(folder / name))) return false;
   if (name == record_name) return !record.is_edited();
   const auto found = record.written.find(name);
-  return found != record.written.end() && found->second == checksum_of_file(folder / name);
+  return found != record.written.end() &&
+         (is_empty(folder / name) || found->second == checksum_of_file(folder / name));
 }
 
 }  // namespace headrace

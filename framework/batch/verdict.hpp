@@ -24,7 +24,10 @@ struct Verdict {
 Verdict judge(const std::filesystem::path& folder, const std::optional<RunRecord>& record,
               const Recipe& wanted, bool force);
 
-/// Whether `name` below `folder` is a file of the result, as it was written.
+/// Whether a file of the result is gone, or has been emptied.
+bool is_lost(const std::filesystem::path& folder, const std::string& name, const RunRecord& record);
+
+/// Whether `name` below `folder` is a file of the result, as it was written or emptied.
 bool is_untouched(const std::filesystem::path& folder, const std::string& name,
                   const RunRecord& record);
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <headrace/random_file.hpp>
+#include <iostream>
 
 #include "batch/installation.hpp"
 #include "cli/commands.hpp"
@@ -22,9 +23,11 @@ int conform_command(const Arguments& arguments) {
   bool conforms = true;
   for (const auto& gpu : gpus) {
     const auto trials = naming(arguments.subject, true,
-                               [&] { return try_conformance(plan, arguments.subject, gpu); });
-    for (const auto& [conditions, faults] : trials) {
-      fmt::print("{:7} {}\n", faults.empty() ? "ok" : "FAILED", conditions);
+                               [&] { return conformance_trials(plan, arguments.subject, gpu); });
+    for (const auto& [conditions, find_faults] : trials) {
+      std::cout << conditions << ": " << std::flush;  // First, in case a stage crashes.
+      const std::vector<std::string> faults = find_faults();
+      fmt::print("  {}\n", faults.empty() ? "ok" : "FAILED");
       for (const std::string& fault : faults) fmt::print("          {}\n", printable(fault));
       conforms = conforms && faults.empty();
     }

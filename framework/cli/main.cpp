@@ -1,4 +1,7 @@
 // The command line's grammar and help.
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <set>
@@ -241,6 +244,10 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
 
 int main(int count, char** words) {
   using namespace headrace;
+  // Else the first file to be opened would stand in for a closed stream, and get its text.
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
   try {
     const int status = CommandLine().run(count, words);
     if (std::fflush(stdout) != 0) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iostream>
 
 #include "batch/input_list.hpp"
 #include "batch/installation.hpp"
@@ -58,7 +59,7 @@ Request::Request(const Arguments& arguments) {
   if (named.empty()) throw Error("the list of inputs is empty");
   found = find_inputs(named, search_for(plan, catalog, arguments.search), catalog);
   for (const auto& lines : {found.notices, found.failures}) {
-    for (const std::string& line : lines) fmt::print(stderr, "{}\n", printable(line));
+    for (const std::string& line : lines) std::cerr << printable(line) + "\n";
   }
 }
 

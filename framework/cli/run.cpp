@@ -1,4 +1,5 @@
 // headrace run
+#include <iostream>
 #include <thread>
 
 #include "batch/input_list.hpp"
@@ -74,8 +75,9 @@ int run_command(const Arguments& arguments) {
   const bool has_failed = log.close() || !request.found.failures.empty();
   const int signal = assignment.halt.signal;
   if (!fault && signal == 0) return has_failed ? exit_failed_input : 0;
-  fmt::print(stderr, "{}; finished results are kept, and the same command goes on from here\n",
-             fault ? printable("Stopped: " + *fault) : "Interrupted");
+  std::cerr << fmt::format(
+      "{}; finished results are kept, and the same command goes on from here\n",
+      fault ? printable("Stopped: " + *fault) : "Interrupted");
   return fault ? exit_failed_input : 128 + signal;
 }
 

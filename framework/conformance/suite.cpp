@@ -34,28 +34,32 @@ std::vector<Emission> emptied(Emission emission) {
 
 }  // namespace
 
-std::vector<Trial> try_conformance(const Plan& plan, const std::filesystem::path& input,
-                                   const std::shared_ptr<Gpu>& gpu) {
+std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
+                                      const std::shared_ptr<Gpu>& gpu) {
   const EngineSettings plain{needs_gpu(plan) ? gpu : nullptr, 1};
   const char* device = name_of(gpu ? Device::cuda : Device::cpu);
-  Job job{input, ""};
-  const Answer expected = record_answer(plan, plain, job);
-  if (expected.failure) throw Error(*expected.failure);
+  const auto expected = std::make_shared<const Answer>(record_answer(plan, plain, {input, ""}));
+  if (expected->failure) throw Error(*expected->failure);
   std::vector<Trial> trials;
   for (const int threads : {1, 2, 8}) {
     for (const std::size_t rows : {0, 3, 1}) {
-      job.recut = [rows](const Emission& whole) { return cut(whole, rows); };
+      const Job job{.input = input, .folder = "", .recut = [rows](const Emission& whole) {
+                      return cut(whole, rows);
+                    }};
       trials.push_back(
           {fmt::format("{}, --threads {}, {}", device, threads,
                        rows == 0 ? "whole batches" : fmt::format("batches of {}", rows)),
-           differences(plan, expected, record_answer(plan, {gpu, threads}, job))});
+           [=, &plan] {
+             return differences(plan, *expected, record_answer(plan, {gpu, threads}, job));
+           }});
     }
   }
   // A stage may refuse an empty stream with an `Error`, if it does so on both devices.
-  job.recut = emptied;
-  trials.push_back(
-      {fmt::format("{}, an empty stream", device),
-       differences(plan, record_answer(plan, plain, job), record_answer(plan, {gpu, 2}, job))});
+  const Job job{.input = input, .folder = "", .recut = emptied};
+  trials.push_back({fmt::format("{}, an empty stream", device), [=, &plan] {
+                      return differences(plan, record_answer(plan, plain, job),
+                                         record_answer(plan, {gpu, 2}, job));
+                    }});
   return trials;
 }
 

@@ -8,12 +8,13 @@ namespace headrace {
 
 struct Trial {
   std::string conditions;
-  std::vector<std::string> faults;
+  std::function<std::vector<std::string>()> find_faults;
 };
 
-/// Runs the plan in many ways, on `gpu` or without one on the CPU, and compares each with a plain
-/// run on the CPU, or on the GPU if a stage needs one. Throws if that one fails.
-std::vector<Trial> try_conformance(const Plan& plan, const std::filesystem::path& input,
-                                   const std::shared_ptr<Gpu>& gpu);
+/// Ways to run the plan, on `gpu` or without one on the CPU. Each is compared with a plain
+/// run on the CPU, or on the GPU if a stage needs one. That one is made now, and throws if it
+/// fails.
+std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
+                                      const std::shared_ptr<Gpu>& gpu);
 
 }  // namespace headrace

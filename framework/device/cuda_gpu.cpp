@@ -148,8 +148,10 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
     return std::make_unique<CudaStopwatch>(std::move(listener), *lease_stream());
   }
 
-  bool is_ruined() const override {
-    return cudaSetDevice(device_) != cudaSuccess || cudaDeviceSynchronize() != cudaSuccess;
+  std::string ruin() const override {
+    cudaError_t status = cudaSetDevice(device_);
+    if (status == cudaSuccess) status = cudaDeviceSynchronize();
+    return status == cudaSuccess ? "" : cudaGetErrorString(status);
   }
 
   std::size_t free_bytes() const override {

@@ -69,8 +69,9 @@ class Gpu {
   virtual std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener listener) = 0;
 
   virtual std::size_t free_bytes() const = 0;
-  /// Whether an error such as an illegal access has made the GPU useless to this process.
-  virtual bool is_ruined() const = 0;
+  /// The error, such as an illegal access, that has made the GPU useless to this process; else
+  /// empty.
+  virtual std::string ruin() const = 0;
 };
 
 /// Throws an `Error` that says why, if there is no such GPU or it cannot be used.

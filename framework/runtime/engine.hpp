@@ -28,6 +28,7 @@ struct Progress {
   std::atomic<std::uint64_t> rows = 0;
   std::atomic<std::uint64_t> expected = 0;  ///< 0 while unknown.
   std::atomic<bool> has_moved = false;      ///< Set at each sign of work, for a watcher to clear.
+  std::atomic<int> calls = 0;  ///< Of stages, that hold one of the engine's threads now.
 };
 
 /// What a source sends at once: an item for each of its ports.
@@ -40,6 +41,7 @@ struct Job {
   const std::atomic<bool>* interrupt = nullptr;  ///< Once set, the run throws `Cancelled`.
   std::function<void(std::string_view)> announce = nullptr;
   Trace* trace = nullptr;
+  bool can_start_over = false;
   /// Cuts what the sources send in another way, to see that the results stay the same.
   std::function<std::vector<Emission>(const Emission&)> recut = nullptr;
   /// Is shown all that the stages give, on the host and on any thread.

@@ -72,10 +72,10 @@ void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
     std::rethrow_exception(error);
   } catch (const TooLargeForGpu& thrown) {
     failure_ = std::make_exception_ptr(TooLargeForGpu(placed(thrown.what())));
-  } catch (const OutOfMemory& thrown) {
-    failure_ = std::make_exception_ptr(OutOfMemory(placed(thrown.what())));
+  } catch (const Crowded& thrown) {
+    failure_ = std::make_exception_ptr(Crowded(placed(thrown.what())));
   } catch (const std::bad_alloc&) {
-    failure_ = std::make_exception_ptr(OutOfMemory(placed("out of memory")));
+    failure_ = std::make_exception_ptr(Crowded(placed("out of memory")));
   } catch (const std::exception& thrown) {
     failure_ = std::make_exception_ptr(Error(placed(thrown.what())));
   } catch (...) {

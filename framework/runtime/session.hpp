@@ -36,6 +36,15 @@ class Session {
     }
   }
 
+  /// On one of the engine's threads, for a message that `add_work` has counted.
+  template <class Work>
+  void handle(const PlannedStage& stage, Work&& work) {
+    if (job.progress != nullptr) ++job.progress->calls;
+    guard(stage, work);
+    if (job.progress != nullptr) --job.progress->calls;
+    end_work();
+  }
+
   /// One that tells the trace, if there is one.
   std::unique_ptr<Stopwatch> make_stopwatch(const std::string& name) const;
   /// Queues a copy to `where`, and counts its bytes.

@@ -101,8 +101,7 @@ SourceNode::SourceNode(Session& its_session, const PlannedStage& its_plan, Devic
       entry_(session.graph, tbb::flow::serial,
              [](tbb::flow::continue_msg, Entry::gateway_type&) {}),
       spread_(session.graph, tbb::flow::unlimited, [this](Parcel parcel) {
-        session.guard(planned, [&] { send(parcel.envelope, parcel.items); });
-        session.end_work();
+        session.handle(planned, [&] { send(parcel.envelope, parcel.items); });
       }) {
   tbb::flow::make_edge(entry_, spread_);
 }

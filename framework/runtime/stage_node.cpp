@@ -25,10 +25,8 @@ std::vector<Junction::Port> junction_ports(const PlannedStage& planned,
 template <class T, class Body>
 std::function<void(const T&)> StageNode::add_node(std::size_t concurrency, Body body) {
   auto node = std::make_unique<tbb::flow::function_node<T>>(
-      session.graph, concurrency, [this, body](const T& message) {
-        session.guard(planned, [&] { body(message); });
-        session.end_work();
-      });
+      session.graph, concurrency,
+      [this, body](const T& message) { session.handle(planned, [&] { body(message); }); });
   const auto receive = [this, node = node.get()](const T& message) {
     session.add_work();
     node->try_put(message);

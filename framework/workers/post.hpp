@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <map>
 
@@ -38,13 +39,19 @@ struct Post {
     process->line->send(Order{free, task.input, is_alone});
   }
 
-  /// The seats that have shown no progress for `timeout` seconds.
+  /// The seats that have shown no progress for `timeout` seconds. Time does not count for one that
+  /// may only be waiting for a thread.
   std::vector<int> watch(double passed, double timeout) {
+    const auto is_in_call = [&](const auto& entry) {
+      return process->board->seats.at(entry.first).progress.calls > 0;
+    };
+    const bool has_calls = std::ranges::any_of(seated, is_in_call);
     std::vector<int> stalled;
     for (auto& [number, each] : seated) {
       Seat& seat = process->board->seats.at(number);
       const bool is_quiet = seat.is_watched && !seat.progress.has_moved.exchange(false);
-      each.quiet_seconds = is_quiet ? each.quiet_seconds + passed : 0;
+      const bool is_starved = has_calls && seat.progress.calls == 0;
+      each.quiet_seconds = is_quiet ? each.quiet_seconds + (is_starved ? 0 : passed) : 0;
       if (timeout > 0 && each.quiet_seconds > timeout) stalled.push_back(number);
     }
     return stalled;

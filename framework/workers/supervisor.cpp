@@ -50,7 +50,8 @@ class Supervisor {
       return post.seated.empty() && (is_halted() || (post.suspects.empty() && !post.accused));
     };
     return std::ranges::all_of(posts_, is_idle) &&
-           (is_halted() || (posts_.front().has_worked && waiting_.empty() && locked_.empty()));
+           (is_halted() ||
+            (posts_.front().has_worked && waiting_.empty() && crowded_.empty() && locked_.empty()));
   }
 
   void halt_for(const std::string& fault) {
@@ -69,11 +70,12 @@ class Supervisor {
     for (bool has_given = !is_halted(); std::exchange(has_given, false);) {
       for (Post& post : posts_) {
         if (!post.has_room(settings_.jobs > 0)) continue;
-        const bool is_suspect = !post.suspects.empty();
-        std::deque<Task>& queue = is_suspect ? post.suspects : waiting_;
-        if (queue.empty() || (is_suspect && !post.seated.empty())) continue;
-        if (!is_suspect && !post.seated.empty() && waiting_.size() <= starting_posts()) continue;
-        post.seat(queue.front(), is_suspect || post.jobs == 1 || assignment_.to_do == 1);
+        std::deque<Task>& queue =
+            !post.suspects.empty() ? post.suspects : (waiting_.empty() ? crowded_ : waiting_);
+        const bool must_be_alone = &queue != &waiting_;
+        if (queue.empty()) continue;
+        if (!post.seated.empty() && (must_be_alone || queue.size() <= starting_posts())) continue;
+        post.seat(queue.front(), must_be_alone || post.jobs == 1 || assignment_.to_do == 1);
         queue.pop_front();
         has_given = true;
       }
@@ -151,8 +153,8 @@ class Supervisor {
       case Kind::interrupted: return;
       case Kind::machine_fault: return halt_for(reply.outcome.reason);
       case Kind::locked: return locked_.push_back(seated.task);
-      case Kind::out_of_memory:
-        if (!seated.is_alone) return post.suspects.push_back(seated.task);
+      case Kind::crowded:
+        if (!seated.is_alone) return crowded_.push_back(seated.task);
         return conclude(seated.task, {Kind::failed, reply.outcome.reason});
       default: return conclude(seated.task, reply.outcome);
     }
@@ -240,6 +242,8 @@ class Supervisor {
   Onlooker& onlooker_;
   std::list<Post> posts_;
   std::deque<Task> waiting_;
+  std::deque<Task>
+      crowded_;  ///< They run alone at the end, when no worker need be emptied for them.
   std::deque<Task> locked_;  ///< By other runs. They are tried again when nothing else is left.
   double locked_seconds_ = 0;
   bool has_said_locked_ = false;

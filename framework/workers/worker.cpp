@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <future>
+#include <iostream>
 #include <thread>
 
 #include "batch/installation.hpp"
@@ -59,8 +60,8 @@ class Worker {
  private:
   /// A short clip keeps one decoder busy, and leaves it idle while it opens and is written.
   int usual_jobs() const {
-    constexpr int to_fill_nvdec = 24;
-    const int wanted = max(engine_.threads() + 1, device_.gpu ? to_fill_nvdec : 0);
+    constexpr int to_fill_nvdec = 22;
+    const int wanted = engine_.threads() + (device_.gpu ? to_fill_nvdec : 1);
     return clamp(static_cast<int>(engine_.host_bytes() >> 29U), 1, min(wanted, most_jobs));
   }
 
@@ -76,8 +77,8 @@ class Worker {
     if (settings_.traces) trace.emplace(input.title());
     const auto announce = [&](std::string_view message) {
       // The progress bar's line is cleared first.
-      fmt::print(stderr, "{}{}\n", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
-                 printable(fmt::format("{}: {}", input.title(), message)));
+      std::cerr << fmt::format("{}{}\n", isatty(STDERR_FILENO) != 0 ? "\r\033[K" : "",
+                               printable(fmt::format("{}: {}", input.title(), message)));
     };
     bool has_failed_on_gpu = false;
     Outcome outcome = assignment_.results.make(
@@ -85,27 +86,26 @@ class Worker {
           has_failed_on_gpu = device_.gpu != nullptr;
           seat.is_watched = true;
           RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
-                                  announce, trace ? &*trace : nullptr},
-                                 order.is_alone);
+                                  announce, trace ? &*trace : nullptr, !order.is_alone});
           seat.is_watched = has_failed_on_gpu = false;
           return report;
         });
     outcome.rows = seat.progress.rows;
-    const bool is_ruined = has_failed_on_gpu && device_.gpu->is_ruined();
+    const std::string ruin = has_failed_on_gpu ? device_.gpu->ruin() : "";
     const std::lock_guard lock(sending_);
-    if (is_ruined) {
-      line_.send(Farewell{outcome.reason});
+    if (!ruin.empty()) {
+      line_.send(Farewell{"the GPU's context was ruined: " + ruin});
       leave();
     }
     line_.send(Reply{order.seat, std::move(outcome), trace ? trace->events() : ""});
   }
 
-  RunReport run(const Job& job, bool is_alone) {
+  RunReport run(const Job& job) {
     const Plan& plan = assignment_.results.plan;
     try {
       return engine_.run(plan, job);
     } catch (const TooLargeForGpu& error) {
-      if (settings_.device != "auto" || !is_alone || needs_gpu(plan)) throw;
+      if (settings_.device != "auto" || job.can_start_over || needs_gpu(plan)) throw;
       remove_all(job.folder);
       create_directory(job.folder);
       job.progress->rows = 0;

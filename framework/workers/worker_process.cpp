@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,6 +15,10 @@ namespace headrace {
 namespace {
 
 constexpr std::array crashes = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+
+void handle(std::initializer_list<int> signals, void (*handler)(int)) {
+  for (const int signal : signals) static_cast<void>(std::signal(signal, handler));
+}
 
 void name_crashed_stage_on(Board& board) {
   static Board* own = &board;
@@ -32,9 +37,15 @@ void name_crashed_stage_on(Board& board) {
 [[noreturn]] void become_worker(const Assignment& assignment, const std::string& device, int socket,
                                 Board& board, pid_t supervisor) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   if (getppid() != supervisor) _exit(1);
-  // Past a limit on the size of files, a write should fail and not kill.
-  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // A terminal signals the supervisor too. One that is meant for this worker alone only replaces
+  // it.
+  handle({SIGINT, SIGHUP}, SIG_IGN);
+  handle({SIGTERM}, SIG_DFL);
   name_crashed_stage_on(board);
   Line line(socket);
   serve(assignment, device, line, board);
@@ -95,7 +106,8 @@ Halt& halt_on_signals() {
   struct sigaction hang_up {};
   sigaction(SIGHUP, nullptr, &hang_up);
   if (hang_up.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // nohup ignores it.
-  static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // If it is ignored, workers leave no status.
+  handle({SIGPIPE, SIGXFSZ}, SIG_IGN);  // A log that cannot be written is no reason to stop.
+  handle({SIGCHLD}, SIG_DFL);           // If it is ignored, workers leave no status.
   return *halt;
 }
 

@@ -28,7 +28,7 @@ class WorkerProcess {
   pid_t id_ = 0;
 };
 
-/// The first SIGINT, SIGTERM or SIGHUP to this process or a worker calls the halt. A second ends
+/// The first SIGINT, SIGTERM or SIGHUP calls the halt, which workers see too. A second ends
 /// the process at once.
 Halt& halt_on_signals();
 

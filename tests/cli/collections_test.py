@@ -81,12 +81,25 @@ class Faults(Collection):
         self.headrace(*self.command("trip.yaml", "in/5-noise.mp4"))
         self.assertNotIn("5-noise.mp4", self.failures())
 
+    def test_waiting_for_a_thread_is_no_hang(self):
+        copies(self.film, "in/0-slow.mp4", *(f"in/{i}.mp4" for i in range(1, 5)))
+        command = self.command("trip.yaml", "in", "--threads", "1", "--timeout", "2")
+        self.assertNotIn("Replacing", self.headrace(*command).stderr)
+
+    def test_a_log_that_is_closed_and_few_descriptors_cost_nothing(self):
+        copies(self.film, *(f"in/{i}.mp4" for i in range(8)))
+        run = " ".join(map(str, [PROGRAM, *self.command("shots-report", "in", "--force")]))
+        scripts = [f"{run} 2>&- >&-", f"{run} 2>&1 | true", f"ulimit -n 24; {run} -j 8"]
+        for script in scripts[: 3 if DEVICE == "cpu" else 2]:  # CUDA itself needs more.
+            self.headrace("-o", "pipefail", "-c", script, program="bash")
+            self.assertEqual(len(os.listdir("results")), 8)
+
     def test_a_worker_that_is_killed_costs_nothing(self):
         copies(self.film, "in/1-slow.mp4", "in/2-slow.mp4")
         child = self.start(*self.command("trip.yaml", "in", "--workers", "1"))
         while len(list(Path("results").glob(".*.new"))) < 2:
             time.sleep(0.01)
-        os.kill(int(workers_of(child)[0]), signal.SIGKILL)
+        os.kill(int(workers_of(child)[0]), signal.SIGTERM)
         self.assertIn("2 inputs: 2 done", child.stderr.read())
         self.assertEqual(child.wait(), 0)
 
@@ -155,6 +168,21 @@ class SameResults(Collection):
         for file in Path("many").rglob("[0-9]*.shots"):
             self.assertEqual(load(file / "shots.json")["frames"], int(file.name.split("-")[0]))
             self.assertEqual(load(file / "run.json")["warnings"], [])
+
+    def test_damaged_clips_in_a_crowd_give_what_they_give_alone(self):
+        """On a GPU, the cores take some of so many clips."""
+        data = bytearray(two_shots("b.mp4", "-g", "10", seconds=2).read_bytes())
+        for i in range(90 if DEVICE == "cuda" else 6):
+            copies("b.mp4", f"in/{i:02}.mp4")
+        data[len(data) // 3 : len(data) // 3 + 300] = random.Random(1).randbytes(300)
+        for file in sorted(Path("in").iterdir())[::3]:
+            file.write_bytes(data)
+        command = self.command("shots", "--set", "statistics=true")
+        self.headrace(*command, "in/00.mp4", "in/01.mp4", "-j", "1", "-o", "alone")
+        self.headrace(*command, "in")
+        self.assertEqual(load("alone/00.mp4.shots/run.json")["status"], "damaged")
+        for i, result in enumerate(sorted(Path("results").iterdir())):
+            self.assertEqual(results(result), results(f"alone/0{min(i % 3, 1)}.mp4.shots"))
 
     def test_two_runs_on_one_folder_share_the_work(self):
         copies(self.film, *(f"in/{i}.mp4" for i in range(20)), "in/0-slow.mp4")

@@ -52,7 +52,7 @@ class Extending(Case):
             ("scan-clean", "a.xyz"),
         ]:
             said = self.headrace("conform", pipeline, source, *options).stdout
-            self.assertIn(f"ok      {DEVICE}, an empty stream", said)
+            self.assertIn(f"{DEVICE}, an empty stream: ok", said)
             self.assertEqual("skipped cuda" in said, DEVICE == "cpu")
         self.assertIn("a.xyz: ", self.headrace("conform", "shots", "a.xyz", status=1).stderr)
 

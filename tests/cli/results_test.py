@@ -138,6 +138,15 @@ class SecondRuns(Case):
         self.shots("a.mp4")
         self.assertEqual(cuts(RESULT), [50])
 
+    def test_an_emptied_file_is_redone_and_a_lost_record_by_force(self):
+        (RESULT / "shots.json").write_text("")
+        self.shots("a.mp4")
+        self.assertEqual(cuts(RESULT), [25])
+        (RESULT / "run.json").write_text("")
+        self.refused("--force adds", "a.mp4")
+        self.shots("a.mp4", "--force")
+        self.assertEqual(sorted(os.listdir(RESULT)), ["run.json", "shots.csv", "shots.json"])
+
     def test_other_settings_need_force(self):
         self.refused("other settings", "a.mp4", "--set", "share=1")
         self.shots("a.mp4", "--set", "share=1", "--name", "strict")

@@ -50,6 +50,12 @@ class Status(Case):
         Path("results/box/a.mp4.shots-report/shots.csv").unlink()
         self.assertEqual(self.states()["box/a"], "unfinished")
 
+    def test_a_stale_result_that_an_edit_holds_back_has_failed(self):
+        Path("results/box/a.mp4.shots-report/shots.csv").write_text("mine")
+        two_shots("in/box/a.mp4")
+        self.headrace("run", "shots-report", "in", status=1)
+        self.assertEqual(self.states()["box/a"], "failed")
+
     def test_neither_other_settings_nor_an_absent_disk_fail_a_result(self):
         before = self.states()
         self.headrace(

@@ -169,7 +169,8 @@ void check_conformance(const StageInfo& stage, std::size_t frames) {
   const std::string yaml =
       "stages:\n" + Supply(rig.catalog(), rig.folder()).pipeline(stage, "subject");
   const Plan plan = rig.plan(yaml);
-  for (const auto& [conditions, faults] : try_conformance(plan, "", tested_gpu())) {
+  for (const auto& [conditions, find_faults] : conformance_trials(plan, "", tested_gpu())) {
+    const std::vector<std::string> faults = find_faults();
     CHECK_MESSAGE(faults.empty(), stage.name, ", ", conditions, ": ",
                   fmt::format("{}", fmt::join(faults, "; ")));
   }
@@ -215,9 +216,9 @@ TEST_CASE("the suite names the first stage whose answer depends on its batches")
   const Plan plan = rig.plan(
       "stages: {a: {use: test.give}, b: {use: test.count, from: a}, c: {use: test.count, from: "
       "b}}");
-  const std::vector<Trial> trials = try_conformance(plan, "", nullptr);
-  CHECK(trials.at(0).faults.empty());
-  CHECK(trials.at(1).faults ==
+  const std::vector<Trial> trials = conformance_trials(plan, "", nullptr);
+  CHECK(trials.at(0).find_faults().empty());
+  CHECK(trials.at(1).find_faults() ==
         std::vector<std::string>{
             "the output \"out\" differs from row 0 on, in buffer 0 (stage \"b\", test.count)"});
 }

@@ -52,7 +52,7 @@ struct PretendGpu final : Gpu {
   std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener /*listener*/) override {
     return std::make_unique<PretendStopwatch>();
   }
-  bool is_ruined() const override { return false; }
+  std::string ruin() const override { return ""; }
   std::size_t free_bytes() const override { return std::size_t{1} << 32U; }
 };
 

@@ -11,16 +11,16 @@ class HEADRACE_API Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An input that ran beside others is then tried again, alone.
-class HEADRACE_API OutOfMemory : public Error {
+/// The input may do better alone, as when memory has run out. See `Context::can_start_over`.
+class HEADRACE_API Crowded : public Error {
  public:
   using Error::Error;
 };
 
 /// The input needs more memory than the GPU has free. `--device auto` then takes the CPU.
-class HEADRACE_API TooLargeForGpu : public OutOfMemory {
+class HEADRACE_API TooLargeForGpu : public Crowded {
  public:
-  using OutOfMemory::OutOfMemory;
+  using Crowded::Crowded;
 };
 
 /// Unwinds a stage once its input has been given up. Let it pass.

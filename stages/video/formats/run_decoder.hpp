@@ -29,8 +29,7 @@ class RunDecoder {
   /// Emits the run's frames, closes it, and returns how many were decoded.
   std::uint64_t decode(PacketRun& packets);
 
-  /// Whether nothing has happened that could follow the decoder into another film.
-  bool is_sound() const { return !has_met_damage_ && decoder_.on_nvdec(); }
+  bool has_met_damage() const { return has_met_damage_; }
 
  private:
   /// A key frame that one run ends before and the next starts at.

@@ -1,0 +1,59 @@
+// Which decoders one film gets, and how many, beside those of the other inputs.
+#pragma once
+
+#include "video/formats/decode_video.hpp"
+#include "video/formats/decoder_pool.hpp"
+#include "video/formats/lookahead.hpp"
+
+namespace headrace::video {
+
+class Crew {
+ public:
+  struct Hand {
+    std::unique_ptr<Feed> feed;
+    std::unique_ptr<Decoder> decoder;
+  };
+
+  Crew(Feed& feed, const DecodeRequest& request, const Reel& reel);
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() { pool_.at_work(on_nvdec()) -= hired_; }
+
+  bool on_nvdec() const { return kind_ == Kind::nvdec; }
+  /// The fewest packets that are worth another decoder.
+  std::size_t run() const { return run_; }
+
+  /// Once the film's first packets can be read.
+  void plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected_runs);
+  /// Whether decoders come from the pool, and go back to it.
+  bool reuses_decoders() const { return !key_.empty(); }
+
+  /// Each input has one decoder, and more while those of all inputs are too few to fill the device.
+  bool hire();
+
+  // On a decoder's own thread.
+  Hand equip() const;
+  void meet_damage() const;
+  /// For a decoder that has met nothing that could follow it into another film.
+  void retire(std::unique_ptr<Decoder> decoder) const;
+
+ private:
+  enum class Kind : std::uint8_t { software, nvdec, standing_in };
+
+  Kind choose_kind(const DecodeRequest& request) const;
+
+  Feed& feed_;
+  const Reel& reel_;
+  DecoderPool& pool_;
+  const Kind kind_;
+  const std::size_t asked_for_;
+  std::size_t most_;
+  std::size_t run_ = 100;
+  DecoderSettings settings_;
+  std::size_t decoder_bytes_ = 0;
+  std::size_t free_device_bytes_ = 0;
+  std::string key_;
+  std::size_t hired_ = 0;
+};
+
+}  // namespace headrace::video
