@@ -27,7 +27,7 @@ std::string strict_refusal(const RunReport& report) {
 void throw_if_short_of_room(const Error& error, const fs::path& draft) {
   for (const int number : {ENOSPC, EDQUOT, EMFILE, ENFILE}) {
     const std::error_code code(number, std::generic_category());
-    if (std::string_view(error.what()).find(": " + code.message()) != std::string_view::npos) {
+    if (std::string_view(error.what()).find(code.message()) != std::string_view::npos) {
       throw fs::filesystem_error("cannot write", draft, code);
     }
   }

@@ -27,8 +27,8 @@ int conform_command(const Arguments& arguments) {
     for (const auto& [conditions, find_faults] : trials) {
       std::cout << conditions << ": " << std::flush;  // First, in case a stage crashes.
       const std::vector<std::string> faults = find_faults();
-      fmt::print("  {}\n", faults.empty() ? "ok" : "FAILED");
-      for (const std::string& fault : faults) fmt::print("          {}\n", printable(fault));
+      fmt::print("{}\n", faults.empty() ? "ok" : "FAILED");
+      for (const std::string& fault : faults) fmt::print("  {}\n", printable(fault));
       conforms = conforms && faults.empty();
     }
   }

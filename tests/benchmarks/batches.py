@@ -54,7 +54,7 @@ def measure_clips(name: str, clips: list[Path], arguments: argparse.Namespace) -
     for at_once, part in (1, clips[: arguments.peer_clips]), (16, clips):
         peer = scdet_rate(part, at_once)
         print(
-            f"  scdet on {len(part)}, {at_once} at a time: {peer:,.0f}; {rate / peer:.2f} times this",
+            f"  scdet on {len(part)}, {at_once} at a time: {peer:,.0f}; {rate / peer:.2f} times",
             flush=True,
         )
     return rate

@@ -23,16 +23,23 @@ const void* listener_of(void* object) {
 }
 
 void listen(void* object, int level, const char* format, va_list arguments) {
-  if (level > AV_LOG_ERROR) return;
+  // With frame threads, H.264 may hand a frame on before it has flagged it as concealed. This line
+  // of the log is always in time.
+  const bool is_concealment = std::string_view(format).starts_with("concealing ");
+  if (level > AV_LOG_ERROR && !is_concealment) return;
   const std::lock_guard lock(mutex);
   const auto found = listeners.find(listener_of(object));
   if (found == listeners.end()) return;
   const bool is_decoder = *static_cast<const AVClass**>(object) == avcodec_get_class();
+  if (is_concealment &&
+      (!is_decoder || static_cast<AVCodecContext*>(object)->codec_id != AV_CODEC_ID_H264)) {
+    return;
+  }
   const auto tag = is_decoder ? tag_of(*static_cast<AVCodecContext*>(object)) : std::nullopt;
   if (std::ranges::count(found->second, tag, &Complaint::tag) > 0) return;
   std::array<char, 160> text{};
   if (std::vsnprintf(text.data(), text.size(), format, arguments) < 0) return;
-  const std::string_view line = text.data();
+  const std::string_view line = is_concealment ? "part of a picture was lost" : text.data();
   found->second.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
 }
 
