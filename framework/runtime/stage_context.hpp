@@ -99,7 +99,7 @@ class StageContext : public Interface {
     return node.session.catalog.find_format(file, family);
   }
   void require_memory(std::uint64_t bytes) override { node.require_memory(bytes); }
-  bool can_start_over() const override { return node.session.job.can_start_over; }
+
   bool claim_memory(std::uint64_t bytes, Device where) override {
     return node.claim_memory(bytes, where);
   }

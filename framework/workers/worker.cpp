@@ -60,8 +60,8 @@ class Worker {
  private:
   /// A short clip keeps one decoder busy, and leaves it idle while it opens and is written.
   int usual_jobs() const {
-    constexpr int to_fill_nvdec = 22;
-    const int wanted = engine_.threads() + (device_.gpu ? to_fill_nvdec : 1);
+    constexpr int to_fill_nvdec = 21;
+    const int wanted = max(engine_.threads() + 1, device_.gpu ? to_fill_nvdec : 0);
     return clamp(static_cast<int>(engine_.host_bytes() >> 29U), 1, min(wanted, most_jobs));
   }
 
@@ -86,7 +86,8 @@ class Worker {
           has_failed_on_gpu = device_.gpu != nullptr;
           seat.is_watched = true;
           RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
-                                  announce, trace ? &*trace : nullptr, !order.is_alone});
+                                  announce, trace ? &*trace : nullptr},
+                                 order.is_alone);
           seat.is_watched = has_failed_on_gpu = false;
           return report;
         });
@@ -100,12 +101,12 @@ class Worker {
     line_.send(Reply{order.seat, std::move(outcome), trace ? trace->events() : ""});
   }
 
-  RunReport run(const Job& job) {
+  RunReport run(const Job& job, bool is_alone) {
     const Plan& plan = assignment_.results.plan;
     try {
       return engine_.run(plan, job);
     } catch (const TooLargeForGpu& error) {
-      if (settings_.device != "auto" || job.can_start_over || needs_gpu(plan)) throw;
+      if (settings_.device != "auto" || !is_alone || needs_gpu(plan)) throw;
       remove_all(job.folder);
       create_directory(job.folder);
       job.progress->rows = 0;

@@ -170,9 +170,8 @@ class SameResults(Collection):
             self.assertEqual(load(file / "run.json")["warnings"], [])
 
     def test_damaged_clips_in_a_crowd_give_what_they_give_alone(self):
-        """On a GPU, the cores take some of so many clips."""
         data = bytearray(two_shots("b.mp4", "-g", "10", seconds=2).read_bytes())
-        for i in range(90 if DEVICE == "cuda" else 6):
+        for i in range(45):
             copies("b.mp4", f"in/{i:02}.mp4")
         data[len(data) // 3 : len(data) // 3 + 300] = random.Random(1).randbytes(300)
         for file in sorted(Path("in").iterdir())[::3]:

@@ -11,7 +11,7 @@ class HEADRACE_API Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// The input may do better alone, as when memory has run out. See `Context::can_start_over`.
+/// Memory has run out. An input that ran beside others is then tried again, alone.
 class HEADRACE_API Crowded : public Error {
  public:
   using Error::Error;

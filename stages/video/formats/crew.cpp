@@ -1,7 +1,5 @@
 #include "video/formats/crew.hpp"
 
-#include <utility>
-
 namespace headrace::video {
 namespace {
 
@@ -19,10 +17,10 @@ Crew::Crew(Feed& feed, const DecodeRequest& request, const Reel& reel)
     : feed_(feed),
       reel_(reel),
       pool_(feed.shared<DecoderPool>()),
-      kind_(choose_kind(request)),
+      on_nvdec_(request.copy_surface != nullptr && suits_nvdec(*reel.parameters)),
       asked_for_(request.decoders),
-      most_(kind_ == Kind::software ? feed.threads() : 1) {
-  if (on_nvdec()) {
+      most_(feed.threads()) {
+  if (on_nvdec_) {
     const bool is_small = reel.parameters->width * reel.parameters->height < large_picture;
     most_ = (is_small ? 2 : 3) * engines;
     if (is_small) run_ = 300;
@@ -30,27 +28,10 @@ Crew::Crew(Feed& feed, const DecodeRequest& request, const Reel& reel)
   if (request.run > 0) run_ = request.run;
 }
 
-/// While many clips keep NVDEC full, spare cores take short ones, in codecs that both decode to the
-/// same bits.
-Crew::Kind Crew::choose_kind(const DecodeRequest& request) const {
-  constexpr double most_pixels = 2.5e8;  // A second or two for one core.
-  const AVCodecParameters& parameters = *reel_.parameters;
-  if (request.copy_surface == nullptr || !suits_nvdec(parameters)) return Kind::software;
-  const double pixels =
-      static_cast<double>(reel_.expected_packets()) * parameters.width * parameters.height;
-  const bool is_exact = parameters.codec_id != AV_CODEC_ID_MPEG1VIDEO &&
-                        parameters.codec_id != AV_CODEC_ID_MPEG2VIDEO;
-  const bool has_spare_core = std::cmp_less(pool_.at_work(false).load(), feed_.threads() * 3 / 4);
-  return feed_.can_start_over() && is_exact && pixels > 0 && pixels <= most_pixels &&
-                 pool_.at_work(true) >= 3 * engines && has_spare_core
-             ? Kind::standing_in
-             : Kind::nvdec;
-}
-
 void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected_runs) {
   const AVCodecParameters& parameters = *reel_.parameters;
   settings_.x264_build = ahead.x264_build();
-  if (on_nvdec()) {
+  if (on_nvdec_) {
     constexpr std::size_t bytes_a_pixel = 100;  // Some thirty surfaces, at ten bits.
     decoder_bytes_ = bytes_a_pixel * parameters.width * parameters.height;
     free_device_bytes_ = feed_.free_device_bytes();
@@ -72,13 +53,13 @@ void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected
 }
 
 bool Crew::hire() {
-  if (hired_ > 0 && pool_.at_work(on_nvdec()) >= most_) return false;
-  if (!feed_.claim_memory((hired_ + 1) * decoder_bytes_, on_nvdec() ? Device::cuda : Device::cpu)) {
+  if (hired_ > 0 && pool_.at_work(on_nvdec_) >= most_) return false;
+  if (!feed_.claim_memory((hired_ + 1) * decoder_bytes_, on_nvdec_ ? Device::cuda : Device::cpu)) {
     if (hired_ == 0) throw Crowded("other inputs have the memory that its decoder needs");
     return false;
   }
   ++hired_;
-  ++pool_.at_work(on_nvdec());
+  ++pool_.at_work(on_nvdec_);
   return true;
 }
 
@@ -86,14 +67,9 @@ Crew::Hand Crew::equip() const {
   std::unique_ptr<Decoder> decoder = pool_.take(key_);
   std::unique_ptr<Feed> feed = feed_.fork_on(decoder ? decoder->lane() : nullptr);
   DecoderSettings settings = settings_;
-  if (on_nvdec()) settings.gpu = feed.get();
+  if (on_nvdec_) settings.gpu = feed.get();
   if (!decoder) decoder = std::make_unique<Decoder>(*reel_.parameters, settings);
   return {std::move(feed), std::move(decoder)};
-}
-
-/// NVDEC sees and hides damage in its own way, and a result must not depend on what else ran.
-void Crew::meet_damage() const {
-  if (kind_ == Kind::standing_in) throw Crowded("it needs NVDEC");
 }
 
 void Crew::retire(std::unique_ptr<Decoder> decoder) const {

@@ -19,7 +19,7 @@ class Crew {
   Crew& operator=(const Crew&) = delete;
   ~Crew() { pool_.at_work(on_nvdec()) -= hired_; }
 
-  bool on_nvdec() const { return kind_ == Kind::nvdec; }
+  bool on_nvdec() const { return on_nvdec_; }
   /// The fewest packets that are worth another decoder.
   std::size_t run() const { return run_; }
 
@@ -33,19 +33,15 @@ class Crew {
 
   // On a decoder's own thread.
   Hand equip() const;
-  void meet_damage() const;
+
   /// For a decoder that has met nothing that could follow it into another film.
   void retire(std::unique_ptr<Decoder> decoder) const;
 
  private:
-  enum class Kind : std::uint8_t { software, nvdec, standing_in };
-
-  Kind choose_kind(const DecodeRequest& request) const;
-
   Feed& feed_;
   const Reel& reel_;
   DecoderPool& pool_;
-  const Kind kind_;
+  const bool on_nvdec_;
   const std::size_t asked_for_;
   std::size_t most_;
   std::size_t run_ = 100;

@@ -151,7 +151,6 @@ class Dealer {
       while (const auto run = runs_.pop(*feed)) {
         frames_ += run_decoder.decode(**run);
         --unfinished_;
-        if (run_decoder.has_met_damage()) crew_.meet_damage();
       }
       if (is_plain_ && !run_decoder.has_met_damage()) crew_.retire(std::move(decoder));
     } catch (...) {
