@@ -4,7 +4,9 @@
 #include <filesystem>
 #include <fstream>
 #include <optional>
+#include <sstream>
 
+#include "pipeline/json_reading.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -21,8 +23,11 @@ inline std::string text_of(const FailureNote& note) {
 }
 
 inline std::optional<FailureNote> read_failure(const std::filesystem::path& file) {
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  if (nests_too_deep(text.str())) return std::nullopt;
   try {
-    const Json json = Json::parse(std::ifstream(file));
+    const Json json = Json::parse(text.str());
     return FailureNote{json.at("result"), json.at("input"), json.at("reason")};
   } catch (const Json::exception&) {
     return std::nullopt;

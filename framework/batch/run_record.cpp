@@ -7,6 +7,7 @@
 #include <headrace/random_file.hpp>
 
 #include "batch/files.hpp"
+#include "pipeline/json_reading.hpp"
 #include "pipeline/option_value.hpp"
 #include "pipeline/value_json.hpp"
 
@@ -210,11 +211,14 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
   try {
     RunRecord record;
     record.text = read_file(folder / record_name);
+    if (nests_too_deep(record.text)) return std::nullopt;
     const Json json = Json::parse(record.text);
     record.recipe.settings = json.at("pipeline").at("stages_checksum");
     record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
     for (const Json& file : json.at("files_read")) {
-      record.recipe.reads.push_back({file.at("path"), file.at("size"), file.at("modified_ns"),
+      record.recipe.reads.push_back({file.at("path"),
+                                     whole_number_in<std::uint64_t>(file.at("size")),
+                                     whole_number_in<std::int64_t>(file.at("modified_ns")),
                                      file.at("ends"), file.at("stamp")});
     }
     for (const Json& file : json.at("files_written")) {
@@ -222,8 +226,8 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
     }
     record.report.damaged = json.at("status") == "damaged";
     for (const Json& warning : json.at("warnings")) {
-      record.report.warnings.push_back(
-          {warning.at("code"), warning.at("message"), warning.at("count")});
+      record.report.warnings.push_back({warning.at("code"), warning.at("message"),
+                                        whole_number_in<std::uint64_t>(warning.at("count"))});
     }
 
     return record;

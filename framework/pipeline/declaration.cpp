@@ -13,9 +13,9 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-class Reader {
+class TreeReader {
  public:
-  explicit Reader(Problems& problems) : problems_(problems) {}
+  explicit TreeReader(Problems& problems) : problems_(problems) {}
 
   Declaration pipeline(const YamlNode& root) {
     if (root.kind != Kind::map) {
@@ -153,7 +153,7 @@ std::string read_pipeline_file(const std::filesystem::path& file) {
 
 Declaration parse_declaration(const std::string& text, const std::string& source,
                               Problems& problems) {
-  return Reader(problems).pipeline(parse_yaml(text, source, problems));
+  return TreeReader(problems).pipeline(parse_yaml(text, source, problems));
 }
 
 }  // namespace headrace

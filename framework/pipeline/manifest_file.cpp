@@ -2,7 +2,9 @@
 #include <fmt/core.h>
 
 #include <fstream>
+#include <sstream>
 
+#include "pipeline/json_reading.hpp"
 #include "pipeline/manifest.hpp"
 #include "pipeline/problems.hpp"
 #include "pipeline/value_json.hpp"
@@ -58,17 +60,56 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups,
                                    has_data_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, types)
 
+namespace {
+
+/// What planning and loading take for granted of a stage. Null if it is all so.
+const char* flaw_of(const StageInfo& stage, const Manifest& manifest) {
+  if (!stage.name.starts_with(manifest.plugin + ".")) return "a stage is of another plugin";
+  for (const Device device : stage.devices) {
+    if (!manifest.libraries.contains(device)) return "a stage has no library for a device";
+  }
+  for (const auto* ports : {&stage.inputs, &stage.outputs}) {
+    for (const PortInfo& port : *ports) {
+      if (port.types.empty()) return "a port has no type";
+    }
+  }
+  for (const OptionSpec& spec : stage.options) {
+    // The kinds from text on are all held as text, and so is the lack of a number.
+    const auto held = static_cast<std::size_t>(min(spec.kind, OptionKind::text));
+    const bool is_no_number = spec.kind == OptionKind::number && spec.fallback == Value("");
+    if (spec.fallback && spec.fallback->index() != held && !is_no_number) {
+      return "an option's default does not suit its kind";
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace
+
 Manifest read_manifest(const std::filesystem::path& file) {
+  const auto refuse = [&](const char* cause) {
+    return UsageError(
+        fmt::format("{}: not a plugin manifest; rebuild the plugin ({})", file.string(), cause));
+  };
+  std::ostringstream text;
+  text << std::ifstream(file).rdbuf();
+  if (nests_too_deep(text.str())) throw refuse("its values nest more than 32 deep");
   try {
-    const auto json = nlohmann::json::parse(std::ifstream(file));
+    const auto json = nlohmann::json::parse(text.str());
     if (json.at("abi") != plugin_abi) {
       throw UsageError(
           fmt::format("{}: built for another Headrace release; rebuild the plugin", file.string()));
     }
-    return json.get<Manifest>();
+    for (const auto& stage : json.at("stages")) {
+      if (stage.at("revision").is_number_float()) throw refuse("a revision must be a whole number");
+    }
+    auto manifest = json.get<Manifest>();
+    for (const StageInfo& stage : manifest.stages) {
+      if (const char* flaw = flaw_of(stage, manifest)) throw refuse(flaw);
+    }
+    return manifest;
   } catch (const nlohmann::json::exception& error) {
-    throw UsageError(fmt::format("{}: not a plugin manifest; rebuild the plugin ({})",
-                                 file.string(), error.what()));
+    throw refuse(error.what());
   }
 }
 

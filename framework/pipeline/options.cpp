@@ -133,11 +133,16 @@ class Resolver {
       problems_.add(entry.where, unknown_name("param", *name, known));
       return fallback(spec);
     }
+    if (std::ranges::count(followed_, param) > 0) {
+      problems_.stop(entry.where, fmt::format("${} takes its value from itself", *name));
+    }
     unset = *name;
     unused_.erase(*name);
     std::optional<PlannedOption> found;
     if (set_.contains(*name)) found = parse(spec, set_.at(*name));
+    followed_.push_back(param);
     if (!found && param->argument) found = follow(spec, *param->argument, unset);
+    followed_.pop_back();
     if (!found && param->fallback && param->fallback->text) {
       found = parse(spec, typed_in(*param->fallback));
     }
@@ -173,6 +178,7 @@ class Resolver {
   std::map<std::string, Typed> set_;        ///< By param name, or by stage.option.
   std::map<std::string, Location> unused_;  ///< Params from `--set`.
   std::map<std::string, std::string> writers_;
+  std::vector<const DeclaredParam*> followed_;  ///< On the way to the value at hand.
 };
 
 }  // namespace

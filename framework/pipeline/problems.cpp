@@ -31,7 +31,15 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void Problems::add(const Location& where, std::string message) {
-  found_.emplace_back(where, std::move(message));
+  // Each may have cost a search for the name that was meant.
+  constexpr std::size_t most_problems = 50;
+  std::pair problem(where, std::move(message));
+  // A bad param is met once for each stage that uses it.
+  if (std::ranges::count(found_, problem) == 0) found_.push_back(std::move(problem));
+  if (found_.size() < most_problems) return;
+  std::ranges::sort(found_);
+  throw PipelineError(fmt::format("{}\n{}: after {} problems, no more are listed", report(),
+                                  printable(where.source), most_problems));
 }
 
 void Problems::stop(const Location& where, std::string message) {
@@ -48,13 +56,12 @@ void Problems::throw_if_any() {
 
 std::string Problems::report() const {
   std::vector<std::string> lines;
+  lines.reserve(found_.size());
   for (const auto& [where, message] : found_) {
     const std::string place =
         where.line == 0 ? "" : fmt::format(":{}:{}", where.line, where.column);
     lines.push_back(printable(fmt::format("{}{}: {}", where.source, place, message)));
   }
-  // A bad param is met once for each stage that uses it.
-  lines.erase(std::unique(lines.begin(), lines.end()), lines.end());
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 

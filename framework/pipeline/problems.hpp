@@ -30,6 +30,7 @@ class PipelineError : public UsageError {
 
 class Problems {
  public:
+  /// Throws once there are too many to be of use.
   void add(const Location& where, std::string message);
   /// Adds a problem that makes further checks pointless, and throws.
   [[noreturn]] void stop(const Location& where, std::string message);

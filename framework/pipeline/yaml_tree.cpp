@@ -32,7 +32,9 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add({make(Kind::nothing, mark)}, anchor);
+    Subtree null{make(Kind::nothing, mark)};
+    spend(null, mark);
+    add(std::move(null), anchor);
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
