@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <limits>
 #include <pugixml.hpp>
 
 #include "paged_file.hpp"
@@ -24,6 +25,16 @@ class Channel {
     bits_ = is_real_ ? (std::string_view(node.attribute("precision").value()) == "single" ? 32 : 64)
                      : std::bit_width(static_cast<std::uint64_t>(most_) -
                                       static_cast<std::uint64_t>(least_));
+    if (is_number && !is_real_ && least_ > most_) {
+      throw Error("the field " + name + " has its minimum above its maximum");
+    }
+    // A value may pass its field's maximum, so long as the type that it is given still holds it.
+    visit(scalar(), [&](auto zero) {
+      if constexpr (std::is_integral_v<decltype(zero)>) {
+        most_raw_ = static_cast<std::uint64_t>(std::numeric_limits<decltype(zero)>::max()) -
+                    static_cast<std::uint64_t>(least_);
+      }
+    });
   }
 
   std::size_t bits() const { return is_number ? bits_ : 0; }
@@ -56,6 +67,8 @@ class Channel {
     used_bits_ += bits();
     std::uint64_t raw = shift == 0 ? words[0] : words[0] >> shift | words[1] << (64 - shift);
     if (bits_ < 64) raw &= (std::uint64_t{1} << bits_) - 1;
+    if (is_number && raw > most_raw_)
+      throw Error("the field " + name + " has a value outside its range");
     if (is_real_) {
       return bits_ == 32 ? std::bit_cast<float>(static_cast<std::uint32_t>(raw))
                          : std::bit_cast<double>(raw);
@@ -74,6 +87,7 @@ class Channel {
   std::size_t bits_;
   std::int64_t least_;
   std::int64_t most_;
+  std::uint64_t most_raw_ = UINT64_MAX;
   double scale_;
   double add_;
   std::string stream_;

@@ -70,8 +70,8 @@ struct Load : Stage {
     auto& loading = context.state<Loading>();
     if (!loading.cloud.layout) {
       const std::uint64_t count = records.layout->most_points;
-      context.require_memory(count * (records.layout->stride + working_bytes_a_point));
       if (count >= UINT32_MAX) throw Error("a cloud has at most 4,294,967,294 points");
+      context.require_memory(count * (records.layout->stride + working_bytes_a_point));
       loading.cloud = context.allocate<PointCloud>(count, records.layout);
     }
     if (loading.filled + records.count > loading.cloud.count) {

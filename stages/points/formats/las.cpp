@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
 namespace headrace::points::las {
 namespace {
@@ -18,7 +19,8 @@ void add_bits(PointLayout& layout,
   ++layout.stride;
 }
 
-void add_described(PointLayout& layout, std::string_view description, std::size_t stride) {
+void add_described(PointLayout& layout, std::string_view description, std::size_t stride,
+                   std::set<std::string>& taken) {
   const auto type = number_at<std::uint8_t>(description, 2);
   const auto options = number_at<std::uint8_t>(description, 3);
   const std::string name(description.substr(4, strnlen(&description[4], 32)));
@@ -28,7 +30,8 @@ void add_described(PointLayout& layout, std::string_view description, std::size_
   for (std::size_t i = 0; i < count && type <= 30 && layout.stride + size_of(scalar) <= stride;
        ++i) {
     std::string own = count == 1 ? name : fmt::format("{}_{}", name, i);
-    while (own.empty() || layout.find(own) != nullptr) own += "_extra";
+    if (own.empty() || taken.contains(own)) own += "_extra";
+    while (!taken.insert(own).second) own += fmt::format("_{}", layout.stride);
     Slot& slot = layout.add(own, scalar).slot;
     if (type != 0 && (options & 8U) != 0) slot.scale = number_at<double>(description, 112 + 8 * i);
     if (type != 0 && (options & 16U) != 0) slot.add = number_at<double>(description, 136 + 8 * i);
@@ -153,9 +156,11 @@ PointLayout Envelope::layout() const {
     }
   }
   if (const Record* extra = find("LASF_Spec", 4)) {
+    std::set<std::string> taken;
+    for (const Field& field : layout.fields) taken.insert(field.name);
     for (std::size_t at = 0; at + description_size <= extra->payload().size();
          at += description_size) {
-      add_described(layout, extra->payload().substr(at, description_size), stride);
+      add_described(layout, extra->payload().substr(at, description_size), stride, taken);
     }
   }
   while (layout.stride < stride) layout.add(fmt::format("byte_{}", layout.stride), Scalar::uint8);

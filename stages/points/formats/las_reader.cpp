@@ -75,8 +75,8 @@ class LasReader final : public PointReader {
     const std::string bytes =
         file_->text(envelope_->header.size(), start_ - envelope_->header.size());
     std::string_view rest = bytes;
-    for (auto left = number_at<std::uint32_t>(envelope_->header, at::record_count);
-         left > 0 && rest.size() >= record_header_size; --left) {
+    auto left = number_at<std::uint32_t>(envelope_->header, at::record_count);
+    for (; left > 0 && rest.size() >= record_header_size; --left) {
       const std::size_t size = record_header_size + number_at<std::uint16_t>(rest, 20);
       if (size > rest.size()) throw Error("a variable-length record runs into the points");
       Record record{std::string(rest.substr(0, size))};
@@ -88,6 +88,9 @@ class LasReader final : public PointReader {
         envelope_->records.push_back(std::move(record));
       }
     }
+    // LASzip takes memory by that count.
+    if (compressed_ && left > 0)
+      throw Error("the header counts more variable-length records than there are");
     envelope_->gap = rest;
   }
 

@@ -113,7 +113,12 @@ class LazDecompressor final : public Decompressor {
   LazDecompressor(const std::filesystem::path& file, int format, std::size_t stride)
       : zipper_(format, stride) {
     laszip_BOOL is_compressed = 0;
-    zipper_.check(laszip_open_reader(zipper_.handle(), file.c_str(), &is_compressed));
+    laszip_header* header = nullptr;
+    zipper_.check(laszip_get_header_pointer(zipper_.handle(), &header));
+    const laszip_I32 status = laszip_open_reader(zipper_.handle(), file.c_str(), &is_compressed);
+    // LASzip would free the records that it never came to, through pointers that it never set.
+    if (status != 0) header->number_of_variable_length_records = 0;
+    zipper_.check(status);
     zipper_.place_extra_bytes();
   }
 

@@ -53,10 +53,13 @@ class PcdReader final : public PointReader {
     }
     settle_names();
     read_viewpoint(header["VIEWPOINT"]);
-    const std::uint64_t promised = header.contains("POINTS")
-                                       ? whole_number(word("POINTS", 0, ""), lines)
-                                       : whole_number(word("WIDTH", 0, ""), lines) *
-                                             whole_number(word("HEIGHT", 0, "1"), lines);
+    std::uint64_t promised = 0;
+    if (header.contains("POINTS")) {
+      promised = whole_number(word("POINTS", 0, ""), lines);
+    } else if (__builtin_mul_overflow(whole_number(word("WIDTH", 0, ""), lines),
+                                      whole_number(word("HEIGHT", 0, "1"), lines), &promised)) {
+      throw Error("the header's WIDTH times HEIGHT is more points than a file can hold");
+    }
     start_ = lines.offset();
     if (encoding_ == "ascii") {
       settle_count(promised, rows_.survey(lines, promised), salvage);
