@@ -175,8 +175,12 @@ void StreamedReader::open_data(VoxelData data) {
 }
 
 StoredSlice StreamedReader::next() {
-  slice_.resize(slice_bytes_);
-  const std::size_t got = stream_->read(slice_);
+  std::size_t got = stream_->read(slice_);
+  // Packed data may end long before its header says, so memory is taken as voxels come.
+  while (got == slice_.size() && got < slice_bytes_) {
+    slice_.resize(min<std::size_t>(slice_bytes_, max<std::size_t>(4 * got, 16U << 20U)));
+    got += stream_->read(std::span(slice_).subspan(got));
+  }
   if (got < slice_bytes_) fail_short(slices_read_ * slice_bytes_ + got, "holds");
   const bool has_checksum = data_.packing == Packing::deflate || data_.packing == Packing::bzip2;
   if (++slices_read_ == layout.slices() && has_checksum) skip(*stream_, UINT64_MAX);

@@ -79,16 +79,12 @@ class TiffFile {
     const Page page{field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
                     field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
                     scalar_in(types, [&](const auto& type) { return type == own; })};
-    if (field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE &&
-        std::uint64_t{page.width} * page.height > size_ / size_of(page.scalar)) {
-      throw Error("the file is too short for the size of page that it claims");
-    }
     return page;
   }
 
   void read(const Page& page, std::vector<std::byte>& to) {
     const std::size_t size = size_of(page.scalar);
-    to.resize(std::size_t{page.width} * page.height * size);
+    to.resize(backed(std::size_t{page.width} * page.height * size, "page"));
     has_failed_ = false;
     if (TIFFIsTiled(tiff_.get()) != 0) {
       read_tiles(page, to);
@@ -102,6 +98,15 @@ class TiffFile {
   }
 
  private:
+  /// `bytes`, if the file is long enough to unpack to that many.
+  std::size_t backed(std::size_t bytes, const char* what) const {
+    constexpr std::uint64_t best_ratio = 32'768;     // Zstandard's.
+    constexpr std::uint64_t any_blank = 64U << 20U;  // LERC stores a blank page in a few bytes.
+    const bool is_plain = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+    if (bytes <= (is_plain ? size_ : max(best_ratio * size_, any_blank))) return bytes;
+    throw Error(fmt::format("the file is too short for the size of {} that it claims", what));
+  }
+
   void read_tiles(const Page& page, std::vector<std::byte>& to) {
     const std::size_t size = size_of(page.scalar);
     const std::size_t width = field<std::uint32_t>(TIFFTAG_TILEWIDTH);
@@ -109,7 +114,7 @@ class TiffFile {
     if (field<std::uint32_t>(TIFFTAG_TILEDEPTH, 1) != 1 || width * height > 1U << 28U) {
       throw Error("its tiles are too deep or too large");
     }
-    std::vector<std::byte> tile(width * height * size);
+    std::vector<std::byte> tile(backed(width * height * size, "tile"));
     for (std::size_t top = 0; top < page.height; top += height) {
       for (std::size_t left = 0; left < page.width && !has_failed_; left += width) {
         has_failed_ = TIFFReadTile(tiff_.get(), tile.data(), left, top, 0, 0) < 0 || has_failed_;
@@ -208,6 +213,10 @@ class TiffReader final : public VolumeReader {
     }
     if (files_.size() == 1 && notes.slices > 1 && notes.slices < notes.images) {
       sides.back() = std::llround(notes.slices);
+      if (pages % sides.back() != 0) {
+        throw Error(fmt::format("it has {} pages, which make no whole volumes of {} slices", pages,
+                                sides.back()));
+      }
       sides.push_back(pages / sides.back());
     }
     settle_shape(sides);
