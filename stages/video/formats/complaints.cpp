@@ -1,6 +1,7 @@
 #include "video/formats/complaints.hpp"
 
 #include <algorithm>
+#include <cstdarg>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -14,6 +15,7 @@ namespace {
 // libav has one log for the whole process, and calls it from its own threads too.
 std::mutex mutex;
 std::map<const void*, std::vector<Complaint>> listeners;
+thread_local std::array<std::int64_t, 2> refused_size{};
 
 const void* listener_of(void* object) {
   const AVClass* kind = object != nullptr ? *static_cast<const AVClass**>(object) : nullptr;
@@ -24,6 +26,10 @@ const void* listener_of(void* object) {
 
 void listen(void* object, int level, const char* format, va_list arguments) {
   if (level > AV_LOG_ERROR) return;
+  if (std::string_view(format).starts_with("Picture size %ux%u")) {  // It names no listener.
+    for (std::int64_t& side : refused_size) side = va_arg(arguments, unsigned);
+    return;
+  }
   const std::lock_guard lock(mutex);
   const auto found = listeners.find(listener_of(object));
   if (found == listeners.end()) return;
@@ -54,5 +60,7 @@ std::vector<Complaint> Complaints::take() {
   const std::lock_guard lock(mutex);
   return std::exchange(listeners.at(this), {});
 }
+
+std::array<std::int64_t, 2> take_refused_size() { return std::exchange(refused_size, {}); }
 
 }  // namespace headrace::video

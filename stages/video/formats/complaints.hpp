@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -25,5 +26,8 @@ class Complaints {
   /// Since the last call: the first for each packet.
   std::vector<Complaint> take();
 };
+
+/// The width and height that libav last found too large on this thread, or zeros.
+std::array<std::int64_t, 2> take_refused_size();
 
 }  // namespace headrace::video

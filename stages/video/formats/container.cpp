@@ -45,10 +45,8 @@ Container::Container(const std::filesystem::path& file) : file_(file) {
     throw Error(fmt::format("FFmpeg has no decoder for the video's codec, {}",
                             avcodec_get_name(parameters->codec_id)));
   }
-  if (max(parameters->width, parameters->height) > longest_side) {
-    throw Error(fmt::format("the pictures are {} x {}, and the limit is {} a side",
-                            parameters->width, parameters->height, longest_side));
-  }
+  require_sides({parameters->width, parameters->height});
+  if (parameters->width == 0) require_sides(take_refused_size());
   AVRational rate = av_guess_frame_rate(&file_.format(), stream_, nullptr);
   if (rate.num <= 0 || rate.den <= 0) rate = av_inv_q(stream_->time_base);
   clock = {{stream_->time_base.num, stream_->time_base.den},

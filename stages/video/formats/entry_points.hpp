@@ -10,7 +10,7 @@ namespace headrace::video {
 
 /// Judges each packet of a stream, in order. A container's key-frame flag is not enough: it is also
 /// set for gradual refresh, and says nothing of headers that were sent once and never again.
-class EntryPoints {
+class HEADRACE_API EntryPoints {
  public:
   explicit EntryPoints(const AVCodecParameters& parameters);
 

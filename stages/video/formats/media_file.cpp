@@ -1,5 +1,7 @@
 #include "video/formats/media_file.hpp"
 
+#include "video/formats/reel.hpp"
+
 namespace headrace::video {
 
 constexpr int read_size = 256 << 10;
@@ -45,12 +47,14 @@ void MediaFile::open_format() {
   format->opaque = &complaints_;
   // With no protocol, a playlist cannot open what it names. With no name, only content is probed.
   format->protocol_whitelist = av_strdup("none");
+  take_refused_size();
   int code = avformat_open_input(&format, "", nullptr, nullptr);
   format_.reset(format);
   const std::optional<std::string> complaint = take_complaint();
   if (code >= 0) code = avformat_find_stream_info(format, nullptr);
   throw_if_unreadable();
   if (code >= 0) return;
+  require_sides(take_refused_size());
   if (complaint && complaint->find("moov atom") != std::string::npos) {
     throw Error("the video's index is missing, as when a recording or a copy is cut short");
   }

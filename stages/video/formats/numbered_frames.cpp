@@ -96,15 +96,19 @@ NumberedFrames::NumberedFrames(const ReelName& name) {
   parameters->codec_id = codec_of(name.files.front());
   constexpr int most_tries = 25;
   std::optional<AVRational> stored;
+  take_refused_size();
   for (int tries = 0; !stored; ++tries) {
     const auto next = files_.lower_bound(next_);
     std::optional<Packet> packet = next != files_.end() ? seek(next->first, 0, 0) : std::nullopt;
     if (!packet || tries == most_tries) {
+      require_sides(take_refused_size());
+      require_sides({parameters->width, parameters->height});
       throw Error(fmt::format("{} and the frames after it cannot be decoded",
                               files_.at(0).filename().string()));
     }
     stored = read_header(std::move(*packet));
   }
+  require_sides({parameters->width, parameters->height});
   next_ = 0;
   damage_.reset();
   const bool has_rate = stored->num > 0 && av_q2d(*stored) >= 1 && av_q2d(*stored) <= 1000;
@@ -151,6 +155,10 @@ std::optional<AVRational> NumberedFrames::read_header(Packet packet) {
       clock.start_timecode = timecode->value;
     }
   });
+  if (!rate) {  // They may be the reason.
+    parameters->width = decoder.context().width;
+    parameters->height = decoder.context().height;
+  }
   return rate;
 }
 
@@ -174,7 +182,7 @@ std::optional<Packet> NumberedFrames::read() {
 void NumberedFrames::load(Packet& packet) const {
   if (packet.bytes == 0) return;
   const fs::path& file = files_.at(packet.number);
-  if (packet.bytes > INT_MAX / 2) {
+  if (packet.bytes > 1U << 30U) {
     throw Error(file.filename().string() + " is larger than the limit of 1 GiB a frame");
   }
   check(av_grow_packet(packet.data.get(), static_cast<int>(packet.bytes)), "hold a frame");

@@ -7,6 +7,12 @@
 
 namespace headrace::video {
 
+void require_sides(const std::array<std::int64_t, 2>& size) {
+  if (max(size[0], size[1]) <= longest_side) return;
+  throw Error(fmt::format("the pictures are {} x {}, and the limit is {} a side", size[0], size[1],
+                          longest_side));
+}
+
 std::string Reel::time_of(std::int64_t stamp) const {
   if (stamp == no_stamp) return "an unknown time";
   const std::int64_t seconds =
