@@ -89,7 +89,8 @@ TEST_CASE(
   CHECK(option(plan, "one.f", "path") == Value(files.rig.folder() / "parts/a.mp4"));
   CHECK(option(plan, "two.f", "path") == Value("in.mp4"));
   CHECK(option(plan, "one.l.shifted", "percent") != option(plan, "two.l.shifted", "percent"));
-  CHECK(find_named(plan.stages, "one.l.gray")->pinned == Device::cpu);
+  CHECK(place(plan, true).at(find_named(plan.stages, "one.l.gray") - plan.stages.data()) ==
+        Device::cpu);
 }
 
 TEST_CASE("faults of nesting are reported where they were written") {
