@@ -67,8 +67,9 @@ class Channel {
     used_bits_ += bits();
     std::uint64_t raw = shift == 0 ? words[0] : words[0] >> shift | words[1] << (64 - shift);
     if (bits_ < 64) raw &= (std::uint64_t{1} << bits_) - 1;
-    if (is_number && raw > most_raw_)
+    if (is_number && raw > most_raw_) {
       throw Error("the field " + name + " has a value outside its range");
+    }
     if (is_real_) {
       return bits_ == 32 ? std::bit_cast<float>(static_cast<std::uint32_t>(raw))
                          : std::bit_cast<double>(raw);

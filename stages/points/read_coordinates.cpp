@@ -98,8 +98,9 @@ struct ReadCoordinates : Source {
     own.layout = std::make_shared<PointLayout>(axes.layout);
     if (all.layout) require_same_axes(own, all, "the files before it");
     if (!all.layout || all.layout->coordinate_system.empty()) all = own;
-    if (reader->layout.most_points >= UINT32_MAX)
+    if (reader->layout.most_points >= UINT32_MAX) {
       throw Error("a cloud has at most 4,294,967,294 points");
+    }
     feed.require_memory(2 * reader->layout.most_points * own.row_bytes().front());
     read_pieces(feed, *reader, axes, pieces);
   }

@@ -89,8 +89,9 @@ class LasReader final : public PointReader {
       }
     }
     // LASzip takes memory by that count.
-    if (compressed_ && left > 0)
+    if (compressed_ && left > 0) {
       throw Error("the header counts more variable-length records than there are");
+    }
     envelope_->gap = rest;
   }
 
