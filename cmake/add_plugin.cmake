@@ -55,7 +55,9 @@ function(headrace_declare_plugin name)
   set(libraries)
   foreach(device IN LISTS devices)
     target_link_libraries(${name}_${device} PRIVATE headrace::headrace ${plugin_LIBRARIES})
-    target_link_options(${name}_${device} PRIVATE LINKER:--no-undefined)
+    if(NOT HEADRACE_SANITIZE)  # The sanitizers' functions are in the program.
+      target_link_options(${name}_${device} PRIVATE LINKER:--no-undefined)
+    endif()
     set_target_properties(${name}_${device} PROPERTIES
       PREFIX "" OUTPUT_NAME ${name}.${device} LIBRARY_OUTPUT_DIRECTORY ${plugin_DIRECTORY}
       CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON

@@ -8,6 +8,8 @@ build_packages=(cmake g++ ninja-build pkg-config ffmpeg
   liblzf-dev libpng-dev libpugixml-dev libtbb-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034
 test_packages=(doctest-dev libnanoflann-dev libopencv-core-dev libopencv-imgproc-dev librapidcheck-dev python3)
+# shellcheck disable=SC2034
+sanitizer_packages=(clang-22 libclang-rt-22-dev)
 
 install_missing() {
   if ! command -v dpkg-query >/dev/null; then

@@ -31,6 +31,7 @@ target_link_libraries(headrace-tests PRIVATE
   headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
 
 add_subdirectory(../examples/embed embed-examples)
+add_subdirectory(fuzz)
 
 add_executable(headrace-benchmarks benchmarks/in_process.cpp)
 target_link_libraries(headrace-benchmarks PRIVATE headrace_rig)
@@ -59,7 +60,7 @@ add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
 foreach(suite conformance decode device embed points runtime video volume)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands docs report results schema slurm status volume_peers)
+foreach(suite commands docs findings limits report results schema slurm status volume_peers)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
 foreach(suite archive cleaning collections corpus detector exports extending film_check films neighbours scans terrain volumes)

@@ -172,6 +172,7 @@ class Volumes(Case):
             moved = record["bytes_to_device"], record["bytes_to_host"]
             self.assertEqual(moved, (96, 96) if DEVICE == "cuda" else (0, 0))
 
+    @unittest.skipIf("ASAN_OPTIONS" in os.environ, "a sanitizer holds on to freed memory")
     def test_memory_does_not_grow_with_the_volume(self):
         write(
             "long.yaml",

@@ -1,0 +1,68 @@
+"""seeds.py PROGRAM FOLDER writes each target's sound inputs and kept findings to FOLDER/TARGET."""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import film_files
+import findings
+import scan_files
+import volume_files
+
+NESTED = b"""params: {level: {default: 2, help: a}, write: true}
+stages:
+  frames: &decode {use: video.decode, device: cpu, with: {path: "{dir}/{stem}.mp4", batch: $level}}
+  again: *decode
+  inner: {use: inner.yaml, from: {pictures: frames}, with: {crop: "1,2,3,4"}, when: $write}
+\fparams:
+  crop:
+stages:
+  gray: {use: video.gray, from: $pictures}
+  small: {use: video.shrink, from: gray, with: {crop: $crop}}
+\flevel=3
+frames.start=1:30
+"""
+
+
+def made_by(program: str) -> dict[str, list[bytes]]:
+    """What the program writes itself. b.las fails, and so does LAZ in a build without LASzip."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "a.las").write_bytes(scan_files.las_with_keys())
+        (folder / "b.las").write_bytes(b"LASF")
+        for kind in "las", "laz":
+            words = f"run scan-convert a.las b.las --device cpu --set format={kind} -o {kind}"
+            subprocess.run([program, *words.split()], cwd=folder, capture_output=True, check=False)
+        names = {"record": "run.json", "failure_note": "*.failed", "las": "*.laz"}
+        return {key: [file.read_bytes() for file in folder.rglob(names[key])] for key in names}
+
+
+def sound(program: str) -> dict[str, list[bytes]]:
+    """By target, the inputs that it must accept."""
+    shipped = Path(__file__).parents[2] / "pipelines"
+    found = scan_files.seeds() | volume_files.seeds() | film_files.seeds()
+    found["pipeline"] = [
+        NESTED,
+        *[file.read_bytes() for file in sorted(shipped.glob("scan-*.yaml"))],
+    ]
+    found["manifest"] = [json.dumps(findings.manifest()).encode()]
+    found["input_list"] = [b'\xef\xbb\xbf# reels\r\n "a b.mp4" \r\n\r\nc.mp4', b"a\nb\0c\0"]
+    found["shard"] = [b"3/16"]
+    for target, inputs in made_by(program).items():
+        found[target] = found.get(target, []) + inputs
+    return found
+
+
+def write(program: str, folder: Path) -> None:
+    for target, inputs in sound(program).items():
+        (folder / target).mkdir(parents=True, exist_ok=True)
+        for number, data in enumerate(inputs):
+            (folder / target / f"sound-{number}").write_bytes(data)
+    for finding in findings.kept():
+        (folder / finding.target / finding.name).write_bytes(finding.data)
+
+
+if __name__ == "__main__":
+    write(str(Path(sys.argv[1]).resolve()), Path(sys.argv[2]))

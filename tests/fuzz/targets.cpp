@@ -1,0 +1,229 @@
+#include "fuzz/targets.hpp"
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <headrace/point_reader.hpp>
+#include <sstream>
+
+#include "../plugins/terrain/coordinate_system.hpp"
+#include "batch/failure_note.hpp"
+#include "batch/files.hpp"
+#include "batch/input_list.hpp"
+#include "batch/installation.hpp"
+#include "batch/verdict.hpp"
+#include "fuzz/e57_pages.hpp"
+#include "points/systems.hpp"
+
+namespace headrace::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using Bytes = const std::string&;
+using Words = std::vector<std::string>;
+
+const fs::path& folder() {
+  static const TemporaryFolder own;
+  return own.path();
+}
+
+fs::path store(const std::string& name, Bytes bytes) {
+  fs::remove(folder() / name);  // ext4 flushes a file that is overwritten.
+  std::ofstream(folder() / name) << bytes;
+  return folder() / name;
+}
+
+Words split(Bytes bytes, char separator, std::size_t least = 0) {
+  Words parts;
+  std::istringstream in(bytes);
+  for (std::string part; std::getline(in, part, separator);) parts.push_back(part);
+  parts.resize(max(parts.size(), least));
+  return parts;
+}
+
+const Catalog& catalog() {
+  static Catalog installed;
+  if (installed.pipelines().empty()) add_plugins(installed, {});
+  return installed;
+}
+
+Facts describe(const char* family, const fs::path& file) {
+  return catalog().find_format(file, family)->describe(file);
+}
+
+void run(const std::string& stages, const fs::path& input, const Words& settings = {}) {
+  static Engine engine({nullptr, 1, 0});
+  const TemporaryFolder results;
+  engine.run(make_plan("stages:\n" + stages, "fuzz.yaml", catalog(), settings),
+             {input, results.path()});
+}
+
+void scan(const char* name, Bytes bytes) {
+  const fs::path file = store(name, bytes);
+  const Format& format = *catalog().find_format(file, "points");
+  describe_points(dynamic_cast<PointReader&>(*format.open(file, true)));
+  format.open(file, false);
+}
+
+void volume(const char* name, Bytes bytes) {
+  catalog().data_file_of(store(name, bytes));
+  describe("volume", folder() / name);
+}
+
+void table(Bytes bytes) {
+  run("  points: {use: points.read_coordinates, with: {path: $input}}\n",
+      store(bytes.starts_with("\x93NUMPY") ? "table.npy" : "table.csv", bytes));
+}
+
+void poses(Bytes bytes) {
+  run("  eyes: {use: points.viewpoints, with: {scan: $input, poses: $input}}\n",
+      store("poses.csv", bytes));
+}
+
+void wkt(Bytes bytes) {
+  units_of_wkt(bytes);
+  points::identity_of(bytes);
+  const terrain::CoordinateSystem system = terrain::coordinate_system_of(bytes);
+  if (system.projected == 0 && system.text.empty()) throw Error("it describes no map");
+}
+
+constexpr const char* to_edit_lists = R"(
+  shots: {use: shots}
+  edl: {use: video.write_edl, from: shots.shots, with: {path: $input}}
+  otio: {use: video.write_otio, from: shots.shots, with: {path: $input}}
+  chapters: {use: video.write_chapters, from: shots.shots}
+)";
+
+/// A few bytes can be a sound film that is large, and so slow by right. Those are only described.
+void film(const fs::path& file) {
+  double pixels = 1;
+  for (const auto& [name, fact] : describe("video", file)) {
+    if (name == "frames" || name == "width" || name == "height") {
+      pixels *= static_cast<double>(max<std::int64_t>(std::get<std::int64_t>(fact), 16));
+    }
+  }
+  if (pixels < 1e5) run(to_edit_lists, file);
+}
+
+void dpx(Bytes bytes) { film(join_paths({store("1.dpx", bytes), store("2.dpx", bytes)})); }
+
+void frame_names(Bytes bytes) {
+  std::vector<fs::path> files;
+  for (const std::string& name : split(bytes, '\n')) {
+    files.push_back(folder() / "none" / fs::path(name).filename());
+  }
+  for (const FormatInfo* format : catalog().formats("")) {
+    if (format->groups && format->name != "dicom") catalog().load(*format).group(files);
+  }
+}
+
+/// A line for each option whose text a stage takes apart itself.
+void moments(Bytes bytes) {
+  const std::array names = {"start", "end", "shortest", "timecode", "frame_rate", "crop"};
+  Words settings = split(bytes, '\n', names.size());
+  settings.resize(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) settings[i].insert(0, names[i] + std::string("="));
+  const std::string frame = "FRAME\n" + std::string(256, 'A');
+  run(to_edit_lists, store("gray.y4m", "YUV4MPEG2 W16 H16 F30000:1001 Cmono\n" + frame + frame),
+      settings);
+}
+
+/// The pipeline, inner.yaml and the lines of --set, with form feeds between them.
+void pipeline(Bytes bytes) {
+  const Words parts = split(bytes, '\f', 3);
+  store("inner.yaml", parts[1]);
+  const Plan plan = make_plan(parts[0], folder() / "outer.yaml", catalog(), split(parts[2], '\n'));
+  place(plan, true);
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t i = 0; i < stage.options.size(); ++i) value_for(stage, i, "reels/a.mp4");
+  }
+}
+
+/// With a plan that uses it, since planning trusts a manifest that has been read.
+void manifest(Bytes bytes) {
+  store("own.plugin.json", bytes);
+  Catalog own;
+  own.add_folder(folder());
+  const Plan plan = make_plan(
+      "stages:\n  a: {use: own.give, with: {path: $input}}\n  b: {use: own.take, from: a}\n",
+      "fuzz.yaml", own);
+  place(plan, true);
+  const Recipes recipes(plan);
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t i = 0; i < stage.options.size(); ++i) value_for(stage, i, "reels/a.mp4");
+  }
+}
+
+void record(Bytes bytes) {
+  store(record_name, bytes);
+  const std::optional<RunRecord> found = read_record(folder());
+  if (!found) throw Error("it is no record");
+  if (found->is_edited()) throw Error("it has been edited");
+  judge(folder(), found, found->recipe, true);
+}
+
+void failure_note(Bytes bytes) {
+  if (!read_failure(store("note", bytes))) throw Error("it is no note");
+}
+
+void input_list(Bytes bytes) { read_input_list(store("list", bytes)); }
+
+struct Target {
+  std::string name;
+  const char* family;  ///< Of the formats whose plugins it needs.
+  void (*read)(Bytes);
+};
+
+const std::vector<Target> targets = {
+    {"pipeline", "none", pipeline},
+    {"manifest", "none", manifest},
+    {"record", "none", record},
+    {"failure_note", "none", failure_note},
+    {"input_list", "none", input_list},
+    {"shard", "none", [](Bytes bytes) { Shard::parse(bytes); }},
+    {"las", "points", [](Bytes bytes) { scan("a.las", bytes); }},
+    {"ply", "points", [](Bytes bytes) { scan("a.ply", bytes); }},
+    {"pcd", "points", [](Bytes bytes) { scan("a.pcd", bytes); }},
+    {"ptx", "points", [](Bytes bytes) { scan("a.ptx", bytes); }},
+    {"text", "points", [](Bytes bytes) { scan("a.xyz", bytes); }},
+    {"npy_points", "points", [](Bytes bytes) { scan("a.npy", bytes); }},
+    {"e57", "points", [](Bytes bytes) { scan("a.e57", in_e57_pages(bytes)); }},
+    {"table", "points", table},
+    {"poses", "points", poses},
+    {"wkt", "none", wkt},
+    {"nifti", "volume", [](Bytes bytes) { volume("a.nii", bytes); }},
+    {"nrrd", "volume", [](Bytes bytes) { volume("a.nrrd", bytes); }},
+    {"metaimage", "volume", [](Bytes bytes) { volume("a.mha", bytes); }},
+    {"npy_volume", "volume", [](Bytes bytes) { volume("a.npy", bytes); }},
+    {"tiff", "volume", [](Bytes bytes) { volume("a.tif", bytes); }},
+    {"dicom", "volume", [](Bytes bytes) { volume("a.dcm", bytes); }},
+    {"packets", "none", read_packets},
+    {"film", "video", [](Bytes bytes) { film(store("a.mkv", bytes)); }},
+    {"dpx", "video", dpx},
+    {"frame_names", "", frame_names},
+    {"moments", "video", moments}};
+
+const Target& target_named(std::string_view name) {
+  if (const Target* target = find_named(targets, name)) return *target;
+  throw UsageError(unknown_name("target", name, names_of(targets)));
+}
+
+}  // namespace
+
+void prepare(std::string_view target) {
+  for (const FormatInfo* format : catalog().formats(target_named(target).family)) {
+    catalog().load(*format);
+  }
+}
+
+std::string feed(std::string_view target, const std::string& bytes) {
+  const auto read = target_named(target).read;
+  try {
+    read(bytes);
+  } catch (const Error& error) {
+    return std::string("refused: ") + error.what();
+  }
+  return "accepted";
+}
+
+}  // namespace headrace::fuzz
