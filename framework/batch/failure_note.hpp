@@ -2,9 +2,10 @@
 #pragma once
 
 #include <filesystem>
-#include <fstream>
 #include <optional>
 
+#include "batch/files.hpp"
+#include "pipeline/json_reading.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -21,8 +22,10 @@ inline std::string text_of(const FailureNote& note) {
 }
 
 inline std::optional<FailureNote> read_failure(const std::filesystem::path& file) {
+  const std::string text = read_file(file);
+  if (nests_too_deep(text)) return std::nullopt;
   try {
-    const Json json = Json::parse(std::ifstream(file));
+    const Json json = Json::parse(text);
     return FailureNote{json.at("result"), json.at("input"), json.at("reason")};
   } catch (const Json::exception&) {
     return std::nullopt;
