@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on the files given, or on all that g++ compiles in build/release.
+# Runs clang-tidy on the files given, or on all that g++ compiles in build/release or $HEADRACE_BUILD.
 # Kernels are checked by nvcc's warnings. From version 21 on, clang-tidy passes over system headers,
 # which makes it four times as quick.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+build=${HEADRACE_BUILD:-build/release}
 if (($# == 0)); then
-  mapfile -t sources < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\?$/\1/p' build/release/compile_commands.json | sort -u)
+  mapfile -t sources < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\?$/\1/p' "$build/compile_commands.json" | sort -u)
   set -- "${sources[@]}"
 fi
-printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p build/release 2>&1 |
+printf '%s\0' "$@" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 --quiet -p "$build" 2>&1 |
   sed '/ warnings\? generated\.$/d'

@@ -212,20 +212,20 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
     RunRecord record;
     record.text = read_file(folder / record_name);
     if (nests_too_deep(record.text)) return std::nullopt;
-    const Json json = Json::parse(record.text);
+    const auto json = nlohmann::json::parse(record.text);  // Quicker than keeping the keys' order.
     record.recipe.settings = json.at("pipeline").at("stages_checksum");
     record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
-    for (const Json& file : json.at("files_read")) {
+    for (const auto& file : json.at("files_read")) {
       record.recipe.reads.push_back({file.at("path"),
                                      whole_number_in<std::uint64_t>(file.at("size")),
                                      whole_number_in<std::int64_t>(file.at("modified_ns")),
                                      file.at("ends"), file.at("stamp")});
     }
-    for (const Json& file : json.at("files_written")) {
+    for (const auto& file : json.at("files_written")) {
       record.written.emplace(file.at("path"), file.at("checksum"));
     }
     record.report.damaged = json.at("status") == "damaged";
-    for (const Json& warning : json.at("warnings")) {
+    for (const auto& warning : json.at("warnings")) {
       record.report.warnings.push_back({warning.at("code"), warning.at("message"),
                                         whole_number_in<std::uint64_t>(warning.at("count"))});
     }
