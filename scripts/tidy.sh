@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on the files given, or on all that g++ compiles in build/release or $HEADRACE_BUILD.
+# Runs clang-tidy on the files given, or on all that g++ compiles.
 # Kernels are checked by nvcc's warnings. From version 21 on, clang-tidy passes over system headers,
 # which makes it four times as quick.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-build=${HEADRACE_BUILD:-build/release}
+# In a tree of its own, since Clang cannot read the headers that g++ has precompiled.
+build=build/lint
+cmake --preset release -B $build -DHEADRACE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 if (($# == 0)); then
   mapfile -t sources < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\?$/\1/p' "$build/compile_commands.json" | sort -u)
   set -- "${sources[@]}"

@@ -145,7 +145,12 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
 
   std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener listener) override {
     if (!listener) return std::make_unique<CudaStopwatch>();
-    return std::make_unique<CudaStopwatch>(std::move(listener), *lease_stream());
+    // Each anchor is late by its own delay, so stopwatches share one while floats can reach it.
+    const std::lock_guard lock(anchor_mutex_);
+    if (!anchor_ || std::chrono::steady_clock::now() - anchor_->time > std::chrono::seconds(8)) {
+      anchor_ = std::make_shared<Anchor>(*lease_stream());
+    }
+    return std::make_unique<CudaStopwatch>(std::move(listener), anchor_);
   }
 
   std::string ruin() const override {
@@ -174,6 +179,8 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   CUctx_st* context_ = nullptr;
   std::unique_ptr<Pools> pools_;
   PinnedRing ring_;
+  std::mutex anchor_mutex_;
+  std::shared_ptr<const Anchor> anchor_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<CudaStream>> idle_;
 };

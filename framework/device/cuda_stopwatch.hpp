@@ -8,18 +8,25 @@
 
 namespace headrace {
 
+/// An event on an idle stream, which ties the device's clock to the host's.
+struct Anchor {
+  explicit Anchor(const Stream& idle) : event(make_event(cudaEventDefault)) {
+    check(cudaEventRecord(event.get(), idle.handle()));
+    check(cudaEventSynchronize(event.get()));
+    time = std::chrono::steady_clock::now();
+  }
+
+  EventHandle event;
+  std::chrono::steady_clock::time_point time;
+};
+
 /// Brackets work with events, and reads each pair once the device has passed it.
 class CudaStopwatch final : public Stopwatch {
  public:
   CudaStopwatch() = default;
 
-  /// One event on `idle` ties the device's clock to the host's.
-  CudaStopwatch(Listener listener, Stream& idle)
-      : listener_(std::move(listener)), anchor_(make_event(cudaEventDefault)) {
-    check(cudaEventRecord(anchor_.get(), idle.handle()));
-    check(cudaEventSynchronize(anchor_.get()));
-    anchor_time_ = std::chrono::steady_clock::now();
-  }
+  CudaStopwatch(Listener listener, std::shared_ptr<const Anchor> anchor)
+      : listener_(std::move(listener)), anchor_(std::move(anchor)), latest_time_(anchor_->time) {}
 
   void time(Stream& stream, const std::function<void()>& queue_work) override {
     Bracket bracket = spare_bracket();
@@ -68,17 +75,19 @@ class CudaStopwatch final : public Stopwatch {
     const std::chrono::nanoseconds length = between(bracket.start, bracket.stop);
     total_ += length;
     if (listener_) {
-      // The anchor moves along, since CUDA gives distances as floats.
-      anchor_time_ += between(anchor_, bracket.start);
-      std::swap(anchor_, bracket.start);
-      listener_({anchor_time_, anchor_time_ + length}, bracket.stream);
+      // In short steps, since CUDA gives distances as floats.
+      latest_time_ += between(latest_ ? latest_ : anchor_->event, bracket.start);
+      if (!latest_) latest_ = make_event(cudaEventDefault);
+      std::swap(latest_, bracket.start);
+      listener_({latest_time_, latest_time_ + length}, bracket.stream);
     }
     return bracket;
   }
 
   Listener listener_;
-  EventHandle anchor_;
-  std::chrono::steady_clock::time_point anchor_time_;
+  std::shared_ptr<const Anchor> anchor_;
+  EventHandle latest_;
+  std::chrono::steady_clock::time_point latest_time_;
   std::mutex mutex_;
   std::deque<Bracket> pending_;
   std::chrono::nanoseconds total_{};

@@ -70,6 +70,8 @@ void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
   if (stopped()) return;  // What follows the first failure is its echo.
   try {
     std::rethrow_exception(error);
+  } catch (const StartOver&) {
+    failure_ = error;
   } catch (const TooLargeForGpu& thrown) {
     failure_ = std::make_exception_ptr(TooLargeForGpu(placed(thrown.what())));
   } catch (const Crowded& thrown) {

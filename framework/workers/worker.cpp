@@ -86,7 +86,7 @@ class Worker {
           has_failed_on_gpu = device_.gpu != nullptr;
           seat.is_watched = true;
           RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
-                                  announce, trace ? &*trace : nullptr},
+                                  announce, trace ? &*trace : nullptr, true},
                                  order.is_alone);
           seat.is_watched = has_failed_on_gpu = false;
           return report;
@@ -101,15 +101,24 @@ class Worker {
     line_.send(Reply{order.seat, std::move(outcome), trace ? trace->events() : ""});
   }
 
-  RunReport run(const Job& job, bool is_alone) {
+  static void clear(const Job& job) {
+    remove_all(job.folder);
+    create_directory(job.folder);
+    job.progress->rows = 0;
+  }
+
+  RunReport run(Job job, bool is_alone) {
     const Plan& plan = assignment_.results.plan;
     try {
       return engine_.run(plan, job);
+    } catch (const StartOver&) {
+      if (!std::exchange(job.can_start_over, false)) throw;
+      clear(job);
+      return run(std::move(job), is_alone);
     } catch (const TooLargeForGpu& error) {
       if (settings_.device != "auto" || !is_alone || needs_gpu(plan)) throw;
-      remove_all(job.folder);
-      create_directory(job.folder);
-      job.progress->rows = 0;
+      job.can_start_over = false;
+      clear(job);
       RunReport report =
           Engine({nullptr, settings_.threads, settings_.window, greeting_.workers}).run(plan, job);
       report.warnings.push_back(

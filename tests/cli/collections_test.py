@@ -171,8 +171,9 @@ class SameResults(Collection):
 
     def test_damaged_clips_in_a_crowd_give_what_they_give_alone(self):
         data = bytearray(two_shots("b.mp4", "-g", "10", seconds=2).read_bytes())
+        two_shots("other.mp4", "-g", "10", "-vf", "negate", seconds=2)
         for i in range(45):
-            copies("b.mp4", f"in/{i:02}.mp4")
+            copies("other.mp4", f"in/{i:02}.mp4")
         data[len(data) // 3 : len(data) // 3 + 300] = random.Random(1).randbytes(300)
         for file in sorted(Path("in").iterdir())[::3]:
             file.write_bytes(data)

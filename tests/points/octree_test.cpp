@@ -169,12 +169,13 @@ TEST_CASE("a stray point at the origin spoils neither the leaf size nor the tree
 TEST_CASE("a cloud that cannot fit is refused before any memory is taken") {
   PointRecords records = records_of({1, 2, 3});
   auto layout = std::make_shared<PointLayout>(*records.layout);
-  layout->most_points = std::uint64_t{1} << 40U;
+  layout->most_points = std::uint64_t{1} << 31U;
+  layout->stride = 32'768 - 72;  // Loading allows for the rest.
   records.layout = layout;
   const Script<PointRecords> script = {{records}};
   Rig rig;
   rig.add<Give<PointRecords>>("give", &script);
   const char* stages = "  g: {use: test.give}\n  c: {use: points.load, from: g}\n";
-  CHECK_THROWS_WITH(rig.run(stages), doctest::Contains("it needs 98304.0 GiB of memory"));
+  CHECK_THROWS_WITH(rig.run(stages), doctest::Contains("it needs 65536.0 GiB of memory"));
   if (tested_gpu()) CHECK_THROWS_AS(rig.run(stages), TooLargeForGpu);
 }

@@ -23,6 +23,12 @@ class HEADRACE_API TooLargeForGpu : public Crowded {
   using Crowded::Crowded;
 };
 
+/// A shortcut has not worked out. Only where `Context::can_start_over`.
+class HEADRACE_API StartOver : public Error {
+ public:
+  StartOver() : Error("the input must start over") {}
+};
+
 /// Unwinds a stage once its input has been given up. Let it pass.
 class HEADRACE_API Cancelled : public std::exception {
  public:

@@ -11,6 +11,9 @@ constexpr int large_picture = 1'000'000;
 
 constexpr int most_frame_threads = 16;
 
+/// A longer film would lose more by starting over than new decoders cost it.
+constexpr std::uint64_t most_packets_to_redo = 20'000;
+
 }  // namespace
 
 Crew::Crew(Feed& feed, const DecodeRequest& request, const Reel& reel)
@@ -41,6 +44,8 @@ void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected
     if (first == Entry::clean ||
         (first == Entry::open && parameters.codec_id != AV_CODEC_ID_H264)) {
       key_ = DecoderPool::key_of(parameters, settings_.x264_build);
+      takes_second_hand_ =
+          feed_.can_start_over() && reel_.expected_packets() <= most_packets_to_redo;
     }
   } else {
     decoder_bytes_ = reel_.decoder_bytes();
@@ -64,12 +69,13 @@ bool Crew::hire() {
 }
 
 Crew::Hand Crew::equip() const {
-  std::unique_ptr<Decoder> decoder = pool_.take(key_);
+  std::unique_ptr<Decoder> decoder = takes_second_hand_ ? pool_.take(key_) : nullptr;
+  const bool is_second_hand = decoder != nullptr;
   std::unique_ptr<Feed> feed = feed_.fork_on(decoder ? decoder->lane() : nullptr);
   DecoderSettings settings = settings_;
   if (on_nvdec_) settings.gpu = feed.get();
   if (!decoder) decoder = std::make_unique<Decoder>(*reel_.parameters, settings);
-  return {std::move(feed), std::move(decoder)};
+  return {std::move(feed), std::move(decoder), is_second_hand};
 }
 
 void Crew::retire(std::unique_ptr<Decoder> decoder) const {

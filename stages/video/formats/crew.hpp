@@ -12,6 +12,9 @@ class Crew {
   struct Hand {
     std::unique_ptr<Feed> feed;
     std::unique_ptr<Decoder> decoder;
+    /// NVDEC fills what damage has lost from whatever its surfaces hold, which is then another
+    /// film.
+    bool is_second_hand;
   };
 
   Crew(Feed& feed, const DecodeRequest& request, const Reel& reel);
@@ -25,7 +28,7 @@ class Crew {
 
   /// Once the film's first packets can be read.
   void plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected_runs);
-  /// Whether decoders come from the pool, and go back to it.
+  /// Whether decoders go to the pool afterwards.
   bool reuses_decoders() const { return !key_.empty(); }
 
   /// Each input has one decoder, and more while those of all inputs are too few to fill the device.
@@ -49,6 +52,7 @@ class Crew {
   std::size_t decoder_bytes_ = 0;
   std::size_t free_device_bytes_ = 0;
   std::string key_;
+  bool takes_second_hand_ = false;
   std::size_t hired_ = 0;
 };
 
