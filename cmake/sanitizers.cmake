@@ -10,3 +10,14 @@ target_compile_options(headrace_library PUBLIC ${sanitizers} -gline-tables-only
   -Wno-c2y-extensions -Wno-deprecated-declarations)
 target_compile_definitions(headrace_library PUBLIC _GLIBCXX_ASSERTIONS)
 target_link_options(headrace_library PUBLIC ${sanitizers})
+
+# Unoptimised, two thirds of a file's time would go to these.
+set(headers <algorithm> <cmath> <filesystem> <fstream> <functional> <map> <mutex> <set> <sstream> <thread>
+  <fmt/format.h> <nlohmann/json.hpp> <headrace/headrace.hpp>)
+foreach(target headrace headrace_libav headrace_library points_cpu video_cpu volume_cpu)
+  target_precompile_headers(${target} PRIVATE ${headers})
+endforeach()
+target_precompile_headers(headrace_library PRIVATE <oneapi/tbb/flow_graph.h>)
+if(HEADRACE_TESTS)
+  target_precompile_headers(headrace-tests PRIVATE ${headers} <rapidcheck.h>)
+endif()

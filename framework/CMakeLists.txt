@@ -53,6 +53,12 @@ add_executable(headrace::manifest ALIAS headrace-manifest)
 set_target_properties(headrace-manifest PROPERTIES EXPORT_NAME manifest)
 target_link_libraries(headrace-manifest PRIVATE headrace_internals)
 
+set_target_properties(headrace headrace_library PROPERTIES UNITY_BUILD ${HEADRACE_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(folder batch cli conformance embed pipeline readers runtime workers)
+  file(GLOB sources ${folder}/*.cpp)
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 install(TARGETS headrace headrace_library EXPORT headrace-targets RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS headrace-manifest EXPORT headrace-targets RUNTIME DESTINATION libexec)
 install(DIRECTORY include/headrace DESTINATION include)

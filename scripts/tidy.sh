@@ -4,9 +4,9 @@
 # which makes it four times as quick.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-# In a tree of its own, since Clang cannot read the headers that g++ has precompiled.
+# In a tree of its own, where each file is compiled alone.
 build=build/lint
-cmake --preset release -B $build -DHEADRACE_TESTS=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+cmake --preset release -B $build -DHEADRACE_TESTS=ON -DHEADRACE_UNITY=OFF >/dev/null
 if (($# == 0)); then
   mapfile -t sources < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\?$/\1/p' "$build/compile_commands.json" | sort -u)
   set -- "${sources[@]}"

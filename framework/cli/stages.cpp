@@ -22,7 +22,7 @@ std::string type_of(const PortInfo& port) {
              : fmt::format("{}, {}", port.types.front(), name_of(port.need));
 }
 
-std::string values_of(const OptionSpec& option) {
+std::string values_in_words(const OptionSpec& option) {
   const std::string fallback = option.fallback ? to_text(*option.fallback) : "";
   return fmt::format("Takes {}; {}", accepted_values(option),
                      !option.fallback
@@ -44,7 +44,7 @@ void print_stage(const StageInfo& stage, const Catalog& catalog) {
   print_ports("Outputs", stage.outputs, catalog);
   if (!stage.options.empty()) fmt::print("\nOptions\n");
   for (const OptionSpec& option : stage.options) {
-    fmt::print("  {:12} {}\n  {:12} {}\n", option.name, option.help, "", values_of(option));
+    fmt::print("  {:12} {}\n  {:12} {}\n", option.name, option.help, "", values_in_words(option));
   }
 }
 
@@ -59,7 +59,7 @@ void print_reference(const Catalog& catalog) {
       fmt::print("- Output `{}`: {}\n", port.name, type_of(port));
     }
     for (const OptionSpec& option : stage->options) {
-      fmt::print("- `{}`: {}. {}.\n", option.name, option.help, values_of(option));
+      fmt::print("- `{}`: {}. {}.\n", option.name, option.help, values_in_words(option));
     }
   }
 }

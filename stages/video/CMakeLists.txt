@@ -4,7 +4,7 @@ pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavuti
 # One copy for both devices' libraries, since libav has one log for the whole process.
 file(GLOB libav_sources CONFIGURE_DEPENDS formats/*.cpp)
 add_library(headrace_libav SHARED ${libav_sources})
-set_target_properties(headrace_libav PROPERTIES
+set_target_properties(headrace_libav PROPERTIES UNITY_BUILD ${HEADRACE_UNITY} UNITY_BUILD_BATCH_SIZE 16
   CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${plugin_directory} INSTALL_RPATH "$ORIGIN/..")
 target_compile_definitions(headrace_libav PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
 target_include_directories(headrace_libav SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
