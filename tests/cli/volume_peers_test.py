@@ -226,7 +226,8 @@ class Peers(Case):
         tifffile.imwrite("a.ome.tif", np.stack([VOXELS] * 2), **options)
         tifffile.imwrite("b.tif", VOXELS, truncate=True)
         said = self.headrace("run", "volume-filter", "a.ome.tif", "b.tif", status=1).stderr
-        self.assertRegex(said, "several channels.*\n.*only its first slice")
+        self.assertRegex(said, "a.ome.tif: .*several channels")
+        self.assertIn("b.tif: only its first slice", said)
 
     def test_signed_jpeg_2000_follows_its_header(self):
         sample = pydicom.data.get_testdata_file("J2K_pixelrep_mismatch.dcm", download=False)

@@ -53,7 +53,7 @@ class HEADRACE_API Pipeline {
   /// Shows each batch of an output to `look`, in order, on one of the host's threads. Its buffers
   /// are on `where` and complete. A copy of the batch shares them, and keeps them alive.
   template <class T>
-  Pipeline& take(const std::string& from, Device where, std::function<void(const T&)> look) {
+  Pipeline& take(const std::string& from, Device where, const std::function<void(const T&)>& look) {
     struct Take : Stage {
       explicit Take(std::function<void(const T&)> its_look) : look(std::move(its_look)) {}
       void process(Context& context) const override {
