@@ -80,7 +80,11 @@ Receiver StageNode::input(std::size_t port) {
 
 void StageNode::call(const Place& place, std::span<const Message> inputs,
                      std::shared_ptr<Stream> stream, const Ticket& ticket) {
-  stream = in_order_ ? home : session.stream_for_call(std::move(stream));
+  if (in_order_) {
+    stream = home;
+  } else {
+    stream = session.stream_for_call(std::move(stream));
+  }
   bool has_rows = true;
   for (std::size_t port = 0; port < inputs.size(); ++port) {
     has_rows = has_rows && (planned.inputs[port].single || inputs[port].item);

@@ -41,6 +41,8 @@ class Span {
   }
   Span(const Span&) = delete;
   Span& operator=(const Span&) = delete;
+  // The JSON library is told to replace the text that it would throw on.
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   ~Span() {
     if (trace_ != nullptr) {
       trace_->add_on_host(innermost_, {begun_, std::chrono::steady_clock::now()});

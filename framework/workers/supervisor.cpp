@@ -203,7 +203,8 @@ class Supervisor {
     }
     onlooker_.tick(running);
     if (locked_.empty() || !waiting_.empty()) return;
-    if ((locked_seconds_ += seconds) < seconds_between_tries) return;
+    locked_seconds_ += seconds;
+    if (locked_seconds_ < seconds_between_tries) return;
     if (!std::exchange(has_said_locked_, true)) {
       onlooker_.remark(fmt::format("Waiting for another run, which is at work on {}",
                                    input_of(locked_.front()).title()));
@@ -214,8 +215,8 @@ class Supervisor {
 
   void watch(Post& post, double seconds) {
     if (halted_seconds_ > seconds_of_grace && !post.seated.empty()) return replace(post);
-    if (post.jobs == 0 &&
-        (post.starting_seconds += seconds) > max(least_seconds_to_start, settings_.timeout)) {
+    post.starting_seconds += seconds;
+    if (post.jobs == 0 && post.starting_seconds > max(least_seconds_to_start, settings_.timeout)) {
       return replace(post, "the worker hung");
     }
     const std::vector<int> stalled = post.watch(seconds, settings_.timeout);
