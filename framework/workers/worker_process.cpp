@@ -34,6 +34,8 @@ void name_crashed_stage_on(Board& board) {
   for (const int signal : crashes) sigaction(signal, &action, &earlier[signal]);
 }
 
+/// An exception must end the worker, and not unwind into its copy of the supervisor.
+// NOLINTNEXTLINE(bugprone-exception-escape)
 [[noreturn]] void become_worker(const Assignment& assignment, const std::string& device, int socket,
                                 Board& board, pid_t supervisor) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
