@@ -184,6 +184,23 @@ class SameResults(Collection):
         for i, result in enumerate(sorted(Path("results").iterdir())):
             self.assertEqual(results(result), results(f"alone/0{min(i % 3, 1)}.mp4.shots"))
 
+    def test_no_other_film_shows_through_damage_that_goes_unreported(self):
+        for codec in "mpeg2video", "libvpx-vp9":
+            with self.subTest(codec):
+                coding = "-c:v", codec, "-g", "10"
+                two_shots(f"{codec}.mkv", *coding, "-vf", "negate", seconds=1)
+                copies(f"{codec}.mkv", *(f"{codec}/{i:02}.mkv" for i in range(24)))
+                broken = two_shots(f"{codec}-b.mkv", *coding, "-bsf:v", "noise=400", seconds=1)
+                copies(broken, *(f"{codec}/{i:02}.mkv" for i in range(0, 24, 3)))
+                command = self.command("shots", "--set", "statistics=true")
+                self.headrace(*command, f"{codec}/00.mkv", "-o", f"{codec}-alone")
+                self.headrace(*command, codec, "-j", "2", "-o", f"{codec}-crowd")
+                for i in range(0, 24, 3):
+                    self.assertEqual(
+                        results(f"{codec}-crowd/{i:02}.mkv.shots"),
+                        results(f"{codec}-alone/00.mkv.shots"),
+                    )
+
     def test_two_runs_on_one_folder_share_the_work(self):
         copies(self.film, *(f"in/{i}.mp4" for i in range(20)), "in/0-slow.mp4")
         children = [self.start(*self.command("trip.yaml", "in")) for _ in range(2)]

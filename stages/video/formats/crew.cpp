@@ -1,5 +1,7 @@
 #include "video/formats/crew.hpp"
 
+#include "video/formats/nvdec_status.hpp"
+
 namespace headrace::video {
 namespace {
 
@@ -41,8 +43,10 @@ void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected
     most_ = clamp<std::size_t>(free_device_bytes_ / 2 / decoder_bytes_, 1, most_);
     // A decoder from another film has state, which only an entry point is sure to wipe.
     const Entry first = ahead.peek(0) != nullptr ? ahead.peek(0)->entry : Entry::none;
-    if (first == Entry::clean ||
-        (first == Entry::open && parameters.codec_id != AV_CODEC_ID_H264)) {
+    const bool is_wiped =
+        first == Entry::clean || (first == Entry::open && parameters.codec_id != AV_CODEC_ID_H264);
+    // Its surfaces still hold that film, which would show through damage that nobody notices.
+    if (is_wiped && nvdec_reports_damage(parameters.codec_id)) {
       key_ = DecoderPool::key_of(parameters, settings_.x264_build);
       takes_second_hand_ =
           feed_.can_start_over() && reel_.expected_packets() <= most_packets_to_redo;

@@ -36,10 +36,19 @@ AskStatus find_question() {
                            : nullptr;
 }
 
+AskStatus question() {
+  static const AskStatus ask = find_question();
+  return ask;
+}
+
 }  // namespace
 
+bool nvdec_reports_damage(AVCodecID codec) {
+  return (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && question() != nullptr;
+}
+
 bool nvdec_concealed(const AVFrame& frame) {
-  static const AskStatus ask = find_question();
+  const AskStatus ask = question();
   if (ask == nullptr || frame.buf[1] == nullptr || frame.buf[1]->size != sizeof(MappedSurface)) {
     return false;
   }
