@@ -13,15 +13,18 @@ struct PortAnswer {
   struct Column {
     Scalar scalar = Scalar::uint8;  ///< Bytes, unless the type says more.
     std::string bytes;
+    bool operator==(const Column&) const = default;
   };
   std::size_t rows = 0;
   std::vector<Column> buffers;
+  bool operator==(const PortAnswer&) const = default;
 };
 
 struct Answer {
   std::vector<std::vector<PortAnswer>> stages;
   std::map<std::string, std::string> files;
   std::optional<std::string> failure;
+  bool operator==(const Answer&) const = default;
 };
 
 /// Sets the job's folder to a temporary one.

@@ -135,7 +135,7 @@ class Neighbours(Case):
             said = run.stderr.readline()
             run.send_signal(signal.SIGTERM)
             run.communicate()
-        self.assertRegex(said, r"^a.npy: counting the pairs will take about \w+ (minute|hour|day)")
+        self.assertRegex(said, r"^a.npy: counting the pairs will take about \w+ (minute|hour)")
         self.assertEqual(run.returncode, 128 + signal.SIGTERM)
 
     def test_a_survey_holds_both_results_from_one_upload(self):

@@ -44,6 +44,11 @@ def tree(folder="."):
     return {str(p): p.read_bytes() if p.is_file() else None for p in Path(folder).rglob("*")}
 
 
+def entries(folder):
+    """All that lies in the folder, hidden or not, but for the notes on failed inputs."""
+    return [path for path in Path(folder).glob("*") if not path.match(".headrace-*.failed")]
+
+
 def results(folder):
     """The same by path below the folder, without run.json, which holds times."""
     found = {Path(path).relative_to(folder): held for path, held in tree(folder).items()}

@@ -7,7 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from program import PROGRAM, Case, cuts, ffmpeg, load, main, repeated, tree, two_shots
+from program import PROGRAM, Case, cuts, entries, ffmpeg, load, main, repeated, tree, two_shots
 
 RESULT = Path("results/a.mp4.shots-otsu")
 
@@ -44,7 +44,7 @@ class Inputs(Case):
             self.assertRegex(line, f"^{name}: .*{cause}")
         self.assertEqual(beside_failure_notes("results"), {})
         self.shots("empty.mp4", "a.mp4", "missing.mp4", status=1)
-        self.assertEqual(list(Path("results").glob("[!.]*")), [RESULT])
+        self.assertEqual(entries("results"), [RESULT])
 
     def test_a_folder_is_searched_to_any_depth(self):
         film = two_shots("a.mp4")

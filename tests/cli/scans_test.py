@@ -8,7 +8,7 @@ import struct
 import unittest
 from pathlib import Path
 
-from program import DEVICE, PROGRAM, Case, load, main
+from program import DEVICE, PROGRAM, Case, entries, load, main
 
 CORPUS = Path(os.environ.get("HEADRACE_CORPUS", "")).resolve()
 HAS_LAZ = Path(PROGRAM).parent.parent.joinpath("lib/headrace/liblaszip.so.8").exists()
@@ -143,7 +143,7 @@ class Reading(Scans):
                 Path(name).write_bytes(data)
                 self.convert(name, "ply", status=1)
                 self.assertRegex(self.said, f"^{name}: .*{cause}.*\n$")
-        self.assertEqual(list(Path("results").glob("[!.]*")), [])
+        self.assertEqual(entries("results"), [])
         self.assertEqual(len(self.table("short.las", "--set", "salvage=true")), 2)
 
 

@@ -7,7 +7,7 @@ import os
 import shutil
 from pathlib import Path
 
-from program import Case, load, main, use_peers
+from program import Case, entries, load, main, use_peers
 
 try:
     import nibabel
@@ -248,7 +248,7 @@ class Peers(Case):
             "bad: the file is damaged", self.headrace("run", "volume-filter", "in", status=1).stderr
         )
         self.assertEqual(
-            [result.name for result in Path("results/in").glob("[!.]*")], ["series-2.volume-filter"]
+            [result.name for result in entries("results/in")], ["series-2.volume-filter"]
         )
 
     def test_a_last_slice_that_is_cut_short_anywhere_fails_its_series(self):

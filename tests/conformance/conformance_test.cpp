@@ -135,14 +135,15 @@ class Supply {
       {"frame stamps", {nullptr, "stamps", "out"}}};
 };
 
-/// Feeds the stage samples of `frames` rows. A source gets the options that cut its stream small.
-void check_conformance(const StageInfo& stage, std::size_t frames) {
+/// Plans the stage, as "subject", on samples of `frames` rows that come `batch` at a time.
+template <class Use>
+auto with_plan(const StageInfo& stage, std::size_t frames, std::size_t batch, const Use& use) {
   const Frames film = sample_film({67, 43, ColourModel::ycbcr, 10, 1, 1}, frames, 1);
   auto stamps = make_batch<FrameStamps>(frames, Clock{{1, 25}, {25, 1}});
   std::iota(stamps.presentation().begin(), stamps.presentation().end(), 0);
   std::iota(stamps.packets().begin(), stamps.packets().end(), 0);
-  const auto film_script = cut_up(film, 20, 20);
-  const auto stamp_script = cut_up(stamps, 20, 20);
+  const auto film_script = cut_up(film, 20, batch);
+  const auto stamp_script = cut_up(stamps, 20, batch);
 
   video::Samples sample;
   static_cast<Frames&>(sample) = sample_film(film.format, 1, 2);
@@ -150,13 +151,13 @@ void check_conformance(const StageInfo& stage, std::size_t frames) {
   const Script<video::Samples> sample_script = {{sample}};
 
   const std::size_t points = frames * frames;
-  const auto scan_script = cut_up(sample_scan(points), 900, 900);
+  const auto scan_script = cut_up(sample_scan(points), 900, 45 * batch);
   auto viewpoint = make_batch<Viewpoint>(1);
   viewpoint.has_eye = true;
   viewpoint.pose.rotation = {20, 10, 5};
   const Script<Viewpoint> eye_script = {{viewpoint}};
 
-  const auto slab_script = cut_up(noise_volume({13, 11, frames, 1}, 13, 1), 20, 20);
+  const auto slab_script = cut_up(noise_volume({13, 11, frames, 1}, 13, 1), 20, batch);
 
   Rig rig;
   rig.add<Give<PointRecords>>("scan", &scan_script, 3);
@@ -168,21 +169,21 @@ void check_conformance(const StageInfo& stage, std::size_t frames) {
   rig.add<Give<FrameStamps>>("stamps", &stamp_script, 3);
   const std::string yaml =
       "stages:\n" + Supply(rig.catalog(), rig.folder()).pipeline(stage, "subject");
-  const Plan plan = rig.plan(yaml);
-  for (const auto& [conditions, find_faults] : conformance_trials(plan, "", tested_gpu())) {
-    const std::vector<std::string> faults = find_faults();
-    CHECK_MESSAGE(faults.empty(), stage.name, ", ", conditions, ": ",
-                  fmt::format("{}", fmt::join(faults, "; ")));
-  }
-  const Answer expected = record_answer(plan, {nullptr, 1}, {});
-  const auto has_rows = [](const PortAnswer& port) { return port.rows > 0; };
-  CHECK((frames < 2 || !expected.files.empty() ||
-         std::ranges::any_of(expected.stages.back(), has_rows)));
+  std::vector<std::string> sets;
   for (const OptionSpec& option : stage.options) {
-    if (option.name != "batch" && option.name != "run" && option.name != "slab") continue;
-    const Plan cut = rig.plan(yaml, {"subject." + option.name + "=1"});
-    CHECK(differences(plan, expected, record_answer(cut, rig.settings, {})).empty());
+    if (option.name == "batch" || option.name == "run" || option.name == "slab") {
+      sets.push_back(fmt::format("subject.{}={}", option.name, batch));
+    }
   }
+  return use(rig.plan(yaml, sets));
+}
+
+Answer answer_of(const StageInfo& stage, const EngineSettings& settings, std::size_t batch,
+                 std::size_t frames = 45) {
+  Answer answer = with_plan(stage, frames, batch,
+                            [&](const Plan& plan) { return record_answer(plan, settings, {}); });
+  CHECK(answer.failure.value_or("") == "");
+  return answer;
 }
 
 /// Gives each batch's length in all its rows.
@@ -200,11 +201,49 @@ struct CountRows : Stage {
 
 TEST_SUITE_BEGIN("conformance");
 
-TEST_CASE("every stage gives one answer on any device, threads and batch size, for any length") {
+TEST_CASE("every stage gives the same bytes on any device, threads and batch size") {
+  Rig rig;
+  const auto has_rows = [](const PortAnswer& port) { return port.rows > 0; };
+  for (const StageInfo* stage : rig.catalog().stages()) {
+    CAPTURE(stage->name);
+    const Answer expected = answer_of(*stage, {nullptr, 1}, 20);
+    REQUIRE((!expected.files.empty() || std::ranges::any_of(expected.stages.back(), has_rows)));
+    for (const int threads : {1, 2, 8}) {
+      for (const std::size_t batch : {1, 3, 20}) {
+        CAPTURE(threads);
+        CAPTURE(batch);
+        CHECK((answer_of(*stage, {tested_gpu(), threads}, batch) == expected));
+      }
+    }
+  }
+}
+
+TEST_CASE("every stage takes an empty stream, and one of one row") {
   Rig rig;
   for (const StageInfo* stage : rig.catalog().stages()) {
     CAPTURE(stage->name);
-    for (const std::size_t frames : {45, 1, 0}) check_conformance(*stage, frames);
+    for (const std::size_t frames : {0, 1}) {
+      CHECK((answer_of(*stage, {tested_gpu(), 2}, 1, frames) ==
+             answer_of(*stage, {nullptr, 1}, 1, frames)));
+    }
+  }
+}
+
+TEST_CASE("every stage runs on the tested device if it can, and passes the plugins' suite") {
+  Rig rig;
+  for (const StageInfo* stage : rig.catalog().stages()) {
+    CAPTURE(stage->name);
+    const bool on_gpu = tested_gpu() && stage->devices.contains(Device::cuda);
+    const auto check = [&](const Plan& plan) {
+      const TemporaryFolder folder;
+      const RunReport report = Engine(rig.settings).run(plan, {"", folder.path()});
+      CHECK(find_named(report.stages, "subject")->device == (on_gpu ? Device::cuda : Device::cpu));
+      for (const auto& [conditions, find_faults] : conformance_trials(plan, "", tested_gpu())) {
+        const std::vector<std::string> faults = find_faults();
+        CHECK_MESSAGE(faults.empty(), conditions, ": ", fmt::format("{}", fmt::join(faults, "; ")));
+      }
+    };
+    for (const std::size_t frames : {45, 1, 0}) with_plan(*stage, frames, 20, check);
   }
 }
 

@@ -89,8 +89,10 @@ TEST_CASE(
   CHECK(option(plan, "one.f", "path") == Value(files.rig.folder() / "parts/a.mp4"));
   CHECK(option(plan, "two.f", "path") == Value("in.mp4"));
   CHECK(option(plan, "one.l.shifted", "percent") != option(plan, "two.l.shifted", "percent"));
-  CHECK(place(plan, true).at(find_named(plan.stages, "one.l.gray") - plan.stages.data()) ==
-        Device::cpu);
+  const PlannedStage* gray = find_named(plan.stages, "one.l.gray");
+  CHECK(place(plan, true).at(gray - plan.stages.data()) == Device::cpu);
+  // Without CUDA in the build, there is no choice to pin.
+  if (gray->info->devices.contains(Device::cuda)) CHECK(gray->pinned == Device::cpu);
 }
 
 TEST_CASE("faults of nesting are reported where they were written") {
