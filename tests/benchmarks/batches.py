@@ -11,7 +11,17 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from shots import CORES, FFMPEG, FILMS, Command, encode, headrace, lengthen, seconds_of
+from shots import (
+    CORES,
+    FFMPEG,
+    FILMS,
+    Command,
+    common_parser,
+    encode,
+    headrace,
+    lengthen,
+    seconds_of,
+)
 
 CLIP_FRAMES = 250
 H264 = ["-c:v", "libx264", "-crf", "21"]
@@ -107,15 +117,9 @@ def measure_resuming(arguments: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("source", type=Path, help="a real film to make the files from")
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1, help="of the clips' number")
+    parser = common_parser(__doc__, "the clips' number")
     parser.add_argument("--peer-clips", type=int, default=48, help="that scdet runs one at a time")
     parser.add_argument("--inputs", type=int, default=100_000, help="to resume")
-    parser.add_argument("--keep", type=Path, help="a folder to keep the files in")
     parser.add_argument("--only", choices=["speed", "resuming"])
     arguments = parser.parse_args()
     print(f"{CORES} cores, median of {arguments.repeats}")

@@ -202,14 +202,19 @@ def measure_ffv1(arguments: argparse.Namespace, folder: Path) -> None:
         print(f"4K RGB at 16 bits, {length:,} frames: {peak_memory(command, arguments.device)}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def common_parser(description: str | None, scaled: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("source", type=Path, help="a real film to make the files from")
     parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--scale", type=float, default=1, help="of the files' lengths")
+    parser.add_argument("--scale", type=float, default=1, help=f"of {scaled}")
     parser.add_argument("--keep", type=Path, help="a folder to keep the files in")
+    return parser
+
+
+def main() -> None:
+    parser = common_parser(__doc__, "the files' lengths")
     parser.add_argument("--memory", action="store_true", help="also measure peak memory")
     parser.add_argument("--only", choices=[*(film.name for film in FILMS), "ffv1"])
     arguments = parser.parse_args()
