@@ -91,11 +91,10 @@ Manifest read_manifest(const std::filesystem::path& file) {
     return UsageError(
         fmt::format("{}: not a plugin manifest; rebuild the plugin ({})", file.string(), cause));
   };
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  if (nests_too_deep(text.str())) throw refuse("its values nest more than 32 deep");
+  const std::string text = (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+  if (nests_too_deep(text)) throw refuse("its values nest more than 32 deep");
   try {
-    const auto json = nlohmann::json::parse(text.str());
+    const auto json = nlohmann::json::parse(text);
     if (json.at("abi") != plugin_abi) {
       throw UsageError(
           fmt::format("{}: built for another Headrace release; rebuild the plugin", file.string()));
