@@ -3,6 +3,7 @@
 #include <headrace/headrace.hpp>
 
 #include "points/summary.hpp"
+#include "points/systems.hpp"
 
 using namespace headrace;
 
@@ -35,8 +36,7 @@ CloudSummary summarise(Context& context, const PointCloud& cloud) {
   using Samples = std::array<points::Sample, most_samples>;
   const auto slot = [&](const char* name) {
     const Field* field = cloud.layout->find(name);
-    return field != nullptr ? field->slot
-                            : Slot{Scalar::uint8, 0, 0, 0, 0, 0};  // Scaled to nothing.
+    return field != nullptr ? field->slot : Slot{.scalar = Scalar::uint8, .scale = 0};
   };
   const std::array<Slot, 3> colour = {slot("red"), slot("green"), slot("blue")};
   const Slot intensity = slot("intensity");
@@ -70,7 +70,7 @@ struct Load : Stage {
     auto& loading = context.state<Loading>();
     if (!loading.cloud.layout) {
       const std::uint64_t count = records.layout->most_points;
-      if (count >= UINT32_MAX) throw Error("a cloud has at most 4,294,967,294 points");
+      points::require_countable(count);
       context.require_memory(count * (records.layout->stride + working_bytes_a_point));
       loading.cloud = context.allocate<PointCloud>(count, records.layout);
     }

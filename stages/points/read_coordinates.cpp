@@ -17,6 +17,11 @@ namespace {
 
 using Pieces = std::vector<std::vector<double>>;
 
+struct Columns {
+  std::unique_ptr<PointReader> reader;
+  Axes axes;
+};
+
 void read_pieces(Feed& feed, const PointReader& reader, const Axes& axes, Pieces& pieces) {
   const std::size_t first = pieces.size();
   pieces.resize(first + reader.pieces());
@@ -66,31 +71,41 @@ struct ReadCoordinates : Source {
     if (files.empty()) return;
     Coordinates all;
     Pieces pieces;
+    std::uint64_t rows = 0;
+    const bool merging = files.size() > 1;
     for (const auto& file : files) {
-      naming(file, files.size() > 1, [&] { add(feed, file, all, pieces); });
+      const Columns table = naming(file, merging, [&] { return open(feed, file, all); });
+      const PointReader& reader = *table.reader;
+      if (!reader.damage.empty()) {
+        feed.damaged("short_file", (merging ? file.string() + ": " : "") + reader.damage, 1);
+      }
+      rows += reader.layout.most_points;
+      require_countable(rows);
+      feed.require_memory(2 * rows * all.row_bytes().front());
+      naming(file, merging, [&] { read_pieces(feed, reader, table.axes, pieces); });
     }
     join(feed, pieces, all);
     feed.put(out, std::move(all));
   }
 
-  void add(Feed& feed, const std::filesystem::path& file, Coordinates& all, Pieces& pieces) const {
+  /// Checks the file's axes against `all`, which takes them from the first file.
+  Columns open(Feed& feed, const std::filesystem::path& file, Coordinates& all) const {
     const Format& format = point_format_of(feed, file);
-    const auto open = format.name == "npy"    ? open_npy_table
-                      : format.name == "text" ? open_text_table
-                                              : nullptr;
-    const auto reader = open != nullptr ? open(file, salvage) : open_points(feed, file, salvage);
+    const bool is_table = format.name == "npy" || format.name == "text";
+    auto reader = is_table
+                      ? (format.name == "npy" ? open_npy_table : open_text_table)(file, salvage)
+                      : open_points(feed, file, salvage);
     const bool is_scanners = format.name != "npy" &&
                              strcasecmp(file.extension().c_str(), ".csv") != 0 &&
                              strcasecmp(file.extension().c_str(), ".tsv") != 0;
-    const Axes axes(reader->layout, columns, is_scanners);
-    if (!reader->damage.empty()) feed.damaged("short_file", reader->damage, 1);
-    if (open != nullptr && (*columns).empty() && axes.slots.size() < reader->layout.fields.size()) {
+    Axes axes(reader->layout, columns, is_scanners);
+    if (is_table && (*columns).empty() && axes.slots.size() < reader->layout.fields.size()) {
       feed.warn("unused_columns",
                 fmt::format("the axes are {}; --set columns=all adds the other columns",
                             names_in(axes.layout)),
                 1);
     }
-    if (open != nullptr && !reader->layout.left_out.empty()) {
+    if (is_table && !reader->layout.left_out.empty()) {
       feed.warn("not_read", fmt::format("not read: {}", fmt::join(reader->layout.left_out, ", ")),
                 1);
     }
@@ -98,11 +113,7 @@ struct ReadCoordinates : Source {
     own.layout = std::make_shared<PointLayout>(axes.layout);
     if (all.layout) require_same_axes(own, all, "the files before it");
     if (!all.layout || all.layout->coordinate_system.empty()) all = own;
-    if (reader->layout.most_points >= UINT32_MAX) {
-      throw Error("a cloud has at most 4,294,967,294 points");
-    }
-    feed.require_memory(2 * reader->layout.most_points * own.row_bytes().front());
-    read_pieces(feed, *reader, axes, pieces);
+    return {std::move(reader), std::move(axes)};
   }
 };
 

@@ -1,3 +1,4 @@
+// What points must meet to be one cloud, or to be measured against another.
 #pragma once
 
 #include <algorithm>
@@ -29,6 +30,11 @@ inline std::optional<std::pair<std::string, std::string>> clash_of(const PointLa
     return std::nullopt;
   }
   return systems;
+}
+
+/// Rows are numbered in 32 bits, and the last number stands for none.
+inline void require_countable(std::uint64_t points) {
+  if (points >= UINT32_MAX) throw Error("a cloud has at most 4,294,967,294 points");
 }
 
 /// Of a cloud or of coordinates.

@@ -1,5 +1,6 @@
 """Each line of docs/limits.md. Inputs past a limit are headers alone, or files of holes."""
 
+import os
 import struct
 import sys
 import zlib
@@ -102,6 +103,18 @@ class Limits(Case):
             self.refuses(
                 "at most 4,294,967,294 points", "run", pipeline, "a.npy", "--device", "cpu"
             )
+
+    def test_merged_files_count_together(self):
+        def rows(name, count):
+            return write(name, scan_files.npy("'|u1'", f"{count}, 3", b""), 3 * count + 128)
+
+        write("p.yaml", "stages: {a: {use: points.read_coordinates, with: {path: $input}}}")
+        run = "run", "p.yaml", "--device", "cpu", "--merge", "m"
+        self.refuses("at most 4,294,967,294", *run, rows("a.npy", 2), rows("b.npy", 2**32 - 2))
+        small = {**os.environ, "SLURM_MEM_PER_NODE": "64"}
+        self.headrace(*run, rows("a.npy", 10**6), rows("b.npy", 2), env=small)
+        done = self.headrace(*run, "a.npy", rows("b.npy", 10**6), env=small, status=1)
+        self.assertIn("this machine allows", done.stderr)
 
     def test_record_and_line(self):
         names = ["x", "y", "z", *[f"a{i}" for i in range(8190)]]

@@ -106,6 +106,15 @@ class Neighbours(Case):
         self.headrace(*command, "--device", DEVICE)
         self.assertEqual(load_array("results/m.neighbours/indices.npy", "q"), [[2], [2], [0]])
 
+    def test_a_short_file_among_merged_ones_is_named(self):
+        write("a.xyz", "0 0 0\n")
+        write("b.pts", "3\n9 0 0\n1 0 0\n")
+        command = "run", "neighbours", "a.xyz", "b.pts", "--merge", "m", "--set", "salvage=true"
+        self.headrace(*command, "--device", DEVICE)
+        warnings = load("results/m.neighbours/run.json")["warnings"]
+        (short,) = [warning for warning in warnings if warning["code"] == "short_file"]
+        self.assertIn("b.pts: the header promises 3", short["message"])
+
     def test_no_points_give_empty_results(self):
         save("none.csv", [])
         save("a.csv", EXAMPLE)
