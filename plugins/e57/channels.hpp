@@ -108,7 +108,7 @@ inline std::uint64_t read_packet(const PagedFile& file, std::uint64_t offset,
     std::size_t at = 6 + 2 * channels.size();
     for (std::size_t i = 0; i < channels.size(); ++i) {
       const std::size_t size = number_at<std::uint16_t>(packet, 6 + 2 * i, broken_packet);
-      if (at + size > packet.size()) throw Error("a packet of points is broken");
+      if (at + size > packet.size()) throw Error(broken_packet);
       channels[i].append(std::string_view(packet).substr(at, size));
       at += size;
     }

@@ -24,8 +24,7 @@ class PagedFile {
     std::string bytes;
     for (std::size_t at = 0; at < pages.size(); at += page) {
       const std::string_view content(&pages[at], payload);
-      const auto stored =
-          load_unaligned<std::uint32_t>(reinterpret_cast<const std::byte*>(&pages[at + payload]));
+      const auto stored = number_at<std::uint32_t>(pages, at + payload);
       if (crc32c(content) != __builtin_bswap32(stored)) {
         throw Error("a page fails its checksum, so the file is damaged");
       }

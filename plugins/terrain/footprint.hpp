@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <numbers>
 
 #include "selection.hpp"
@@ -10,13 +11,12 @@ namespace terrain {
 
 /// Keys have the order of their numbers, so integer atomics find the least in any order of work.
 HEADRACE_ANYWHERE inline std::uint64_t key_of(double number) {
-  const auto bits = load_unaligned<std::uint64_t>(reinterpret_cast<const std::byte*>(&number));
+  const auto bits = std::bit_cast<std::uint64_t>(number);
   return bits >> 63U != 0 ? ~bits : bits | std::uint64_t{1} << 63U;
 }
 
 HEADRACE_ANYWHERE inline double number_of(std::uint64_t key) {
-  const std::uint64_t bits = key >> 63U != 0 ? key ^ std::uint64_t{1} << 63U : ~key;
-  return load_unaligned<double>(reinterpret_cast<const std::byte*>(&bits));
+  return std::bit_cast<double>(key >> 63U != 0 ? key ^ std::uint64_t{1} << 63U : ~key);
 }
 
 struct Box {

@@ -1,4 +1,4 @@
-// A TIFF of one band of floats, written front to back, since a result file is a plain stream.
+// A TIFF of one band of floats, whose strips are deflated on all threads, as libtiff's are not.
 #pragma once
 
 #include <zlib.h>

@@ -92,8 +92,8 @@ void copy_keys(Tiff& tiff, const GeoKeys& source) {
     tiff.set(key_numbers, array_in<double>(source.numbers));
   }
   std::string texts = source.texts;
-  std::ranges::replace(texts, '\0',
-                       '|');  // LAS ends each text with a zero, and GeoTIFF with a bar.
+  // LAS ends each text with a zero, and GeoTIFF with a bar.
+  std::ranges::replace(texts, '\0', '|');
   if (!texts.empty()) tiff.set_text(key_texts, texts);
 }
 

@@ -38,6 +38,13 @@ struct BoxOf {
     }
   }
 
+  HEADRACE_ANYWHERE bool holds(const Point<D>& point) const {
+    for (std::size_t axis = 0; axis < D; ++axis) {
+      if (!(point[axis] >= low[axis] && point[axis] <= high[axis])) return false;
+    }
+    return true;
+  }
+
   HEADRACE_ANYWHERE double longest_side() const {
     double side = 0;
     for (std::size_t axis = 0; axis < D; ++axis) side = headrace::max(side, high[axis] - low[axis]);

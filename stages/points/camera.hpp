@@ -1,6 +1,7 @@
 // Six 90° pinhole cameras at one eye, each with a border beyond its picture.
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <headrace/parallel.hpp>
 #include <headrace/points.hpp>
@@ -84,11 +85,8 @@ struct Camera {
   HEADRACE_ANYWHERE void draw(const Vector& point, std::uint32_t index,
                               std::span<std::uint64_t> nearest) const {
     const Vector v = local(point);
-    const float range = range_of(v);
     const std::uint64_t entry =
-        std::uint64_t{load_unaligned<std::uint32_t>(reinterpret_cast<const std::byte*>(&range))}
-            << 32U |
-        index;
+        std::uint64_t{std::bit_cast<std::uint32_t>(range_of(v))} << 32U | index;
     const double widest = 1 + 2.0 * border / size;
     for (int face = 0; face < Views::faces; ++face) {
       const FaceCoordinates at = seen_from(face, v);

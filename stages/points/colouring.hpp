@@ -58,8 +58,8 @@ struct Colouring {
               level(share(slots[2].read(record)))};
     }
     if (by == By::intensity) {
-      const std::uint8_t gray =
-          level(0.12 + 0.88 * share(slots[0].read(record)));  // Never the background's black.
+      // Never the background's black.
+      const std::uint8_t gray = level(0.12 + 0.88 * share(slots[0].read(record)));
       return {gray, gray, gray};
     }
     // From dark blue through teal to yellow, getting lighter all the way.

@@ -10,42 +10,22 @@ using namespace headrace::points;
 
 namespace {
 
-constexpr double largest = std::numeric_limits<double>::max();
-
-struct IsInside {
-  HEADRACE_ANYWHERE bool operator()(std::size_t row) const {
-    const double value = slot.read(records + row * stride);
-    bool inside = value >= range.low && value <= range.high;
-    for (int axis = 0; axis < 3; ++axis) {
-      inside = inside && points[row][axis] >= box.low[axis] && points[row][axis] <= box.high[axis];
-    }
-    return inside;
-  }
-
-  const Vector* points;
-  Box box;
-  const std::byte* records;
-  std::size_t stride;
-  Slot slot;
-  Range range;
-};
-
 struct Crop : Stage {
   Input<PointCloud> in{this, "cloud"};
   Output<PointCloud> out{this, "cloud"};
   Triple low{this, "low", "The box's least corner"};
   Triple high{this, "high", "The box's greatest corner"};
   Option<std::string> attribute{this, "attribute", "z", "What least and most apply to"};
-  Option<double> least{this, "least", -largest, "The attribute's least value"};
-  Option<double> most{this, "most", largest, "The attribute's greatest value"};
+  OptionalNumber least{this, "least", "The attribute's least value"};
+  OptionalNumber most{this, "most", "The attribute's greatest value"};
 
   Box box() const {
-    return {(*low).value_or(Vector{-largest, -largest, -largest}),
-            (*high).value_or(Vector{largest, largest, largest})};
+    return {(*low).value_or(all_at<3>(-HUGE_VAL)), (*high).value_or(all_at<3>(HUGE_VAL))};
   }
+  Range range() const { return {(*least).value_or(-HUGE_VAL), (*most).value_or(HUGE_VAL)}; }
 
   void start(Context& /*context*/) const override {
-    if (*least > *most) throw Error("least is above most");
+    if (range().low > range().high) throw Error("least is above most");
     for (int axis = 0; axis < 3; ++axis) {
       if (box().low[axis] > box().high[axis]) {
         throw Error(std::string("low is above high in ") + "xyz"[axis]);
@@ -56,13 +36,17 @@ struct Crop : Stage {
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0) return context.put(out, cloud);
-    context.put(out, subset(context, cloud,
-                            IsInside{cloud.positions().data(),
-                                     box(),
-                                     cloud.records().data(),
-                                     cloud.layout->stride,
-                                     slot_of(*cloud.layout, attribute),
-                                     {least, most}}));
+    const Vector* points = cloud.positions().data();
+    const std::byte* records = cloud.records().data();
+    const std::size_t stride = cloud.layout->stride;
+    const Slot slot = slot_of(*cloud.layout, attribute);
+    const Box walls = box();
+    const Range ends = range();
+    const auto is_inside = [=] HEADRACE_ANYWHERE(std::size_t row) {
+      const double value = slot.read(records + row * stride);
+      return value >= ends.low && value <= ends.high && walls.holds(points[row]);
+    };
+    context.put(out, subset(context, cloud, is_inside));
   }
 };
 

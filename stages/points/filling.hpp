@@ -22,8 +22,7 @@ inline std::span<const Corners> find_corners(Context& context, const Camera came
       const float y = disc.splat.row - (static_cast<float>(row) + 0.5F);
       const float squared = x * x + y * y;
       if (!splats[pixel].is_empty() || squared > (disc.radius + 1) * (disc.radius + 1)) return;
-      const std::uint64_t distance =
-          load_unaligned<std::uint32_t>(reinterpret_cast<const std::byte*>(&squared));
+      const std::uint64_t distance = std::bit_cast<std::uint32_t>(squared);
       atomic_min(corners[pixel][(x < 0 ? 1 : 0) + (y < 0 ? 2 : 0)], distance << 32U | own);
     });
   };
@@ -50,7 +49,7 @@ HEADRACE_ANYWHERE inline Filling fill_from(const Corners& corners, const Camera&
   for (const std::uint64_t corner : corners) {
     if (corner == nothing_drawn) return {};
     const auto bits = static_cast<std::uint32_t>(corner >> 32U);
-    const float distance = sqrtf(load_unaligned<float>(reinterpret_cast<const std::byte*>(&bits)));
+    const float distance = sqrtf(std::bit_cast<float>(bits));
     const float range = splats[static_cast<std::uint32_t>(corner)].range;
     closest = headrace::min(closest, corner);
     nearest = headrace::min(nearest, range);

@@ -1,6 +1,5 @@
 // Sorts a cloud's points into cubic leaves of one size, and builds the tree above them.
 //   tree: {use: points.octree, from: cloud, with: {leaf: 0.2}}
-#include <algorithm>
 #include <bit>
 #include <headrace/headrace.hpp>
 
@@ -66,11 +65,7 @@ struct Layout {
 /// From the cloud's least corner, unless that takes more than 21 levels: then around its middle.
 Layout lay_out(Context& context, const PointCloud& cloud, double edge) {
   constexpr double most_cells = 1U << Octree::most_depth;
-  const auto largest_key = [&](const Box& box) {
-    return std::max({box.high[0] - box.low[0], box.high[1] - box.low[1], box.high[2] - box.low[2],
-                     0.0}) /
-           edge;
-  };
+  const auto largest_key = [&](const Box& box) { return box.longest_side() / edge; };
   Box box = bounds_within(context, cloud, HUGE_VAL);
   const bool has_strays = !(largest_key(box) < most_cells);
   if (has_strays) box = bounds_within(context, cloud, (most_cells / 2 - 1) * edge);
@@ -89,22 +84,15 @@ struct Level {
 /// Groups sorted codes that are equal once `shift` bits are dropped.
 Level group(Context& context, std::span<const std::uint64_t> codes, int shift) {
   const std::size_t count = codes.size();
-  Buffer working = context.buffer<std::uint32_t>(count + 1);
-  const auto ranks = working.as<std::uint32_t>();
-  for_each(context, count + 1, [=] HEADRACE_ANYWHERE(std::size_t i) {
-    ranks[i] = i < count && (i == 0 || codes[i] >> shift != codes[i - 1] >> shift) ? 1 : 0;
+  // The end counts as a start, and so closes the last group.
+  const Buffer borders = indices_where(context, count + 1, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return i == 0 || i == count || codes[i] >> shift != codes[i - 1] >> shift;
   });
-  scan(context, ranks);
-  const std::size_t groups = context.read(&ranks[count]);
-  Level level{groups, context.buffer<std::uint64_t>(groups),
-              context.buffer<std::uint32_t>(groups + 1)};
+  const auto starts = borders.as<std::uint32_t>();
+  Level level{starts.size() - 1, context.buffer<std::uint64_t>(starts.size() - 1), borders};
   const auto own_codes = level.codes.as<std::uint64_t>();
-  const auto starts = level.starts.as<std::uint32_t>();
-  for_each(context, count + 1, [=] HEADRACE_ANYWHERE(std::size_t i) {
-    if (i < count && ranks[i + 1] == ranks[i]) return;
-    starts[ranks[i]] = static_cast<std::uint32_t>(i);
-    if (i < count) own_codes[ranks[i]] = codes[i] >> shift;
-  });
+  for_each(context, level.count,
+           [=] HEADRACE_ANYWHERE(std::size_t i) { own_codes[i] = codes[starts[i]] >> shift; });
   return level;
 }
 

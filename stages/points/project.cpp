@@ -18,15 +18,6 @@ void draw_all(Context& context, const Camera camera, std::span<const Vector> pos
   });
 }
 
-void clear(Context& context, Views& views) {
-  const auto colours = views.colours();
-  const auto ranges = views.ranges();
-  for_each(context, ranges.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    colours[i] = {};
-    ranges[i] = NAN;
-  });
-}
-
 /// `corners` is empty to leave gaps unfilled.
 void paint(Context& context, const Camera camera, const Colouring colouring,
            std::span<const std::uint64_t> nearest, std::span<const Splat> splats,
@@ -75,7 +66,8 @@ struct Project : Stage {
     auto views = context.allocate<Views>(1, size);
     views.from = std::move(from);
     views.method = method;
-    clear(context, views);
+    headrace::fill(context, views.colours(), Views::Colour{});
+    headrace::fill(context, views.ranges(), NAN);
     if (cloud.count > 0) {
       draw(context, camera, cloud, views);
     } else {

@@ -18,44 +18,37 @@ namespace {
 struct Part {
   const PointReader& reader;
   std::shared_ptr<const PointLayout> all;
-  double colour_factor;
+  std::optional<Recoder> recoder;
   std::filesystem::path name;  ///< For errors; empty if it is the only file.
 };
 
 /// Empty if the file's records serve as they are.
-std::optional<Recoder> recoder_for(const Part& part) {
-  PointLayout from = part.reader.layout;
-  if (from.fields == part.all->fields && from.stride == part.all->stride &&
-      part.colour_factor == 1) {
+std::optional<Recoder> recoder_for(PointLayout from, const PointLayout& all, double colour_factor) {
+  if (from.fields == all.fields && from.stride == all.stride && colour_factor == 1) {
     return std::nullopt;
   }
   for (Field& field : from.fields) {
-    if (is_colour(field.name)) field.slot.scale *= part.colour_factor;
+    if (is_colour(field.name)) field.slot.scale *= colour_factor;
   }
-  return Recoder(from, *part.all);
+  return Recoder(from, all);
 }
 
 /// Emits a reader's records as batches of one run.
 class Emitter final : public PointSink {
  public:
   Emitter(Feed& feed, const Output<PointRecords>& port, Run run, const Part& part)
-      : feed_(feed),
-        port_(port),
-        run_(run),
-        stride_(part.reader.layout.stride),
-        all_(part.all),
-        recoder_(recoder_for(part)) {}
+      : feed_(feed), port_(port), run_(run), part_(part) {}
 
   std::byte* room(std::size_t records) override {
-    batch_ = feed_.allocate<PointRecords>(records, all_);
-    if (!recoder_) return batch_.records().data();
-    foreign_.resize(records * stride_);
+    batch_ = feed_.allocate<PointRecords>(records, part_.all);
+    if (!part_.recoder) return batch_.records().data();
+    foreign_.resize(records * part_.reader.layout.stride);
     return foreign_.data();
   }
 
   void commit(std::size_t records) override {
-    if (recoder_) (*recoder_)(foreign_.data(), batch_.records().data(), records);
-    const std::size_t kept = keep_finite(*all_, batch_.records().data(), records);
+    if (part_.recoder) (*part_.recoder)(foreign_.data(), batch_.records().data(), records);
+    const std::size_t kept = keep_finite(*part_.all, batch_.records().data(), records);
     if (kept < records) {
       feed_.warn("skipped_points", "points with no valid position were skipped", records - kept);
     }
@@ -68,9 +61,7 @@ class Emitter final : public PointSink {
   Feed& feed_;
   const Output<PointRecords>& port_;
   Run run_;
-  std::size_t stride_;
-  std::shared_ptr<const PointLayout> all_;
-  std::optional<Recoder> recoder_;
+  const Part& part_;
   PointRecords batch_;
   std::vector<std::byte> foreign_;
 };
@@ -110,7 +101,8 @@ struct Read : Source {
     for (const auto& file : files) {
       if (merging) reader = naming(file, true, [&] { return open_points(feed, file, salvage); });
       const double white = whites[&file - files.data()];
-      read_pieces(feed, {*reader, all, white > 0 ? whitest / white : 1, merging ? file : ""});
+      auto recoder = recoder_for(reader->layout, *all, white > 0 ? whitest / white : 1);
+      read_pieces(feed, {*reader, all, std::move(recoder), merging ? file : ""});
     }
     if (all->most_points > 0) return;
     const Run run = feed.open_run();

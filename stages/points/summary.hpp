@@ -6,6 +6,8 @@
 #include <headrace/points.hpp>
 #include <numbers>
 
+#include "points/box.hpp"
+
 namespace headrace::points {
 
 struct Sample {
@@ -33,11 +35,7 @@ inline double spacing_of(std::span<const Sample> samples, std::size_t points) {
   const double disc = quantile(samples, 0.5, [&](const Sample& sample) -> double {
     std::array<double, others> nearest{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL};
     for (const Sample& other : samples) {
-      double squared = 0;
-      for (int axis = 0; axis < 3; ++axis) {
-        const double gap = other.position[axis] - sample.position[axis];
-        squared += gap * gap;
-      }
+      const double squared = squared_distance<3>(other.position, sample.position);
       if (squared == 0 || squared >= nearest.back()) continue;
       nearest.back() = squared;
       std::ranges::sort(nearest);

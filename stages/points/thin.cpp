@@ -4,6 +4,7 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
+#include "points/box.hpp"
 #include "points/editing.hpp"
 #include "points/systems.hpp"
 
@@ -21,12 +22,8 @@ struct Voxels {
   }
   /// Squared, in edges.
   HEADRACE_ANYWHERE double off_centre(std::size_t row) const {
-    double sum = 0;
-    for (int axis = 0; axis < 3; ++axis) {
-      const double gap = points[row][axis] / edge - index(row, axis) - 0.5;
-      sum += gap * gap;
-    }
-    return sum;
+    return squared_length<3>(
+        [&](int axis) { return points[row][axis] / edge - index(row, axis) - 0.5; });
   }
 
   std::span<const Vector> points;
@@ -63,12 +60,8 @@ std::span<std::uint32_t> sorted_rows(Context& context, const Voxels voxels) {
   return rows;
 }
 
-struct IsChosen {
-  HEADRACE_ANYWHERE bool operator()(std::size_t row) const { return marks[row] != 0; }
-  std::span<std::uint8_t> marks;
-};
-
-IsChosen choose(Context& context, const Voxels voxels) {
+PointCloud one_of_each(Context& context, const PointCloud& cloud, double edge) {
+  const Voxels voxels{cloud.positions(), edge};
   const auto rows = sorted_rows(context, voxels);
   const auto marks = filled<std::uint8_t>(context, rows.size(), 0);
   for_each(context, rows.size(), [=] HEADRACE_ANYWHERE(std::size_t first) {
@@ -79,7 +72,7 @@ IsChosen choose(Context& context, const Voxels voxels) {
     }
     marks[best] = 1;
   });
-  return {marks};
+  return subset(context, cloud, [=] HEADRACE_ANYWHERE(std::size_t row) { return marks[row] != 0; });
 }
 
 struct Thin : Stage {
@@ -92,7 +85,7 @@ struct Thin : Stage {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0 || *voxel == 0) return context.put(out, cloud);
     require_lengths(cloud);
-    PointCloud thinned = subset(context, cloud, choose(context, {cloud.positions(), voxel}));
+    PointCloud thinned = one_of_each(context, cloud, voxel);
     thinned.summary.spacing = max(cloud.summary.spacing, *voxel);
     context.put(out, std::move(thinned));
   }

@@ -1,7 +1,7 @@
 // Turns a cloud about a point and then shifts it, with its normals and stations. Coordinates become
 // doubles.
-//   moved: {use: points.transform, from: cloud, with: {rotation: "90,0,0", about:
-//   "512000,5400000,0", shift: "0,0,1.5"}}
+//   moved: {use: points.transform, from: cloud,
+//           with: {rotation: "90,0,0", about: "512000,5400000,0", shift: "0,0,1.5"}}
 #include <headrace/headrace.hpp>
 #include <headrace/point_reader.hpp>
 

@@ -115,16 +115,11 @@ struct Tree {
         keys(tree.leaf_keys()),
         starts(tree.leaf_starts()) {}
 
-  /// The first leaf whose code is not less than `code`.
-  HEADRACE_ANYWHERE std::size_t first_leaf_from(std::uint64_t code) const {
-    return first_from(keys, code);
-  }
-
   /// In the node of 2^level leaves a side that holds `code`.
   HEADRACE_ANYWHERE std::uint32_t points_around(std::uint64_t code, int level) const {
     const std::uint64_t node = code >> 3 * level;
-    return starts[first_leaf_from((node + 1) << 3 * level)] -
-           starts[first_leaf_from(node << 3 * level)];
+    return starts[first_from(keys, (node + 1) << 3 * level)] -
+           starts[first_from(keys, node << 3 * level)];
   }
 
   /// The parametric walk, front to back: down to the node that the ray is in, and where that is

@@ -52,6 +52,8 @@ struct Record {
 struct Envelope : FormatExtras {
   int minor_version() const { return number_at<std::uint8_t>(header, at::minor_version); }
   int format() const { return number_at<std::uint8_t>(header, at::format) & 0x3f; }
+  /// Whether the header has LAS 1.4's long counts, and the place of the late records.
+  bool is_newest() const { return minor_version() >= 4 && header.size() >= newest_header_size; }
   const Record* find(std::string_view owner, std::uint16_t id) const;
   /// Fields, coordinate system and units.
   PointLayout layout() const;

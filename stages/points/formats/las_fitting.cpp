@@ -141,11 +141,12 @@ class Fitting {
   }
 
   void add_coordinate_system(const Envelope* origin) {
+    constexpr std::uint16_t gps_time_kind = 1;
     constexpr std::uint16_t uses_wkt = 16;
     std::uint16_t encoding = uses_wkt;
     if (origin != nullptr) {
-      encoding = number_at<std::uint16_t>(origin->header, at::encoding) &
-                 (uses_wkt | 1U);  // Bit 0 is the kind of GPS time.
+      encoding =
+          number_at<std::uint16_t>(origin->header, at::encoding) & (uses_wkt | gps_time_kind);
       for (const auto* records : {&origin->records, &origin->late_records}) {
         for (const Record& record : *records) {
           if (record.is_projection()) {

@@ -24,7 +24,7 @@ class LasReader final : public PointReader {
       layout.left_out.emplace_back("the waveforms, which are in a file of their own");
     }
     const std::uint64_t count =
-        has_late_records() ? number_at<std::uint64_t>(header, at::count) : 0;
+        envelope_->is_newest() ? number_at<std::uint64_t>(header, at::count) : 0;
     const std::uint64_t promised =
         count != 0 ? count : number_at<std::uint32_t>(header, at::old_count);
     if (compressed_) {
@@ -53,10 +53,6 @@ class LasReader final : public PointReader {
   }
 
  private:
-  bool has_late_records() const {
-    return envelope_->minor_version() >= 4 && envelope_->header.size() >= newest_header_size;
-  }
-
   void read_header() {
     const std::string opening = file_->opening(oldest_header_size);
     if (!opening.starts_with("LASF")) throw Error("not a LAS file");
@@ -99,7 +95,8 @@ class LasReader final : public PointReader {
   std::uint64_t read_late_records() {
     constexpr std::uint64_t most_held = 1U << 20U;
     const std::string& header = envelope_->header;
-    std::uint32_t count = has_late_records() ? number_at<std::uint32_t>(header, at::late_count) : 0;
+    std::uint32_t count =
+        envelope_->is_newest() ? number_at<std::uint32_t>(header, at::late_count) : 0;
     std::uint64_t offset = count > 0 ? number_at<std::uint64_t>(header, at::late_start) : 0;
     if (count == 0 && envelope_->minor_version() >= 3 && header.size() >= at::late_start) {
       offset = number_at<std::uint64_t>(header, at::waveforms);

@@ -42,8 +42,7 @@ class LasWriter final : public PointWriter {
   void finish() override {
     if (compressor_) compressor_->finish();
     out_.seekp(0, std::ios::end);
-    const bool is_newest =
-        envelope_.minor_version() >= 4 && envelope_.header.size() >= newest_header_size;
+    const bool is_newest = envelope_.is_newest();
     const bool has_old_counts = count_ <= UINT32_MAX && (envelope_.format() < 6 || !is_newest);
     if (!has_old_counts && !is_newest) {
       throw Error("this version of LAS holds at most 4,294,967,295 points");
@@ -60,7 +59,7 @@ class LasWriter final : public PointWriter {
                          envelope_.late_records.empty() ? 0 : std::streamoff(out_.tellp()));
       put<std::uint32_t>(at::late_count, envelope_.late_records.size());
     }
-    write_late_records(is_newest);
+    write_late_records();
     out_.seekp(0) << envelope_.header;
   }
 
@@ -70,9 +69,9 @@ class LasWriter final : public PointWriter {
     put_number(envelope_.header, offset, value);
   }
 
-  void write_late_records(bool is_newest) {
+  void write_late_records() {
     for (const Record& record : envelope_.late_records) {
-      if (!is_newest || record.is("LASF_Spec", 65535)) {
+      if (!envelope_.is_newest() || record.is("LASF_Spec", 65535)) {
         put<std::uint64_t>(at::waveforms, out_.tellp());
       }
       out_ << record.bytes;

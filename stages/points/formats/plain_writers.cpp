@@ -223,9 +223,10 @@ Writer write_pcd(Context& context, std::ostream& out, const PointLayout& layout,
       return std::is_integral_v<decltype(zero)> ? (std::is_signed_v<decltype(zero)> ? 'I' : 'U')
                                                 : 'F';
     });
-    lines = {fmt::format("{} {}", lines[0], one_word(name)),
-             fmt::format("{} {}", lines[1], size_of(scalar)), fmt::format("{} {}", lines[2], type),
-             lines[3] + " 1"};
+    lines[0] += " " + one_word(name);
+    lines[1] += fmt::format(" {}", size_of(scalar));
+    lines[2] += fmt::format(" {}", type);
+    lines[3] += " 1";
   };
   for (std::size_t i = 0; i < layout.fields.size(); ++i) {
     const std::string& name = layout.fields[i].name;
