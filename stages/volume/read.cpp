@@ -5,7 +5,7 @@
 #include <headrace/headrace.hpp>
 #include <map>
 
-#include "volume/formats/streamed_reader.hpp"
+#include "volume/formats/raw.hpp"
 #include "volume/grid.hpp"
 #include "volume/scalar_names.hpp"
 
@@ -16,36 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_slab_slices = 65'536;
-
-class RawReader final : public StreamedReader {
- public:
-  explicit RawReader(const fs::path& file) {
-    const RandomFile refuses_if_empty(file);
-    throw Error(
-        "a raw file does not say what it holds; name its header, or --set shape=X,Y,Z and --set "
-        "raw_type=TYPE");
-  }
-
-  RawReader(const Vector& shape, const VoxelData& data) {
-    std::vector<std::int64_t> sides;
-    for (const double side : shape) {
-      if (side != std::floor(side) || std::abs(side) > 0x1p62) {
-        throw Error("shape takes whole numbers");
-      }
-      sides.push_back(static_cast<std::int64_t>(side));
-    }
-    settle_shape(sides);
-    const std::uint64_t wanted = data.offset + layout.width() * layout.height() * layout.depth() *
-                                                   size_of(data.stored.scalar);
-    const std::uint64_t held = RandomFile(data.file).size();
-    if (held != wanted) {
-      throw Error(fmt::format("shape, raw_type and raw_offset make {} bytes, and the file holds {}",
-                              fmt::group_digits(wanted), fmt::group_digits(held)));
-    }
-    open_data(data);
-  }
-};
+/// As high as a CUDA grid can be. The Gaussian has a row of blocks for each slice.
+constexpr std::size_t most_slab_slices = 65'535;
 
 /// The one volume that a folder's files make, as a path for its format.
 fs::path group_in(const Context& context, const fs::path& folder) {

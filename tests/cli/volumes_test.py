@@ -185,6 +185,12 @@ class Volumes(Case):
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
         self.assertLess(peak, 2**31 / 2)
 
+    def test_more_slices_than_a_cuda_grid_is_high_are_smoothed(self):
+        slices = 70_000
+        source = write("a.npy", npy("|u1", (slices, 1, 2), b"\7" * 2 * slices))
+        smooth = floats(self.result("volume-filter", source, "filter=gaussian", "format=npy"))
+        self.assertEqual([round(value, 3) for value in smooth], [7] * 2 * slices)
+
     def test_a_survey_has_figures_and_pictures_at_true_aspect_with_the_head_up(self):
         result = self.result(
             "volume-survey",
