@@ -43,7 +43,7 @@ __global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
 }
 
 void count(Context& context, const GrayFrames& frames, std::span<std::uint32_t> counts) {
-  for_each(context, counts.size(), [=] HEADRACE_ANYWHERE(std::size_t i) { counts[i] = 0; });
+  fill(context, counts, 0U);
   const auto blocks_a_frame = static_cast<unsigned>(divide_up(frames.frame_size(), pixels_a_block));
   launch(context, count_levels, frames.count * blocks_a_frame, gray_levels, frames.pixels().data(),
          frames.frame_size(), blocks_a_frame, counts.data());

@@ -1,6 +1,6 @@
 // Writes each shot as a video of its own, exact to the frame and with every sound track.
-//   pieces: {use: video.split, from: {shots: shots, stamps: frames.stamps, times: times}, with:
-//   {path: $input}}
+//   pieces: {use: video.split, from: {shots: shots, stamps: frames.stamps, times: times},
+//            with: {path: $input}}
 #include <headrace/headrace.hpp>
 
 #include "video/formats/exports.hpp"

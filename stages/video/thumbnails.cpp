@@ -1,7 +1,7 @@
 // Writes pictures of each shot, upright and in their true shape. For those that the album lacks, it
 // reads the film again.
 //   pictures: {use: video.thumbnails, from: {shots: shots, stamps: frames.stamps, album: album},
-//   with: {path: $input}}
+//              with: {path: $input}}
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // Writes one page that needs no other file: a timeline, the score curve and a contact sheet.
-//   report: {use: video.write_report, from: {shots: shots, scores: transitions.scores, previews:
-//   pictures}, with: {path: $input}}
+//   report: {use: video.write_report, with: {path: $input},
+//            from: {shots: shots, scores: transitions.scores, previews: pictures}}
 #include <fmt/ostream.h>
 
 #include <headrace/headrace.hpp>

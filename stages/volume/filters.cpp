@@ -17,7 +17,7 @@ struct Filter : Stage {
 
   Margin margin(const Batch& sample) const override {
     const auto sigma = sigmas(*static_cast<const Slab&>(sample).layout);
-    const std::size_t radius = sigma ? Weights((*sigma)[2]).radius : 1;
+    const std::size_t radius = sigma ? Weights::radius_of((*sigma)[2]) : 1;
     return {radius, radius};
   }
 

@@ -95,27 +95,30 @@ struct Write : Stage {
     auto& writing = context.state<Writing>();
     if (slab.count == 0) return;
     if (writing.out == nullptr) begin(context, *slab.layout, writing);
-    std::vector<Piece> pieces(slab.count);
-    const auto make = [&](std::size_t i) {
-      const std::size_t clipped = visit(scalar_named(type), [&](auto zero) {
-        return pack<decltype(zero)>(slab, i, pieces[i].bytes);
-      });
-      if (clipped > 0) {
-        context.warn(
-            "clipped",
-            fmt::format("voxels that {} cannot hold were set to its ends, and NaN to 0", *type),
-            clipped);
-      }
-      if (writing.deflates) pieces[i].deflate();
-    };
     // A few at a time, so that they are written while the caches still hold them.
     const std::size_t at_once = 4 * static_cast<std::size_t>(context.threads());
     for (std::size_t first = 0; first < slab.count; first += at_once) {
-      const std::size_t count = min(at_once, slab.count - first);
-      for_each(
-          context, count, [&](std::size_t i) { make(first + i); }, 1);
-      for (std::size_t i = first; i < first + count; ++i) writing.add(std::exchange(pieces[i], {}));
+      std::vector<Piece> pieces(min(at_once, slab.count - first));
+      const auto make = [&](std::size_t i) {
+        pieces[i].bytes = bytes_of(context, slab, first + i);
+        if (writing.deflates) pieces[i].deflate();
+      };
+      for_each(context, pieces.size(), make, 1);
+      for (const Piece& piece : pieces) writing.add(piece);
     }
+  }
+
+  std::string bytes_of(Context& context, const Slab& slab, std::size_t slice) const {
+    std::string bytes;
+    const std::size_t clipped = visit(
+        scalar_named(type), [&](auto zero) { return pack<decltype(zero)>(slab, slice, bytes); });
+    if (clipped > 0) {
+      context.warn(
+          "clipped",
+          fmt::format("voxels that {} cannot hold were set to its ends, and NaN to 0", *type),
+          clipped);
+    }
+    return bytes;
   }
 
   void begin(Context& context, const VolumeLayout& layout, Writing& writing) const {

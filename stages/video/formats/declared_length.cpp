@@ -22,8 +22,8 @@ DeclaredLength::DeclaredLength(const AVFormatContext& format, AVStream& video,
     const AVIndexEntry* last =
         avformat_index_get_entry(&video, avformat_index_get_entries_count(&video) - 1);
     has_index_ = last != nullptr && last->timestamp > video.nb_frames / 2;
-    declared_ =
-        seconds(video.nb_frames, video.time_base);  // libav scales the duration to the file's size.
+    // libav scales the duration to the file's size.
+    declared_ = seconds(video.nb_frames, video.time_base);
   } else if (name == "mxf") {
     declared_ = seconds(video.duration, video.time_base);
   }

@@ -14,8 +14,4 @@ struct Opening {
 
 Opening inspect_opening(const ReelName& name);
 
-inline bool is_shown(const Packet& packet) {
-  return (packet.data->flags & AV_PKT_FLAG_DISCARD) == 0;
-}
-
 }  // namespace headrace::video

@@ -30,8 +30,7 @@ class Origins {
     const bool inherits = !restarts && packet.flaw == Flaw::none && !origins_.empty() &&
                           origins_.back().flaw == Flaw::broken;
     origins_.push_back({packet.number, data.pos, data.pts, data.dts, data.duration, is_key,
-                        (data.flags & AV_PKT_FLAG_DISCARD) == 0,
-                        inherits ? Flaw::broken : packet.flaw});
+                        is_shown(packet), inherits ? Flaw::broken : packet.flaw});
     restarts_.push_back(restarts || packet.flaw == Flaw::missing);
   }
 

@@ -54,8 +54,7 @@ void Piece::add_pictures(const PieceSettings& settings, const Reel& reel,
     stream.codecpar->codec_tag = 0;
   }
   stream.time_base = tick_;
-  stream.avg_frame_rate = {static_cast<int>(reel.clock.frame_rate.numerator),
-                           static_cast<int>(reel.clock.frame_rate.denominator)};
+  stream.avg_frame_rate = rational_of(reel.clock.frame_rate);
   if (reel.aspect.num > 0) stream.codecpar->sample_aspect_ratio = reel.aspect;
   stream.sample_aspect_ratio = stream.codecpar->sample_aspect_ratio;
   if (reel.orientation && find_display_matrix(stream) == nullptr) {

@@ -41,6 +41,14 @@ struct Packet {
   bool is_overlap = false;
 };
 
+inline bool is_shown(const Packet& packet) {
+  return (packet.data->flags & AV_PKT_FLAG_DISCARD) == 0;
+}
+
+inline AVRational rational_of(Ratio ratio) {
+  return {static_cast<int>(ratio.numerator), static_cast<int>(ratio.denominator)};
+}
+
 /// The packets of a film, from a video file or from numbered frames.
 class Reel {
  public:

@@ -71,8 +71,7 @@ Encoder encoder_for(const Reel& reel, const AVFrame& frame, AVRational tick, int
   encoder->width = frame.width;
   encoder->height = frame.height;
   encoder->time_base = tick;
-  encoder->framerate = {static_cast<int>(reel.clock.frame_rate.numerator),
-                        static_cast<int>(reel.clock.frame_rate.denominator)};
+  encoder->framerate = rational_of(reel.clock.frame_rate);
   encoder->sample_aspect_ratio = reel.aspect.num > 0 ? reel.aspect : frame.sample_aspect_ratio;
   encoder->color_primaries = frame.color_primaries;
   encoder->color_trc = frame.color_trc;

@@ -61,15 +61,13 @@ class Splitter {
         reader_(request.reel, request.stamps),
         timecodes_(request.shots),
         copies_(can_be_wrapped(reader_.reel()) && can_copy()) {
-    const Ratio rate = request.shots.clock.frame_rate;
     const bool as_aac = open_tracks();
     const Reel& reel = reader_.reel();
     wrapping_ = copies_ ? wrapping_for_copy(reel) : wrapping_for_encoder(reel, as_aac);
     // AVI has a frame for every tick.
     const bool counts_frames = request.shots.steady || wrapping_.muxer == avi.muxer;
-    tick_ = counts_frames
-                ? AVRational{static_cast<int>(rate.denominator), static_cast<int>(rate.numerator)}
-                : AVRational{1, 90'000};
+    tick_ = counts_frames ? av_inv_q(rational_of(request.shots.clock.frame_rate))
+                          : AVRational{1, 90'000};
   }
 
   void split() {

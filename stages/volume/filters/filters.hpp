@@ -62,7 +62,9 @@ inline constexpr int most_sigma = 50;
 
 /// A Gaussian along one axis, cut at 4 sigma.
 struct Weights {
-  explicit Weights(double sigma) : radius(static_cast<int>(std::lround(4 * sigma))) {
+  static int radius_of(double sigma) { return static_cast<int>(std::lround(4 * sigma)); }
+
+  explicit Weights(double sigma) : radius(radius_of(sigma)) {
     const auto bell = [&](int i) { return i == 0 ? 1 : std::exp(-0.5 * i * i / (sigma * sigma)); };
     double sum = 0;
     for (int i = -radius; i <= radius; ++i) sum += bell(i);

@@ -124,8 +124,8 @@ void smooth(Context& context, const Surroundings& from, const std::array<Weights
          dim3(divide_up<std::size_t>(from.slice_size, 256), divide_up(from.count, stretch)), 256,
          from, weights[2], between);
 
-  constexpr int widest =
-      most_threads - stretch;  // With the widest margins, a block then has under 48 KiB.
+  // With the widest margins, a block then has under 48 KiB.
+  constexpr int widest = most_threads - stretch;
   const int across = divide_up(from.width, widest);
   const Tiling tiling{divide_up(from.width, across * stretch) * stretch, across};
   const unsigned threads =

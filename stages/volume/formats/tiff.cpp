@@ -76,10 +76,8 @@ class TiffFile {
                                                             {SAMPLEFORMAT_IEEEFP, 64}}};
     const std::pair<int, int> own(field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
                                   field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE));
-    const Page page{field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
-                    field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
-                    scalar_in(types, [&](const auto& type) { return type == own; })};
-    return page;
+    return {field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+            scalar_in(types, [&](const auto& type) { return type == own; })};
   }
 
   void read(const Page& page, std::vector<std::byte>& to) {
