@@ -10,10 +10,10 @@ _headrace() {
   elif [[ $previous == --device ]]; then
     choices="auto cpu cuda"
   elif [[ $previous == --format ]]; then
-    choices="text dot mermaid"
+    choices=$("$program" "$command" --help | sed -n '/--format TEXT:/{s/.*{\(.*\)}.*/\1/;s/,/ /g;p}')
   elif [[ $previous == stages ]]; then
     choices=$("$program" stages | cut -d' ' -f1)
-  elif [[ $previous =~ ^(run|check|explain|pipelines)$ ]]; then
+  elif [[ $previous =~ ^(run|submit|check|conform|explain|pipelines)$ ]]; then
     choices=$("$program" pipelines | cut -d' ' -f1)
   fi 2>/dev/null
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

@@ -177,6 +177,9 @@ class Commands(Case):
             ("sch", "schema"),
             ("run --dry", "--dry-run"),
             ("check volume-f", "volume-filter"),
+            ("submit volume-f", "volume-filter"),
+            ("explain --format m", "mermaid"),
+            ("status --format c", "csv"),
             ("stages volume.med", "volume.median"),
         ]:
             words = ["headrace", *line.split()]
