@@ -20,17 +20,15 @@ int conform_command(const Arguments& arguments) {
   std::vector<std::shared_ptr<Gpu>> gpus;
   if (!needs_gpu(plan)) gpus.emplace_back(nullptr);
   if (device.gpu) gpus.push_back(device.gpu);
+  const auto trials = naming(arguments.subject, true,
+                             [&] { return conformance_trials(plan, arguments.subject, gpus); });
   bool conforms = true;
-  for (const auto& gpu : gpus) {
-    const auto trials = naming(arguments.subject, true,
-                               [&] { return conformance_trials(plan, arguments.subject, gpu); });
-    for (const auto& [conditions, find_faults] : trials) {
-      std::cout << conditions << ": " << std::flush;  // First, in case a stage crashes.
-      const std::vector<std::string> faults = find_faults();
-      fmt::print("{}\n", faults.empty() ? "ok" : "FAILED");
-      for (const std::string& fault : faults) fmt::print("  {}\n", printable(fault));
-      conforms = conforms && faults.empty();
-    }
+  for (const auto& [conditions, find_faults] : trials) {
+    std::cout << conditions << ": " << std::flush;  // First, in case a stage crashes.
+    const std::vector<std::string> faults = find_faults();
+    fmt::print("{}\n", faults.empty() ? "ok" : "FAILED");
+    for (const std::string& fault : faults) fmt::print("  {}\n", printable(fault));
+    conforms = conforms && faults.empty();
   }
   if (!device.gpu) fmt::print("skipped cuda: this ran on {}\n", device.description);
   return conforms ? 0 : exit_failed_input;

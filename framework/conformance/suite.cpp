@@ -32,15 +32,13 @@ std::vector<Emission> emptied(Emission emission) {
   return {emission};
 }
 
-}  // namespace
+EngineSettings plain_settings(const Plan& plan, const std::shared_ptr<Gpu>& gpu) {
+  return {needs_gpu(plan) ? gpu : nullptr, 1};
+}
 
-std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
-                                      const std::shared_ptr<Gpu>& gpu) {
-  const EngineSettings plain{needs_gpu(plan) ? gpu : nullptr, 1};
+void add_trials(std::vector<Trial>& trials, const Plan& plan, const std::filesystem::path& input,
+                const std::shared_ptr<Gpu>& gpu, const std::shared_ptr<const Answer>& expected) {
   const char* device = name_of(gpu ? Device::cuda : Device::cpu);
-  const auto expected = std::make_shared<const Answer>(record_answer(plan, plain, {input, ""}));
-  if (expected->failure) throw Error(*expected->failure);
-  std::vector<Trial> trials;
   for (const int threads : {1, 2, 8}) {
     for (const std::size_t rows : {0, 3, 1}) {
       const Job job{.input = input, .folder = "", .recut = [rows](const Emission& whole) {
@@ -57,9 +55,20 @@ std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::p
   // A stage may refuse an empty stream with an `Error`, if it does so on both devices.
   const Job job{.input = input, .folder = "", .recut = emptied};
   trials.push_back({fmt::format("{}, an empty stream", device), [=, &plan] {
-                      return differences(plan, record_answer(plan, plain, job),
+                      return differences(plan, record_answer(plan, plain_settings(plan, gpu), job),
                                          record_answer(plan, {gpu, 2}, job));
                     }});
+}
+
+}  // namespace
+
+std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
+                                      const std::vector<std::shared_ptr<Gpu>>& gpus) {
+  const auto expected = std::make_shared<const Answer>(
+      record_answer(plan, plain_settings(plan, gpus.back()), {input, ""}));
+  if (expected->failure) throw Error(*expected->failure);
+  std::vector<Trial> trials;
+  for (const auto& gpu : gpus) add_trials(trials, plan, input, gpu, expected);
   return trials;
 }
 

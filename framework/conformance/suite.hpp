@@ -11,10 +11,10 @@ struct Trial {
   std::function<std::vector<std::string>()> find_faults;
 };
 
-/// Ways to run the plan, on `gpu` or without one on the CPU. Each is compared with a plain
-/// run on the CPU, or on the GPU if a stage needs one. That one is made now, and throws if it
+/// Ways to run the plan, on each of `gpus`, where null is the CPU. Each is compared with a plain
+/// run on the CPU, or on the last GPU if a stage needs one. That one is made now, and throws if it
 /// fails.
 std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
-                                      const std::shared_ptr<Gpu>& gpu);
+                                      const std::vector<std::shared_ptr<Gpu>>& gpus);
 
 }  // namespace headrace

@@ -238,7 +238,7 @@ TEST_CASE("every stage runs on the tested device if it can, and passes the plugi
       const TemporaryFolder folder;
       const RunReport report = Engine(rig.settings).run(plan, {"", folder.path()});
       CHECK(find_named(report.stages, "subject")->device == (on_gpu ? Device::cuda : Device::cpu));
-      for (const auto& [conditions, find_faults] : conformance_trials(plan, "", tested_gpu())) {
+      for (const auto& [conditions, find_faults] : conformance_trials(plan, "", {tested_gpu()})) {
         const std::vector<std::string> faults = find_faults();
         CHECK_MESSAGE(faults.empty(), conditions, ": ", fmt::format("{}", fmt::join(faults, "; ")));
       }
@@ -255,7 +255,7 @@ TEST_CASE("the suite names the first stage whose answer depends on its batches")
   const Plan plan = rig.plan(
       "stages: {a: {use: test.give}, b: {use: test.count, from: a}, c: {use: test.count, from: "
       "b}}");
-  const std::vector<Trial> trials = conformance_trials(plan, "", nullptr);
+  const std::vector<Trial> trials = conformance_trials(plan, "", {nullptr});
   CHECK(trials.at(0).find_faults().empty());
   CHECK(trials.at(1).find_faults() ==
         std::vector<std::string>{
