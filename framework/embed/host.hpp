@@ -8,12 +8,12 @@
 namespace headrace {
 
 struct Host::Parts {
-  explicit Parts(HostSettings its_settings)
-      : settings(std::move(its_settings)),
-        gpu(choose_device(settings.device).gpu),
-        engine({gpu, settings.threads}) {}
+  explicit Parts(const HostSettings& settings)
+      : gpu(choose_device(settings.device).gpu), engine({gpu, settings.threads}) {
+    add_plugins(catalog, settings.plugin_paths);
+  }
 
-  HostSettings settings;
+  Catalog catalog;
   std::shared_ptr<Gpu> gpu;
   Engine engine;
 };

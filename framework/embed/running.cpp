@@ -62,7 +62,7 @@ void check_buffers(const Batch& batch) {
 
 struct Running::Parts {
   void make_plan_of(const Pipeline& pipeline) {
-    add_plugins(catalog, host->settings.plugin_paths);
+    catalog = host->catalog;
     Problems problems;
     fs::path file = "pipeline";
     std::string yaml = pipeline.yaml_;
@@ -118,7 +118,7 @@ struct Running::Parts {
 
   std::shared_ptr<Host::Parts> host;
   std::map<std::string, std::unique_ptr<Inlet>> inlets;
-  Catalog catalog;
+  Catalog catalog;  ///< The host's, and the program's own stages.
   Plan plan;
   std::optional<ResultDraft> draft;
   std::atomic<bool> interrupt = false;

@@ -20,7 +20,7 @@ void Catalog::add_folder(const fs::path& folder) {
   for (const auto& entry : entries) {
     const std::string name = entry.path().filename();
     if (name.ends_with(manifest_suffix) && !name.starts_with('.')) {
-      add({read_manifest(entry.path()), fs::canonical(folder), {}});
+      add(read_manifest(entry.path()), fs::canonical(folder), {});
     }
   }
 }
@@ -32,28 +32,28 @@ void Catalog::add_pipelines(const fs::path& folder) {
 }
 
 void Catalog::add_linked(std::map<Device, Registry> registries) {
-  Plugin plugin{{}, {}, std::move(registries)};
-  for (const auto& [device, registry] : plugin.loaded) {
-    add_offers(plugin.manifest, registry, device);
-  }
-  add(std::move(plugin));
+  Manifest manifest;
+  for (const auto& [device, offered] : registries) add_offers(manifest, offered, device);
+  add(std::move(manifest), {}, std::move(registries));
 }
 
-void Catalog::add(Plugin plugin) {
-  const std::string name = plugin.manifest.plugin;
-  const auto earlier = plugins_.find(name);
-  if (earlier == plugins_.end()) {
-    plugins_.emplace(name, std::move(plugin));
-  } else if (earlier->second.folder != plugin.folder) {
+void Catalog::add(Manifest manifest, const fs::path& folder, std::map<Device, Registry> loaded) {
+  std::shared_ptr<Plugin>& plugin = plugins_[manifest.plugin];
+  if (!plugin) {
+    plugin = std::make_shared<Plugin>();
+    plugin->manifest = std::move(manifest);
+    plugin->folder = folder;
+    plugin->loaded = std::move(loaded);
+  } else if (plugin->folder != folder) {
     throw UsageError(fmt::format("{} and {} each hold a plugin named \"{}\"; rename or remove one",
-                                 earlier->second.folder.string(), plugin.folder.string(), name));
+                                 plugin->folder.string(), folder.string(), manifest.plugin));
   }
 }
 
 std::vector<const StageInfo*> Catalog::stages() const {
   std::vector<const StageInfo*> all;
   for (const auto& [name, plugin] : plugins_) {
-    for (const StageInfo& stage : plugin.manifest.stages) all.push_back(&stage);
+    for (const StageInfo& stage : plugin->manifest.stages) all.push_back(&stage);
   }
   return all;
 }
@@ -68,19 +68,19 @@ std::vector<PluginPlace> Catalog::plugins() const {
   std::vector<PluginPlace> places;
   places.reserve(plugins_.size());
   for (const auto& [name, plugin] : plugins_) {
-    places.push_back({name, plugin.folder, &plugin.manifest});
+    places.push_back({name, plugin->folder, &plugin->manifest});
   }
   return places;
 }
 
 const StageInfo* Catalog::find_stage(std::string_view name) const {
   const auto plugin = plugins_.find(name.substr(0, name.find('.')));
-  return plugin == plugins_.end() ? nullptr : find_named(plugin->second.manifest.stages, name);
+  return plugin == plugins_.end() ? nullptr : find_named(plugin->second->manifest.stages, name);
 }
 
 std::string Catalog::type_summary(const std::string& name) const {
   for (const auto& [plugin_name, plugin] : plugins_) {
-    if (plugin.manifest.types.contains(name)) return plugin.manifest.types.at(name);
+    if (plugin->manifest.types.contains(name)) return plugin->manifest.types.at(name);
   }
   return "";
 }
@@ -88,7 +88,7 @@ std::string Catalog::type_summary(const std::string& name) const {
 std::vector<const FormatInfo*> Catalog::formats(std::string_view family) const {
   std::vector<const FormatInfo*> all;
   for (const auto& [name, plugin] : plugins_) {
-    for (const FormatInfo& format : plugin.manifest.formats) {
+    for (const FormatInfo& format : plugin->manifest.formats) {
       if (family.empty() || format.family == family) all.push_back(&format);
     }
   }
@@ -100,23 +100,21 @@ bool Catalog::has_format_for(const fs::path& file) const {
       formats(""), [&](const FormatInfo* format) { return has_extension(file, *format); });
 }
 
-const Registry& Catalog::registry(const Plugin& plugin, Device device) const {
-  const std::lock_guard lock(loading_);
-  if (!plugin.loaded.contains(device)) {
-    plugin.loaded.emplace(device,
-                          load_plugin(plugin.folder / plugin.manifest.libraries.at(device)));
+const Registry& Catalog::Plugin::registry(Device device) {
+  const std::lock_guard lock(loading);
+  if (!loaded.contains(device)) {
+    loaded.emplace(device, load_plugin(folder / manifest.libraries.at(device)));
   }
-  return plugin.loaded.at(device);
+  return loaded.at(device);
 }
 
-void Catalog::load(const StageInfo& stage, Device device) const {
-  registry(plugins_.at(stage.name.substr(0, stage.name.find('.'))), device);
+const Registry& Catalog::load(const StageInfo& stage, Device device) const {
+  return plugins_.at(stage.name.substr(0, stage.name.find('.')))->registry(device);
 }
 
 std::unique_ptr<Stage> Catalog::make_stage(const StageInfo& stage, Device device) const {
-  const std::size_t dot = stage.name.find('.');
-  const Plugin& plugin = plugins_.at(stage.name.substr(0, dot));
-  const StageOffer* offer = find_named(registry(plugin, device).stages, stage.name.substr(dot + 1));
+  const StageOffer* offer =
+      find_named(load(stage, device).stages, stage.name.substr(stage.name.find('.') + 1));
   std::unique_ptr<Stage> made = offer != nullptr ? offer->make() : nullptr;
   if (!made || made->inputs().size() != stage.inputs.size() ||
       made->outputs().size() != stage.outputs.size() ||
@@ -140,8 +138,8 @@ const Format* Catalog::find_format(const fs::path& file, std::string_view family
 
 const Format& Catalog::load(const FormatInfo& info) const {
   for (const auto& [name, plugin] : plugins_) {
-    if (find_named(plugin.manifest.formats, info.name) != &info) continue;
-    if (const Format* format = find_named(registry(plugin, Device::cpu).formats, info.name)) {
+    if (find_named(plugin->manifest.formats, info.name) != &info) continue;
+    if (const Format* format = find_named(plugin->registry(Device::cpu).formats, info.name)) {
       return *format;
     }
   }

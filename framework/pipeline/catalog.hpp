@@ -17,7 +17,7 @@ struct PluginPlace {
 };
 
 /// Reads manifests, and loads a library only when something in it is first needed.
-/// Add everything first; the const members are then safe on any thread.
+/// Add everything first; the const members are then safe on any thread. Copies share plugins.
 class Catalog {
  public:
   void add_folder(const std::filesystem::path& folder);
@@ -41,25 +41,27 @@ class Catalog {
   /// By extension alone.
   bool has_format_for(const std::filesystem::path& file) const;
 
-  /// Loads the stage's library ahead of need.
-  void load(const StageInfo& stage, Device device) const;
+  /// Loads the stage's library.
+  const Registry& load(const StageInfo& stage, Device device) const;
   std::unique_ptr<Stage> make_stage(const StageInfo& stage, Device device) const;
   /// By extension, or else by content. Null if no format takes the file.
   const Format* find_format(const std::filesystem::path& file, std::string_view family = "") const;
 
  private:
   struct Plugin {
+    const Registry& registry(Device device);
+
     Manifest manifest;
     std::filesystem::path folder;
-    mutable std::map<Device, Registry> loaded;
+    std::map<Device, Registry> loaded;
+    std::mutex loading;
   };
 
-  void add(Plugin plugin);
-  const Registry& registry(const Plugin& plugin, Device device) const;
+  void add(Manifest manifest, const std::filesystem::path& folder,
+           std::map<Device, Registry> loaded);
 
-  std::map<std::string, Plugin, std::less<>> plugins_;
+  std::map<std::string, std::shared_ptr<Plugin>, std::less<>> plugins_;
   std::map<std::string, std::filesystem::path> pipelines_;
-  mutable std::mutex loading_;
 };
 
 /// In lower case, with the dot.
