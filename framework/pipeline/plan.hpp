@@ -29,6 +29,8 @@ struct Link {
   bool gathered = false;
   /// Its batches wait for another source, so their own must be held back meanwhile.
   bool holds_source = false;
+  /// By the type of the output, so its batches count against the budget while they wait.
+  bool bulky = false;
 };
 
 struct PlannedStage {

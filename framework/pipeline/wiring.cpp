@@ -199,7 +199,8 @@ class Wiring {
     link.gathered = packs && !flow.single;
     link.single = packs || flow.single;
     const PortInfo& output = stages_[link.stage].info->outputs[link.port];
-    if (link.gathered && output.weight == Weight::bulky) {
+    link.bulky = output.weight == Weight::bulky;
+    if (link.gathered && link.bulky) {
       problems_.add(link.where,
                     fmt::format("\"{}\" would hold all the {} of \"{}\" in memory until the input "
                                 "ends; reduce them to small rows first",

@@ -17,8 +17,7 @@ class Graph {
   Graph(Machine& machine, const Catalog& catalog, const Job& job)
       : session_(machine, catalog, job) {}
 
-  void add(const Plan& plan, const PlannedStage& planned, Device device,
-           std::unique_ptr<Stage> stage) {
+  void add(const PlannedStage& planned, Device device, std::unique_ptr<Stage> stage) {
     if (planned.inputs.empty()) {
       auto source = std::make_unique<SourceNode>(
           session_, planned, device, std::move(stage), credits_.emplace_back(session_),
@@ -27,12 +26,7 @@ class Graph {
       nodes_.push_back(std::move(source));
       return;
     }
-    std::vector<bool> bulky;
-    bulky.reserve(planned.inputs.size());
-    for (const Link& link : planned.inputs) {
-      bulky.push_back(plan.stages[link.stage].info->outputs[link.port].weight == Weight::bulky);
-    }
-    auto node = std::make_unique<StageNode>(session_, planned, device, std::move(stage), bulky);
+    auto node = std::make_unique<StageNode>(session_, planned, device, std::move(stage));
     for (std::size_t port = 0; port < planned.inputs.size(); ++port) {
       const Link& link = planned.inputs[port];
       nodes_[link.stage]->connect(link.port, device, node->input(port));
@@ -112,7 +106,7 @@ RunReport Engine::run(const Plan& plan, const Job& job) {
   const auto graph = machine_->arena.execute(
       [&] { return std::make_unique<Graph>(*machine_, *plan.catalog, job); });
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    graph->add(plan, plan.stages[i], devices[i],
+    graph->add(plan.stages[i], devices[i],
                plan.catalog->make_stage(*plan.stages[i].info, devices[i]));
   }
   if (job.watch) graph->show_outputs();

@@ -5,11 +5,12 @@
 
 namespace headrace {
 
-Junction::Junction(std::vector<Port> ports, bool in_order, std::atomic<std::size_t>& waiting_bytes)
-    : ports_(std::move(ports)),
+Junction::Junction(std::span<const Link> ports, bool in_order,
+                   std::atomic<std::size_t>& waiting_bytes)
+    : ports_(ports),
       in_order_(in_order),
       waiting_bytes_(waiting_bytes),
-      streams_(std::ranges::count(ports_, false, &Port::single)),
+      streams_(std::ranges::count(ports_, false, &Link::single)),
       singles_missing_(ports_.size() - streams_),
       singles_(ports_.size()) {}
 

@@ -2,8 +2,10 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <vector>
 
+#include "pipeline/plan.hpp"
 #include "runtime/message.hpp"
 #include "runtime/sequencer.hpp"
 
@@ -20,14 +22,9 @@ struct Call {
 /// Joins a stage's streams by position, adds its single values, and restores order if asked.
 class Junction {
  public:
-  struct Port {
-    bool single = false;
-    bool bulky = false;
-    bool holds_source = false;
-  };
   using Take = std::function<void(const Call&)>;
 
-  Junction(std::vector<Port> ports, bool in_order, std::atomic<std::size_t>& waiting_bytes);
+  Junction(std::span<const Link> ports, bool in_order, std::atomic<std::size_t>& waiting_bytes);
 
   /// Calls `take` for each call that this message has made ready.
   void add(std::size_t port, Message message, const Take& take);
@@ -42,7 +39,7 @@ class Junction {
   void add_single(std::size_t port, Message message, const Take& take);
   void complete(Partial partial, const Ticket& ticket, const Take& take);
 
-  std::vector<Port> ports_;
+  std::span<const Link> ports_;
   bool in_order_;
   std::atomic<std::size_t>& waiting_bytes_;
   std::size_t streams_;

@@ -8,19 +8,6 @@
 #include "runtime/stage_context.hpp"
 
 namespace headrace {
-namespace {
-
-std::vector<Junction::Port> junction_ports(const PlannedStage& planned,
-                                           const std::vector<bool>& bulky) {
-  std::vector<Junction::Port> ports;
-  ports.reserve(planned.inputs.size());
-  for (const Link& link : planned.inputs) {
-    ports.push_back({link.single, bulky[ports.size()], link.holds_source});
-  }
-  return ports;
-}
-
-}  // namespace
 
 template <class T, class Body>
 std::function<void(const T&)> StageNode::add_node(std::size_t concurrency, Body body) {
@@ -36,10 +23,10 @@ std::function<void(const T&)> StageNode::add_node(std::size_t concurrency, Body 
 }
 
 StageNode::StageNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
-                     std::unique_ptr<Stage> its_stage, const std::vector<bool>& bulky)
+                     std::unique_ptr<Stage> its_stage)
     : Node(its_session, its_plan, its_device, std::move(its_stage)),
       in_order_(std::ranges::count(planned.info->inputs, Need::in_order, &PortInfo::need) > 0),
-      junction_(junction_ports(planned, bulky), in_order_, session.machine.waiting_bytes) {
+      junction_(planned.inputs, in_order_, session.machine.waiting_bytes) {
   if (device == Device::cuda) stopwatch = session.make_stopwatch(planned.name);
   if (!in_order_ && planned.inputs.size() == 1) return;
 

@@ -10,9 +10,8 @@ namespace headrace {
 /// A stage with inputs, and the flow-graph nodes that meet its needs.
 class StageNode final : public Node {
  public:
-  /// `bulky` says, for each input, whether the output that feeds it is.
   StageNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
-            std::unique_ptr<Stage> its_stage, const std::vector<bool>& bulky);
+            std::unique_ptr<Stage> its_stage);
 
   /// Where to send an input's messages. Ask once for each.
   Receiver input(std::size_t port);
