@@ -10,18 +10,15 @@ namespace headrace {
 int pipelines_command(const Arguments& arguments) {
   Catalog catalog;
   add_plugins(catalog, arguments.plugin_paths);
-  const auto& installed = catalog.pipelines();
   if (arguments.subject.empty()) {
-    for (const auto& [name, file] : installed) {
+    for (const auto& [name, file] : catalog.pipelines()) {
       fmt::print("{:16} {}\n", name, load_plan(name, catalog).description);
     }
     return 0;
   }
   // The file itself: it documents its params, and is the start of a pipeline of one's own.
   load_plan(arguments.subject, catalog);
-  const auto found = installed.find(arguments.subject);
-  fmt::print("{}", read_pipeline_file(found != installed.end() ? found->second.string()
-                                                               : arguments.subject));
+  fmt::print("{}", read_pipeline_file(find_pipeline(arguments.subject, catalog)));
   return 0;
 }
 

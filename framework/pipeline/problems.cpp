@@ -37,24 +37,21 @@ void Problems::add(const Location& where, std::string message) {
   // A bad param is met once for each stage that uses it.
   if (std::ranges::count(found_, problem) == 0) found_.push_back(std::move(problem));
   if (found_.size() < most_problems) return;
-  std::ranges::sort(found_);
   throw PipelineError(fmt::format("{}\n{}: after {} problems, no more are listed", report(),
                                   printable(where.source), most_problems));
 }
 
 void Problems::stop(const Location& where, std::string message) {
   add(where, std::move(message));
-  std::ranges::sort(found_);
   throw PipelineError(report());
 }
 
 void Problems::throw_if_any() {
-  if (found_.empty()) return;
-  std::ranges::sort(found_);
-  throw PipelineError(report());
+  if (!found_.empty()) throw PipelineError(report());
 }
 
-std::string Problems::report() const {
+std::string Problems::report() {
+  std::ranges::sort(found_);
   std::vector<std::string> lines;
   lines.reserve(found_.size());
   for (const auto& [where, message] : found_) {

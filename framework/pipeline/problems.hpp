@@ -37,7 +37,7 @@ class Problems {
   void throw_if_any();
 
  private:
-  std::string report() const;
+  std::string report();
 
   std::vector<std::pair<Location, std::string>> found_;
 };

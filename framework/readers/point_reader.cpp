@@ -24,54 +24,26 @@ std::string essence(std::string_view name) {
   return kept.starts_with("scalar") ? kept.substr(6) : kept;  // CloudCompare's prefix.
 }
 
+/// From the essence of each spelling to the usual name.
 std::map<std::string, std::string> usual_names() {
-  std::map<std::string, std::string> names = {{"easting", "x"},
-                                              {"east", "x"},
-                                              {"e", "x"},
-                                              {"n", "y"},
-                                              {"h", "z"},
-                                              {"lon", "x"},
-                                              {"longitude", "x"},
-                                              {"northing", "y"},
-                                              {"north", "y"},
-                                              {"lat", "y"},
-                                              {"latitude", "y"},
-                                              {"elevation", "z"},
-                                              {"elev", "z"},
-                                              {"height", "z"},
-                                              {"altitude", "z"},
-                                              {"alt", "z"},
-                                              {"r", "red"},
-                                              {"g", "green"},
-                                              {"b", "blue"},
-                                              {"diffusered", "red"},
-                                              {"diffusegreen", "green"},
-                                              {"diffuseblue", "blue"},
-                                              {"i", "intensity"},
-                                              {"class", "classification"}};
-  for (const char* name : {"x",
-                           "y",
-                           "z",
-                           "red",
-                           "green",
-                           "blue",
-                           "nir",
-                           "intensity",
-                           "classification",
-                           "gps_time",
-                           "return_number",
-                           "number_of_returns",
-                           "scan_direction_flag",
-                           "edge_of_flight_line",
-                           "user_data",
-                           "point_source_id",
-                           "scan_angle",
-                           "yaw",
-                           "pitch",
-                           "roll",
-                           "dx",
-                           "dy",
-                           "dz"}) {
+  const std::map<std::string, std::vector<std::string>> other_spellings = {
+      {"x", {"easting", "east", "e", "lon", "longitude"}},
+      {"y", {"northing", "north", "n", "lat", "latitude"}},
+      {"z", {"elevation", "elev", "height", "h", "altitude", "alt"}},
+      {"red", {"r", "diffusered"}},
+      {"green", {"g", "diffusegreen"}},
+      {"blue", {"b", "diffuseblue"}},
+      {"intensity", {"i"}},
+      {"classification", {"class"}}};
+  std::map<std::string, std::string> names;
+  for (const auto& [name, spellings] : other_spellings) {
+    names[name] = name;
+    for (const std::string& spelling : spellings) names[spelling] = name;
+  }
+  for (const char* name :
+       {"nir", "gps_time", "return_number", "number_of_returns", "scan_direction_flag",
+        "edge_of_flight_line", "user_data", "point_source_id", "scan_angle", "yaw", "pitch", "roll",
+        "dx", "dy", "dz"}) {
     names[essence(name)] = name;
   }
   return names;
