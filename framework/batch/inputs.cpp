@@ -141,15 +141,20 @@ void drop_repeats(std::vector<FoundInput>& inputs) {
   std::erase_if(inputs, [&](const FoundInput& input) {
     std::error_code error;
     const fs::path first = input.file.c_str();
-    if (!fs::exists(first, error)) return false;  // It will fail, and claim nothing.
     const auto [owner, is_new] = owners.emplace(input.name, first);
-    if (!is_new && !fs::equivalent(owner->second, first, error)) {
+    // The disk is asked only where names meet. A file that is missing will fail, and claim nothing.
+    if (is_new || !fs::exists(first, error)) return false;
+    if (!fs::exists(owner->second, error)) {
+      owner->second = first;
+      return false;
+    }
+    if (!fs::equivalent(owner->second, first, error)) {
       throw UsageError(
           fmt::format("{} and {} would share a result folder; name a folder that holds both, "
                       "or run them with different -o",
                       owner->second.string(), first.string()));
     }
-    return !is_new;
+    return true;
   });
 }
 

@@ -75,6 +75,9 @@ class Inputs(Case):
         lines = self.shots(two_shots("a.mp4"), two_shots("b/a.mp4"), status=2)
         self.assertIn("would share a result folder", lines[0])
         self.assertFalse(Path("results").exists())
+        self.shots("gone/a.mp4", "a.mp4", "b/a.mp4", status=2)
+        lines = self.shots("gone/a.mp4", "a.mp4", "./a.mp4", "lost/a.mp4", "--dry-run", status=1)
+        self.assertEqual(lines[-1], "3 inputs: 1 to do, 0 up to date, 2 failed")
 
     def test_damage_is_recorded_and_fails_under_strict(self):
         film = two_shots("a.mp4", "-movflags", "faststart", seconds=2)
