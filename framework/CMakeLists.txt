@@ -5,14 +5,14 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # What plugins link to. They see include/ and nothing else.
 add_library(headrace_library SHARED
-  batch/files.cpp batch/input_list.cpp batch/inputs.cpp batch/installation.cpp batch/process_input.cpp batch/result_draft.cpp
-  batch/run_record.cpp batch/survey.cpp batch/verdict.cpp
+  batch/files.cpp batch/input_list.cpp batch/inputs.cpp batch/installation.cpp batch/recipe.cpp
+  batch/result_draft.cpp batch/results.cpp batch/run_record.cpp batch/survey.cpp batch/verdict.cpp
   conformance/answer.cpp conformance/suite.cpp
   device/algorithms.cpp device/allowance.cpp device/host_pool.cpp device/memory.cpp
   embed/host.cpp embed/pipeline.cpp embed/running.cpp
   pipeline/catalog.cpp pipeline/declaration.cpp pipeline/manifest.cpp pipeline/manifest_file.cpp
   pipeline/nesting.cpp pipeline/option_value.cpp pipeline/options.cpp pipeline/plan.cpp pipeline/problems.cpp
-  pipeline/wiring.cpp pipeline/yaml_tree.cpp
+  pipeline/whole_file.cpp pipeline/wiring.cpp pipeline/yaml_tree.cpp
   readers/point_reader.cpp readers/random_file.cpp readers/volume_reader.cpp
   runtime/credit.cpp runtime/engine.cpp runtime/items.cpp runtime/junction.cpp
   runtime/neighbours.cpp runtime/node.cpp runtime/session.cpp runtime/source_node.cpp
@@ -40,8 +40,8 @@ target_include_directories(headrace_internals INTERFACE .)
 target_link_libraries(headrace_internals INTERFACE headrace_library fmt::fmt nlohmann_json::nlohmann_json)
 
 add_executable(headrace
-  cli/check.cpp cli/conform.cpp cli/doctor.cpp cli/explain.cpp cli/index_page.cpp cli/info.cpp  cli/main.cpp
-  cli/new_plugin.cpp cli/pipelines.cpp cli/progress_bar.cpp cli/request.cpp cli/run.cpp cli/run_log.cpp
+  cli/check.cpp cli/conform.cpp cli/doctor.cpp cli/explain.cpp cli/grammar.cpp cli/index_page.cpp cli/info.cpp
+  cli/main.cpp cli/new_plugin.cpp cli/pipelines.cpp cli/progress_bar.cpp cli/request.cpp cli/run.cpp cli/run_log.cpp
   cli/schema.cpp cli/stages.cpp cli/status.cpp cli/submit.cpp)
 add_executable(headrace::program ALIAS headrace)
 set_target_properties(headrace PROPERTIES EXPORT_NAME program)

@@ -9,7 +9,6 @@
 
 #include <fstream>
 #include <memory>
-#include <sstream>
 #include <vector>
 
 namespace headrace {
@@ -79,16 +78,6 @@ void flush_to_disk(const fs::path& path) {
   if (code != 0 && code != EINVAL) {
     fail("cannot write", path, code);  // EINVAL: nothing to flush to.
   }
-}
-
-std::string read_file(const fs::path& file) {
-  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
-}
-
-void write_file(const fs::path& file, std::string_view text) {
-  std::ofstream out(file);
-  if (out << text) out.close();
-  if (!out) fail("cannot write", file, errno);
 }
 
 void replace_file(const fs::path& file, std::string_view text) {

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "pipeline/whole_file.hpp"
+
 namespace headrace {
 
 std::string checksum_of_text(std::string_view text);
@@ -17,8 +19,6 @@ std::string checksum_of_ends(const std::filesystem::path& file, std::uint64_t si
 /// Returns when the file or folder is on the disk.
 void flush_to_disk(const std::filesystem::path& path);
 
-std::string read_file(const std::filesystem::path& file);
-void write_file(const std::filesystem::path& file, std::string_view text);
 /// Readers see the old text or the new.
 void replace_file(const std::filesystem::path& file, std::string_view text);
 

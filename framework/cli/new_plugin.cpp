@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
 #include <headrace/random_file.hpp>
 
+#include "batch/files.hpp"
 #include "batch/installation.hpp"
 #include "cli/commands.hpp"
 
@@ -50,10 +50,7 @@ int new_plugin_command(const Arguments& arguments) {
     replace_all(text, "negative", name);
     replace_all(text, "(headrace REQUIRED)",
                 fmt::format("(headrace REQUIRED HINTS [==[{}]==])", prefix().string()));
-    std::ofstream out(folder / model.filename());
-    if (!(out << text << std::flush)) {
-      throw Error(fmt::format("{} cannot be written", (folder / model.filename()).string()));
-    }
+    replace_file(folder / model.filename(), text);
   }
   fmt::print(
       "{0} holds the stage {1}.invert, a pipeline and a test. Next:\n"

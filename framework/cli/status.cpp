@@ -57,21 +57,19 @@ void print_json(const Survey& found) {
 
 /// A spreadsheet takes a cell for a formula by its first letter, unless an apostrophe stands before
 /// it.
-std::string cell(std::string_view text) {
+std::string cell(const std::string& text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
-  const bool is_formula = first != std::string_view::npos && text.find_first_of("=+-@") == first;
+  const bool is_formula = first != std::string::npos && text.find_first_of("=+-@") == first;
   std::string quoted = is_formula ? "\"'" : "\"";
-  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  for (const char letter : as_utf8(text)) quoted.append(letter == '"' ? 2 : 1, letter);
   return quoted + '"';
 }
 
 void print_csv(const Survey& found) {
   fmt::print("status,result,input,reason\n");
   for (const Standing& each : found.results) {
-    // By way of JSON, which mends what is not UTF-8.
-    const Json texts = Json::parse(text_of(Json{each.result.native(), each.input, each.reason}));
-    fmt::print("{},{},{},{}\n", name_of(each.state), cell(texts[0].get<std::string>()),
-               cell(texts[1].get<std::string>()), cell(texts[2].get<std::string>()));
+    fmt::print("{},{},{},{}\n", name_of(each.state), cell(each.result), cell(each.input),
+               cell(each.reason));
   }
 }
 

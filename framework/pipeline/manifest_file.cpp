@@ -1,13 +1,11 @@
 // A manifest as JSON.
 #include <fmt/core.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "pipeline/json_reading.hpp"
 #include "pipeline/manifest.hpp"
 #include "pipeline/problems.hpp"
 #include "pipeline/value_json.hpp"
+#include "pipeline/whole_file.hpp"
 
 namespace headrace {
 
@@ -91,7 +89,7 @@ Manifest read_manifest(const std::filesystem::path& file) {
     return UsageError(
         fmt::format("{}: not a plugin manifest; rebuild the plugin ({})", file.string(), cause));
   };
-  const std::string text = (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+  const std::string text = read_file(file);
   if (nests_too_deep(text)) throw refuse("its values nest more than 32 deep");
   try {
     const auto json = nlohmann::json::parse(text);
@@ -116,10 +114,7 @@ void write_manifest(const Manifest& manifest, const std::filesystem::path& file)
   nlohmann::json json = manifest;
   json["format"] = 1;
   json["abi"] = plugin_abi;
-  std::ofstream out(file);
-  out << json.dump(1) << '\n';
-  out.close();
-  if (!out) throw Error(fmt::format("{}: cannot be written", file.string()));
+  write_file(file, json.dump(1) + '\n');
 }
 
 }  // namespace headrace

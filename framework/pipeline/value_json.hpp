@@ -24,4 +24,7 @@ inline std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+/// As JSON will hold it.
+inline std::string as_utf8(const std::string& text) { return Json::parse(text_of(text)); }
+
 }  // namespace headrace

@@ -4,7 +4,7 @@
 #include <optional>
 #include <variant>
 
-#include "batch/process_input.hpp"
+#include "batch/results.hpp"
 
 namespace headrace {
 

@@ -28,7 +28,7 @@ struct Halt {
 /// A worker's place for one input.
 struct Seat {
   Progress progress;
-  /// While the stages run. Flushing a result gives no sign of life, and may take any time.
+  /// While the input is read. Flushing a result gives no sign of life, and may take any time.
   std::atomic<bool> is_watched = false;
 };
 

@@ -243,8 +243,8 @@ class Supervisor {
   Onlooker& onlooker_;
   std::list<Post> posts_;
   std::deque<Task> waiting_;
-  std::deque<Task>
-      crowded_;  ///< They run alone at the end, when no worker need be emptied for them.
+  /// They run alone at the end, when no worker need be emptied for them.
+  std::deque<Task> crowded_;
   std::deque<Task> locked_;  ///< By other runs. They are tried again when nothing else is left.
   double locked_seconds_ = 0;
   bool has_said_locked_ = false;

@@ -82,15 +82,16 @@ class Worker {
     };
     bool has_failed_on_gpu = false;
     Outcome outcome = assignment_.results.make(
-        input, device_.gpu ? device_.gpu->name() : "", [&](const auto& file, const auto& folder) {
+        input, device_.gpu ? device_.gpu->name() : "",
+        [&](const auto& file, const auto& folder) {
           has_failed_on_gpu = device_.gpu != nullptr;
-          seat.is_watched = true;
           RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
                                   announce, trace ? &*trace : nullptr, true},
                                  order.is_alone);
-          seat.is_watched = has_failed_on_gpu = false;
+          has_failed_on_gpu = false;
           return report;
-        });
+        },
+        seat.is_watched);
     outcome.rows = seat.progress.rows;
     const std::string ruin = has_failed_on_gpu ? device_.gpu->ruin() : "";
     const std::lock_guard lock(sending_);

@@ -1,5 +1,6 @@
 """Many inputs at once, and workers that crash, hang and are killed."""
 
+import fcntl
 import json
 import os
 import random
@@ -80,6 +81,19 @@ class Faults(Collection):
         copies(self.film, "in/5-noise.mp4")
         self.headrace(*self.command("trip.yaml", "in/5-noise.mp4"))
         self.assertNotIn("5-noise.mp4", self.failures())
+
+    def test_an_input_that_does_not_open_is_a_hang(self):
+        """A lease holds up every other open, as a file that must come back from tape does."""
+        copies(self.film, "in/1.mp4", "in/2.mp4")
+        self.addCleanup(signal.signal, signal.SIGIO, signal.signal(signal.SIGIO, signal.SIG_IGN))
+        with open("in/2.mp4", "r+b") as held:
+            try:
+                fcntl.fcntl(held, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+            except OSError:
+                self.skipTest("this file system has no leases")
+            said = self.headrace(*self.command("shots", "in", "--timeout", "2"), status=1).stderr
+        self.assertIn("1 done, 0 up to date, 1 failed", said)
+        self.assertIn("no progress for 2 s", self.failures()["2.mp4"])
 
     def test_waiting_for_a_thread_is_no_hang(self):
         copies(self.film, "in/0-slow.mp4", *(f"in/{i}.mp4" for i in range(1, 5)))

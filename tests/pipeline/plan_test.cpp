@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 #include <rapidcheck.h>
+#include <sys/resource.h>
 
 #include "support/stages.hpp"
 
@@ -214,4 +215,25 @@ TEST_CASE("any damage to a pipeline gives a plan or located problems") {
       }
     }
   }));
+}
+
+TEST_CASE("a file does not read as empty for want of a descriptor") {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "file";
+  CHECK(read_file(file).empty());
+  CHECK(read_file(folder.path()).empty());
+  write_file(file, "text");
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  bool has_thrown = false;
+  setrlimit(RLIMIT_NOFILE, &none);
+  try {
+    read_file(file);
+  } catch (const std::filesystem::filesystem_error&) {
+    has_thrown = true;
+  }
+  setrlimit(RLIMIT_NOFILE, &usual);
+  CHECK(has_thrown);
+  CHECK(read_file(file) == "text");
 }

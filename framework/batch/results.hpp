@@ -1,6 +1,7 @@
 // One input, from its file to its result folder.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 
@@ -53,8 +54,10 @@ class Results {
   /// Whether there is anything to do. Writes nothing.
   Outcome look(const FoundInput& input) const;
 
-  /// Unless the result is made, the output folder is left as it was.
-  Outcome make(const FoundInput& input, const std::string& gpu_name, const Runner& run) const;
+  /// Unless the result is made, the output folder is left as it was. `is_reading` is set while the
+  /// input's files are read, by `run` or to check them.
+  Outcome make(const FoundInput& input, const std::string& gpu_name, const Runner& run,
+               std::atomic<bool>& is_reading) const;
 
   /// Clears up what a killed process has left of the input, unless another run has taken it on.
   void clear_up(const FoundInput& input) const;
@@ -66,7 +69,8 @@ class Results {
   const ResultSettings settings;
 
  private:
-  Outcome judge_input(const FoundInput& input) const;
+  Outcome judge_input(const FoundInput& input,
+                      const std::function<Recipe(const Recipe* stored)>& find_recipe) const;
   Outcome attempt(const FoundInput& input, const std::function<Outcome()>& work) const;
 
   Recipes recipes_;

@@ -1,4 +1,4 @@
-#include "batch/process_input.hpp"
+#include "batch/results.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -71,12 +71,13 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
   }
 }
 
-Outcome Results::judge_input(const FoundInput& input) const {
+Outcome Results::judge_input(const FoundInput& input,
+                             const std::function<Recipe(const Recipe*)>& find_recipe) const {
   const fs::path folder = folder_of(input);
   const std::optional<RunRecord> record = read_record(folder);
   Recipe recipe;
   try {
-    recipe = recipes_.glance(input, record ? &record->recipe : nullptr);
+    recipe = find_recipe(record ? &record->recipe : nullptr);
   } catch (const Error& error) {
     // A result does not go bad because its input's disk is not mounted.
     return {record ? Kind::refused : Kind::failed, error.what()};
@@ -91,26 +92,34 @@ Outcome Results::judge_input(const FoundInput& input) const {
 
 Outcome Results::look(const FoundInput& input) const {
   const bool is_settled = settings.dry_run || !ResultDraft::has_leftovers(folder_of(input));
-  Outcome outcome = attempt(input, [&] { return judge_input(input); });
+  const auto glance = [&](const Recipe* stored) { return recipes_.glance(input, stored); };
+  Outcome outcome = attempt(input, [&] { return judge_input(input, glance); });
   if (!is_settled || outcome.kind == Kind::crowded) outcome.kind = Kind::to_do;
   return outcome;
 }
 
-Outcome Results::make(const FoundInput& input, const std::string& gpu_name,
-                      const Runner& run) const {
+Outcome Results::make(const FoundInput& input, const std::string& gpu_name, const Runner& run,
+                      std::atomic<bool>& is_reading) const {
   return attempt(input, [&] {
     ResultDraft draft(folder_of(input));
-    Outcome outcome = judge_input(input);
+    Recipe recipe;
+    Outcome outcome = judge_input(input, [&](const Recipe* /*stored*/) {
+      is_reading = true;
+      recipe = recipes_.examine(input);
+      is_reading = false;
+      return recipe;
+    });
     if (outcome.kind == Kind::up_to_date) draft.forget_failure();
     if (outcome.kind != Kind::to_do) return outcome;
-    const Recipe recipe = recipes_.examine(input);
     try {
+      is_reading = true;
       outcome = {Kind::made, "", run(input.file, draft.folder())};
       if (outcome.report.damaged && settings.strict) throw Error(strict_refusal(outcome.report));
       if (!std::ranges::equal(recipe.reads, recipes_.examine(input).reads,
                               std::mem_fn(&FileRead::same_content))) {
         throw Error("the file changed while it was being read");
       }
+      is_reading = false;
       write_record(draft.folder(), plan, recipe, outcome.report, gpu_name);
     } catch (const Error& error) {
       throw_if_short_of_room(error, draft.folder());
