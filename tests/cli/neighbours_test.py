@@ -112,7 +112,7 @@ class Neighbours(Case):
         command = "run", "neighbours", "a.xyz", "b.pts", "--merge", "m", "--set", "salvage=true"
         self.headrace(*command, "--device", DEVICE)
         warnings = load("results/m.neighbours/run.json")["warnings"]
-        (short,) = [warning for warning in warnings if warning["code"] == "short_file"]
+        (short,) = (warning for warning in warnings if warning["code"] == "short_file")
         self.assertIn("b.pts: the header promises 3", short["message"])
 
     def test_no_points_give_empty_results(self):
