@@ -11,7 +11,7 @@ params:
   flicker_depth: {default: 4, help: Levels by which the light must swing}
   statistics: {default: false, help: Write each frame's measures to statistics.csv}
   frame_rate: {help: "Of numbered frames; by default their header's, or else 24"}
-  batch: {default: 0, help: Frames in one item; 0 suits the device and the picture}
+  batch: {default: 0, help: Frames in a batch; 0 suits the device and the picture}
 stages:
   frames: {use: video.decode, with: {path: $input, frame_rate: $frame_rate, batch: $batch}}
   times: {use: video.frame_times, from: frames.stamps}

@@ -2,7 +2,7 @@
 #   others ─┘
 description: Count the pairs of points by their distance, and plot the histogram
 params:
-  bin_width: {help: Else a round width that gives about 100 bins}
+  bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
   max_distance: {help: Only pairs at most this far apart count; else all do}
   other: {help: A second file; each point of the input is then paired with each of its points}
   columns: {help: "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"}

@@ -2,7 +2,7 @@
 #   reference_points ─ reference ──┘        └ histogram
 description: Give each point of a scan its distance from a reference scan
 params:
-  reference: {help: The scan to measure from}
+  reference: {help: "The scan to measure from; {dir} and {stem} stand for the input's"}
   bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
   format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
   salvage: {default: false, help: Read what a file that is cut short still holds}

@@ -5,7 +5,7 @@ params:
   deviations: {default: 2, help: An outlier's mean distance from them is this many standard deviations above the cloud's}
   radius: {help: An outlier is instead a point with fewer than k others nearer than this}
   outliers: {default: remove, help: "remove, or classify: give them LAS's class 7"}
-  voxel: {help: Keep one point in each cube with this edge}
+  voxel: {help: "Then keep one point in each cube with this edge, in the file's units"}
   format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:

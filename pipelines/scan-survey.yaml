@@ -1,10 +1,10 @@
-# Takes the params of scan-views too.
+# Takes the params of scan-views too: see `headrace pipelines scan-views`.
 #
 #   scan ┬──────────────────────┬ report
 #        └ positions ─ pairs ───┴ histogram
 description: Draw a laser scan's views, count its near pairs by distance, and write a report page
 params:
-  bin_width: {help: Else a round width that gives about 100 bins}
+  bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
   max_distance: {help: Only pairs at most this far apart count; else a round number of 5 point spacings or more}
 stages:
   scan: {use: scan-views}

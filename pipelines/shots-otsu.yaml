@@ -9,7 +9,7 @@ params:
   merge: {default: 5, help: Hits at most this many frames apart are one cut}
   frame_rate: {help: "Of numbered frames; by default their header's, or else 24"}
   cut_list: {default: false, help: Start shots.csv with PySceneDetect's row of cut times}
-  batch: {default: 0, help: Frames in one item; 0 suits the device and the picture}
+  batch: {default: 0, help: Frames in a batch; 0 suits the device and the picture}
 stages:
   frames: {use: video.decode, with: {path: $input, frame_rate: $frame_rate, batch: $batch}}
   times: {use: video.frame_times, from: frames.stamps}

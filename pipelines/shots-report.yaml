@@ -1,4 +1,4 @@
-# Takes the params of shots too.
+# Takes the params of shots too: see `headrace pipelines shots`.
 #
 #   film ┬ album ─ pictures ─ report
 #        └ edl, otio, chapters, qp

@@ -12,7 +12,7 @@ params:
   frame_rate: {help: "Of numbered frames; by default their header's, or else 24"}
   timecode: {help: "Of the first frame, in place of the file's"}
   cut_list: {default: false, help: Start shots.csv with PySceneDetect's row of cut times}
-  batch: {default: 0, help: Frames in one item; 0 suits the device and the picture}
+  batch: {default: 0, help: Frames in a batch; 0 suits the device and the picture}
 stages:
   frames:
     use: video.decode

@@ -3,7 +3,7 @@
 #          └ brightest ─ projections
 description: Write a volume's figures and histogram, its middle slices and its maximum intensity
 params:
-  bin_width: {help: Else the least power of two that gives at most 256 bins}
+  bin_width: {help: Of the histogram; else the least power of two that gives at most 256 bins}
   black: {help: The value that is drawn black; else from the pictures}
   white: {help: The value that is drawn white; else from the pictures}
   spacing: {help: "X,Y,Z in mm, in place of the file's"}
