@@ -1,190 +1,180 @@
-#!/usr/bin/env python3
-"""Times neighbours, pair-distances and scan-clean.
+"""Nearest neighbours, build and query, beside CuPy's KDTree on a GPU and nanoflann on the CPU."""
 
-The peers are CuPy and PyTorch on a GPU, and nanoflann and PDAL on the CPU.
-"""
-
-import argparse
-import importlib
-import json
-import os
-import shutil
-import statistics
-import struct
-import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
+import ceilings
 import numpy as np
+from bench import BOTH, GPU, Bench, Command, Job, installed, require, warm_on_gpu
+from clouds import Points, positions_in, tiled_scan, uniform
 from numpy.typing import NDArray
-from shots import Command, seconds_of
+from rows import Beside, Row, Time, goal, power_of_two, times_as_long, times_faster
 
-Points = NDArray[np.float64]
-MILLION = 2**20
-
-
-def uniform(count: int, dimensions: int = 3) -> Points:
-    return np.random.default_rng(1).random((count, dimensions))
+Answers = tuple[NDArray[np.int64], Points]
+READ = "use: points.read_coordinates, with: {path: $input}"
+FEWEST = 1024
 
 
-def warm_median(work: Callable[[], object], calls: int = 10) -> float:
-    """After one call that does not count. `work` must wait for the GPU."""
-    seconds = []
-    for _ in range(calls + 1):
-        begun = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - begun)
-    return statistics.median(seconds[1:])
+def usual_cloud(bench: Bench) -> Path:
+    return uniform(bench, bench.scaled(2**20, FEWEST))
 
 
-class Bench:
-    def __init__(self, arguments: argparse.Namespace, folder: Path) -> None:
-        self.folder = folder
-        self.scan: Path = arguments.scan
-        self.on_gpu: bool = arguments.device == "cuda"
-        self.run: Command = [
-            *(arguments.bin / "headrace", "run", "-q", "--force", "-o", folder / "results"),
-            *("--device", arguments.device),
-            *("--plugin-path", arguments.bin.parent / "lib/headrace-benchmarks"),
-        ]
+def large_cloud(bench: Bench) -> Path:
+    return uniform(bench, 16 * bench.scaled(2**20, FEWEST))
 
-    def stage_seconds(self, points: Points, stage: str, runs: int = 10) -> float:
-        """The warm median of one stage, with the points already on its device."""
-        copies = Path(tempfile.mkdtemp(dir=self.folder))
-        np.save(copies / "0.npy", points)
-        for copy in range(1, runs + 1):
-            os.link(copies / "0.npy", copies / f"{copy}.npy")
-        (self.folder / "timed.yaml").write_text(
-            "stages:\n  points: {use: points.read_coordinates, with: {path: $input}}\n"
-            f"  timed: {{from: points, {stage}}}\n"
-        )
-        seconds_of([*self.run, self.folder / "timed.yaml", copies])
-        shutil.rmtree(copies)
-        records = (self.folder / f"results/{n + 1}.npy.timed/run.json" for n in range(runs))
-        return statistics.median(
-            float(json.loads(record.read_text())["stages"][1]["seconds"]) for record in records
+
+def scanned_cloud(bench: Bench) -> Path:
+    las = tiled_scan(bench, bench.scaled(2**20, FEWEST))
+    return bench.made(f"{las.stem}.npy", lambda file: np.save(file, positions_in(las)))
+
+
+def answers(bench: Bench, file: Path, **params: object) -> Answers:
+    result = bench.run("neighbours", file, **params).result
+    return np.load(result / "indices.npy"), np.load(result / "distances.npy")
+
+
+def check_sample(points: Points, rows: NDArray[np.int64], found: Answers) -> None:
+    """By brute force, over all points that are near enough on the first axis to matter."""
+    first_axis = points[:, 0].copy()
+    for row, indices, distances in zip(rows, *found, strict=True):
+        near = np.flatnonzero(np.abs(first_axis - first_axis[row]) <= 1.001 * distances[-1])
+        near = near[near != row]
+        true = np.sort(np.linalg.norm(points[near] - points[row], axis=1))[: len(indices)]
+        named = np.linalg.norm(points[indices] - points[row], axis=1)
+        require(
+            len(true) == len({*indices} - {row}) == len(indices)
+            and np.allclose([distances, named], true, rtol=1e-12, atol=0),
+            f"the neighbours of point {row} are not those of a brute force",
         )
 
-    def tiled_scan(self, count: int) -> tuple[Path, Points]:
-        """Copies of the real scan side by side, as LAS 1.4 and as an array."""
-        seconds_of([*self.run, "scan-convert", self.scan, "--set", "format=las"])
-        las = (self.folder / f"results/{self.scan.name}.scan-convert/cloud.las").read_bytes()
-        start, _, _, size = struct.unpack_from("<IIBH", las, 96)
-        held = struct.unpack_from("<Q", las, 247)[0]
-        kind = np.dtype([("xyz", "<i4", 3), ("rest", f"V{size - 12}")])
-        one = np.frombuffer(las, kind, held, start)
-        records = np.resize(one, count)
-        records["xyz"][:, 0] += np.arange(count) // held * (np.ptp(one["xyz"][:, 0]) + 1)
-        header = bytearray(las[:start])
-        struct.pack_into("<I", header, 107, 0)
-        struct.pack_into("<QIQ", header, 235, 0, 0, count)
-        (self.folder / "tiled.las").write_bytes(bytes(header) + records.tobytes())
-        scale, offset = np.frombuffer(las, "<f8", 6, 131).reshape(2, 3)
-        return self.folder / "tiled.las", records["xyz"] * scale + offset
 
-    def peer_search(self, points: Points) -> float:
-        if not self.on_gpu:
-            return self.stage_seconds(points, "use: peer.nanoflann")
-        cupy = importlib.import_module("cupy")
-        tree = importlib.import_module("cupyx.scipy.spatial").KDTree
-        there = cupy.asarray(points)
-        return warm_median(
-            lambda: (tree(there).query(there, k=9), cupy.cuda.Device().synchronize())
+def check_search(bench: Bench, file: Path, k: int = 8) -> None:
+    points = np.load(file)
+    rows = np.random.default_rng(1).integers(0, len(points), 64)
+    indices, distances = answers(bench, file, k=k)
+    require(indices.shape == (len(points), k), f"{indices.shape} neighbours")
+    check_sample(points, rows, (indices[rows], distances[rows]))
+
+
+def check_by_queries(bench: Bench, file: Path) -> None:
+    """For a cloud whose whole answer is gigabytes. A query finds its own point first."""
+    points, queries = np.load(file), bench.new_folder() / "queries.npy"
+    rows = np.random.default_rng(1).integers(0, len(points), 16)
+    np.save(queries, points[rows])
+    indices, distances = answers(bench, file, k=9, queries=queries)
+    check_sample(points, rows, (indices[:, 1:], distances[:, 1:]))
+
+
+def stage_time(bench: Bench, file: Path, stage: str, runs: int, options: Command = ()) -> Time:
+    pipeline = bench.pipeline(points=READ, search=f"from: points, {stage}")
+    return Time(bench.run_warm(pipeline, file, *options, runs=runs).warm_seconds("search"))
+
+
+def search_time(bench: Bench, file: Path, runs: int = 10, **options: object) -> Time:
+    return stage_time(bench, file, f"use: points.neighbours, with: {options}", runs)
+
+
+def cupy_time(points: Points) -> Time | None:
+    """For 9 neighbours, since a peer finds the point itself too."""
+    if not (spatial := installed("cupyx.scipy.spatial")):
+        return None
+    there = installed("cupy").asarray(points)
+    return Time(warm_on_gpu(lambda: spatial.KDTree(there).query(there, k=9)))
+
+
+def peer_of(bench: Bench, file: Path) -> Beside:
+    if bench.on_gpu:
+        return Beside("CuPy's `KDTree`", cupy_time(np.load(file)))
+    return Beside("nanoflann", stage_time(bench, file, "use: peer.nanoflann", 3, bench.peer_stages))
+
+
+def shape_of(file: Path) -> tuple[int, ...]:
+    return tuple(np.load(file, mmap_mode="r").shape)
+
+
+def ceiling_of(bench: Bench, file: Path, k: int = 8) -> Beside | None:
+    """The points are read once, and an index and a distance are written for each neighbour."""
+    count, dimensions = shape_of(file)
+    return ceilings.copy_of(bench, count * (8 * dimensions + 16 * k))
+
+
+def title_of(file: Path, kind: str = "uniform", k: int = 8) -> str:
+    count, dimensions = shape_of(file)
+    space = f" in {dimensions} dimensions" if dimensions != 3 else ""
+    return f"{k} neighbours, {power_of_two(count)} {kind} points{space}"
+
+
+def measure_search(bench: Bench) -> Iterator[Row]:
+    usual = usual_cloud(bench)
+    check_search(bench, usual)
+    even = search_time(bench, usual)
+    targets = [times_faster(8), goal(times_faster(14))] if bench.on_gpu else [times_faster(1)]
+    yield Row(title_of(usual), even, peer_of(bench, usual), ceiling_of(bench, usual), targets)
+
+    scan = scanned_cloud(bench)
+    check_search(bench, scan)
+    title, time, ceiling = (
+        title_of(scan, "scanned"),
+        search_time(bench, scan),
+        ceiling_of(bench, scan),
+    )
+    yield Row(title, time, peer_of(bench, scan), ceiling, [] if bench.on_gpu else targets)
+    if bench.on_gpu:
+        yield Row(title, time, Beside("uniform points", even), ceiling, [times_as_long(2)])
+
+
+def measure_scaling(bench: Bench) -> Iterator[Row]:
+    usual, large = usual_cloud(bench), large_cloud(bench)
+    check_by_queries(bench, large)
+    yield Row(
+        title_of(large),
+        search_time(bench, large),
+        Beside(f"{power_of_two(shape_of(usual)[0])} points", search_time(bench, usual)),
+        ceiling_of(bench, large),
+        [times_as_long(20)] * bench.on_gpu,
+    )
+
+
+def measure_wide(bench: Bench) -> Iterator[Row]:
+    for k, dimensions in (32, 3), (128, 3), (8, 8):
+        file = uniform(bench, bench.scaled(2**18, FEWEST), dimensions)
+        check_search(bench, file, k)
+        time = search_time(bench, file, 3, k=k)
+        yield Row(title_of(file, k=k), time, ceiling=ceiling_of(bench, file, k))
+
+
+def shifted_rows(bench: Bench, file: Path) -> Iterator[Row]:
+    check_search(bench, file)
+    indices, distances = answers(bench, file)
+    exact = Beside("`exact`", search_time(bench, file))
+    for orders, window in (1, 1), (6, 1), (1, 6):
+        found, apart = answers(bench, file, method="shifted", orders=orders, window=window)
+        recall = (found[:, :, None] == indices[:, None, :]).any(2).mean()
+        yield Row(
+            f"{title_of(file)}, `shifted`, `orders={orders}`, `window={window}`",
+            search_time(bench, file, 3, method="shifted", orders=orders, window=window),
+            exact,
+            remark=f"recall {recall:.4f}, RMSE {np.sqrt(np.mean((apart - distances) ** 2)):.1e}",
         )
 
-    def search(self) -> None:
-        print(f"Exact search, k = 8, beside {'CuPy' if self.on_gpu else 'nanoflann'}")
-        for name, points in ("uniform", uniform(MILLION)), ("scan", self.tiled_scan(MILLION)[1]):
-            ours = self.stage_seconds(points, "use: points.neighbours")
-            theirs = self.peer_search(points)
-            print(
-                f"  2^20, {name}: {1e3 * ours:.2f} ms, {1e3 * theirs:.2f} ms: {theirs / ours:.1f}x"
-            )
-        if self.on_gpu:
-            ours = self.stage_seconds(uniform(2**24), "use: points.neighbours")
-            print(f"  2^24, uniform: {1e3 * ours:.2f} ms")
-        for k, dimensions in (32, 3), (128, 3), (8, 8):
-            stage = f"use: points.neighbours, with: {{k: {k}}}"
-            ours = self.stage_seconds(uniform(2**18, dimensions), stage, 3)
-            print(f"  2^18, k = {k}, {dimensions} dimensions: {1e3 * ours:.2f} ms")
 
-    def answers(self, points: Points, options: dict[str, object]) -> tuple[Points, Points]:
-        np.save(self.folder / "a.npy", points)
-        sets = [f"--set={name}={value}" for name, value in options.items()]
-        seconds_of([*self.run, "neighbours", self.folder / "a.npy", *sets])
-        result = self.folder / "results/a.npy.neighbours"
-        return np.load(result / "indices.npy"), np.load(result / "distances.npy")
-
-    def recall(self) -> None:
-        print("Points | exact | shifted: recall, RMSE, time | with orders=6 | with window=6")
-        for power in 10, 12, 15, 18, 20:
-            points = uniform(2**power)
-            rows, distances = self.answers(points, {})
-            cells = [f"{1e3 * self.stage_seconds(points, 'use: points.neighbours'):.3g} ms"]
-            for orders, window in (1, 1), (6, 1), (1, 6):
-                options = {"method": "shifted", "orders": orders, "window": window}
-                found, apart = self.answers(points, options)
-                recall = (found[:, :, None] == rows[:, None, :]).any(2).mean()
-                error = np.sqrt(np.mean((apart - distances) ** 2))
-                seconds = self.stage_seconds(points, f"use: points.neighbours, with: {options}", 3)
-                cells.append(f"{recall:.4f}, {error:.1e}, {1e3 * seconds:.3g} ms")
-            print(f"  2^{power} | {' | '.join(cells)}")
-
-    def pairs(self) -> None:
-        count = MILLION if self.on_gpu else 2**16
-        for bins in 256, 4096, 65536:
-            stage = f"use: points.pair_distances, with: {{bin_width: {3**0.5 / bins}}}"
-            seconds = self.stage_seconds(uniform(count), stage, 10 if bins == 256 else 1)
-            print(
-                f"All pairs of {count:,} in {bins} bins: {count**2 / 2e9 / seconds:.1f} G a second"
-            )
-            count //= 2
-        if self.on_gpu:
-            torch = importlib.import_module("torch")
-            there = torch.from_numpy(uniform(2**17)).float().cuda()
-            seconds = warm_median(
-                lambda: sum(
-                    torch.histc(torch.cdist(there[first : first + 4096], there[first:]), 256, 0, 2)
-                    for first in range(0, 2**17, 4096)
-                ).cpu()
-            )
-            print(f"  PyTorch: {2**17 * (2**17 + 4096) / 2e9 / seconds:.1f} G a second")
-        stage = "use: points.pair_distances, with: {max_distance: 3}"
-        for count in (10**6, 10**7) if self.on_gpu else (2 * 10**5, 2 * 10**6):
-            seconds = self.stage_seconds(uniform(count) * count ** (1 / 3), stage, 3)
-            print(f"Pairs within 3, of {count:,} points at density 1: {1e3 * seconds:.1f} ms")
-
-    def cleaning(self) -> None:
-        seconds_of([*self.run, "scan-convert", self.tiled_scan(2_080_000)[0], "--set=format=laz"])
-        laz = self.folder / "results/tiled.las.scan-convert/cloud.laz"
-        clean: Command = [*self.run, "scan-clean", laz, "--set", "voxel=0.05"]
-        ours = statistics.median(seconds_of(clean) for _ in range(5))
-        print(f"scan-clean of 2,080,000 points, LAZ to LAZ, whole process: {ours:.2f} s")
-        if shutil.which("pdal"):
-            theirs = seconds_of(
-                [
-                    *("pdal", "translate", laz, self.folder / "pdal.laz"),
-                    *("outlier", "range", "voxeldownsize", "--writers.las.forward=all"),
-                    "--filters.range.limits=Classification![7:7]",
-                    "--filters.voxeldownsize.cell=0.05",
-                ]
-            )
-            print(f"  PDAL: {theirs:.2f} s: {theirs / ours:.1f}x")
+def measure_recall(bench: Bench) -> Iterator[Row]:
+    for power, dimensions in (10, 3), (12, 3), (15, 3), (18, 3), (20, 3), (18, 8):
+        yield from shifted_rows(bench, uniform(bench, bench.scaled(2**power, FEWEST), dimensions))
 
 
-def main() -> None:
-    parts = ["search", "recall", "pairs", "cleaning"]
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("scan", type=Path, help="a real scan, as LAS or LAZ 1.4")
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in arguments.only:
-            getattr(Bench(arguments, Path(scratch)), part)()
-
-
-if __name__ == "__main__":
-    main()
+JOBS = [
+    Job(
+        "neighbours",
+        "Exact search on uniform and scanned points, beside CuPy or nanoflann",
+        measure_search,
+        BOTH,
+        [usual_cloud, scanned_cloud],
+        lambda bench: bench.on_gpu and cupy_time(np.random.default_rng(1).random((FEWEST, 3))),
+    ),
+    Job(
+        "neighbours-large", "16 times the points", measure_scaling, GPU, [usual_cloud, large_cloud]
+    ),
+    Job("neighbours-wide", "Large k, and eight dimensions", measure_wide),
+    Job("neighbours-recall", "Recall, error and time of shifted sorting", measure_recall),
+]

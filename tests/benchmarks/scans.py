@@ -1,132 +1,182 @@
-#!/usr/bin/env python3
-"""Times scan-views on a made-up town, and reading beside PDAL if that is on the PATH."""
+"""Views of a made-up town beside the sort of its keys, and reading and cleaning beside PDAL."""
 
-import argparse
 import json
-import os
 import shutil
-import statistics
-import struct
-import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
+import ceilings
+import memory
 import numpy as np
-from shots import Command, peak_memory, seconds_of
+from bench import BOTH, CPU, GPU, Bench, Command, Job, Run, execute, require
+from clouds import TOWN_CORNER, Points, converted, positions_in, tiled_scan, town, town_ranges
+from rows import Beside, Row, Time, as_fast_as, times_as_long, times_faster
 
-RECORD = np.dtype([("xyz", "<i4", 3), ("rest", "V8"), ("rgb", "<u2", 3)])
-EYE = "500060,5400060,1.6"
-SORT = """stages:
-  points: {use: points.read, with: {path: $input}}
-  cloud: {use: points.load, from: points}
-  tree: {use: points.octree, from: cloud}
-  codes: {use: peer.codes, from: {cloud: cloud, octree: tree}}
-  sort: {use: peer.sort, from: codes}
-"""
+EYE = 60, 60, 1.6
+EYE_IN_FILE = ",".join(str(corner + at) for corner, at in zip(TOWN_CORNER, EYE, strict=True))
+VOXEL = 0.05
 
 
-def write_town(file: Path, count: int) -> None:
-    """Ground and the walls of 36 blocks, 120 m across, in millimetres and in no order."""
-    random = np.random.default_rng(1)
-    header = bytearray(227)
-    header[:4], header[24:26] = b"LASF", b"\1\2"
-    struct.pack_into("<HIIBHI", header, 94, 227, 227, 0, 2, RECORD.itemsize, count)
-    struct.pack_into("<6d", header, 131, 0.001, 0.001, 0.001, 500_000, 5_400_000, 0)
-    with file.open("wb") as out:
-        out.write(header)
-        for first in range(0, count, 1_000_000):
-            size = min(1_000_000, count - first)
-            block = 20_000 * random.integers(0, 6, (size, 2), np.int32)
-            along, up, noise, side = (
-                random.integers(0, n, size, np.int32) for n in (10_000, 9_000, 10, 8)
-            )
-            fixed = 10_000 * (side % 2) + noise
-            x, y = np.where(side < 2, fixed, along), np.where(side < 2, along, fixed)
-            wall = np.column_stack([x + 5000, y + 5000, up])
-            ground = np.column_stack([2 * along, up * 20 // 9, noise])
-            records = np.zeros(size, RECORD)
-            records["xyz"] = np.where(side[:, None] < 4, wall, ground) + np.pad(
-                block, ((0, 0), (0, 1))
-            )
-            records["rgb"] = 7000 * side[:, None] + up[:, None]
-            out.write(records.tobytes())
+def large_count(bench: Bench) -> int:
+    """A town of fewer points has holes in its walls."""
+    return bench.scaled(30_000_000, 3_000_000)
 
 
-def time_views(arguments: argparse.Namespace, folder: Path) -> None:
-    file = folder / "town.las"
-    write_town(file, arguments.points)
-    (folder / "copies").mkdir()
-    for copy in range(11):
-        os.link(file, folder / f"copies/{copy:02}.las")
-    (folder / "sort.yaml").write_text(SORT)
-    run: Command = [
-        arguments.bin / "headrace",
-        "run",
-        "-q",
-        "--force",
-        "--device",
-        arguments.device,
+def large_town(bench: Bench) -> Path:
+    return town(bench, large_count(bench))
+
+
+def check_views(result: Path) -> None:
+    """Against rays that are cast at the walls. The town looks the same in all four directions."""
+    across = 1 - (np.arange(512) + 0.5) / 256
+    left, up = np.meshgrid(across, across)
+    true = town_ranges(EYE, np.column_stack([np.ones(left.size), left.ravel(), up.ravel()]))
+    for side in "front", "left", "back", "right":
+        ranges = np.load(result / f"{side}-depth.npy").ravel()
+        drawn = np.isfinite(ranges)
+        covered = drawn[np.isfinite(true)].mean()
+        right = np.isclose(ranges[drawn], true[drawn], rtol=0.05).sum() / max(drawn.sum(), 1)
+        require(covered > 0.9, f"{side} shows {covered:.0%} of the town")
+        require(right > 0.98, f"{right:.0%} of the ranges in {side} are right")
+
+
+def sort_seconds(bench: Bench, file: Path) -> float:
+    pipeline = bench.pipeline(
+        points="use: points.read, with: {path: $input}",
+        cloud="use: points.load, from: points",
+        tree="use: points.octree, from: cloud",
+        codes="use: peer.codes, from: {cloud: cloud, octree: tree}",
+        sort="use: peer.sort, from: codes",
+    )
+    return bench.run_warm(pipeline, file, *bench.peer_stages).warm_seconds("sort")
+
+
+def measure_views(bench: Bench) -> Iterator[Row]:
+    file, count = large_town(bench), large_count(bench)
+    whole = bench.checked("scan-views", file, lambda run: check_views(run.result), eye=EYE_IN_FILE)
+    yield Row(
+        f"`scan-views`, {count:,} points, from a cached LAS file to PNGs",
+        Time(bench.race({"scan-views": whole})["scan-views"]),
+        ceiling=ceilings.arrival_of(bench, file.stat().st_size),
+        targets=[as_fast_as(Time(1.5))] * bench.on_gpu,
+    )
+    warm = bench.run_warm("scan-views", file, eye=EYE_IN_FILE)
+    check_views(warm.result)
+    yield Row(
+        "Its six `surface` views of 512 pixels",
+        Time(warm.warm_seconds("views")),
+        ceiling=ceilings.copy_of(bench, 12 * count),
+        targets=[as_fast_as(Time(5e-3))] * bench.on_gpu,
+    )
+    sort = Time(sort_seconds(bench, file))
+    yield Row(
+        "Its octree",
+        Time(warm.warm_seconds("tree")),
+        Beside("CUB's sort of the keys" if bench.on_gpu else "the sort of the keys", sort),
+        Beside("the sort", sort),
+        [times_as_long(5)] * bench.on_gpu,
+    )
+
+
+def measure_memory(bench: Bench) -> Iterator[Row]:
+    result, words = memory.peak(bench, "scan-views", large_town(bench), f"--set=eye={EYE_IN_FILE}")
+    check_views(result)
+    yield Row(f"Memory of `scan-views`, {large_count(bench):,} points", remark=words)
+
+
+def with_pdal(*arguments: str | Path) -> Mapping[str, Callable[[], float]]:
+    """A runner for a race, if PDAL is installed."""
+    command: Command = ["pdal", "translate", *arguments]
+    return {"PDAL": lambda: execute(command).seconds} if shutil.which("pdal") else {}
+
+
+def pdal_in(times: Mapping[str, float]) -> Beside:
+    return Beside("PDAL", Time(times["PDAL"]) if "PDAL" in times else None)
+
+
+def summary_of(bench: Bench, file: Path) -> tuple[Any, float]:
+    process = execute([bench.headrace, "info", "--json", file])
+    return json.loads(process.output), process.seconds
+
+
+def reading_row(bench: Bench, file: Path, points: Points) -> Row:
+    def read() -> float:
+        summary, seconds = summary_of(bench, file)
+        require(summary["count"] == len(points), f"{summary['count']:,} points in {file.name}")
+        error = np.array([summary["min"], summary["max"]]) - [points.min(0), points.max(0)]
+        require(np.abs(error).max() < 1e-6, f"the bounds of {file.name}")
+        return seconds
+
+    times = bench.race({"info": read, **with_pdal(file, "unused", "--writer", "writers.null")})
+    is_plain = file.suffix == ".las"
+    return Row(
+        f"Reading {len(points):,} points of {file.suffix[1:].upper()}, whole process",
+        Time(times["info"]),
+        pdal_in(times),
+        ceilings.copy_of(bench, file.stat().st_size) if is_plain and not bench.on_gpu else None,
+        [times_faster(2 if is_plain else 1)],
+    )
+
+
+def small_towns(bench: Bench) -> tuple[Path, Path]:
+    las = town(bench, bench.scaled(2_000_000))
+    return las, converted(bench, las, "laz")
+
+
+def measure_reading(bench: Bench) -> Iterator[Row]:
+    files = small_towns(bench)
+    for file in files:
+        yield reading_row(bench, file, positions_in(files[0]))
+
+
+def scans_to_clean(bench: Bench) -> tuple[Path, Path]:
+    las = tiled_scan(bench, bench.scaled(2_080_000, 10_000))
+    return las, converted(bench, las, "laz")
+
+
+def voxels_in(points: Points) -> int:
+    cells = np.floor(points / VOXEL).astype(np.int64)
+    cells -= cells.min(0)
+    return len(np.unique(np.ravel_multi_index(tuple(cells.T), tuple(cells.max(0) + 1))))
+
+
+def measure_cleaning(bench: Bench) -> Iterator[Row]:
+    las, laz = scans_to_clean(bench)
+    points, theirs = positions_in(las), bench.new_folder() / "pdal.laz"
+    voxels, counts = voxels_in(points), set()
+
+    def check(run: Run) -> None:
+        plain = bench.run("scan-convert", run.result / "cloud.laz", format="las").result
+        kept = positions_in(plain / "cloud.las")
+        require(voxels_in(kept) == len(kept), "a voxel kept two points")
+        require(0.8 * voxels < len(kept) < voxels, f"{len(kept):,} of {voxels:,} voxels were kept")
+        counts.add(len(kept))
+
+    filters = [
+        *("outlier", "range", "voxeldownsize", "--writers.las.forward=all"),
+        "--filters.range.limits=Classification![7:7]",
+        f"--filters.voxeldownsize.cell={VOXEL}",
     ]
-    views: Command = [*run, "scan-views", "-o", folder, "--set", f"eye={EYE}"]
-    peer = arguments.bin.parent / "lib/headrace-benchmarks"
-    seconds_of([*views, folder / "copies"])
-    seconds_of([*run, folder / "sort.yaml", folder / "copies", "-o", folder, "--plugin-path", peer])
-
-    print(f"{arguments.points:,} points; stages as the median of ten warm runs")
-    for pipeline, names in ("sort", ["sort"]), ("scan-views", ["points", "tree", "views", "files"]):
-        records = [
-            json.loads(path.read_text())
-            for path in sorted(folder.glob(f"??.las.{pipeline}/run.json"))
-        ]
-        for name in names:
-            times = [
-                s["seconds"]
-                for record in records[1:]
-                for s in record["stages"]
-                if s["name"] == name
-            ]
-            print(f"  {name:7} {1000 * statistics.median(times):8.2f} ms")
-    print(f"  {records[0]['bytes_to_host']:,} bytes to the host")
-    print(
-        f"  whole process: {statistics.median(seconds_of([*views, file]) for _ in range(3)):.2f} s"
+    ours = bench.checked("scan-clean", laz, check, voxel=VOXEL)
+    times = bench.race({"scan-clean": ours, **with_pdal(laz, theirs, *filters)}, once=["PDAL"])
+    if "PDAL" in times:
+        counts.add(summary_of(bench, theirs)[0]["count"])
+    # PDAL's voxels start at its first point, so it keeps about as many, not the same.
+    require(max(counts) < 1.02 * min(counts), f"the numbers of points kept differ: {counts}")
+    yield Row(
+        f"`scan-clean`, {len(points):,} points, 5 cm voxels, LAZ to LAZ",
+        Time(times["scan-clean"]),
+        pdal_in(times) if "PDAL" in times or not bench.on_gpu else None,
+        targets=[] if bench.on_gpu else [times_faster(6)],
     )
-    print(f"  peak memory: {peak_memory([*views, file], arguments.device)}")
 
 
-def time_reading(arguments: argparse.Namespace, folder: Path) -> None:
-    headrace = arguments.bin / "headrace"
-    write_town(folder / "small.las", 2_000_000)
-    seconds_of(
-        [
-            headrace,
-            "run",
-            "scan-convert",
-            folder / "small.las",
-            "-q",
-            "-o",
-            folder,
-            "--set",
-            "format=laz",
-        ]
-    )
-    for file in folder / "small.las", folder / "small.las.scan-convert/cloud.laz":
-        peer: Command = ["pdal", "translate", file, "unused", "--writer", "writers.null"]
-        ours = statistics.median(seconds_of([headrace, "info", file]) for _ in range(5))
-        theirs = statistics.median(seconds_of(peer) for _ in range(5))
-        print(f"2,000,000 points of {file.suffix}: {ours:.3f} s; PDAL takes {theirs:.3f} s")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
-    parser.add_argument("--points", type=int, default=30_000_000, help="0 to time reading alone")
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        if arguments.points > 0:
-            time_views(arguments, Path(scratch))
-        if shutil.which("pdal"):
-            time_reading(arguments, Path(scratch))
-
-
-if __name__ == "__main__":
-    main()
+JOBS = [
+    Job(
+        "views", "scan-views and its octree, on 30 million points", measure_views, GPU, [large_town]
+    ),
+    Job("reading", "LAS and LAZ, beside PDAL", measure_reading, CPU, [small_towns]),
+    Job("cleaning", "scan-clean, beside PDAL", measure_cleaning, BOTH, [scans_to_clean]),
+    Job("views-memory", "Memory of scan-views", measure_memory, inputs=[large_town]),
+]

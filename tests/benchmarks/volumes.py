@@ -1,115 +1,160 @@
-#!/usr/bin/env python3
-"""Times the product and the filters on 300 x 300 x 256 floats, beside CuPy or SciPy."""
+"""The product and the filters on 300 x 300 x 256 floats, beside CuPy or SciPy."""
 
-import argparse
-import importlib
-import json
-import os
-import statistics
-import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import ceilings
+import memory
 import numpy as np
-from neighbours import warm_median
-from shots import Command, peak_memory, seconds_of
+from bench import (
+    BOTH,
+    GPU,
+    Bench,
+    Job,
+    installed,
+    load,
+    require,
+    seconds_of,
+    warm_median,
+    warm_on_gpu,
+)
+from numpy.typing import NDArray
+from rows import Beside, Row, Time, share_of_ceiling, times_faster
 
-VOXELS = np.random.default_rng(1).random((256, 300, 300), np.float32)
-
-
-def stage_seconds(run: Command, folder: Path, stage: str, pitched: bool = False) -> float:
-    """The median of ten warm runs. Of three such stages in a chain it times the last, which is
-    queued while a wide Gaussian before them keeps the device busy."""
-    read = f"{{use: volume.read, with: {{path: $input, pitched: {pitched}}}}}"
-    wide = (
-        f"s0: {{use: volume.gaussian, from: read, with: {{sigma: {50 if 'cuda' in run else 0}}}}}"
-    )
-    lines = [f"read: {read}", wide, *([f"other: {read}"] if "other" in stage else [])]
-    lines += [f"s{i + 1}: {{use: volume.{stage.replace('LAST', f's{i}')}}}" for i in range(3)]
-    (folder / "timed.yaml").write_text("stages:\n" + "".join(f"  {line}\n" for line in lines))
-    seconds_of([*run, folder / "timed.yaml", folder / "copies"])
-    records = (folder / f"results/{copy + 1}.npy.timed/run.json" for copy in range(10))
-    return statistics.median(
-        float(json.loads(r.read_text())["stages"][-1]["seconds"]) for r in records
-    )
+Voxels = NDArray[np.float32]
 
 
-def gpu_seconds(cupy: Any, work: Any, calls: int) -> float:
-    return (
-        warm_median(
-            lambda: ([work() is None for _ in range(calls)], cupy.cuda.Device().synchronize())
-        )
-        / calls
+def depth_of(bench: Bench) -> int:
+    return bench.scaled(256, 4)
+
+
+def volume(bench: Bench, seed: int = 1) -> Path:
+    shape = depth_of(bench), 300, 300
+    return bench.made(
+        f"volume-{shape[0]}-{seed}.npy",
+        lambda file: np.save(file, np.random.default_rng(seed).random(shape, np.float32)),
     )
 
 
-def time_product(run: Command, folder: Path, cupy: Any) -> None:
-    ones, zeros = cupy.ones(2**28, "f4"), cupy.zeros(2**28, "f4")
-    copy = partial(zeros.data.copy_from_device_async, ones.data, ones.nbytes)
-    ceiling = 2 * ones.nbytes / gpu_seconds(cupy, copy, 10)
-    print(f"A copy of 1 GiB, read and written: {ceiling / 1e9:.0f} GB/s")
+def voxels_of(bench: Bench, pipeline: str, params: dict[str, Any]) -> Voxels:
+    voxels: Voxels = np.load(bench.run(pipeline, volume(bench), **params).result / "volume.npy")
+    return voxels
+
+
+def stage_time(bench: Bench, stage: str, pitched: bool = False) -> Time:
+    """Of three such stages in a chain it times the last, which on a GPU is queued while a wide
+    Gaussian before them keeps the device busy. LAST stands for the stage before."""
+    read = f"use: volume.read, with: {{path: $input, pitched: {pitched}}}"
+    stages = {
+        "read": read,
+        "s0": f"use: volume.gaussian, from: read, with: {{sigma: {50 if bench.on_gpu else 0}}}",
+        **({"other": read} if "other" in stage else {}),
+        **{f"s{i + 1}": f"use: volume.{stage.replace('LAST', f's{i}')}" for i in range(3)},
+    }
+    return Time(bench.run_warm(bench.pipeline(**stages), volume(bench)).warm_seconds("s3"))
+
+
+def product_peer(bench: Bench, first: Voxels, second: Voxels) -> Beside:
+    if not bench.on_gpu:
+        product = np.empty_like(first)
+        return Beside("NumPy", Time(warm_median(lambda: np.multiply(first, second, product))))
+    if not (cupy := installed("cupy")):
+        return Beside("CuPy", None)
+    there = [cupy.asarray(voxels) for voxels in (first, second, first)]
+    return Beside("CuPy", Time(warm_on_gpu(lambda: cupy.multiply(*there), 10)))
+
+
+def measure_product(bench: Bench) -> Iterator[Row]:
+    first, second = np.load(volume(bench)), np.load(volume(bench, 2))
+    peer = product_peer(bench, first, second)
     for pitched in False, True:
-        seconds = stage_seconds(
-            run, folder, "multiply, from: {slices: LAST, other: other}", pitched
+        params = {"with": volume(bench, 2), "pitched": str(pitched).lower()}
+        product = voxels_of(bench, "volume-product", params)
+        require(np.array_equal(product, first * second), "the product is not NumPy's")
+        yield Row(
+            f"Product of 300 × 300 × {len(first)} floats, {'pitched' if pitched else 'packed'}",
+            stage_time(bench, "multiply, from: {slices: LAST, other: other}", pitched),
+            peer,
+            ceilings.copy_of(bench, 3 * first.nbytes),
+            [share_of_ceiling(0.9)] * bench.on_gpu,
         )
-        share = 3 * VOXELS.nbytes / seconds / ceiling
-        print(f"Product, {'pitched' if pitched else 'packed'}: {1e6 * seconds:.1f} µs, {share:.1%}")
 
 
-def time_large(run: Command, folder: Path, gibibytes: int, device: str) -> None:
+def peer_filter(bench: Bench, name: str, size: int, voxels: Voxels) -> tuple[Voxels, Time] | None:
+    """What ndimage's filter gives, and its time. SciPy's median is too slow to repeat."""
+    if not (ndimage := installed("cupyx.scipy.ndimage" if bench.on_gpu else "scipy.ndimage")):
+        return None
+    function = getattr(ndimage, f"{name}_filter")
+    if bench.on_gpu:
+        work = partial(function, installed("cupy").asarray(voxels), size)
+        return work().get(), Time(warm_on_gpu(work))
+    filtered = np.empty_like(voxels)
+    work = partial(function, voxels, size, output=filtered)
+    return filtered, Time(seconds_of(work) if name == "median" else warm_median(work, 3))
+
+
+def filter_row(bench: Bench, name: str, title: str, least: dict[str, int]) -> Row:
+    """The peer is also the reference, so nothing is timed without it."""
+    voxels, is_gaussian = np.load(volume(bench)), name == "gaussian"
+    title = f"{title}, 300 × 300 × {len(voxels)} floats"
+    peer = "CuPy" if bench.on_gpu else "SciPy"
+    targets = [times_faster(least[bench.device])] if bench.device in least else []
+    if not (theirs := peer_filter(bench, name, 2 if is_gaussian else 3, voxels)):
+        return Row(title, peer=Beside(peer, None), targets=targets)
+    params = {"filter": name, "sigma": 2} if is_gaussian else {"filter": name}
+    error = np.abs(voxels_of(bench, "volume-filter", params) - theirs[0]).max()
+    require(error <= 1e-5, f"a voxel is {error:.2g} from {peer}'s")
+    time = stage_time(bench, f"{name}, from: LAST" + ", with: {sigma: 2}" * is_gaussian)
+    ceiling = ceilings.copy_of(bench, 2 * voxels.nbytes)
+    return Row(title, time, Beside(peer, theirs[1]), ceiling, targets)
+
+
+def measure_filters(bench: Bench) -> Iterator[Row]:
+    yield filter_row(bench, "gaussian", "Gaussian, σ = 2", {"cuda": 8, "cpu": 5})
+    yield filter_row(bench, "median", "Median of 3³", {"cuda": 3})
+
+
+def compile_filters(bench: Bench) -> None:
+    if bench.on_gpu:
+        for name, size in ("gaussian", 2), ("median", 3):
+            peer_filter(bench, name, size, np.zeros((32, 32, 32), np.float32))
+
+
+def measure_stream(bench: Bench) -> Iterator[Row]:
     """A file of zeros that takes no disk, through a Gaussian into pictures."""
-    with (folder / "large.raw").open("wb") as file:
-        file.truncate(gibibytes << 28)
-    (folder / "large.yaml").write_text(
-        "stages:\n  r: {use: volume.read, with: {path: $input, raw_type: uint8, "
-        f"shape: [1024, 1024, {256 * gibibytes}]}}}}\n"
-        "  g: {use: volume.gaussian, from: r, with: {sigma: 2}}\n"
-        "  p: {use: volume.projections, from: g}\n  w: {use: volume.write_slices, from: p}\n"
+    slices, file = bench.scaled(160 * 256), bench.new_folder() / "large.raw"
+    with file.open("wb") as zeros:
+        zeros.truncate(slices << 20)
+    options = f"path: $input, raw_type: uint8, shape: [1024, 1024, {slices}]"
+    pipeline = bench.pipeline(
+        read=f"use: volume.read, with: {{{options}}}",
+        smooth="use: volume.gaussian, from: read, with: {sigma: 2}",
+        projections="use: volume.projections, from: smooth",
+        pictures="use: volume.write_slices, from: projections",
     )
-    peak = peak_memory([*run, folder / "large.yaml", folder / "large.raw"], device)
-    seconds = json.loads((folder / "results/large.raw.large/run.json").read_text())["seconds"]
-    print(f"{gibibytes} GiB of floats through a Gaussian: {seconds:.1f} s; {peak}")
+    result, words = memory.peak(bench, pipeline, file)
+    require(len(list(result.glob("*.png"))) == 3, "a projection is missing")
+    seconds = load(result / "run.json")["seconds"]
+    yield Row(f"{slices / 256:.3g} GiB of floats through a Gaussian", Time(seconds), remark=words)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", type=Path, default=Path("build/release/bin"))
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cuda")
-    parser.add_argument("--large", type=int, default=0, help="also stream this many GiB")
-    arguments = parser.parse_args()
-    cupy = importlib.import_module("cupy") if arguments.device == "cuda" else None
-    peer = importlib.import_module("cupyx.scipy.ndimage" if cupy else "scipy.ndimage")
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "copies").mkdir()
-        np.save(folder / "copies/0.npy", VOXELS)
-        for copy in range(1, 11):
-            os.link(folder / "copies/0.npy", folder / f"copies/{copy}.npy")
-        run: Command = [
-            arguments.bin / "headrace",
-            "run",
-            "-q",
-            "--force",
-            "-o",
-            folder / "results",
-            "--device",
-            arguments.device,
-        ]
-        if cupy:
-            time_product(run, folder, cupy)
-        voxels = cupy.asarray(VOXELS) if cupy else VOXELS
-        for stage, work in [
-            ("gaussian, from: LAST, with: {sigma: 2}", partial(peer.gaussian_filter, voxels, 2)),
-            ("median, from: LAST", partial(peer.median_filter, voxels, 3)),
-        ]:
-            ours = stage_seconds(run, folder, stage)
-            theirs = gpu_seconds(cupy, work, 1) if cupy else warm_median(work, 3)
-            times = f"{1e3 * ours:.3f} ms; the peer takes {1e3 * theirs:.2f} ms"
-            print(f"{stage.split(',')[0]}: {times}: {theirs / ours:.1f}x")
-        if arguments.large > 0:
-            time_large(run, folder, arguments.large, arguments.device)
-
-
-if __name__ == "__main__":
-    main()
+JOBS = [
+    Job(
+        "product",
+        "The product of two volumes, packed and pitched, beside a copy",
+        measure_product,
+        GPU,
+        [volume, lambda bench: volume(bench, 2)],
+    ),
+    Job(
+        "filters",
+        "The Gaussian and the median, beside CuPy or SciPy",
+        measure_filters,
+        BOTH,
+        [volume],
+        compile_filters,
+    ),
+    Job("volume-stream", "160 GiB through a Gaussian, with its memory", measure_stream),
+]

@@ -1,0 +1,55 @@
+"""How much memory a run takes."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import Bench, execute, load
+
+GPU_QUERY = ["nvidia-smi", "-i", "0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
+# A child's peak starts at its parent's size, so a small process goes between.
+PEAK_OF_CHILD = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
+
+
+def used_on_gpu(bench: Bench) -> int:
+    """All the mebibytes in use, decoders and contexts included."""
+    return int(execute(GPU_QUERY).output) if bench.on_gpu else 0
+
+
+def in_words(bench: Bench, host: float, device: float) -> str:
+    return f"{host:,.0f} MiB host" + (f", {device:,.0f} MiB device" if bench.on_gpu else "")
+
+
+def resident(process: int) -> float:
+    """Mebibytes, with its workers', sharing out the pages that they share."""
+    children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
+    lines = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
+    own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1024
+    return own + sum(resident(int(child)) for child in children)
+
+
+def peak(bench: Bench, pipeline: str | Path, file: Path, *options: str) -> tuple[Path, str]:
+    """Runs it, and gives the result's folder, and its peaks and copies in words."""
+    output, before = bench.new_folder(), used_on_gpu(bench)
+    command = [sys.executable, "-S", "-c", PEAK_OF_CHILD, *bench.command(pipeline, file, output)]
+    with tempfile.TemporaryFile("w+") as samples:
+        watch = [*GPU_QUERY, "-lms", "20"]
+        watcher = subprocess.Popen(watch, stdout=samples) if bench.on_gpu else None
+        try:
+            host = int(execute([*command, *options]).output) / 1024
+        finally:
+            if watcher:
+                watcher.terminate()
+                watcher.wait()
+        samples.seek(0)
+        words = in_words(bench, host, max([before, *map(int, samples.read().split())]) - before)
+    (record,) = output.glob("*/run.json")
+    if bench.on_gpu:
+        words += "; {bytes_to_device:,} bytes up, {bytes_to_host:,} back".format(**load(record))
+    return record.parent, words
