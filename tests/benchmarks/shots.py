@@ -1,11 +1,11 @@
 """Finding the shots of one long film, whole process, beside FFmpeg's scdet and PySceneDetect."""
 
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import ceilings
@@ -35,7 +35,8 @@ def peers_film(bench: Bench, kind: Kind) -> Film:
 
 @cache
 def has_scenedetect() -> bool:
-    return subprocess.run([*SCENEDETECT, "version"], capture_output=True).returncode == 0
+    """Running it once also brings its files into the cache."""
+    return find_spec("scenedetect") is not None and bool(execute([*SCENEDETECT, "version"]))
 
 
 def shots_of(bench: Bench, film: Film) -> Callable[[], float]:

@@ -135,7 +135,7 @@ def measure_stream(bench: Bench) -> Iterator[Row]:
         pictures="use: volume.write_slices, from: projections",
     )
     result, words = memory.peak(bench, pipeline, file)
-    require(len(list(result.glob("*.png"))) == 3, "a projection is missing")
+    require((result / "slices.png").exists(), "there are no projections")
     seconds = load(result / "run.json")["seconds"]
     yield Row(f"{slices / 256:.3g} GiB of floats through a Gaussian", Time(seconds), remark=words)
 
