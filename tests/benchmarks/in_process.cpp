@@ -1,4 +1,5 @@
-// The figures that need no peer: the runtime's own cost, and analysis of frames that are in place.
+// The scoreboard's figures from inside a process: the runtime's own cost, and analysis of frames
+// that are in place. Each pipeline first runs once with a last stage that checks its result.
 //   headrace-benchmarks runtime
 //   headrace-benchmarks stage
 //   headrace-benchmarks analysis FILE        (on the GPU with HEADRACE_TEST_DEVICE=cuda)
@@ -12,6 +13,10 @@ using namespace headrace;
 using namespace headrace::test;
 
 namespace {
+
+void require(bool holds, const std::string& fault) {
+  if (!holds) throw Error("wrong result: " + fault);
+}
 
 /// Of ten warm runs.
 double median_of(const std::function<double()>& run) {
@@ -34,14 +39,18 @@ void runtime_cost() {
   const auto script = cut_up(count_to(items), 100, 1);
   for (const int threads : {1, 2, 8}) {
     for (const int length : {10, 40}) {
+      Values taken;
       Rig rig;
       rig.settings = {nullptr, threads, 0};
       rig.add<Give<Numbers>>("give", &script);
       rig.add<Pass<Numbers>>("pass");
+      rig.add<TakeNumbers>("take", &taken);
       std::string stages = "  s0: {use: test.give}\n";
       for (int i = 1; i <= length; ++i) {
         stages += fmt::format("  s{}: {{use: test.pass, from: s{}}}\n", i, i - 1);
       }
+      rig.run(stages + fmt::format("  t: {{use: test.take, from: s{}}}\n", length));
+      require(std::ranges::equal(taken, count_to(items).values()), "items were lost or reordered");
       fmt::print("{} threads, {} stages: {:.2f} µs an item a stage\n", threads, length,
                  1e6 * median_seconds(rig, stages) / items / length);
     }
@@ -71,8 +80,14 @@ void stage_cost() {
     }
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
   });
-  const double staged =
-      median_seconds(rig, "  g: {use: test.give}\n  i: {use: negative.invert, from: g}\n");
+  std::size_t right = 0;
+  rig.add<Look<GrayFrames>>("compare", [&](const GrayFrames& batch) {
+    if (std::ranges::equal(batch.pixels(), inverted)) ++right;
+  });
+  const std::string stages = "  g: {use: test.give}\n  i: {use: negative.invert, from: g}\n";
+  rig.run(stages + "  c: {use: test.compare, from: i}\n");
+  require(right == batches, "the stage and the loop differ");
+  const double staged = median_seconds(rig, stages);
   const double gigabytes = 1e-9 * static_cast<double>(batches * inverted.size());
   fmt::print("stage {:.2f} GB/s, plain loop {:.2f} GB/s: {:.2f} times its time\n",
              gigabytes / staged, gigabytes / plain, staged / plain);
@@ -84,6 +99,7 @@ void analysis_rate(const std::filesystem::path& file) {
   Script<Frames> script;
   std::size_t bytes = 0;
   std::size_t frames = 0;
+  std::size_t analysed = 0;
   Rig rig;
   rig.settings.threads = 0;
   rig.add_for_gpu<Look<Frames>>("keep", [&](const Frames& batch) {
@@ -94,14 +110,17 @@ void analysis_rate(const std::filesystem::path& file) {
     for (const Buffer& buffer : batch.buffers) bytes += buffer.size();
   });
   rig.add_for_gpu<Give<Frames>>("replay", &script, 4);
+  rig.add<Look<Batch>>("count", [&](const Batch& batch) { analysed += batch.count; });
   rig.run("  f: {use: video.decode, with: {path: $input}}\n  k: {use: test.keep, from: f}\n", file);
-  const double seconds = median_seconds(rig, R"(  frames: {use: test.replay}
+  const std::string stages = R"(  frames: {use: test.replay}
   gray: {use: video.gray, from: frames}
   small: {use: video.shrink, from: gray}
   sketches: {use: video.sketch, from: small}
   changes: {use: video.changes, from: sketches}
-)");
-  fmt::print("{:.0f}\n", static_cast<double>(frames) / seconds);
+)";
+  rig.run(stages + "  count: {use: test.count, from: changes}\n");
+  require(frames > 0 && analysed == frames, "not every frame was analysed");
+  fmt::print("{:.0f}\n", static_cast<double>(frames) / median_seconds(rig, stages));
 }
 
 }  // namespace
