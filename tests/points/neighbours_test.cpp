@@ -186,6 +186,20 @@ TEST_CASE("pair counts equal a brute force, with distances on the bins' edges to
   }));
 }
 
+TEST_CASE("pairs of two clumps are counted exactly in thousands of bins, however far apart") {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> within(-1, 1);
+  for (const double apart : {5.0, 7.0, 10.0, 1000.0}) {
+    auto clumps = make_batch<Coordinates>(1024, 3);
+    for (std::size_t i = 0; i < clumps.values().size(); ++i) {
+      clumps.values()[i] = within(random) + (i < clumps.values().size() / 2 ? 0 : apart);
+    }
+    const Clouds clouds(clumps);
+    const double width = apart / 4000;
+    CHECK((clouds.pairs(fmt::format("bin_width: {}", width)) == brute_pairs(clouds, width, 1e99)));
+  }
+}
+
 TEST_CASE("a lattice's pairs, which are more than 2^32, follow from its offsets") {
   constexpr int side = 46;
   auto lattice = make_batch<Coordinates>(side * side * side, 3);

@@ -14,9 +14,10 @@ constexpr std::uint32_t counters = 10'200;
 /// No counter can wrap if each warp empties them all after this many pairs of tiles.
 constexpr std::uint32_t tiles_a_flush = 1U << 14U;
 
+/// In three dimensions the spare float holds the square of the length.
 template <std::size_t D>
 struct alignas(16) Narrow {
-  float along[D];
+  float along[D == 3 ? 4 : D];
 };
 
 template <std::size_t D>
@@ -27,32 +28,100 @@ struct Warp {
     Narrow<D> own[each_lane];
 #pragma unroll
     for (int i = 0; i < each_lane; ++i) own[i] = narrowed(job.own, place_of(tile, i), middle);
+    // Squares of less than 2^-30 bins could lose digits in float.
+    const double far = headrace::max(9 * job.box_of(job.own, tile).squared_reach({middle, middle}),
+                                     0x1p-60 * job.bin_width * job.bin_width);
     job.each_tile(item, [&](std::size_t other) {
-      const Rounding rounding = job.rounding(tile, other);
-#pragma unroll 1
-      for (int part = 0; part < each_lane; ++part) {
-        __syncwarp();
-        staged[lane] = narrowed(job.other, place_of(other, part), job.middle_of(tile));
-        __syncwarp();
-        const std::size_t first = other * tile_size + part * 32;
-        if (rounding.is_whole) {
-          count_staged<true>(own, tile, first, rounding);
-        } else {
+      if (D == 3 && job.is_whole(tile, other) &&
+          job.box_of(job.own, tile).squared_gap(job.box_of(job.other, other)) > far) {
+        each_part(tile, other, [&](std::size_t first) { count_far(own, tile, first); });
+      } else {
+        const Rounding rounding = job.rounding(tile, other);
+        each_part(tile, other, [&](std::size_t first) {
+          if (rounding.is_whole) return count_staged<true>(own, tile, first, rounding);
           count_staged<false>(own, tile, first, rounding);
-        }
+        });
       }
       if (++tiles_done % tiles_a_flush == 0) flush(lane, 32);
     });
+  }
+
+  /// Stages 32 of the other tile's points at a time, and gives `visit` the place of the first.
+  template <class Visit>
+  __device__ void each_part(std::size_t tile, std::size_t other, Visit visit) const {
+#pragma unroll 1
+    for (int part = 0; part < each_lane; ++part) {
+      __syncwarp();
+      staged[lane] = narrowed(job.other, place_of(other, part), job.middle_of(tile));
+      __syncwarp();
+      visit(other * tile_size + part * 32);
+    }
+  }
+
+  /// Most pairs lie three radii of our tile apart or more. For those, a² + b² - 2ab takes two
+  /// instructions less than the gaps do, and its error is a fixed share of the distance t.
+  ///
+  /// With u = 2^-24, a ≤ t / 3 and b ≤ 4 t / 3, the square is off by at most 12.2 u t²: 3.8 from a²
+  /// + b², 1.8 from narrowing, and 6.6 from the three sums. So the GPU's root is off by 8.1 u t.
+  __device__ void count_far(const Narrow<D> (&own)[each_lane], std::size_t tile,
+                            std::size_t first) const {
+    constexpr float margin = 10 * 0x1p-24F;
+    // Added to this and rounded down, a distance leaves its bin in the lowest bits.
+    constexpr float zero = 0x1p23F;
+    const auto bin_at = [](float distance, float factor) {
+      return __float_as_uint(__fmaf_rd(distance, factor, zero));
+    };
+    const std::uint32_t biased = lanes_copy() - __float_as_uint(zero) * 4 * copies;
+#pragma unroll 2
+    for (int start = 0; start < 32; start += together) {
+      float distances[together * each_lane];
+      std::uint32_t bins[together * each_lane];
+      std::uint32_t doubts = 0;
+#pragma unroll
+      for (int n = 0; n < together * each_lane; ++n) {
+        const Narrow<D>& a = own[n % each_lane];
+        const Narrow<D> b = staged[start + n / each_lane];
+        float squared = a.along[3] + b.along[3];
+#pragma unroll
+        for (int axis = 0; axis < 3; ++axis) {
+          squared = fmaf(-2 * a.along[axis], b.along[axis], squared);
+        }
+        distances[n] = root_of(squared);
+        bins[n] = bin_at(distances[n], 1 - margin);
+        doubts |= bins[n] ^ bin_at(distances[n], 1 + margin);
+      }
+      if (doubts != 0) {
+        std::uint32_t doubtful = 0;
+#pragma unroll
+        for (int n = 0; n < together * each_lane; ++n) {
+          if (bins[n] == bin_at(distances[n], 1 + margin)) continue;
+          doubtful |= 1U << n;
+          bins[n] = __float_as_uint(zero) + job.bins;
+        }
+        count_exactly(doubtful, tile, first + start);
+      }
+#pragma unroll
+      for (const std::uint32_t bin : bins) add(bin, biased);
+    }
+  }
+
+  __device__ void count_exactly(std::uint32_t doubtful, std::size_t tile, std::size_t first) const {
+    for (; doubtful != 0; doubtful &= doubtful - 1) {
+      const int n = __ffs(static_cast<int>(doubtful)) - 1;
+      add(job.exact_bin(place_of(tile, n % each_lane), first + n / each_lane), lanes_copy());
+    }
+  }
+
+  __device__ std::uint32_t lanes_copy() const {
+    return static_cast<std::uint32_t>(__cvta_generic_to_shared(&histogram[lane & (copies - 1)]));
   }
 
   template <bool is_whole>
   __device__ void count_staged(const Narrow<D> (&own)[each_lane], std::size_t tile,
                                std::size_t first, const Rounding& rounding) const {
     const std::uint32_t nowhere = __float_as_uint(job.nowhere() + job.zero());
-    const auto lanes_copy =
-        static_cast<std::uint32_t>(__cvta_generic_to_shared(&histogram[lane & (copies - 1)]));
     const std::uint32_t biased =
-        lanes_copy - (__float_as_uint(job.zero()) >> job.fraction_bits) * 4 * copies;
+        lanes_copy() - (__float_as_uint(job.zero()) >> job.fraction_bits) * 4 * copies;
     // On the diagonal, our point i pairs with the staged ones after `skipped + 32 i`.
     const bool is_diagonal = job.is_one_cloud && first / tile_size == tile;
     const int skipped = is_diagonal ? lane - static_cast<int>(first % tile_size) : -1024;
@@ -79,11 +148,7 @@ struct Warp {
           doubtful |= 1U << n;
           fixed[n] = nowhere;
         }
-        for (; doubtful != 0; doubtful &= doubtful - 1) {
-          const int n = __ffs(static_cast<int>(doubtful)) - 1;
-          add(job.exact_bin(place_of(tile, n % each_lane), first + start + n / each_lane),
-              lanes_copy);
-        }
+        count_exactly(doubtful, tile, first + start);
       }
 #pragma unroll
       for (const std::uint32_t each : fixed) add(each >> job.fraction_bits, biased);
@@ -97,6 +162,10 @@ struct Warp {
       const float gap = a.along[axis] - b.along[axis];
       squared = axis == 0 ? gap * gap : fmaf(gap, gap, squared);
     }
+    return root_of(squared);
+  }
+
+  __device__ static float root_of(float squared) {
     float root;
     asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(squared));
     return root;
@@ -108,10 +177,17 @@ struct Warp {
 
   __device__ Narrow<D> narrowed(const BoxTree<D>& tree, std::size_t place,
                                 const Point<D>& middle) const {
-    Narrow<D> point;
+    Narrow<D> point{};
 #pragma unroll
     for (std::size_t axis = 0; axis < D; ++axis) {
       point.along[axis] = job.narrowed(tree, place, axis, middle);
+    }
+    if constexpr (D == 3) {
+      if (place < tree.rows.size()) {
+        point.along[3] = static_cast<float>(squared_length<D>([&](std::size_t axis) {
+          return (tree.points[place][axis] - middle[axis]) * job.bins_a_unit;
+        }));
+      }
     }
     return point;
   }

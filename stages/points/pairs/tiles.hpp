@@ -76,7 +76,9 @@ struct PairJob {
   HEADRACE_ANYWHERE bool count_at_once(std::size_t tile, std::size_t other_tile) const {
     const double reach = box_of(own, tile).squared_reach(box_of(other, other_tile));
     const double gap = box_of(own, tile).squared_gap(box_of(other, other_tile));
-    if (reach > most_squared || bin_of(gap) != bin_of(reach)) return false;
+    // Most tiles are plainly deeper than a bin, which shows without a root.
+    const bool is_deep = (reach - gap) * (reach - gap) > 4 * bin_width * bin_width * reach;
+    if (is_deep || reach > most_squared || bin_of(gap) != bin_of(reach)) return false;
 #ifdef __CUDA_ARCH__
     if (threadIdx.x % 32 != 0) return true;  // A warp takes an item together.
 #endif
@@ -108,6 +110,13 @@ struct PairJob {
     return static_cast<float>((tree.points[place][axis] - middle[axis]) * bins_a_unit);
   }
 
+  HEADRACE_ANYWHERE bool is_whole(std::size_t tile, std::size_t other_tile) const {
+    return box_of(own, tile).squared_reach(box_of(other, other_tile)) <= most_squared &&
+           (tile + 1) * tile_size <= own.rows.size() &&
+           (other_tile + 1) * tile_size <= other.rows.size() &&
+           !(is_one_cloud && tile == other_tile);
+  }
+
   /// With u = 2^-24, a distance t and our tile's diagonal d: narrowing moves the two points by at
   /// most u d / 2 and u (t + d / 2), subtracting adds u t, the sum of squares u t D / 2, and the
   /// GPU's root 2 u t.
@@ -124,10 +133,7 @@ struct PairJob {
     const float margin = is_fine ? static_cast<float>(steps) / static_cast<float>(one) : HUGE_VALF;
     const float slack = margin + limit * 0x1p-22F;
     return {zero() + (is_fine ? margin : 0), is_fine ? one - 2 * steps : 0,
-            reach <= most_squared && (tile + 1) * tile_size <= own.rows.size() &&
-                (other_tile + 1) * tile_size <= other.rows.size() &&
-                !(is_one_cloud && tile == other_tile),
-            limit - slack, limit + slack};
+            is_whole(tile, other_tile), limit - slack, limit + slack};
   }
 
   /// The float whose lowest bits are a distance of 0.

@@ -36,24 +36,32 @@ void enclose_rows(Context& context, const BoxTree<D> tree, const PointSet set) {
       tree.points[i][axis] = axis < set.dimensions ? own[axis] : 0;
     }
   });
-  for (std::size_t first = tree.first_leaf(); first > 0; first /= 2) {
+  const auto enclose_leaf = [=] HEADRACE_ANYWHERE(std::size_t i) {
+    typename BoxTree<D>::Node node;
+    const std::size_t end = headrace::min((i + 1) * BoxTree<D>::leaf_size, tree.rows.size());
+    for (std::size_t k = i * BoxTree<D>::leaf_size; k < end; ++k) {
+      node.box.include({tree.points[k], tree.points[k]});
+      node.least_row = headrace::min(node.least_row, tree.rows[k]);
+    }
+    tree.nodes[tree.first_leaf() + i] = node;
+  };
+  for_each(context, tree.first_leaf(), enclose_leaf, 4096);
+  // Two levels at a time, since a launch takes longer than a level does.
+  for (std::size_t first = tree.first_leaf() / 2; first > 0; first /= 4) {
     const auto enclose = [=] HEADRACE_ANYWHERE(std::size_t i) {
-      typename BoxTree<D>::Node node;
-      if (first == tree.first_leaf()) {
-        const std::size_t end = headrace::min((i + 1) * BoxTree<D>::leaf_size, tree.rows.size());
-        for (std::size_t k = i * BoxTree<D>::leaf_size; k < end; ++k) {
-          node.box.include({tree.points[k], tree.points[k]});
-          node.least_row = headrace::min(node.least_row, tree.rows[k]);
-        }
-      } else {
-        const auto& right = tree.nodes[2 * (first + i) + 1];
-        node = tree.nodes[2 * (first + i)];
+      const auto join = [&](std::size_t parent) {
+        const auto& right = tree.nodes[2 * parent + 1];
+        auto node = tree.nodes[2 * parent];
         node.box.include(right.box);
         node.least_row = headrace::min(node.least_row, right.least_row);
-      }
-      tree.nodes[first + i] = node;
+        tree.nodes[parent] = node;
+      };
+      join(first + 2 * i);
+      if (first == 1) return;
+      join(first + 2 * i + 1);
+      join(first / 2 + i);
     };
-    for_each(context, first, enclose, 4096);
+    for_each(context, divide_up<std::size_t>(first, 2), enclose, 4096);
   }
 }
 

@@ -16,7 +16,7 @@ struct BoxTree {
   static constexpr std::size_t leaf_size = 16;
   static constexpr std::size_t least_leaves = 8;
 
-  struct Node {
+  struct alignas(16) Node {
     BoxOf<D> box;
     std::uint32_t least_row = no_row;
   };

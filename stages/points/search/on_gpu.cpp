@@ -5,6 +5,9 @@
 namespace headrace::points {
 namespace {
 
+/// Candidates that a thread puts by before the warp takes them in.
+constexpr int most_waiting = 8;
+
 template <std::size_t D, class Candidates>
 struct WarpPacket {
   using Node = typename BoxTree<D>::Node;
@@ -23,26 +26,55 @@ struct WarpPacket {
             votes(asker.horizon.admits(right, two[1].least_row)), votes(right < left)};
   }
 
-  /// Each thread first notes its own near points, so the warp then takes as few turns as it can.
-  __device__ void take_leaf(const Point<D>* points, const std::uint32_t* rows) {
-    std::uint32_t near = 0;
+  /// Taking a candidate in is dear, and few threads have one in any one leaf. So each puts its own
+  /// by, and all take them in together.
+  __device__ void take_leaf(const Point<D>* points, const std::uint32_t* /*rows*/) {
+    const auto* pairs = reinterpret_cast<const double2*>(points);
+    const auto first = static_cast<std::uint32_t>(points - tree.points.data());
+#pragma unroll
     for (std::size_t i = 0; i < BoxTree<D>::leaf_size; ++i) {
-      near |= (squared_distance(asker.query, points[i]) <= asker.horizon.outer ? 1U : 0U) << i;
+      const double squared = squared_length<D>([&](std::size_t axis) {
+        const double2 two = __ldg(&pairs[(i * D + axis) / 2]);
+        return asker.query[axis] - ((i * D + axis) % 2 == 0 ? two.x : two.y);
+      });
+      if (squared <= asker.horizon.outer) put_by[waiting++] = first + i;
     }
-    for (; near != 0; near &= near - 1) {
-      asker.offer(squared_distance(asker.query, points[lowest_bit(near)]), rows[lowest_bit(near)]);
+    if (votes(waiting > most_waiting) != 0) take_waiting();
+  }
+
+  __device__ void take_waiting() {
+    for (int i = 0; i < waiting; ++i) {
+      const std::uint32_t place = put_by[i];
+      asker.offer(squared_distance(asker.query, tree.points[place]), tree.rows[place]);
     }
+    waiting = 0;
   }
 
   Asker<D, Candidates> asker;
+  const BoxTree<D>& tree;
+  std::uint32_t* put_by;
+  int waiting = 0;
 };
 
+/// Left to itself the usual kernel takes 124 registers, and too few warps fit to hide its loads.
+#if __CUDA_ARCH__ >= 900 || __CUDA_ARCH__ == 800
+constexpr int least_warps = 24;
+#else
+constexpr int least_warps = 16;  // As many blocks as the others can hold.
+#endif
+
 template <std::size_t D, class Candidates>
-__global__ void search_kernel(const __grid_constant__ Search<D> search) {
+__global__ void __launch_bounds__(warp_size, D == 3 && std::is_same_v<Candidates, FewCandidates>
+                                                 ? least_warps
+                                                 : 1)
+    search_kernel(const __grid_constant__ Search<D> search) {
   extern __shared__ Neighbour heaps[];
+  std::uint32_t put_by[most_waiting + BoxTree<D>::leaf_size];
   const std::size_t first = std::size_t{blockIdx.x} * warp_size;
-  WarpPacket<D, Candidates> packet{{search, first + threadIdx.x, &heaps[threadIdx.x], warp_size}};
+  WarpPacket<D, Candidates> packet{
+      {search, first + threadIdx.x, &heaps[threadIdx.x], warp_size}, search.data, put_by};
   walk(search.data, search.start_of(first), packet);
+  packet.take_waiting();
   packet.asker.finish();
 }
 
