@@ -41,7 +41,7 @@ struct Job {
   const std::atomic<bool>* interrupt = nullptr;  ///< Once set, the run throws `Cancelled`.
   std::function<void(std::string_view)> announce = nullptr;
   Trace* trace = nullptr;
-  bool can_start_over = false;  ///< Whether the caller meets `StartOver`.
+  Attempt attempt = Attempt::only;
 
   /// Cuts what the sources send in another way, to see that the results stay the same.
   std::function<std::vector<Emission>(const Emission&)> recut = nullptr;

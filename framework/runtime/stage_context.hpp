@@ -100,7 +100,7 @@ class StageContext : public Interface {
   }
   void require_memory(std::uint64_t bytes) override { node.require_memory(bytes); }
 
-  bool can_start_over() const override { return node.session.job.can_start_over; }
+  Attempt attempt() const override { return node.session.job.attempt; }
   bool claim_memory(std::uint64_t bytes, Device where) override {
     return node.claim_memory(bytes, where);
   }

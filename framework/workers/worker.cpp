@@ -86,7 +86,7 @@ class Worker {
         [&](const auto& file, const auto& folder) {
           has_failed_on_gpu = device_.gpu != nullptr;
           RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
-                                  announce, trace ? &*trace : nullptr, true},
+                                  announce, trace ? &*trace : nullptr, Attempt::first},
                                  order.is_alone);
           has_failed_on_gpu = false;
           return report;
@@ -113,12 +113,12 @@ class Worker {
     try {
       return engine_.run(plan, job);
     } catch (const StartOver&) {
-      if (!std::exchange(job.can_start_over, false)) throw;
+      if (std::exchange(job.attempt, Attempt::second) != Attempt::first) throw;
       clear(job);
       return run(std::move(job), is_alone);
     } catch (const TooLargeForGpu& error) {
       if (settings_.device != "auto" || !is_alone || needs_gpu(plan)) throw;
-      job.can_start_over = false;
+      job.attempt = Attempt::only;
       clear(job);
       RunReport report =
           Engine({nullptr, settings_.threads, settings_.window, greeting_.workers}).run(plan, job);

@@ -70,11 +70,10 @@ class Corpus(Case):
         other = "--name", "other", "--threads", "5", "--set", "batch=13", "--device", "cpu"
         self.headrace("run", pipeline, CLIPS, *other)
         for labels in self.labels:
-            if DEVICE == "cuda" and labels["file"].endswith(".mpg"):
-                continue  # MPEG-1 is not specified to the bit.
             ours, others = (f"results/{labels['file']}.{name}" for name in (pipeline, "other"))
             self.assertEqual(load(f"{ours}/shots.json"), load(f"{others}/shots.json"), ours)
-            self.assertEqual(load(f"{ours}/run.json")["bytes_to_device"], 0)
+            uploads = DEVICE == "cuda" and labels["file"].endswith(".mpg")
+            self.assertEqual(load(f"{ours}/run.json")["bytes_to_device"] > 0, uploads)
 
     def test_shots_otsu(self):
         self.assertGreaterEqual(self.score("shots-otsu", CLIPS)["f1_cuts"], 0.80)

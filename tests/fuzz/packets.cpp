@@ -5,7 +5,6 @@
 #include "fuzz/targets.hpp"
 #include "video/formats/dv_headers.hpp"
 #include "video/formats/entry_points.hpp"
-#include "video/formats/mpeg2_slices.hpp"
 
 namespace headrace::fuzz {
 
@@ -26,7 +25,6 @@ void read_packets(const std::string& bytes) {
   std::memcpy(parameters->extradata, &bytes[1], end - 1);
 
   EntryPoints entries(*parameters);
-  Mpeg2Slices slices;
   DvHeaders dv;
   std::int64_t offset = 0;
   for (std::size_t first = 0; (first = end + mark.size() + 1) < bytes.size();) {
@@ -38,7 +36,6 @@ void read_packets(const std::string& bytes) {
     packet->data = exact.data();
     packet->size = static_cast<int>(exact.size());
     packet->flags = bytes[first - 1] & 7;
-    slices.lacks_some(*packet);
     dv.mend(offset, exact);
     offset += 120'000 - packet->flags;  // About a frame of DV.
     check(av_packet_make_refcounted(packet.get()), "pad a packet for libav's parser");

@@ -82,20 +82,10 @@ Decoded dealt(const fs::path& file, const std::string& options = "run: 1", int t
   return decoded;
 }
 
-/// The decoding of MPEG-1 and MPEG-2 is not specified to the bit, so NVDEC's is only close.
-bool close(const std::string& a, const std::string& b) {
-  std::size_t gap = 0;
-  for (std::size_t i = 0; i < min(a.size(), b.size()); ++i) {
-    gap += std::abs(static_cast<std::uint8_t>(a[i]) - static_cast<std::uint8_t>(b[i]));
-  }
-  return a.size() == b.size() && 2 * gap < a.size();
-}
-
-void check_same(const Decoded& found, const Decoded& expected, bool exact = true) {
+void check_same(const Decoded& found, const Decoded& expected) {
   REQUIRE(found.pictures.size() == expected.pictures.size());
   CHECK(found.stamps == expected.stamps);
-  CHECK((exact ? found.pictures == expected.pictures
-               : std::ranges::equal(found.pictures, expected.pictures, close)));
+  CHECK((found.pictures == expected.pictures));
   std::size_t mistimed = 0;
   for (std::size_t i = 0; i < expected.times.size(); ++i) {
     mistimed += std::abs(found.times[i] - (expected.times[i] - expected.times[0])) > 1e-9 ? 1 : 0;
@@ -140,7 +130,7 @@ const std::vector<Kind> all_kinds = {
     {"vp8.webm", "-c:v libvpx -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},
     {"odd.webm", "-vf scale=201:149 -c:v libvpx-vp9 -deadline realtime -g 24 -pix_fmt yuv420p",
      true, false},
-    {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, true},
+    {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, false},
     {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
     {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
     {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
@@ -175,13 +165,12 @@ TEST_CASE("frames and times are those of a single decoder") {
     const Decoded expected = single_decoder(file);
     REQUIRE(expected.pictures.size() == 240);
     const bool on_nvdec = tested_gpu() && kind.on_nvdec;
-    const bool exact = !on_nvdec || !name.ends_with(".mpg");
 
     const Decoded in_runs = dealt(file, "run: 1, batch: 240");
-    check_same(in_runs, expected, exact);
+    check_same(in_runs, expected);
     CHECK((in_runs.batches > 2) == kind.in_runs);
     CHECK((in_runs.report.bytes_to_host > 0) == on_nvdec);
-    check_same(dealt(file, "run: 1, decoders: 1, batch: 7", 1), expected, exact);
+    check_same(dealt(file, "run: 1, decoders: 1, batch: 7", 1), expected);
     check_same(dealt(file, "run: 100, nvdec: false", 8), expected);
   }
 }

@@ -148,8 +148,7 @@ class HEADRACE_API Context {
   /// Sets `bytes` in all aside for this stage until the input ends. False if the inputs that run
   /// beside this one leave too little.
   virtual bool claim_memory(std::uint64_t bytes, Device where) = 0;
-  /// Whether throwing `StartOver` has the input run again. It is then false.
-  virtual bool can_start_over() const = 0;
+  virtual Attempt attempt() const = 0;
 
  protected:
   enum class Part : std::uint8_t { batch, before, after };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <headrace/portable.hpp>
 #include <stdexcept>
 
@@ -23,7 +24,10 @@ class HEADRACE_API TooLargeForGpu : public Crowded {
   using Crowded::Crowded;
 };
 
-/// A shortcut has not worked out. Only where `Context::can_start_over`.
+/// Which try at an input this is. One that is pushed in by a program has only one.
+enum class Attempt : std::uint8_t { only, first, second };
+
+/// A shortcut has not worked out. On the first attempt, this has the input run again.
 class HEADRACE_API StartOver : public Error {
  public:
   StartOver() : Error("the input must start over") {}

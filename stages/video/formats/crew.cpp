@@ -13,7 +13,7 @@ constexpr int large_picture = 1'000'000;
 
 constexpr int most_frame_threads = 16;
 
-/// A longer film would lose more by starting over than new decoders cost it.
+/// A longer film would lose too much by starting over, so it gets new decoders instead.
 constexpr std::uint64_t most_packets_to_redo = 20'000;
 
 }  // namespace
@@ -22,7 +22,8 @@ Crew::Crew(Feed& feed, const DecodeRequest& request, const Reel& reel)
     : feed_(feed),
       reel_(reel),
       pool_(feed.shared<DecoderPool>()),
-      on_nvdec_(request.copy_surface != nullptr && suits_nvdec(*reel.parameters)),
+      on_nvdec_(request.copy_surface != nullptr && feed.attempt() != Attempt::second &&
+                suits_nvdec(*reel.parameters)),
       asked_for_(request.decoders),
       most_(feed.threads()) {
   if (on_nvdec_) {
@@ -48,9 +49,9 @@ void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected
     // Its surfaces still hold that film, which would show through damage that nobody notices.
     if (is_wiped && nvdec_reports_damage(parameters.codec_id)) {
       key_ = DecoderPool::key_of(parameters, settings_.x264_build);
-      takes_second_hand_ =
-          feed_.can_start_over() && reel_.expected_packets() <= most_packets_to_redo;
     }
+    redoes_damage_ =
+        feed_.attempt() == Attempt::first && reel_.expected_packets() <= most_packets_to_redo;
   } else {
     decoder_bytes_ = reel_.decoder_bytes();
     most_ = min(most_, reel_.decoders_within(feed_.most_host_bytes()));
@@ -73,13 +74,12 @@ bool Crew::hire() {
 }
 
 Crew::Hand Crew::equip() const {
-  std::unique_ptr<Decoder> decoder = takes_second_hand_ ? pool_.take(key_) : nullptr;
-  const bool is_second_hand = decoder != nullptr;
+  std::unique_ptr<Decoder> decoder = redoes_damage_ ? pool_.take(key_) : nullptr;
   std::unique_ptr<Feed> feed = feed_.fork_on(decoder ? decoder->lane() : nullptr);
   DecoderSettings settings = settings_;
   if (on_nvdec_) settings.gpu = feed.get();
   if (!decoder) decoder = std::make_unique<Decoder>(*reel_.parameters, settings);
-  return {std::move(feed), std::move(decoder), is_second_hand};
+  return {std::move(feed), std::move(decoder)};
 }
 
 void Crew::retire(std::unique_ptr<Decoder> decoder) const {

@@ -12,9 +12,6 @@ class Crew {
   struct Hand {
     std::unique_ptr<Feed> feed;
     std::unique_ptr<Decoder> decoder;
-    /// NVDEC fills what damage has lost from whatever its surfaces hold, which is then another
-    /// film.
-    bool is_second_hand;
   };
 
   Crew(Feed& feed, const DecodeRequest& request, const Reel& reel);
@@ -30,6 +27,9 @@ class Crew {
   void plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected_runs);
   /// Whether decoders go to the pool afterwards.
   bool reuses_decoders() const { return !key_.empty(); }
+  /// Whether damage makes the film start over in software. NVDEC fills what is lost from whatever
+  /// its surfaces hold, which may be another film.
+  bool redoes_damage() const { return redoes_damage_; }
 
   /// Each input has one decoder, and more while those of all inputs are too few to fill the device.
   bool hire();
@@ -52,7 +52,7 @@ class Crew {
   std::size_t decoder_bytes_ = 0;
   std::size_t free_device_bytes_ = 0;
   std::string key_;
-  bool takes_second_hand_ = false;
+  bool redoes_damage_ = false;
   std::size_t hired_ = 0;
 };
 

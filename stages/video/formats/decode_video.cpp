@@ -146,12 +146,12 @@ class Dealer {
 
   void work() {
     try {
-      auto [feed, decoder, is_second_hand] = crew_.equip();
+      auto [feed, decoder] = crew_.equip();
       RunDecoder run_decoder(*feed, request_, *reel_, *decoder);
       while (const auto run = runs_.pop(*feed)) {
         frames_ += run_decoder.decode(**run);
         --unfinished_;
-        if (is_second_hand && run_decoder.has_met_damage()) throw StartOver();
+        if (crew_.redoes_damage() && run_decoder.has_met_damage()) throw StartOver();
       }
       if (is_plain_ && !run_decoder.has_met_damage()) crew_.retire(std::move(decoder));
     } catch (...) {

@@ -24,9 +24,9 @@ bool suits_nvdec(AVCodecID codec, int profile, int format, int width, int height
     case AV_CODEC_ID_H264: return plain && profile != h264_lossless_profile && fits(48, 4096);
     case AV_CODEC_ID_HEVC: return (plain || deep) && fits(144, 8192);
     case AV_CODEC_ID_VP9: return (plain || deep) && fits(128, 8192);
-    case AV_CODEC_ID_VP8:
-    case AV_CODEC_ID_MPEG1VIDEO:
-    case AV_CODEC_ID_MPEG2VIDEO: return plain && fits(48, 4080);
+    case AV_CODEC_ID_VP8: return plain && fits(48, 4080);
+    // Not MPEG-1 and MPEG-2. Where those are damaged NVDEC says nothing, and leaves in the picture
+    // whatever its memory held. A dozen cores are as quick as all its engines.
     default: return false;
   }
 }

@@ -46,12 +46,6 @@ bool Lookahead::read(std::size_t count) {
 
 void Lookahead::inspect(Packet& packet, bool follows_damage) {
   packet.entry = entry_points_.judge(*packet.data);
-  if (reel_.parameters->codec_id == AV_CODEC_ID_MPEG2VIDEO && slices_.lacks_some(*packet.data)) {
-    packet.flaw = Flaw::broken;
-    feed_.damaged(
-        "damaged_picture",
-        "damaged picture data near " + reel_.time_of(packet.stamp()) + ": slices are missing", 1);
-  }
   if (follows_damage && packet.flaw == Flaw::none) {
     packet.flaw = packet.entry == Entry::none ? Flaw::broken : Flaw::after_gap;
   }

@@ -4,7 +4,6 @@
 #include <headrace/context.hpp>
 
 #include "video/formats/entry_points.hpp"
-#include "video/formats/mpeg2_slices.hpp"
 #include "video/formats/opening.hpp"
 #include "video/moment.hpp"
 
@@ -58,7 +57,6 @@ class Lookahead {
   Feed& feed_;
   Reel& reel_;
   EntryPoints entry_points_;
-  Mpeg2Slices slices_;
   std::deque<Packet> packets_;
   std::int64_t since_joint_ = overlap_packets;
   Opening opening_;
