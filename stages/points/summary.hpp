@@ -55,8 +55,15 @@ inline Vector standpoint_of(std::span<const Sample> samples, const CloudSummary&
                       sample.position[1] - summary.middle[1]);
   };
   const double near = quantile(samples, 0.25, away);
-  const double ground = quantile(samples, 0.05, [&](const Sample& sample) {
+  const double lowest = quantile(samples, 0.05, [&](const Sample& sample) {
     return away(sample) <= near ? sample.position[2] : NAN;
+  });
+  // On a slope the ground underfoot is higher than that. What is far higher is a roof or a ceiling.
+  const auto is_low = [&](const Sample& sample) { return sample.position[2] <= lowest + near / 2; };
+  const double underfoot = quantile(
+      samples, 0.005, [&](const Sample& sample) { return is_low(sample) ? away(sample) : NAN; });
+  const double ground = quantile(samples, 0.5, [&](const Sample& sample) {
+    return is_low(sample) && away(sample) <= underfoot ? sample.position[2] : NAN;
   });
   const double eye_height = min(1.6 * metre, max((summary.height.high - ground) / 2, near));
   return {summary.middle[0], summary.middle[1], ground + eye_height};

@@ -245,6 +245,15 @@ class Drawing(Scans):
         self.assertIn("no eye was given", self.said)
         self.views("a.xyz", "eye=1,2", status=2)
 
+    def test_the_chosen_eye_stands_on_a_slope_and_under_a_ceiling(self):
+        grid = [(x, y) for x in range(-100, 101) for y in range(-100, 101)]
+        slope = [(x, y, x / 5) for x, y in grid]
+        room = [(x / 20, y / 20, z) for x, y in grid for z in (0, 4)]
+        for points in slope, room:
+            Path("a.xyz").write_text("".join(f"{x} {y} {z}\n" for x, y, z in points))
+            x, _, z = load(self.views("a.xyz") / "views.json")["eye"]
+            self.assertTrue(1 < z - (x / 5 if points is slope else 0) < 3, z)
+
     def test_8_bit_colour_in_16_bit_fields_is_not_dark(self):
         pictures = []
         for factor in 1, 257:
