@@ -28,7 +28,7 @@ def long_film(bench: Bench, kind: Kind) -> Film:
 
 
 def peers_film(bench: Bench, kind: Kind) -> Film:
-    """Beside a GPU a fifth is enough: the peers then take as long as Headrace does for all."""
+    """Beside a GPU a fifth is enough: PySceneDetect then takes longer than Headrace does for all."""
     film = long_film(bench, kind)
     return replace(film, loops=max(film.loops // 5, 1)) if bench.on_gpu else film
 
@@ -55,8 +55,8 @@ def decoding_of(bench: Bench, source: Path, frames: int) -> Callable[[], float]:
     )
 
 
-def race_on(bench: Bench, film: Film, part: Film) -> dict[str, Rate]:
-    file, for_peers = film.file(bench), part.file(bench)
+def race_on(bench: Bench, film: Film) -> dict[str, Rate]:
+    file = film.file(bench)
 
     def check_report(run: Run) -> None:
         film.check_shots(bench, run.result)
@@ -68,7 +68,7 @@ def race_on(bench: Bench, film: Film, part: Film) -> dict[str, Rate]:
         "shots": shots_of(bench, film),
         "decoding": decoding_of(bench, file, film.frames),
         "report": bench.checked("shots-report", file, check_report),
-        "scdet": lambda: execute(scdet(for_peers)).seconds,
+        "scdet": lambda: execute(scdet(file)).seconds,
     }
     if bench.on_gpu:
         runners["otsu"] = bench.checked(
@@ -76,7 +76,7 @@ def race_on(bench: Bench, film: Film, part: Film) -> dict[str, Rate]:
         )
     once = ["report", "otsu", "scdet"] if bench.on_gpu else ["decoding"]
     return {
-        name: Rate((part if name == "scdet" else film).frames / seconds, FRAMES)
+        name: Rate(film.frames / seconds, FRAMES)
         for name, seconds in bench.race(runners, once).items()
     }
 
@@ -104,9 +104,9 @@ def analysis_row(bench: Bench, film: Film, decoding: Rate) -> Row:
 
 def measure_h264(kind: Kind, bench: Bench) -> Iterator[Row]:
     film, part = long_film(bench, kind), peers_film(bench, kind)
-    rates = race_on(bench, film, part)
+    rates = race_on(bench, film)
     on_part = f" on {part.frames:,}" if part != film else ""
-    ffmpeg = Beside(f"`scdet`{on_part}", rates["scdet"])
+    ffmpeg = Beside("`scdet`", rates["scdet"])
     decoding = Beside("decoding alone", rates["decoding"])
     title = f"`shots`, H.264 {kind.name}, {film.frames:,} frames"
     targets = [times_faster(4.5), share_of_ceiling(0.85)] if bench.on_gpu else [times_faster(1)]
