@@ -49,10 +49,6 @@ std::map<std::string, std::string> usual_names() {
   return names;
 }
 
-void require_short_records(const PointLayout& layout) {
-  if (layout.stride > UINT16_MAX) throw Error("a point takes more than 65,535 bytes");
-}
-
 struct Extent {
   void add(const PointLayout& layout, std::byte* records, std::size_t size) {
     const std::size_t kept = keep_finite(layout, records, size);
@@ -95,7 +91,7 @@ void PointReader::look_at(std::size_t piece,
 }
 
 void PointReader::settle_count(std::uint64_t promised, std::uint64_t held, bool salvage) {
-  require_short_records(layout);
+  require_short_record(layout.stride);
   layout.most_points = min(promised, held);
   if (promised <= held) return;
   damage = fmt::format("the header promises {} points and the file holds {}",
@@ -104,7 +100,7 @@ void PointReader::settle_count(std::uint64_t promised, std::uint64_t held, bool 
 }
 
 void PointReader::settle_names() {
-  require_short_records(layout);
+  require_short_record(layout.stride);
   if (give_usual_names(layout)) return;
   for (const char* axis : {"x", "y", "z"}) {
     if (layout.find(axis) == nullptr) {

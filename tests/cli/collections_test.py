@@ -195,7 +195,7 @@ class SameResults(Collection):
         self.headrace(*command, "in/00.mp4", "in/01.mp4", "-j", "1", "-o", "alone")
         self.headrace(*command, "in")
         self.assertEqual(load("alone/00.mp4.shots/run.json")["status"], "damaged")
-        self.headrace(*command, "in/00.mp4", "--device", "cpu", "-o", "cpu")
+        self.headrace("run", "shots", "--set=statistics=true", "in/00.mp4", "--device=cpu", "-ocpu")
         self.assertEqual(results("cpu/00.mp4.shots"), results("alone/00.mp4.shots"))
         for i, result in enumerate(sorted(Path("results").iterdir())):
             self.assertEqual(results(result), results(f"alone/0{min(i % 3, 1)}.mp4.shots"))

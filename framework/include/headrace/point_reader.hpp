@@ -9,6 +9,12 @@
 
 namespace headrace {
 
+inline constexpr std::size_t most_record_bytes = 65'535;
+
+inline void require_short_record(std::uint64_t bytes) {
+  if (bytes > most_record_bytes) throw Error("a point takes more than 65,535 bytes");
+}
+
 /// Takes a reader's records. Ask for room, fill some of it, and say how much.
 class HEADRACE_API PointSink {
  public:

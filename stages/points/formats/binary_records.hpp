@@ -9,7 +9,6 @@ namespace headrace::points {
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr std::size_t piece_bytes = 4U << 20U;
-inline constexpr std::size_t most_record_bytes = 65'535;
 
 inline std::size_t records_a_piece(const PointLayout& layout) {
   return max<std::size_t>(piece_bytes / layout.stride, 1);

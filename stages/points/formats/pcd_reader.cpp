@@ -106,9 +106,8 @@ class PcdReader final : public PointReader {
   };
 
   void add_column(const std::string& name, Scalar scalar, std::uint64_t count) {
-    if (count > most_record_bytes || layout.stride + count * size_of(scalar) > most_record_bytes) {
-      throw Error("a point takes more than 65,535 bytes");
-    }
+    require_short_record(count);  // Else the product could wrap.
+    require_short_record(layout.stride + count * size_of(scalar));
     const auto offset = static_cast<std::uint32_t>(layout.stride);
     if ((name == "rgb" || name == "rgba") && size_of(scalar) == 4 && count == 1) {
       for (const char* channel : {"blue", "green", "red", "alpha"}) {

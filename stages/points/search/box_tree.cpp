@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "points/systems.hpp"
 #include "points/tree.hpp"
 
 namespace headrace::points {
@@ -132,7 +133,7 @@ void copy_rows(Context& context, std::span<const std::uint32_t> from, std::uint3
 
 template <std::size_t D>
 BoxTree<D>::BoxTree(Context& context, const PointSet& set, std::span<const std::uint32_t> order) {
-  if (set.count >= no_row) throw Error("a cloud has at most 4,294,967,294 points");
+  require_countable(set.count);
   const Buffer own = order.empty() ? indices_where(context, set.count, IsPoint{set}) : Buffer();
   if (order.empty()) order = own.as<std::uint32_t>();
   rows = context.scratch<std::uint32_t>(order.size());

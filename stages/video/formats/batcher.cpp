@@ -1,7 +1,5 @@
 #include "video/formats/batcher.hpp"
 
-#include <fmt/core.h>
-
 #include <numeric>
 
 #include "video/formats/still.hpp"
@@ -78,10 +76,8 @@ void Batcher::set_flaw(Flaw flaw) {
 }
 
 void Batcher::begin(const PictureFormat& format, Device where) {
-  if (min(format.width, format.height) < 1 || max(format.width, format.height) > longest_side) {
-    throw Error(fmt::format("a picture is {} x {}, and the limit is {} a side", format.width,
-                            format.height, longest_side));
-  }
+  if (min(format.width, format.height) < 1) throw Error("a picture is cropped to nothing");
+  require_sides({format.width, format.height});
   const std::size_t count =
       request_.batch > 0 ? request_.batch : batch_frames(format, feed_.device(), where);
   frames_ = where == Device::cuda ? feed_.allocate<Frames>(count, format)

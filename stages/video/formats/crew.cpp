@@ -58,6 +58,12 @@ void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected
     // Decoders side by side beat threads within one, so those only make up for a lack of runs.
     const auto wanted = static_cast<int>(2 * most_ / expected_runs());
     settings_.threads = clamp(wanted, 1, min(static_cast<int>(most_), most_frame_threads));
+    // Their threads share each picture, and a small one is done before many have woken.
+    if (parameters.codec_id == AV_CODEC_ID_MPEG1VIDEO ||
+        parameters.codec_id == AV_CODEC_ID_MPEG2VIDEO) {
+      settings_.threads =
+          min(settings_.threads, 1 + parameters.width * parameters.height / 500'000);
+    }
   }
   if (asked_for_ > 0) most_ = asked_for_;
 }
