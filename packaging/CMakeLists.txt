@@ -23,7 +23,7 @@ add_custom_command(OUTPUT headrace.1.gz COMMAND headrace --man-page | gzip -9n >
 add_custom_target(headrace_man_page ALL DEPENDS headrace.1.gz)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/headrace.1.gz DESTINATION share/man/man1)
 install(FILES headrace.bash DESTINATION share/bash-completion/completions RENAME headrace)
-install(FILES ../README.md ../CHANGELOG.md ../LICENSE NOTICE DESTINATION share/doc/headrace)
+install(FILES ../README.md ../CHANGELOG.md ../CONTRIBUTING.md ../LICENSE NOTICE DESTINATION share/doc/headrace)
 install(DIRECTORY ../docs DESTINATION share/doc/headrace)
 
 if(PROJECT_IS_TOP_LEVEL)

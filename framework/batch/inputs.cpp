@@ -32,7 +32,7 @@ class Finder {
  public:
   Finder(const InputSearch& search, const Catalog& catalog) : search_(search), catalog_(catalog) {}
 
-  void search_folder(const fs::path& folder, const fs::path& below) {
+  void search_folder(const fs::path& folder, const fs::path& below, bool is_result = false) {
     std::vector<fs::directory_entry> entries;
     std::error_code error;
     for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
@@ -46,16 +46,19 @@ class Finder {
       const fs::path name = below / entry.path().filename();
       // A broken link is a reel that has gone missing, which should fail and not be passed over.
       if (entry.is_regular_file(error) || !entry.exists(error)) {
-        const FormatInfo* format = is_wanted(name) ? format_of(entry.path()) : nullptr;
-        if (format == nullptr) continue;
-        if (format->groups) {
+        if (!is_wanted(name)) continue;
+        const FormatInfo* format = format_of(entry.path());
+        if (format == nullptr) {
+          if (!is_result && found.passed_over++ == 0) found.first_passed_over = entry.path();
+        } else if (format->groups) {
           parts.push_back(entry.path());
         } else {
           found.inputs.push_back({entry.path(), name});
         }
-      } else if (entry.is_directory(error) && !entry.is_symlink(error) &&
-                 !read_record(entry.path())) {
-        search_folder(entry.path(), name);
+      } else if (!is_result && entry.is_directory(error) && !entry.is_symlink(error)) {
+        const bool has_record = read_record(entry.path()).has_value();
+        has_skipped_results = has_skipped_results || (has_record && !search_.in_results);
+        if (!has_record || search_.in_results) search_folder(entry.path(), name, has_record);
       }
     }
     add_groups(parts, below);
@@ -82,6 +85,7 @@ class Finder {
   }
 
   FoundInputs found;
+  bool has_skipped_results = false;
 
  private:
   bool is_wanted(const fs::path& below) const {
@@ -193,8 +197,9 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
     const std::size_t before = found.inputs.size() + found.failures.size();
     finder.search_folder(argument, "");
     if (found.inputs.size() + found.failures.size() == before) {
-      found.failures.push_back(
-          fmt::format("{}: the folder holds no file that this pipeline reads", argument.string()));
+      found.failures.push_back(fmt::format(
+          "{}: the folder holds no file that this pipeline reads{}", argument.string(),
+          finder.has_skipped_results ? "; --in-results also searches its results" : ""));
     }
   }
   for (const auto& [folder, files] : parts) finder.add_named(files);

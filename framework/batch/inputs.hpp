@@ -16,6 +16,7 @@ struct InputSearch {
   /// folder, and any other against the name.
   std::vector<std::string> include;
   std::vector<std::string> exclude;
+  bool in_results = false;  ///< Whether result folders are searched too, though nothing below them.
 };
 
 struct FoundInput {
@@ -31,6 +32,9 @@ struct FoundInputs {
   std::vector<FoundInput> inputs;
   std::vector<std::string> failures;  ///< One line for each folder that was unreadable or bare.
   std::vector<std::string> notices;   ///< Of files that were left out.
+  std::size_t passed_over =
+      0;  ///< Files in the folders that are of no kind that the pipeline reads.
+  std::filesystem::path first_passed_over;
 };
 
 /// A named file is an input whether it exists or not. Throws a `UsageError` if two different

@@ -51,4 +51,7 @@ int schema_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 int new_plugin_command(const Arguments& arguments);
 
+/// What `--help` adds when a pipeline is named.
+void print_params(const Arguments& arguments);
+
 }  // namespace headrace

@@ -13,7 +13,7 @@ class Grammar {
     app_.footer(R"(Examples:
   headrace run shots film.mp4          find a film's shots
   headrace pipelines                   what can be run
-  headrace run --help                  more about one command
+  headrace run shots --help            a command's options, and a pipeline's params
 
 Exit status: 0 all done, 1 some input failed or none was found, 2 the command or pipeline is wrong.)");
     add_run();
@@ -139,6 +139,8 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
              "In folders, take only files that match");
     add_list(run, "--exclude", arguments_.search.exclude, "GLOB",
              "In folders, skip files that match");
+    run.add_flag("--in-results", arguments_.search.in_results,
+                 "In folders, also take the files of earlier results");
     run.add_flag("--force", results.force,
                  "Replace results, though never a file that you added or edited");
     run.add_flag("--dry-run", results.dry_run, "Say what would run and why, and write nothing");

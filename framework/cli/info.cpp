@@ -10,6 +10,12 @@ namespace {
 
 std::string shown(const auto& value) { return fmt::format("{}", value); }
 
+/// Without the noise that scaling leaves in a double's last digits.
+std::string shown(double value) { return fmt::format("{:.15g}", value); }
+std::string shown(const std::vector<double>& values) {
+  return fmt::format("{:.15g}", fmt::join(values, ", "));
+}
+
 template <class T>
 std::string shown(const std::vector<T>& values) {
   return fmt::format("{}", fmt::join(values, ", "));

@@ -26,12 +26,32 @@ std::vector<std::string> options_for_tasks(const CLI::App& submit) {
   return words;
 }
 
+std::string explain_extras(const CLI::App& app, const CLI::ExtrasError& error) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  for (const std::string& word : app.remaining(true)) {
+    if (!word.starts_with("--")) continue;
+    std::vector<std::string> names;
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) names.push_back(option->get_name());
+    }
+    return unknown_name("option", word.substr(0, word.find('=')), names) +
+           (std::ranges::count(names, "--set") > 0 ? " (A param takes --set NAME=VALUE)" : "");
+  }
+  return std::string(error.what()) + "; see --help";
+}
+
 int dispatch(int count, char** words) {
   CLI::App app;
   Arguments arguments;
   const std::map<std::string, Command> commands = declare_commands(app, arguments);
   if (count == 2 && words[1] == std::string_view("--man-page")) {
     write_man_page(std::cout, app);
+    return 0;
+  }
+  if (count > 1 && words[1] == std::string_view("help")) {
+    std::cout << (count > 2 && commands.contains(words[2])
+                      ? app.get_subcommand(words[2])->help("headrace")
+                      : app.help());
     return 0;
   }
   if (count > 1 && words[1][0] != '-' && !commands.contains(words[1])) {
@@ -49,7 +69,11 @@ int dispatch(int count, char** words) {
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    const int status = app.exit(request);
+    if (!arguments.pipeline.empty()) print_params(arguments);
+    return status;
+  } catch (const CLI::ExtrasError& error) {
+    throw UsageError(explain_extras(app, error));
   } catch (const CLI::ParseError& error) {
     throw UsageError(std::string(error.what()) + "; see --help");
   }

@@ -4,8 +4,26 @@
 #include "batch/installation.hpp"
 #include "cli/commands.hpp"
 #include "pipeline/declaration.hpp"
+#include "pipeline/option_value.hpp"
 
 namespace headrace {
+
+void print_params(const Arguments& arguments) {
+  Catalog catalog;
+  add_plugins(catalog, arguments.plugin_paths);
+  const Plan plan = load_plan(arguments.pipeline, catalog);
+  fmt::print("{}: {}\n", printable(plan.name), printable(plan.description));
+  for (const PlannedParam& param : plan.params) {
+    if (param.name.find('.') != std::string::npos) continue;
+    // One that is inherited has its default with the inner pipeline, as STAGE.NAME.
+    std::optional<Value> value = param.value;
+    for (const PlannedParam& inner : plan.params) {
+      if (!value && inner.name.ends_with('.' + param.name)) value = inner.value;
+    }
+    const std::string setting = param.name + "=" + (value ? to_text(*value) : "");
+    fmt::print("  --set {:21} {}\n", printable(setting), printable(param.help));
+  }
+}
 
 int pipelines_command(const Arguments& arguments) {
   Catalog catalog;

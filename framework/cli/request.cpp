@@ -23,6 +23,21 @@ InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch sea
   return search;
 }
 
+/// Else the other inputs would get results with the wrong settings.
+void refuse_if_setting(const std::string& input, const Plan& plan) {
+  const std::size_t equals = input.find('=');
+  if (equals == std::string::npos) return;
+  const std::string name = input.substr(0, equals);
+  const bool is_known = std::ranges::count(plan.params, name, &PlannedParam::name) > 0 ||
+                        std::ranges::any_of(plan.stages, [&](const PlannedStage& stage) {
+                          return name.starts_with(stage.name + '.');
+                        });
+  std::error_code error;
+  if (is_known && !std::filesystem::exists(input, error)) {
+    throw UsageError(fmt::format("{} is no file; each setting takes a --set of its own", input));
+  }
+}
+
 ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
   if (settings.label.empty()) settings.label = plan.name;
   if (settings.label.find('/') != std::string::npos) throw UsageError("--name cannot hold a slash");
@@ -39,12 +54,13 @@ ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
 }  // namespace
 
 Request::Request(const Arguments& arguments) {
-  if (arguments.inputs.empty() && arguments.list.empty()) {
-    throw UsageError("INPUT is required, or --files-from; see --help");
-  }
   check_device(arguments.workers.device);
   add_plugins(catalog, arguments.plugin_paths);
   plan = load_plan(arguments.pipeline, catalog, arguments.settings);
+  if (arguments.inputs.empty() && arguments.list.empty()) {
+    throw UsageError("INPUT is required, or --files-from; see --help");
+  }
+  for (const std::string& input : arguments.inputs) refuse_if_setting(input, plan);
   require_settings(plan);
   if (reads_only_other_files(plan)) {
     throw UsageError(
@@ -58,6 +74,14 @@ Request::Request(const Arguments& arguments) {
   named.insert(named.end(), listed.begin(), listed.end());
   if (named.empty()) throw Error("the list of inputs is empty");
   found = find_inputs(named, search_for(plan, catalog, arguments.search), catalog);
+  if (found.passed_over > 0 && !arguments.quiet) {
+    std::cerr << printable(fmt::format("Files of other kinds were passed over: {}{}",
+                                       found.first_passed_over.string(),
+                                       found.passed_over > 1
+                                           ? fmt::format(" and {} more", found.passed_over - 1)
+                                           : "")) +
+                     "\n";
+  }
   for (const auto& lines : {found.notices, found.failures}) {
     for (const std::string& line : lines) std::cerr << printable(line) + "\n";
   }

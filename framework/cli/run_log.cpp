@@ -41,6 +41,7 @@ void RunLog::ended(const FoundInput& input, const Outcome& outcome) {
   ++tally_[outcome.kind];
   ++tasks_ended_;
   rows_ += outcome.rows;
+  damaged_ += outcome.report.damaged ? 1 : 0;
   const std::string name = input.title();
   if (outcome.kind == Kind::failed || outcome.kind == Kind::refused) {
     return bar_.say(fmt::format("{}: {}", name, outcome.reason));
@@ -91,9 +92,10 @@ bool RunLog::close() {
   const std::size_t failed = tally_[Kind::failed] + tally_[Kind::refused];
   const std::size_t left = inputs_ - done - tally_[Kind::up_to_date] - failed;
   if (inputs_ != 1) {
-    remark(fmt::format("{} inputs: {} {}, {} up to date, {} failed{}", inputs_, done,
+    remark(fmt::format("{} inputs: {} {}, {} up to date, {} failed{}{}", inputs_, done,
                        results_.settings.dry_run ? "to do" : "done", tally_[Kind::up_to_date],
-                       failed, left > 0 ? fmt::format(", {} left", left) : ""));
+                       failed, left > 0 ? fmt::format(", {} left", left) : "",
+                       damaged_ > 0 ? fmt::format("; {} damaged", damaged_) : ""));
   }
   name_slowest_stage();
   return failed > 0;

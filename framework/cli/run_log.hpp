@@ -39,6 +39,7 @@ class RunLog final : public Onlooker {
   std::optional<TraceFile> trace_;
   std::set<std::string> devices_;
   std::map<Outcome::Kind, std::size_t> tally_;
+  std::size_t damaged_ = 0;
   std::size_t tasks_ = 0;
   std::size_t tasks_ended_ = 0;
   std::uint64_t rows_ = 0;

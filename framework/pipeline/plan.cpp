@@ -24,6 +24,20 @@ std::optional<Device> pinned_device(const Entry& entry, const StageInfo* info, P
   return std::nullopt;
 }
 
+std::string unknown_stage(const std::string& use, const Catalog& catalog) {
+  std::vector<std::string> known = catalog.stage_names();
+  const std::string plugin = use.substr(0, use.find('.'));
+  const bool lacks_plugin =
+      plugin != use && std::ranges::none_of(known, [&](const std::string& name) {
+        return name.starts_with(plugin + '.');
+      });
+  if (plugin == use) {
+    for (const auto& [name, file] : catalog.pipelines()) known.push_back(name);
+  }
+  return unknown_name("stage", use, known) +
+         (lacks_plugin ? " (No such plugin is loaded; --plugin-path adds a folder)" : "");
+}
+
 PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Problems& problems) {
   PlannedStage stage;
   stage.name = declared.name;
@@ -31,9 +45,7 @@ PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Prob
   if (const auto& use = declared.use.text) {
     stage.info = catalog.find_stage(*use);
     if (stage.info == nullptr) {
-      std::vector<std::string> known = catalog.stage_names();
-      for (const auto& [name, file] : catalog.pipelines()) known.push_back(name);
-      problems.add(declared.use.where, unknown_name("stage", *use, known));
+      problems.add(declared.use.where, unknown_stage(*use, catalog));
     }
   }
   stage.pinned = pinned_device(declared.device, stage.info, problems);

@@ -65,7 +65,7 @@ std::string Problems::report() {
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& known) {
   constexpr std::size_t longest_shown = 80;
-  constexpr std::size_t most_listed = 12;
+  constexpr std::size_t most_listed = 40;
   name = name.substr(0, longest_shown);
   const std::string opening = fmt::format("unknown {} \"{}\"", what, name);
   if (known.empty()) return opening + "; there are none";
@@ -77,11 +77,22 @@ std::string unknown_name(std::string_view what, std::string_view name,
                     edit_distance(name, other.substr(other.find('.') + 1)));
   };
   const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-  if (distance(nearest) > std::max<std::size_t>(2, name.size() / 3) &&
-      known.size() <= most_listed) {
-    return fmt::format("{}; choose from {}", opening, fmt::join(known, ", "));
+  if (distance(nearest) <= std::max<std::size_t>(2, name.size() / 3)) {
+    return fmt::format("{}; did you mean \"{}\"?", opening, nearest);
   }
-  return fmt::format("{}; did you mean \"{}\"?", opening, nearest);
+  // The names that hold this one, or else all, or else those that are not a stage's or a plugin's.
+  std::vector<std::string> choices = known;
+  std::erase_if(choices,
+                [&](const std::string& other) { return other.find(name) == std::string::npos; });
+  if (choices.empty()) choices = known;
+  if (choices.size() > most_listed) {
+    std::erase_if(choices,
+                  [](const std::string& other) { return other.find('.') != std::string::npos; });
+  }
+  if (choices.empty() || choices.size() > most_listed) {
+    return fmt::format("{}; it is like none of the {}", opening, known.size());
+  }
+  return fmt::format("{}; choose from {}", opening, fmt::join(choices, ", "));
 }
 
 std::string printable(std::string_view text) {

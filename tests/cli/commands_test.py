@@ -27,6 +27,28 @@ class Commands(Case):
         for command in [], ["run"], ["check"], ["explain"], ["stages"], ["pipelines"], ["info"]:
             self.assertIn("Examples:\n  headrace ", self.headrace(*command, "--help").stdout)
 
+    def test_help_on_a_pipeline_lists_its_params_and_those_it_inherits(self):
+        self.assertIn("--set sensitivity=0.5 ", self.headrace("run", "shots-report", "-h").stdout)
+        self.assertEqual(self.headrace("help", "run").stdout, self.headrace("run", "-h").stdout)
+
+    def test_a_plugin_that_is_not_loaded_is_named_as_the_cause(self):
+        Path("a.yaml").write_text("stages:\n  a: {use: film.invert}\n")
+        message = self.headrace("check", "a.yaml", status=2).stderr
+        self.assertIn("--plugin-path", message)
+        self.assertNotIn("did you mean", message)
+
+    def test_a_search_tells_what_it_passed_over_and_can_take_earlier_results(self):
+        Path("in").mkdir()
+        for name in "a.xyz", "b.xyz", "c.xyz.bak":
+            Path("in", name).write_text("1 2 3\n4 5 6\n")
+        done = self.headrace("run", "scan-convert", "in", "--set", "format=las")
+        self.assertIn("passed over: in/c.xyz.bak\n", done.stderr)
+        second = "run", "scan-convert", "results", "--name", "again"
+        self.assertIn("--in-results", self.headrace(*second, status=1).stderr)
+        self.assertIn("2 inputs: 2 done", self.headrace(*second, "--in-results").stderr)
+        self.assertIn("2 inputs: 0 done, 2 up", self.headrace(*second, "--in-results").stderr)
+        self.assertTrue(Path("results/b.xyz.scan-convert/cloud.las.again/cloud.las").exists())
+
     def test_a_wrong_command_gets_one_line_and_status_2(self):
         two_shots("a.mp4")
         run = ["run", "shots-otsu", "a.mp4"]
@@ -35,6 +57,12 @@ class Commands(Case):
             (["run", "shots-otsu"], "INPUT is required"),
             (["run", "shot-otsu", "a.mp4"], 'did you mean "shots-otsu"?'),
             (["run", "a.mp4", "shots-otsu"], "the pipeline comes before the inputs"),
+            (["run", "a.mp4"], "the pipeline comes before the inputs"),
+            (["run", "report", "a.mp4"], "choose from shots-report"),
+            ([*run, "--froce"], 'did you mean "--force"?'),
+            ([*run, "--share", "0.5"], "takes --set NAME=VALUE"),
+            ([*run, "--set", "batch=8", "share=0.5"], "a --set of its own"),
+            ([*run, "--set", "colour=red"], "choose from "),
             (["check", "no.yaml"], "no.yaml: No such file"),
             (["stages", "otsu"], 'did you mean "video.otsu"?'),
             ([*run, "--set", "share=2"], "a number from 0 to 1"),

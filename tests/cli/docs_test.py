@@ -11,7 +11,7 @@ from pathlib import Path
 
 from program import PROGRAM, PROJECT, Case, main, repeated, two_shots
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
 def blocks(page, language):

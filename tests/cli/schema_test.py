@@ -22,7 +22,7 @@ class Schema(Case):
     def test_it_and_check_accept_every_pipeline_that_is_shipped_or_shown(self):
         shipped = Path(PROGRAM).parents[1].glob("share/headrace/pipelines/*.yaml")
         texts = [file.read_text() for file in (*shipped, PROJECT / "examples/otsu.yaml")]
-        for page in PROJECT.glob("docs/*.md"):
+        for page in PROJECT / "README.md", *PROJECT.glob("docs/*.md"):
             texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         self.assertGreater(len(texts), 15)
         for text in texts:
