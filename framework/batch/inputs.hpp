@@ -32,8 +32,7 @@ struct FoundInputs {
   std::vector<FoundInput> inputs;
   std::vector<std::string> failures;  ///< One line for each folder that was unreadable or bare.
   std::vector<std::string> notices;   ///< Of files that were left out.
-  std::size_t passed_over =
-      0;  ///< Files in the folders that are of no kind that the pipeline reads.
+  std::size_t passed_over = 0;        ///< Files of no kind that the pipeline reads.
   std::filesystem::path first_passed_over;
 };
 

@@ -75,12 +75,9 @@ Request::Request(const Arguments& arguments) {
   if (named.empty()) throw Error("the list of inputs is empty");
   found = find_inputs(named, search_for(plan, catalog, arguments.search), catalog);
   if (found.passed_over > 0 && !arguments.quiet) {
-    std::cerr << printable(fmt::format("Files of other kinds were passed over: {}{}",
-                                       found.first_passed_over.string(),
-                                       found.passed_over > 1
-                                           ? fmt::format(" and {} more", found.passed_over - 1)
-                                           : "")) +
-                     "\n";
+    std::string files = printable(found.first_passed_over.string());
+    if (found.passed_over > 1) files += fmt::format(" and {} more", found.passed_over - 1);
+    std::cerr << "Files of other kinds were passed over: " + files + "\n";
   }
   for (const auto& lines : {found.notices, found.failures}) {
     for (const std::string& line : lines) std::cerr << printable(line) + "\n";

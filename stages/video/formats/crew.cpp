@@ -56,7 +56,10 @@ void Crew::plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected
     decoder_bytes_ = reel_.decoder_bytes();
     most_ = min(most_, reel_.decoders_within(feed_.most_host_bytes()));
     // Decoders side by side beat threads within one, so those only make up for a lack of runs.
-    const auto wanted = static_cast<int>(2 * most_ / expected_runs());
+    // Where each has only a few long runs, a second thread takes up the cores that finish first.
+    const std::uint64_t runs = expected_runs();
+    const int wanted =
+        max(static_cast<int>(2 * most_ / runs), runs < 16 * most_ && !is_intra(parameters) ? 2 : 1);
     settings_.threads = clamp(wanted, 1, min(static_cast<int>(most_), most_frame_threads));
     // Their threads share each picture, and a small one is done before many have woken.
     if (parameters.codec_id == AV_CODEC_ID_MPEG1VIDEO ||
