@@ -34,10 +34,10 @@ struct Warp {
     job.each_tile(item, [&](std::size_t other) {
       if (D == 3 && job.is_whole(tile, other) &&
           job.box_of(job.own, tile).squared_gap(job.box_of(job.other, other)) > far) {
-        each_part(tile, other, [&](std::size_t first) { count_far(own, tile, first); });
+        each_part(tile, other, -2, [&](std::size_t first) { count_far(own, tile, first); });
       } else {
         const Rounding rounding = job.rounding(tile, other);
-        each_part(tile, other, [&](std::size_t first) {
+        each_part(tile, other, 1, [&](std::size_t first) {
           if (rounding.is_whole) return count_staged<true>(own, tile, first, rounding);
           count_staged<false>(own, tile, first, rounding);
         });
@@ -46,13 +46,16 @@ struct Warp {
     });
   }
 
-  /// Stages 32 of the other tile's points at a time, and gives `visit` the place of the first.
+  /// Stages 32 of the other tile's points at a time, with their coordinates times `factor`, and
+  /// gives `visit` the place of the first.
   template <class Visit>
-  __device__ void each_part(std::size_t tile, std::size_t other, Visit visit) const {
+  __device__ void each_part(std::size_t tile, std::size_t other, float factor, Visit visit) const {
 #pragma unroll 1
     for (int part = 0; part < each_lane; ++part) {
+      Narrow<D> point = narrowed(job.other, place_of(other, part), job.middle_of(tile));
+      for (std::size_t axis = 0; axis < D; ++axis) point.along[axis] *= factor;
       __syncwarp();
-      staged[lane] = narrowed(job.other, place_of(other, part), job.middle_of(tile));
+      staged[lane] = point;
       __syncwarp();
       visit(other * tile_size + part * 32);
     }
@@ -72,7 +75,7 @@ struct Warp {
       return __float_as_uint(__fmaf_rd(distance, factor, zero));
     };
     const std::uint32_t biased = lanes_copy() - __float_as_uint(zero) * 4 * copies;
-#pragma unroll 2
+#pragma unroll 1
     for (int start = 0; start < 32; start += together) {
       float distances[together * each_lane];
       std::uint32_t bins[together * each_lane];
@@ -84,7 +87,7 @@ struct Warp {
         float squared = a.along[3] + b.along[3];
 #pragma unroll
         for (int axis = 0; axis < 3; ++axis) {
-          squared = fmaf(-2 * a.along[axis], b.along[axis], squared);
+          squared = fmaf(a.along[axis], b.along[axis], squared);
         }
         distances[n] = root_of(squared);
         bins[n] = bin_at(distances[n], 1 - margin);
