@@ -28,7 +28,7 @@ def long_film(bench: Bench, kind: Kind) -> Film:
 
 
 def peers_film(bench: Bench, kind: Kind) -> Film:
-    """Beside a GPU a fifth is enough: PySceneDetect then takes longer than Headrace does for all."""
+    """Beside a GPU a fifth is enough: PySceneDetect is that much slower."""
     film = long_film(bench, kind)
     return replace(film, loops=max(film.loops // 5, 1)) if bench.on_gpu else film
 
