@@ -4,7 +4,7 @@
 
 namespace headrace {
 
-Host::Host(HostSettings settings) : parts_(std::make_shared<Parts>(std::move(settings))) {}
+Host::Host(const HostSettings& settings) : parts_(std::make_shared<Parts>(settings)) {}
 
 Device Host::device() const { return parts_->gpu ? Device::cuda : Device::cpu; }
 

@@ -95,7 +95,7 @@ struct HostSettings {
 /// The threads, the GPU and the decoders that a program's runs share. Safe on any thread.
 class HEADRACE_API Host {
  public:
-  explicit Host(HostSettings settings = {});
+  explicit Host(const HostSettings& settings = {});
 
   /// Where stages run if they can.
   Device device() const;
