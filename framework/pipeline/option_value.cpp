@@ -55,6 +55,16 @@ bool matches(const std::string& pattern, const std::string& text) {
   return found;
 }
 
+/// Spelled as the stage spells it.
+std::optional<Value> parse_choice(const std::vector<std::string>& choices,
+                                  const std::string& text) {
+  if (choices.empty() || std::ranges::count(choices, text) > 0) return text;
+  for (const std::string& choice : choices) {
+    if (strcasecmp(text.c_str(), choice.c_str()) == 0) return choice;
+  }
+  return std::nullopt;
+}
+
 std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
   const auto only_if = [&](bool valid) {
     return valid ? std::optional<Value>(text) : std::nullopt;
@@ -70,7 +80,7 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
     case OptionKind::text: break;
   }
   if (!spec.limits.pattern.empty()) return only_if(matches(spec.limits.pattern, text));
-  return only_if(spec.limits.choices.empty() || std::ranges::count(spec.limits.choices, text) > 0);
+  return parse_choice(spec.limits.choices, text);
 }
 
 std::string range_of(const Limits& limits) {
