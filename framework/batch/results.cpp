@@ -82,7 +82,7 @@ Outcome Results::judge_input(const FoundInput& input,
     // A result does not go bad because its input's disk is not mounted.
     return {record ? Kind::refused : Kind::failed, error.what()};
   }
-  Verdict verdict = judge(folder, record, recipe, settings.force);
+  Verdict verdict = judge(folder, record, plan, recipe, settings.force);
   if (verdict.report.damaged && settings.strict) throw Refusal(strict_refusal(verdict.report));
   Outcome outcome{verdict.up_to_date ? Kind::up_to_date : Kind::to_do, std::move(verdict.reason),
                   std::move(verdict.report)};

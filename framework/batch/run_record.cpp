@@ -1,9 +1,12 @@
 #include "batch/run_record.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "batch/files.hpp"
 #include "pipeline/json_reading.hpp"
+#include "pipeline/option_value.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -40,9 +43,57 @@ std::string sealed(Json json) {
   return text_of(json);
 }
 
+Json params_of(const Plan& plan) {
+  Json params = Json::object();
+  for (const PlannedParam& param : plan.params) {
+    if (param.name.find('.') != std::string::npos) continue;  // An inner pipeline's.
+    params[param.name] = param.value ? json_of(*param.value) : Json();
+  }
+  return params;
+}
+
+/// Those that are not at their defaults, by stage.option.
+Json options_of(const Json& pipeline) {
+  Json options = Json::object();
+  for (const auto& [name, stage] : pipeline.at("stages").items()) {
+    const Json given = stage.value("with", Json::object());
+    for (const auto& [option, value] : given.items()) {
+      options[fmt::format("{}.{}", name, option)] = value;
+    }
+  }
+  return options;
+}
+
+std::string unlike(const Json& stored, const Json& wanted) {
+  Json both = wanted;
+  both.update(stored);
+  std::vector<std::string> settings;
+  for (const auto& [name, ignored] : both.items()) {
+    const Json then = stored.value(name, Json());
+    if (text_of(then) == text_of(wanted.value(name, Json()))) continue;
+    const std::string value = then.is_null() ? "" : to_text(value_of(then));
+    settings.push_back(value.empty() ? name + " unset" : fmt::format("{}={}", name, value));
+  }
+  return fmt::format("{}", fmt::join(settings, ", "));
+}
+
 }  // namespace
 
 bool RunRecord::is_edited() const { return sealed(Json::parse(text)) != text; }
+
+std::string RunRecord::settings_unlike(const Plan& plan) const {
+  try {
+    const Json json = Json::parse(text);
+    const std::string name = json.at("pipeline").at("name");
+    if (name != as_utf8(plan.name)) return "the pipeline " + name;
+    const std::string params = unlike(json.at("params"), params_of(plan));
+    return params.empty()
+               ? unlike(options_of(json.at("pipeline")), options_of(describe_pipeline(plan)))
+               : params;
+  } catch (const Json::exception&) {
+    return "";  // It has been edited.
+  }
+}
 
 std::optional<RunRecord> read_record(const fs::path& folder) {
   RunRecord record;
@@ -77,13 +128,9 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
   Json json = {{"format", record_format},
                {"version", HEADRACE_VERSION},
                {"pipeline", describe_pipeline(plan)},
-               {"params", Json::object()},
+               {"params", params_of(plan)},
                {"files_read", Json::array()},
                {"files_written", Json::array()}};
-  for (const PlannedParam& param : plan.params) {
-    if (param.name.find('.') != std::string::npos) continue;  // An inner pipeline's.
-    json["params"][param.name] = param.value ? json_of(*param.value) : Json();
-  }
   for (const FileRead& file : recipe.reads) {
     json["files_read"].push_back({{"path", file.path},
                                   {"size", file.size},

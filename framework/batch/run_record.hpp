@@ -17,6 +17,9 @@ inline constexpr const char* record_name = "run.json";
 struct RunRecord {
   /// Whether run.json itself is not as it was written.
   bool is_edited() const;
+  /// Those of its settings that are not the plan's, as "size=512, leaf unset". Params are named if
+  /// any differ, since they are what users set, and else stages' options. It is empty if none does.
+  std::string settings_unlike(const Plan& plan) const;
 
   Recipe recipe;
   std::map<std::string, std::string> written;  ///< File name to checksum.

@@ -17,7 +17,8 @@ struct Difference {
   bool needs_force = false;
 };
 
-std::optional<Difference> compare(const Recipe& stored, const Recipe& wanted) {
+std::optional<Difference> compare(const RunRecord& record, const Plan& plan, const Recipe& wanted) {
+  const Recipe& stored = record.recipe;
   std::optional<Difference> changed;
   for (std::size_t i = 0; i < std::min(stored.reads.size(), wanted.reads.size()); ++i) {
     const FileRead& then = stored.reads[i];
@@ -27,7 +28,9 @@ std::optional<Difference> compare(const Recipe& stored, const Recipe& wanted) {
                false};
   }
   if (stored.settings != wanted.settings || stored.reads.size() != wanted.reads.size()) {
-    return Difference{"was made with other settings", true};
+    const std::string which = record.settings_unlike(plan);
+    return Difference{"was made with other settings" + (which.empty() ? "" : " (" + which + ")"),
+                      true};
   }
   if (stored.revisions != wanted.revisions) {
     return Difference{"was made by other revisions of its stages", false};
@@ -53,8 +56,8 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_s
 
 }  // namespace
 
-Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, const Recipe& wanted,
-              bool force) {
+Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, const Plan& plan,
+              const Recipe& wanted, bool force) {
   const fs::file_status found = fs::symlink_status(folder);
   if (!fs::exists(found)) return {false, {}, "has no result yet"};
   if (!fs::is_directory(found)) {
@@ -67,7 +70,7 @@ Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, co
     throw Error(fmt::format("{} holds files but no readable {}; --force adds the result to them",
                             folder.string(), record_name));
   }
-  std::optional<Difference> difference = compare(record->recipe, wanted);
+  std::optional<Difference> difference = compare(*record, plan, wanted);
   if (difference && difference->needs_force && !force) {
     throw Refusal(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
                               folder.string(), difference->reason));

@@ -22,7 +22,7 @@ struct Verdict {
 
 /// Changes nothing. Throws, with the way out, if making the result would cost a user something.
 Verdict judge(const std::filesystem::path& folder, const std::optional<RunRecord>& record,
-              const Recipe& wanted, bool force);
+              const Plan& plan, const Recipe& wanted, bool force);
 
 /// Whether a file of the result is gone, or has been emptied.
 bool is_lost(const std::filesystem::path& folder, const std::string& name, const RunRecord& record);

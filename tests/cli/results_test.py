@@ -151,7 +151,11 @@ class SecondRuns(Case):
         self.assertEqual(sorted(os.listdir(RESULT)), ["run.json", "shots.csv", "shots.json"])
 
     def test_other_settings_need_force(self):
-        self.refused("other settings", "a.mp4", "--set", "share=1")
+        stored = load(RESULT / "run.json")["params"]["share"]
+        self.refused(f"other settings (share={stored});", "a.mp4", "--set", "share=1")
+        self.refused("other settings (list.csv unset);", "a.mp4", "--set", "list.csv=list.csv")
+        said = self.headrace("run", "shots", "a.mp4", "--name", "shots-otsu", status=1).stderr
+        self.assertIn("other settings (the pipeline shots-otsu);", said)
         self.shots("a.mp4", "--set", "share=1", "--name", "strict")
         self.assertEqual((cuts(RESULT), cuts("results/a.mp4.strict")), ([25], []))
         self.shots("a.mp4", "--set", "share=1", "--force")

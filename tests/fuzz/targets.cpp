@@ -158,8 +158,9 @@ void record(Bytes bytes) {
   store(record_name, bytes);
   const std::optional<RunRecord> found = read_record(folder());
   if (!found) throw Error("it is no record");
+  found->settings_unlike(Plan());
   if (found->is_edited()) throw Error("it has been edited");
-  judge(folder(), found, found->recipe, true);
+  judge(folder(), found, Plan(), found->recipe, true);
 }
 
 void failure_note(Bytes bytes) {
