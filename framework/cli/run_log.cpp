@@ -105,8 +105,9 @@ std::string RunLog::summary(const Outcome& outcome) const {
   if (outcome.kind == Kind::up_to_date) return "up to date";
   if (outcome.kind == Kind::to_do) return "would run, as it " + outcome.reason;
   const double seconds = outcome.report.seconds;
-  return fmt::format("{} {} in {:.2f} s, {} a second", with_commas(outcome.rows), unit_, seconds,
-                     with_commas(std::llround(static_cast<double>(outcome.rows) / seconds)));
+  return fmt::format("{} {} in {:.2f} s, {} a second{}", with_commas(outcome.rows), unit_, seconds,
+                     with_commas(std::llround(static_cast<double>(outcome.rows) / seconds)),
+                     outcome.report.files.empty() ? ", but no stage wrote a file" : "");
 }
 
 /// A source's time runs from start to end, waits included, so it is named only if no other stage

@@ -11,7 +11,7 @@ namespace headrace {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Warning, code, message, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageReport, name, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunReport, seconds, stages, warnings, damaged)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunReport, seconds, stages, files, warnings, damaged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, kind, reason, report, rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, failure, device, gpus, workers, jobs, is_usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, seat, input, is_alone)

@@ -89,6 +89,14 @@ class Commands(Case):
         self.assertEqual(lines[0], "frame,threshold")
         self.assertEqual([int(line.split(",")[0]) for line in lines[1:]], list(range(50)))
         self.assertEqual(load("results/a.mp4.otsu/run.json")["params"], {"batch": 7})
+        self.assertNotIn("no stage wrote", done.stderr)
+
+    def test_a_pipeline_without_a_writer_says_so(self):
+        Path("idle.yaml").write_text(
+            "stages:\n  frames: {use: video.decode, with: {path: $input}}\n"
+        )
+        said = self.headrace("run", "idle.yaml", two_shots("a.mp4")).stderr
+        self.assertIn("but no stage wrote a file", said)
 
     def test_a_pipeline_as_windows_saves_it_with_names_in_any_script(self):
         text = OTSU.replace("  gray:", "  灰色:").replace("from: gray", "from: 灰色")
