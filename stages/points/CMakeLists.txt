@@ -20,8 +20,8 @@ else()
 endif()
 
 headrace_add_plugin(points DIRECTORY ${plugin_directory} TOGETHER 6
-  SOURCES coordinates.cpp crop.cpp distance.cpp load.cpp neighbours.cpp normals.cpp octree.cpp outliers.cpp
-          pair_distances.cpp project.cpp raycast.cpp thin.cpp transform.cpp
+  SOURCES bounds.cpp coordinates.cpp crop.cpp distance.cpp load.cpp neighbours.cpp normals.cpp octree.cpp
+          outliers.cpp pair_distances.cpp project.cpp raycast.cpp thin.cpp transform.cpp
           pairs/on_gpu.cpp search/box_tree.cpp search/exact.cpp search/on_gpu.cpp search/shifted.cpp
   CPU_SOURCES read.cpp read_coordinates.cpp viewpoints.cpp write.cpp write_histogram.cpp write_neighbours.cpp
               write_pairs.cpp write_report.cpp write_views.cpp pairs/on_cpu.cpp search/on_cpu.cpp ${laz_source}

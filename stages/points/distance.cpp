@@ -2,6 +2,7 @@
 //   change: {use: points.distance, from: {cloud: cloud, reference: earlier}}
 #include <headrace/headrace.hpp>
 
+#include "points/bounds.hpp"
 #include "points/editing.hpp"
 #include "points/search/nearest.hpp"
 #include "points/systems.hpp"
@@ -17,6 +18,18 @@ void note(Context& context, const Attribute distance, const Answers answers) {
   });
 }
 
+/// Files that state no coordinate system can be in different ones.
+void warn_if_apart(Context& context, const PointCloud& cloud, const PointCloud& reference) {
+  const Box own = bounds_within(context, cloud);
+  const Box other = bounds_within(context, reference);
+  if (std::sqrt(own.squared_gap(other)) > max(own.longest_side(), other.longest_side())) {
+    context.warn(
+        "far_apart",
+        "it is further from the reference than either is wide; are they in the same coordinates?",
+        1);
+  }
+}
+
 struct Distance : Stage {
   Input<PointCloud> in{this, "cloud"};
   Input<PointCloud> reference_in{this, "reference"};
@@ -28,6 +41,7 @@ struct Distance : Stage {
     if (cloud.count == 0) return context.put(out, cloud);
     if (reference.count == 0) throw Error("the reference holds no points");
     require_comparable(cloud, reference, "the reference");
+    warn_if_apart(context, cloud, reference);
     PointCloud measured = with_attributes(context, cloud, {"distance"}, Scalar::float32, true);
     find_exactly(context, {reference, cloud, 1}, [&](const Answers& answers) {
       note(context, {measured, "distance"}, answers);

@@ -3,7 +3,7 @@
 #include <bit>
 #include <headrace/headrace.hpp>
 
-#include "points/box.hpp"
+#include "points/bounds.hpp"
 #include "points/systems.hpp"
 #include "points/tree.hpp"
 
@@ -11,51 +11,6 @@ using namespace headrace;
 using namespace headrace::points;
 
 namespace {
-
-/// Folds `box_of(i)` into `parts` boxes. Neighbouring GPU threads take neighbouring elements, and a
-/// CPU thread takes a stretch.
-template <class BoxOf>
-std::span<Box> fold(Context& context, std::size_t count, std::size_t parts, BoxOf box_of) {
-  const auto boxes = context.scratch<Box>(parts);
-  const std::size_t each = divide_up(count, parts);
-  const auto fold_part = [=] HEADRACE_ANYWHERE(std::size_t part) {
-    Box box;
-    for (std::size_t k = 0; k < each; ++k) {
-      const std::size_t i = HEADRACE_ON_CUDA != 0 ? k * parts + part : part * each + k;
-      if (i < count) box.include(box_of(i));
-    }
-    boxes[part] = box;
-  };
-  for_each(context, parts, fold_part, 1 + 65536 / (each + 1));
-  return boxes;
-}
-
-struct PointWithin {
-  HEADRACE_ANYWHERE Box operator()(std::size_t i) const {
-    const Vector point = points[i];
-    for (int axis = 0; axis < 3; ++axis) {
-      if (!(fabs(point[axis] - middle[axis]) <= reach)) return {};
-    }
-    return {point, point};
-  }
-  std::span<const Vector> points;
-  Vector middle;
-  double reach;
-};
-
-struct Listed {
-  HEADRACE_ANYWHERE Box operator()(std::size_t i) const { return boxes[i]; }
-  std::span<const Box> boxes;
-};
-
-Box bounds_within(Context& context, const PointCloud& cloud, double reach) {
-  std::span<Box> boxes = fold(context, cloud.count, HEADRACE_ON_CUDA != 0 ? 1U << 18U : 256,
-                              PointWithin{cloud.positions(), cloud.summary.middle, reach});
-  while (boxes.size() > 1) {
-    boxes = fold(context, boxes.size(), divide_up<std::size_t>(boxes.size(), 64), Listed{boxes});
-  }
-  return context.read(boxes.data());
-}
 
 struct Layout {
   Grid grid;
@@ -66,7 +21,7 @@ struct Layout {
 Layout lay_out(Context& context, const PointCloud& cloud, double edge) {
   constexpr double most_cells = 1U << Octree::most_depth;
   const auto largest_key = [&](const Box& box) { return box.longest_side() / edge; };
-  Box box = bounds_within(context, cloud, HUGE_VAL);
+  Box box = bounds_within(context, cloud);
   const bool has_strays = !(largest_key(box) < most_cells);
   if (has_strays) box = bounds_within(context, cloud, (most_cells / 2 - 1) * edge);
   return {{box.low, edge,

@@ -1,7 +1,10 @@
 // Draws what a cloud looks like from each viewpoint, without seeing through its walls.
 //   views: {use: points.project, from: {viewpoints: eyes, cloud: cloud, octree: tree}}
 #include <headrace/headrace.hpp>
+#include <iomanip>
+#include <sstream>
 
+#include "points/box.hpp"
 #include "points/colouring.hpp"
 #include "points/filling.hpp"
 #include "points/hiding.hpp"
@@ -35,6 +38,18 @@ void paint(Context& context, const Camera camera, const Colouring colouring,
     colours[i] = colouring(static_cast<std::uint32_t>(nearest[shown.model]), shown.range);
     ranges[i] = shown.range;
   });
+}
+
+/// From 100 times its width away, a cloud covers about half a degree.
+void warn_if_far(Context& context, const Vector& eye, const PointCloud& cloud, const Octree& tree) {
+  const Vector middle = cloud.summary.middle;
+  const double width = std::ldexp(tree.edge, tree.depth);
+  if (std::sqrt(squared_distance<3>(eye, middle)) <= 100 * width) return;
+  std::ostringstream message;
+  message << std::fixed << std::setprecision(1)
+          << "the eye is so far away that the cloud is a speck; its middle is at " << middle[0]
+          << ',' << middle[1] << ',' << middle[2];
+  context.warn("far_eye", message.str(), 1);
 }
 
 struct Project : Stage {
@@ -79,6 +94,7 @@ struct Project : Stage {
   void draw(Context& context, const Camera& camera, const PointCloud& cloud, Views& views) const {
     const Octree& tree = context.get(octree);
     if (tree.order().size() != cloud.count) throw Error("the octree is of another cloud");
+    warn_if_far(context, views.from.pose.eye, cloud, tree);
     views.colouring = *colour == "auto" ? Colouring::best_for(cloud) : *colour;
     views.units = cloud.layout->units;
     views.leaf = tree.edge;

@@ -8,7 +8,7 @@ import struct
 from collections import Counter
 from pathlib import Path
 
-from program import Case, main
+from program import Case, load, main
 from scans_test import las, las_records
 
 FAR = 512_000, 5_400_000, 30
@@ -145,6 +145,19 @@ class Cleaning(Case):
                 if row["points"]
             }
             self.assertEqual(counts, Counter(distance // 0.25 * 0.25 for distance in found))
+
+    def test_a_reference_in_other_coordinates_gets_a_warning(self):
+        floor = [(x, y, 0) for x in range(10) for y in range(10)]
+        for shift, codes in ((0, 0, 3), []), ((12, 0, 0), []), ((5000, 0, 0), ["far_apart"]):
+            moved = [tuple(map(sum, zip(point, shift, strict=True))) for point in floor]
+            reference = f"reference={save('b.csv', moved)}"
+            record = load(self.result("scan-change", save("a.csv", floor), reference) / "run.json")
+            self.assertEqual([warning["code"] for warning in record["warnings"]], codes)
+
+    def test_a_choice_may_be_in_any_case(self):
+        result = self.result("scan-clean", save("a.csv", clouds()["few"]), "format=PLY")
+        self.assertTrue((result / "cloud.ply").exists())
+        self.assertEqual(load(result / "run.json")["params"]["format"], "ply")
 
     def test_bad_settings_are_refused(self):
         save("a.csv", clouds()["few"])

@@ -245,6 +245,14 @@ class Drawing(Scans):
         self.assertIn("no eye was given", self.said)
         self.views("a.xyz", "eye=1,2", status=2)
 
+    def test_an_eye_in_other_coordinates_gets_a_warning(self):
+        rows = (f"{512000 + i % 31} {5400000 + i // 31} 30\n" for i in range(31 * 31))
+        Path("a.xyz").write_text("".join(rows))
+        self.views("a.xyz", "eye=0,0,1.7")
+        self.assertIn("a speck; its middle is at 512015.0,5400015.0,30.0", self.said)
+        self.views("a.xyz", "eye=512015,5400015,900")
+        self.assertNotIn("speck", self.said)
+
     def test_the_chosen_eye_stands_on_a_slope_and_under_a_ceiling(self):
         grid = [(x, y) for x in range(-100, 101) for y in range(-100, 101)]
         slope = [(x, y, x / 5) for x, y in grid]
