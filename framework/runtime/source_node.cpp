@@ -57,10 +57,11 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
   void close(Run run) override { post(source_.credit_.end_run(run), {}); }
   void end() { post(source_.credit_.end_stream(), {}); }
 
-  std::shared_ptr<void> lane() const override { return queue; }
+  std::shared_ptr<void> stream_owner() const override { return queue; }
 
-  std::unique_ptr<Feed> fork_on(std::shared_ptr<void> lane) override {
-    return std::make_unique<SourceFeed>(source_, std::static_pointer_cast<Stream>(std::move(lane)));
+  std::unique_ptr<Feed> fork_on(std::shared_ptr<void> stream_owner) override {
+    return std::make_unique<SourceFeed>(source_,
+                                        std::static_pointer_cast<Stream>(std::move(stream_owner)));
   }
 
   void fail(std::exception_ptr error) override { node.session.fail(node.planned, error); }

@@ -2,7 +2,9 @@ find_package(hwy REQUIRED)
 pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswresample libswscale)
 
 # One copy for both devices' libraries, since libav has one log for the whole process.
-file(GLOB libav_sources CONFIGURE_DEPENDS formats/*.cpp)
+file(GLOB libav_sources CONFIGURE_DEPENDS decode/*.cpp decode/nvdec/*.cpp decode/software/*.cpp demux/*.cpp
+  encode/*.cpp libav/*.cpp sound/*.cpp export/timecodes.cpp)
+list(FILTER libav_sources EXCLUDE REGEX /decode/decode.cpp$)
 add_library(headrace_libav SHARED ${libav_sources})
 set_target_properties(headrace_libav PROPERTIES UNITY_BUILD ${HEADRACE_UNITY} UNITY_BUILD_BATCH_SIZE 16
   CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${plugin_directory} INSTALL_RPATH "$ORIGIN/..")
@@ -14,21 +16,25 @@ install(TARGETS headrace_libav LIBRARY DESTINATION ${plugin_folder})
 # The report's fixed parts become report_head, report_panel and so on.
 set(report_parts "#pragma once\n")
 foreach(part head.html panel.html script.js style.css)
-  file(READ report/${part} text)
+  file(READ export/report/${part} text)
   cmake_path(GET part STEM name)
   string(APPEND report_parts "inline constexpr const char* report_${name} = R\"part(${text})part\";\n")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/${part})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS export/report/${part})
 endforeach()
 file(CONFIGURE OUTPUT report_parts.hpp CONTENT "@report_parts@" @ONLY)
 include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
 headrace_add_plugin(video DIRECTORY ${plugin_directory} TOGETHER 5
-  SOURCES block_compare.cpp block_histogram.cpp changes.cpp decode.cpp frame_histogram.cpp gray.cpp
-          otsu.cpp reel_threshold.cpp shift.cpp shrink.cpp sketch.cpp tint.cpp vote.cpp
-  CPU_SOURCES album.cpp cuts.cpp frame_times.cpp histogram_loops.cpp matching.cpp shots.cpp split.cpp
-              thumbnails.cpp transitions.cpp judging/blends.cpp judging/cuts.cpp
-              judging/damage.cpp judging/fades.cpp
-              write_chapters.cpp write_edl.cpp write_otio.cpp write_qp.cpp write_report.cpp write_shots.cpp
+  SOURCES decode/decode.cpp gray.cpp
+          otsu/block_compare.cpp otsu/block_histogram.cpp otsu/frame_histogram.cpp otsu/otsu.cpp
+          otsu/reel_threshold.cpp otsu/shift.cpp otsu/vote.cpp
+          shots/changes.cpp shots/shrink.cpp shots/sketch.cpp shots/tint.cpp
+  CPU_SOURCES frame_times.cpp otsu/cuts.cpp otsu/histogram_loops.cpp
+              shots/matching.cpp shots/shots.cpp shots/transitions.cpp shots/judging/blends.cpp
+              shots/judging/cuts.cpp shots/judging/damage.cpp shots/judging/fades.cpp
+              export/album.cpp export/split.cpp export/thumbnails.cpp export/write_chapters.cpp
+              export/write_edl.cpp export/write_otio.cpp export/write_qp.cpp export/write_report.cpp
+              export/write_shots.cpp
   LIBRARIES headrace_libav
   CPU_LIBRARIES fmt::fmt hwy::hwy nlohmann_json::nlohmann_json PkgConfig::libav)
 headrace_install_plugin(video ${plugin_folder})

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "fuzz/targets.hpp"
-#include "video/formats/dv_headers.hpp"
-#include "video/formats/entry_points.hpp"
+#include "video/demux/dv_headers.hpp"
+#include "video/demux/entry_points.hpp"
 
 namespace headrace::fuzz {
 

@@ -6,7 +6,7 @@
 
 #include "support/clips.hpp"
 #include "support/stages.hpp"
-#include "video/formats/libav.hpp"
+#include "video/libav/libav.hpp"
 
 using namespace headrace;
 using namespace headrace::test;

@@ -198,8 +198,8 @@ class HEADRACE_API Feed : public Context {
   std::unique_ptr<Feed> fork() { return fork_on(nullptr); }
   /// Owns this feed's CUDA stream. A service that is bound to the stream and outlives the input
   /// keeps it, and has a later feed forked on it.
-  virtual std::shared_ptr<void> lane() const = 0;
-  virtual std::unique_ptr<Feed> fork_on(std::shared_ptr<void> lane) = 0;
+  virtual std::shared_ptr<void> stream_owner() const = 0;
+  virtual std::unique_ptr<Feed> fork_on(std::shared_ptr<void> stream_owner) = 0;
   /// Fails the input from such a thread, which wakes every feed that is blocked.
   virtual void fail(std::exception_ptr error) = 0;
 

@@ -1,0 +1,100 @@
+#include "video/decode/batcher.hpp"
+
+#include <numeric>
+
+#include "video/encode/still.hpp"
+
+namespace headrace::video {
+namespace {
+
+static_assert(no_stamp == AV_NOPTS_VALUE);
+
+/// On the GPU, enough to outweigh the launches. On the CPU, few enough to stay in the cache.
+std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
+  const std::vector<std::size_t> planes = Frames(format).row_bytes();
+  const std::size_t bytes =
+      where == Device::cuda ? 24U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
+  return clamp<std::size_t>(bytes / std::reduce(planes.begin(), planes.end()), 1,
+                            stage == Device::cuda ? 32 : 8);
+}
+
+/// libav crops a surface only at its right and bottom.
+Surface cropped_surface(const AVFrame& frame, const PictureFormat& format) {
+  const auto pitch = static_cast<std::size_t>(frame.linesize[0]);
+  const std::size_t left = frame.crop_left * format.sample_bytes();
+  return {frame.data[0] + frame.crop_top * pitch + left,
+          frame.data[1] + frame.crop_top / 2 * pitch + left, pitch};
+}
+
+}  // namespace
+
+void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Origin& origin) {
+  const Device where = frame.format == AV_PIX_FMT_CUDA ? Device::cuda : Device::cpu;
+  const PictureFormat format =
+      planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
+                    frame.height - static_cast<int>(frame.crop_top));
+  const bool is_sample =
+      request_.sample > 0 && origin.packet % request_.sample == 0 && !is_intra(*reel_.parameters);
+  const bool is_full = filled_ == frames_.count || (is_sample && samples_.count > 0 &&
+                                                    samples_.labels.size() == samples_.count);
+  if (filled_ > 0 &&
+      (is_full || format != frames_.format || where != frames_.buffers.front().device())) {
+    flush(run);
+  }
+  if (filled_ == 0) begin(format, where);
+  copy(frame, frames_, filled_);
+  if (is_sample) {
+    const std::size_t room = frames_.count / request_.sample + 1;
+    if (samples_.count == 0) {
+      samples_ = where == Device::cuda ? feed_.allocate<Samples>(room, format)
+                                       : feed_.allocate_on_host<Samples>(room, format);
+    }
+    copy(frame, samples_, samples_.labels.size());
+    samples_.labels.push_back({origin.packet, display_of(reel_, frame, layout)});
+  }
+  stamps_.presentation()[filled_] = origin.pts;
+  stamps_.decoding()[filled_] = origin.dts;
+  stamps_.durations()[filled_] = origin.duration;
+  stamps_.packets()[filled_] = origin.packet;
+  stamps_.offsets()[filled_] = origin.offset;
+  stamps_.keys()[filled_] = origin.is_key ? 1 : 0;
+  stamps_.flaws()[filled_++] = origin.flaw;
+}
+
+void Batcher::copy(const AVFrame& frame, Frames& to, std::size_t row) {
+  if (frame.format == AV_PIX_FMT_CUDA) {
+    request_.copy_surface(feed_, cropped_surface(frame, to.format), to, row);
+  } else {
+    planar_.copy(frame, to, row);
+  }
+}
+
+void Batcher::set_flaw(Flaw flaw) {
+  if (filled_ > 0 && stamps_.flaws()[filled_ - 1] == Flaw::none) {
+    stamps_.flaws()[filled_ - 1] = flaw;
+  }
+}
+
+void Batcher::begin(const PictureFormat& format, Device where) {
+  if (min(format.width, format.height) < 1) throw Error("a picture is cropped to nothing");
+  require_sides({format.width, format.height});
+  const std::size_t count =
+      request_.batch > 0 ? request_.batch : batch_frames(format, feed_.device(), where);
+  frames_ = where == Device::cuda ? feed_.allocate<Frames>(count, format)
+                                  : feed_.allocate_on_host<Frames>(count, format);
+  stamps_ = feed_.allocate_on_host<FrameStamps>(count, reel_.clock);
+}
+
+void Batcher::flush(Run run) {
+  if (filled_ == 0) return;
+  frames_.keep(0, filled_);
+  stamps_.keep(0, filled_);
+  filled_ = 0;
+  feed_.put(request_.frames, std::move(frames_));
+  feed_.put(request_.stamps, std::move(stamps_));
+  samples_.keep(0, samples_.labels.size());
+  feed_.put(request_.samples, std::exchange(samples_, Samples()));
+  feed_.emit(run);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,143 @@
+#include "video/decode/decoder.hpp"
+
+#include <utility>
+
+#include "video/demux/packet_source.hpp"
+
+#if HEADRACE_WITH_CUDA
+#include <libavutil/hwcontext_cuda.h>
+#endif
+
+namespace headrace::video {
+namespace {
+
+bool suits_nvdec(AVCodecID codec, int profile, int format, int width, int height) {
+  const bool plain = format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P;
+  const bool deep = format == AV_PIX_FMT_YUV420P10 || format == AV_PIX_FMT_YUV420P12;
+  // libav misplaces the colour planes of a surface with an odd side.
+  const auto fits = [&](int least, int most) {
+    return width % 2 == 0 && height % 2 == 0 && min(width, height) >= least &&
+           max(width, height) <= most;
+  };
+  constexpr int h264_lossless_profile = 244;
+  switch (codec) {
+    case AV_CODEC_ID_H264: return plain && profile != h264_lossless_profile && fits(48, 4096);
+    case AV_CODEC_ID_HEVC: return (plain || deep) && fits(144, 8192);
+    case AV_CODEC_ID_VP9: return (plain || deep) && fits(128, 8192);
+    case AV_CODEC_ID_VP8: return plain && fits(48, 4080);
+    // Not MPEG-1 and MPEG-2. Where those are damaged NVDEC says nothing, and leaves in the picture
+    // whatever its memory held. A dozen cores are as quick as all its engines.
+    default: return false;
+  }
+}
+
+/// Asked at each change of stream, and once more without CUDA on offer if the driver refuses.
+AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offer) {
+  if (suits_nvdec(codec->codec_id, codec->profile, codec->sw_pix_fmt, codec->width,
+                  codec->height)) {
+    for (const AVPixelFormat* format = offer; *format != AV_PIX_FMT_NONE; ++format) {
+      if (*format == AV_PIX_FMT_CUDA) return *format;
+    }
+    static_cast<LibavLog*>(codec->opaque)->take();  // The refusal is no damage.
+  }
+  return codec->sw_pix_fmt;
+}
+
+/// Shares the runtime's CUDA context, so that surfaces can be read in place.
+ReferenceHandle share_gpu([[maybe_unused]] const Context& gpu) {
+  ReferenceHandle device;
+#if HEADRACE_WITH_CUDA
+  device.reset(av_hwdevice_ctx_alloc(AV_HWDEVICE_TYPE_CUDA));
+  if (!device) return device;  // This FFmpeg was built without CUDA.
+  auto* cuda =
+      static_cast<AVCUDADeviceContext*>(reinterpret_cast<AVHWDeviceContext*>(device->data)->hwctx);
+  cuda->cuda_ctx = gpu.cuda_context();
+  cuda->stream = gpu.stream();
+  if (av_hwdevice_ctx_init(device.get()) < 0) device.reset();
+#endif
+  return device;
+}
+
+}  // namespace
+
+bool suits_nvdec(const AVCodecParameters& parameters) {
+  return suits_nvdec(parameters.codec_id, parameters.profile, parameters.format, parameters.width,
+                     parameters.height);
+}
+
+Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings)
+    : stream_owner_(settings.gpu != nullptr ? settings.gpu->stream_owner() : nullptr),
+      codec_(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id)))),
+      frame_(allocated(av_frame_alloc())) {
+  check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the decoder");
+  codec_->opaque = &log_;
+  codec_->thread_count = settings.threads;
+  codec_->max_pixels = std::int64_t{longest_side} * longest_side;
+  codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
+  if (parameters.codec_id == AV_CODEC_ID_PNG) {
+    codec_->err_recognition |= AV_EF_CRCCHECK | AV_EF_EXPLODE;
+  }
+  allow_tags(*codec_);
+  if (settings.x264_build >= 0) {
+    av_opt_set_int(codec_->priv_data, "x264_build", settings.x264_build, 0);
+  }
+  if (settings.gpu != nullptr) codec_->hw_device_ctx = share_gpu(*settings.gpu).release();
+  if (codec_->hw_device_ctx != nullptr) codec_->get_format = choose_format;
+  check(avcodec_open2(codec_.get(), nullptr, nullptr), "start the decoder");
+  log_.take();
+}
+
+void Decoder::decode(AVPacket& packet, const Take& take) {
+  set_tag(*codec_, packet, packets_sent_++);
+  send(&packet, take);
+}
+
+void Decoder::drain(const Take& take) {
+  send(nullptr, take);
+  reset();
+}
+
+void Decoder::reset() {
+  avcodec_flush_buffers(codec_.get());
+  packets_at_reset_ = packets_sent_;
+}
+
+void Decoder::send(const AVPacket* packet, const Take& take) {
+  note(avcodec_send_packet(codec_.get(), packet));
+  // Frames can follow an error, but a decoder that only fails must not be asked for ever.
+  constexpr int most_errors = 64;
+  for (int errors = 0; errors < most_errors;) {
+    const int code = avcodec_receive_frame(codec_.get(), frame_.get());
+    if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return;
+    if (code < 0) {
+      note(code);
+      ++errors;
+      continue;
+    }
+    take(*frame_, tag_of(*frame_));
+    av_frame_unref(frame_.get());
+  }
+}
+
+void Decoder::note(int code) {
+  if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
+  if (code == AVERROR_EXTERNAL && on_nvdec()) {
+    const std::vector<LogEntry> logged = log_.take();
+    throw Error("NVDEC failed: " + (logged.empty() ? "no reason given" : logged.front().text));
+  }
+  if (code < 0) damage_ = error_text(code);
+}
+
+std::vector<Decoder::Damage> Decoder::take_damage() {
+  const std::optional<std::string> failure = std::exchange(damage_, std::nullopt);
+  // Each thread that decodes a frame of its own holds back one packet's result.
+  const int late = (codec_->active_thread_type & FF_THREAD_FRAME) != 0 ? codec_->thread_count : 1;
+  std::vector<Damage> all;
+  for (const LogEntry& logged : log_.take()) {
+    all.push_back({logged.text, logged.tag.value_or(packets_sent_ - 1), !failure});
+  }
+  if (failure && all.empty()) all.push_back({*failure, packets_sent_ - late, false});
+  return all;
+}
+
+}  // namespace headrace::video

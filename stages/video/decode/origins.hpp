@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "video/demux/packet_source.hpp"
+
+namespace headrace::video {
+
+/// What is known of a frame from its packet.
+struct Origin {
+  std::int64_t packet = 0;
+  std::int64_t offset = -1;
+  std::int64_t pts = no_stamp;
+  std::int64_t dts = no_stamp;
+  std::int64_t duration = 0;
+  bool is_key = false;
+  bool is_shown = true;
+  Flaw flaw = Flaw::none;
+};
+
+/// The packets of one run, by tag. Damage to one spoils all up to the next key frame.
+class Origins {
+ public:
+  explicit Origins(std::int64_t first_tag) : first_tag_(first_tag) {}
+
+  void add(const Packet& packet) {
+    const AVPacket& data = *packet.data;
+    const bool is_key = packet.entry != Entry::none;
+    const bool restarts = is_key || (data.flags & AV_PKT_FLAG_KEY) != 0;
+    const bool inherits = !restarts && packet.flaw == Flaw::none && !origins_.empty() &&
+                          origins_.back().flaw == Flaw::broken;
+    origins_.push_back({packet.number, data.pos, data.pts, data.dts, data.duration, is_key,
+                        is_shown(packet), inherits ? Flaw::broken : packet.flaw});
+    restarts_.push_back(restarts || packet.flaw == Flaw::missing);
+  }
+
+  void spoil(std::int64_t tag) {
+    std::size_t at = index(tag);
+    do {
+      origins_[at++].flaw = Flaw::broken;
+    } while (at < origins_.size() && !restarts_[at] && origins_[at].flaw != Flaw::broken);
+  }
+
+  /// A tag that is not the run's stands for the nearest that is.
+  const Origin& operator[](std::int64_t tag) const { return origins_[index(tag)]; }
+
+ private:
+  std::size_t index(std::int64_t tag) const {
+    return clamp<std::int64_t>(tag, first_tag_, first_tag_ + std::ssize(origins_) - 1) - first_tag_;
+  }
+
+  std::int64_t first_tag_;
+  std::vector<Origin> origins_;
+  std::vector<bool> restarts_;
+};
+
+}  // namespace headrace::video

@@ -1,0 +1,159 @@
+#include "video/decode/run_decoder.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "video/decode/nvdec/nvdec_status.hpp"
+#include "video/libav/pictures.hpp"
+
+namespace headrace::video {
+
+bool RunDecoder::Seam::passed_by(std::int64_t frame_tag) const {
+  if (entry != Entry::open) return frame_tag >= tag;
+  return frame_tag == tag ||
+         frame_tag >= tag + overlap_packets;  // The second, if the key frame is lost.
+}
+
+RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel,
+                       Decoder& decoder)
+    : feed_(feed),
+      reel_(reel),
+      expects_nvdec_(decoder.stream_owner() != nullptr),
+      decoder_(decoder),
+      batcher_(feed, request, reel),
+      holds_overlap_(decoder.has_state()) {}
+
+std::uint64_t RunDecoder::decode(PacketRun& packets) {
+  std::optional<Packet> packet = packets.packets.pop(feed_);
+  if (!packet) throw Error("a run has no packets");
+  prepare_for(packet->entry);
+  const std::int64_t first_tag = decoder_.packets_sent();
+  Pass pass{
+      packets.run, {first_tag, packet->entry}, packets.starts_file, Origins(first_tag), first_tag};
+  for (; packet && !pass.ended; packet = packets.packets.pop(feed_)) feed(pass, std::move(*packet));
+  holds_overlap_ = pass.ended;
+  const bool all_out =
+      !pass.end && std::cmp_equal(pass.frames, decoder_.packets_sent() - first_tag);
+  if (!pass.ended && !all_out) {
+    decoder_.drain([&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
+    report_damage(pass);
+    // Frames from past an open seam were kept without its key frame ever coming out.
+    if (pass.end && !pass.ended && pass.end->entry == Entry::open) {
+      spoil(pass, pass.end->tag - 1, "a key frame was lost");
+    }
+  }
+  keep_places(pass, pass.end ? pass.end->tag : decoder_.packets_sent(), nullptr);
+  if (!packet && packets.is_cut_off) batcher_.set_flaw(Flaw::cut_off);
+  if (pass.unmarked && (!pass.end || *pass.unmarked < pass.end->tag)) {
+    batcher_.set_flaw(Flaw::broken);
+  }
+  has_met_damage_ = has_met_damage_ || pass.is_damaged;
+  batcher_.flush(packets.run);
+  feed_.close(packets.run);
+  return pass.frames;
+}
+
+void RunDecoder::feed(Pass& pass, Packet packet) {
+  if (packet.is_overlap && !pass.end) pass.end = {decoder_.packets_sent(), packet.entry};
+  pass.origins.add(packet);
+  pass.is_damaged = pass.is_damaged || packet.flaw != Flaw::none;
+  if (packet.flaw == Flaw::missing) return decoder_.pass_over();
+  reel_.load(packet);
+  decoder_.decode(*packet.data,
+                  [&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
+  report_damage(pass);
+}
+
+void RunDecoder::prepare_for(Entry entry) {
+  // An IDR frame may follow anything. It pushes out what is left of the overlap, under old tags.
+  const bool goes_on = entry == Entry::clean && decoder_.on_nvdec() &&
+                       reel_.parameters->codec_id == AV_CODEC_ID_H264;
+  if (decoder_.has_state() && (entry == Entry::open || holds_overlap_) && !goes_on) {
+    decoder_.reset();
+  }
+  decoder_.take_damage();
+}
+
+void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
+  // Only codecs that are dealt in runs are sure to carry tags.
+  const bool is_stale = tag < pass.start.tag && pass.start.tag > 0;
+  pass.started = pass.started || (!is_stale && pass.start.passed_by(tag));
+  pass.ended = pass.ended || (pass.end && pass.end->passed_by(tag));
+  if (is_stale || !pass.started || pass.ended) return;
+
+  const bool on_nvdec = frame.format == AV_PIX_FMT_CUDA;
+  if (!on_nvdec && std::exchange(expects_nvdec_, false)) {
+    feed_.warn("software_decoding", "NVDEC could not be used, so the CPU decoded the video", 1);
+  }
+  report_damage(pass);
+  const bool is_concealed = frame.decode_error_flags != 0 ||
+                            (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0 ||
+                            (on_nvdec && nvdec_concealed(frame));
+  if (is_concealed && pass.origins[tag].flaw != Flaw::broken) {
+    spoil(pass, tag, "part of a picture was lost");
+  }
+  keep_places(pass, tag, &frame);
+  Origin origin = pass.origins[tag];
+  origin.pts = frame.pts;
+  origin.dts = frame.pkt_dts;
+  origin.duration = duration_of(frame);
+  // Where a packet was lost whole, the frame before the gap is marked.
+  const bool went_unmarked = pass.unmarked && origin.is_key && tag > *pass.unmarked;
+  if (went_unmarked) batcher_.set_flaw(Flaw::broken);
+  if (went_unmarked || origin.flaw == Flaw::broken) pass.unmarked.reset();
+  batcher_.add(pass.run, frame,
+               on_nvdec ? decoder_.software_format() : static_cast<AVPixelFormat>(frame.format),
+               origin);
+  ++pass.frames;
+  if (is_intra(*reel_.parameters)) pass.latest.reset(allocated(av_frame_clone(&frame)));
+}
+
+/// Where every packet is a frame, one that gave none gets a copy of its neighbour, or else black.
+void RunDecoder::keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* next) {
+  const std::int64_t first_tag = std::exchange(pass.next_tag, until_tag + 1);
+  if (!pass.is_damaged || !is_intra(*reel_.parameters)) return;
+  for (std::int64_t tag = max(first_tag, pass.start.tag); tag < until_tag; ++tag) {
+    Origin origin = pass.origins[tag];
+    if (!origin.is_shown) continue;
+    if (!pass.latest) {
+      pass.latest = next != nullptr ? FrameHandle(allocated(av_frame_clone(next)))
+                                    : black_picture(*reel_.parameters);
+    }
+    origin.flaw = Flaw::missing;
+    batcher_.add(pass.run, *pass.latest, static_cast<AVPixelFormat>(pass.latest->format), origin);
+    pass.unmarked.reset();
+  }
+}
+
+/// H.264 logs the loss of the pictures before an open GOP, which it was never given: while it
+/// decodes the frames that lead the key frame, and a little later when it is told to forget them.
+bool RunDecoder::is_harmless(const Pass& pass, const Decoder::Damage& damage) const {
+  if (!damage.only_logged || pass.start.entry == Entry::clean ||
+      reel_.parameters->codec_id != AV_CODEC_ID_H264) {
+    return false;
+  }
+  const bool forgetting =
+      damage.text.starts_with("mmco") || damage.text.starts_with("number of reference frames");
+  return pass.frames == 0 ||
+         (forgetting && decoder_.packets_sent() <= pass.start.tag + overlap_packets);
+}
+
+void RunDecoder::report_damage(Pass& pass) {
+  for (const Decoder::Damage& damage : decoder_.take_damage()) {
+    if (!is_harmless(pass, damage)) spoil(pass, damage.tag, damage.text);
+  }
+}
+
+void RunDecoder::spoil(Pass& pass, std::int64_t tag, const std::string& cause) {
+  if (pass.origins[tag].flaw == Flaw::none) pass.unmarked = tag;
+  pass.origins.spoil(tag);
+  pass.is_damaged = true;
+  const Origin& origin = pass.origins[tag];
+  feed_.damaged("damaged_picture",
+                fmt::format("damaged picture data near {}: {}",
+                            reel_.time_of(origin.pts != no_stamp ? origin.pts : origin.dts), cause),
+                1);
+}
+
+}  // namespace headrace::video

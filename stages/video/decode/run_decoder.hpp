@@ -1,0 +1,77 @@
+// Decodes runs so that, laid end to end, they are the frames of one decoder that read the whole
+// file.
+//
+// A decoder holds its last frames back until more goes in, and an open GOP's first frames need the
+// GOP before. So a run's packets are followed by an overlap, the first of the next run's, and are
+// fed until the next run's first frame comes out. That run drops what comes before the same frame.
+#pragma once
+
+#include "video/decode/batcher.hpp"
+#include "video/decode/channel.hpp"
+#include "video/decode/decoder.hpp"
+#include "video/demux/lookahead.hpp"
+
+namespace headrace::video {
+
+struct PacketRun {
+  PacketRun(Run its_run, bool is_first) : run(its_run), starts_file(is_first) {}
+
+  const Run run;
+  const bool starts_file;
+  Channel<Packet> packets{most_run_bytes};
+  bool is_cut_off = false;  ///< Set before the packets are closed.
+};
+
+class RunDecoder {
+ public:
+  RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel, Decoder& decoder);
+
+  /// Emits the run's frames, closes it, and returns how many were decoded.
+  std::uint64_t decode(PacketRun& packets);
+
+  bool has_met_damage() const { return has_met_damage_; }
+
+ private:
+  /// A key frame that one run ends before and the next starts at.
+  struct Seam {
+    std::int64_t tag;
+    Entry entry;
+
+    /// Whether this frame, and all that come out after it, belong to the later run.
+    bool passed_by(std::int64_t frame_tag) const;
+  };
+
+  /// Where decoding stands in one run.
+  struct Pass {
+    Run run;
+    Seam start;
+    bool started;
+    Origins origins;
+    std::int64_t next_tag;  ///< That should come out, if the codec is intra-only.
+    std::optional<Seam> end{};
+    bool ended = false;
+    std::uint64_t frames = 0;
+    bool is_damaged = false;
+    /// The tag of damage that no frame has been marked for yet.
+    std::optional<std::int64_t> unmarked{};
+    FrameHandle latest{};  ///< If the codec is intra-only.
+  };
+
+  void prepare_for(Entry entry);
+  void feed(Pass& pass, Packet packet);
+  void take(Pass& pass, const AVFrame& frame, std::int64_t tag);
+  bool is_harmless(const Pass& pass, const Decoder::Damage& damage) const;
+  void report_damage(Pass& pass);
+  void spoil(Pass& pass, std::int64_t tag, const std::string& cause);
+  void keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* next);
+
+  Feed& feed_;
+  const PacketSource& reel_;
+  bool expects_nvdec_;
+  Decoder& decoder_;
+  Batcher batcher_;
+  bool holds_overlap_;
+  bool has_met_damage_ = false;
+};
+
+}  // namespace headrace::video

@@ -1,0 +1,150 @@
+#include "video/demux/container.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+#include <utility>
+
+namespace headrace::video {
+namespace {
+
+/// libav renders text files, of several kinds, as scrolling video.
+bool is_text(AVCodecID codec) {
+  return codec == AV_CODEC_ID_ANSI || codec == AV_CODEC_ID_BINTEXT || codec == AV_CODEC_ID_XBIN ||
+         codec == AV_CODEC_ID_IDF;
+}
+
+bool is_picture_format(const AVInputFormat& format) {
+  return std::string_view(format.name).ends_with("_pipe");
+}
+
+std::string start_timecode(const AVFormatContext& format, const AVStream& video) {
+  std::vector<const AVDictionary*> places = {video.metadata, format.metadata};
+  for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
+    places.push_back(stream->metadata);
+  }
+  for (const AVDictionary* metadata : places) {
+    const AVDictionaryEntry* entry = av_dict_get(metadata, "timecode", nullptr, 0);
+    const std::string_view text = entry != nullptr ? entry->value : "";
+    if (text.size() >= 11 && text.find_first_not_of("0123456789:;.") == std::string_view::npos) {
+      return std::string(text);
+    }
+  }
+  return Clock().start_timecode;
+}
+
+}  // namespace
+
+Container::Container(const std::filesystem::path& file) : file_(file) {
+  choose_stream();
+  check(avcodec_parameters_copy(parameters.get(), stream_->codecpar),
+        "read the video's parameters");
+  if (avcodec_find_decoder(parameters->codec_id) == nullptr) {
+    throw Error(fmt::format("FFmpeg has no decoder for the video's codec, {}",
+                            avcodec_get_name(parameters->codec_id)));
+  }
+  require_sides({parameters->width, parameters->height});
+  if (parameters->width == 0) require_sides(take_refused_size());
+  AVRational rate = av_guess_frame_rate(&file_.format(), stream_, nullptr);
+  if (rate.num <= 0 || rate.den <= 0) rate = av_inv_q(stream_->time_base);
+  clock = {{stream_->time_base.num, stream_->time_base.den},
+           {rate.num, rate.den},
+           start_timecode(file_.format(), *stream_)};
+  if (stream_->start_time != no_stamp) start = stream_->start_time;
+  demuxer = file_.format().iformat->name;
+  aspect = stream_->sample_aspect_ratio;
+  orientation = display_matrix_of(*stream_);
+  if ((file_.format().iformat->flags & AVFMT_TS_DISCONT) != 0) clock.longest_gap = 60;
+}
+
+void Container::choose_stream() {
+  // A poster can be larger than the film.
+  const auto rank = [](const AVStream* stream) {
+    return std::tuple(stream->nb_frames != 1, (stream->disposition & AV_DISPOSITION_DEFAULT) != 0,
+                      std::int64_t{stream->codecpar->width} * stream->codecpar->height);
+  };
+  const std::span streams = file_.streams();
+  for (AVStream* stream : streams) {
+    if (is_text(stream->codecpar->codec_id)) throw Error("not a video file; it looks like text");
+    const bool moves = stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO &&
+                       (stream->disposition & AV_DISPOSITION_ATTACHED_PIC) == 0;
+    if (moves && (stream_ == nullptr || rank(stream) > rank(stream_))) stream_ = stream;
+  }
+  if (stream_ == nullptr) throw Error("the file holds no video stream");
+  gaps_ = std::make_unique<Gaps>(file_.format(), *stream_);
+  length_ = std::make_unique<DeclaredLength>(file_.format(), *stream_, file_.size());
+  for (AVStream* stream : streams) {
+    if (stream != stream_ && !length_->needs_all_streams()) stream->discard = AVDISCARD_ALL;
+  }
+}
+
+std::optional<Packet> Container::read() {
+  PacketHandle packet(allocated(av_packet_alloc()));
+  while (!ended_) {
+    const int code = file_.read(*packet);
+    ended_ = code < 0;
+    if (ended_ && code != AVERROR_EOF) damage_ = "it cannot be read to its end";
+    if (ended_ && length_->falls_short()) damage_ = "it ends before its header says that it does";
+    if (ended_) break;
+    const bool is_own = packet->stream_index == stream_->index;
+    const bool follows_gap = is_own && gaps_->precede(*packet);
+    length_->note(*packet, *file_.streams()[packet->stream_index]);
+    // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is
+    // over.
+    if (!is_own || packet->size == 0) continue;
+    const auto bytes = static_cast<std::size_t>(packet->size);
+    Packet whole{std::move(packet), packets_++, bytes};
+    if (follows_gap || (whole.data->flags & AV_PKT_FLAG_CORRUPT) != 0) {
+      damage_ = "data is missing near " + time_of(whole.stamp());
+    }
+    return whole;
+  }
+  if (packets_ == 1 && is_picture_format(*file_.format().iformat)) {
+    throw Error(
+        "not a video file; it is a still picture. For numbered DPX, TIFF or PNG frames, name their "
+        "folder");
+  }
+  return std::nullopt;
+}
+
+bool Container::is_worth_seeking(std::int64_t offset) const {
+  const bool has_index = demuxer.starts_with("mov") || demuxer.starts_with("matroska") ||
+                         demuxer == "mxf" || demuxer == "avi" || demuxer == "dv";
+  return has_index && offset > file_.position() + (1 << 20);
+}
+
+std::optional<Packet> Container::seek(std::int64_t number, std::int64_t offset,
+                                      std::int64_t stamp) {
+  if (stamp == no_stamp ||
+      av_seek_frame(&file_.format(), stream_->index, stamp, AVSEEK_FLAG_BACKWARD) < 0) {
+    return std::nullopt;
+  }
+
+  std::optional<Packet> packet = read();
+  while (packet && packet->data->pos < offset) packet = read();
+  if (!packet || packet->data->pos != offset) return std::nullopt;
+  packet->number = number;
+  packets_ = number + 1;
+  return packet;
+}
+
+std::optional<std::string> Container::take_damage() {
+  const std::optional<std::string> logged = file_.take_logged_error();
+  const std::optional<std::string> damage = std::exchange(damage_, std::nullopt);
+  return logged ? logged : damage;
+}
+
+std::uint64_t Container::expected_packets() const {
+  if (ended_) return packets_;
+  if (stream_->nb_frames > 0) return stream_->nb_frames;
+  if (file_.format().duration > 0) {
+    return av_rescale(file_.format().duration, clock.frame_rate.numerator,
+                      clock.frame_rate.denominator) /
+           AV_TIME_BASE;
+  }
+  return av_rescale(packets_, file_.size(), max<std::int64_t>(1, file_.position()));
+}
+
+}  // namespace headrace::video

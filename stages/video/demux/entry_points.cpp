@@ -1,0 +1,154 @@
+#include "video/demux/entry_points.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <utility>
+#include <vector>
+
+namespace headrace::video {
+namespace {
+
+using Bytes = std::span<const std::uint8_t>;
+
+/// The offset of `part` in `whole`, or the size of `whole`.
+std::size_t find(Bytes whole, const void* part, std::size_t size) {
+  const void* found = whole.empty() ? nullptr : memmem(whole.data(), whole.size(), part, size);
+  return found != nullptr ? static_cast<const std::uint8_t*>(found) - whole.data() : whole.size();
+}
+
+/// Calls `visit` on each NAL unit.
+template <class Visit>
+void for_each_unit(Bytes data, std::size_t length_size, Visit visit) {
+  const auto to_start_code = [&] { return find(data, "\0\0\1", 3); };
+  if (length_size == 0) data = data.subspan(to_start_code());
+  const std::size_t prefix = length_size == 0 ? 3 : length_size;
+  while (data.size() > prefix) {
+    std::size_t size = 0;
+    for (const std::uint8_t byte : data.first(length_size)) size = size << 8U | byte;
+    data = data.subspan(prefix);
+    Bytes unit = data.first(length_size == 0 ? to_start_code() : min(size, data.size()));
+    data = data.subspan(unit.size());
+    while (!unit.empty() && unit.back() == 0) unit = unit.first(unit.size() - 1);
+    if (!unit.empty()) visit(unit);
+  }
+}
+
+/// Whether an H.264 SEI unit has a recovery point with recovery_frame_cnt 0 and exact_match_flag 1.
+bool recovers_at_once(Bytes unit) {
+  std::vector<std::uint8_t> payloads;
+  for (std::size_t i = 1; i < unit.size(); ++i) {
+    const bool is_escape = i >= 3 && unit[i] == 3 && unit[i - 1] == 0 && unit[i - 2] == 0;
+    if (!is_escape) payloads.push_back(unit[i]);
+  }
+  std::size_t at = 0;
+  const auto number = [&] {
+    std::size_t sum = 0;
+    for (; at < payloads.size() && payloads[at] == 0xff; ++at) sum += 0xff;
+    return at < payloads.size() ? sum + payloads[at++] : sum;
+  };
+  constexpr std::size_t recovery_point = 6;
+  while (at < payloads.size()) {
+    const std::size_t type = number();
+    const std::size_t size = number();
+    if (type == recovery_point) return at < payloads.size() && payloads[at] >> 6U == 0b11;
+    at += size;
+  }
+  return false;
+}
+
+int find_x264_build(Bytes data) {
+  const std::string_view banner = "x264 - core ";
+  const std::size_t at = find(data, banner.data(), banner.size());
+  int build = -1;
+  const char* text = reinterpret_cast<const char*>(data.data());
+  if (at < data.size()) std::from_chars(text + at + banner.size(), text + data.size(), build);
+  return build;
+}
+
+bool keys_stand_alone(const AVCodecParameters& parameters) {
+  const AVCodecID codec = parameters.codec_id;
+  if (codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1) return true;
+  // In a video, a palette is sent once, and then only when it changes.
+  const bool has_own_palette = codec == AV_CODEC_ID_PNG || codec == AV_CODEC_ID_TIFF;
+  return is_intra(parameters) && (parameters.format != AV_PIX_FMT_PAL8 || has_own_palette);
+}
+
+}  // namespace
+
+EntryPoints::EntryPoints(const AVCodecParameters& parameters)
+    : codec_(parameters.codec_id),
+      extradata_(parameters.extradata, parameters.extradata_size),
+      keys_stand_alone_(keys_stand_alone(parameters)),
+      splices_(parameters) {
+  // The configuration records of ISO/IEC 14496-15 start with a 1, and start codes with a 0.
+  const std::size_t field = codec_ == AV_CODEC_ID_H264 ? 4 : 21;
+  const bool has_record = (codec_ == AV_CODEC_ID_H264 || codec_ == AV_CODEC_ID_HEVC) &&
+                          extradata_.size() > field && extradata_[0] == 1;
+  if (has_record) length_size_ = (extradata_[field] & 3U) + 1;
+}
+
+Entry EntryPoints::judge(const AVPacket& packet) {
+  if (std::exchange(first_, false) && codec_ == AV_CODEC_ID_H264) {
+    x264_build_ = find_x264_build(Bytes(packet.data, packet.size));
+  }
+  Findings found = inspect(packet);
+  const bool is_joint = splices_.is_behind(packet, found.entry == Entry::clean);
+  if (av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr) {
+    headers_changed_ = found.has_headers = true;
+  }
+  if (is_joint) return Entry::joint;
+  const int flags = packet.flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT);
+  return flags == AV_PKT_FLAG_KEY && (found.has_headers || !headers_changed_) ? found.entry
+                                                                              : Entry::none;
+}
+
+EntryPoints::Findings EntryPoints::inspect(const AVPacket& packet) {
+  const Bytes data(packet.data, packet.size);
+  Findings found;
+  if (codec_ == AV_CODEC_ID_H264) {
+    for_each_unit(data, length_size_, [&](Bytes unit) { inspect_h264_unit(unit, found); });
+  } else if (codec_ == AV_CODEC_ID_HEVC) {
+    for_each_unit(data, length_size_, [&](Bytes unit) { inspect_hevc_unit(unit, found); });
+  } else if (codec_ == AV_CODEC_ID_MPEG1VIDEO || codec_ == AV_CODEC_ID_MPEG2VIDEO) {
+    // A sequence header resets the quantiser matrices, which are all that outlives a GOP.
+    const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0;
+    if (is_key && find(data, "\0\0\1\xb3", 4) < data.size()) found = {Entry::open, true};
+  } else if (keys_stand_alone_) {
+    found.entry = Entry::clean;
+  }
+  return found;
+}
+
+void EntryPoints::inspect_h264_unit(Bytes unit, Findings& found) {
+  enum : std::uint8_t { idr_slice = 5, sei = 6, sequence_set = 7, picture_set = 8 };
+  const int type = unit[0] & 0x1f;
+  if (type == idr_slice) found.entry = Entry::clean;
+  if (type == sei && found.entry == Entry::none && recovers_at_once(unit)) {
+    found.entry = Entry::open;
+  }
+  if (type == sequence_set) found.has_headers = true;
+  if (type == sequence_set || type == picture_set) note_header(unit);
+}
+
+void EntryPoints::inspect_hevc_unit(Bytes unit, Findings& found) {
+  enum : std::uint8_t {
+    idr_with_leaders = 19,
+    idr = 20,
+    cra = 21,
+    video_set = 32,
+    sequence_set = 33,
+    picture_set = 34
+  };
+  const int type = unit[0] >> 1 & 0x3f;
+  if (type == idr_with_leaders || type == idr) found.entry = Entry::clean;
+  if (type == cra) found.entry = Entry::open;
+  if (type == sequence_set) found.has_headers = true;
+  if (type >= video_set && type <= picture_set) note_header(unit);
+}
+
+void EntryPoints::note_header(Bytes unit) {
+  if (find(extradata_, unit.data(), unit.size()) == extradata_.size()) headers_changed_ = true;
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,205 @@
+#include "video/demux/numbered_frames.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <unordered_map>
+#include <utility>
+
+#include "video/decode/decoder.hpp"
+
+namespace headrace::video {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* digits = "0123456789";
+
+AVCodecID codec_of(const fs::path& file) {
+  if (av_match_ext(file.c_str(), "dpx") != 0) return AV_CODEC_ID_DPX;
+  if (av_match_ext(file.c_str(), "tif,tiff") != 0) return AV_CODEC_ID_TIFF;
+  return av_match_ext(file.c_str(), "png") != 0 ? AV_CODEC_ID_PNG : AV_CODEC_ID_NONE;
+}
+
+/// 23.976 and its kin stand for whole rates slowed by a thousandth.
+Ratio exact_rate(double rate) {
+  const double whole = std::round(rate * 1.001);
+  if (std::abs(rate - whole / 1.001) < whole / 5000) return {std::llround(whole) * 1000, 1001};
+  const AVRational near = av_d2q(rate, 100'000);
+  return {near.num, near.den};
+}
+
+/// A reading for each number in the name.
+std::vector<FrameName> readings_of(const fs::path& file) {
+  const std::string stem = file.stem();
+  std::vector<FrameName> readings;
+  for (std::size_t end = 0, first = 0;
+       (first = stem.find_first_of(digits, end)) != std::string::npos;) {
+    end = min(stem.find_first_not_of(digits, first), stem.size());
+    if (end - first > 18) continue;
+    readings.push_back({stem.substr(0, first), std::stoll(stem.substr(first, end - first)),
+                        end - first, stem.substr(end) + file.extension().string()});
+  }
+  return readings;
+}
+
+std::string label_of(const FrameName& name) {
+  std::string label = name.prefix + "#" + name.suffix;
+  for (std::size_t i = label.rfind('.'); i < label.size(); ++i) {
+    label[i] = static_cast<char>(av_tolower(label[i]));
+  }
+  return label;
+}
+
+}  // namespace
+
+std::vector<std::optional<FrameName>> parse_frame_names(const std::vector<fs::path>& files) {
+  std::unordered_map<std::string, std::size_t> counts;
+  for (const fs::path& file : files) {
+    for (const FrameName& reading : readings_of(file)) ++counts[label_of(reading)];
+  }
+  std::vector<std::optional<FrameName>> names;
+  for (const fs::path& file : files) {
+    std::optional<FrameName>& best = names.emplace_back();
+    for (const FrameName& reading : readings_of(file)) {
+      if (!best || counts[label_of(reading)] >= counts[label_of(*best)]) best = reading;
+    }
+  }
+  return names;
+}
+
+std::vector<FileGroup> group_frames(const std::vector<fs::path>& files) {
+  std::map<std::string, std::multimap<std::int64_t, fs::path>> reels;
+  const auto names = parse_frame_names(files);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    if (const auto& name = names[i]) reels[label_of(*name)].emplace(name->number, files[i]);
+  }
+  std::vector<FileGroup> groups;
+  for (const auto& [label, frames] : reels) {
+    if (frames.size() < 2) continue;
+    groups.push_back({label, {}});
+    for (const auto& frame : frames) groups.back().files.push_back(frame.second);
+  }
+  return groups;
+}
+
+NumberedFrames::NumberedFrames(const ReelName& name) {
+  const std::vector<FileGroup> groups = group_frames(name.files);
+  if (groups.size() != 1 || groups.front().files.size() != name.files.size() ||
+      codec_of(name.files.front()) == AV_CODEC_ID_NONE) {
+    throw Error(
+        "only the numbered frames of one reel can be read together, so video cannot --merge");
+  }
+  list(groups.front().files);
+  is_numbered = true;
+  parameters->codec_type = AVMEDIA_TYPE_VIDEO;
+  parameters->codec_id = codec_of(name.files.front());
+  constexpr int most_tries = 25;
+  std::optional<AVRational> stored;
+  take_refused_size();
+  for (int tries = 0; !stored; ++tries) {
+    const auto next = files_.lower_bound(next_);
+    std::optional<Packet> packet = next != files_.end() ? seek(next->first, 0, 0) : std::nullopt;
+    if (!packet || tries == most_tries) {
+      require_sides(take_refused_size());
+      require_sides({parameters->width, parameters->height});
+      throw Error(fmt::format("{} and the frames after it cannot be decoded",
+                              files_.at(0).filename().string()));
+    }
+    stored = read_header(std::move(*packet));
+  }
+  require_sides({parameters->width, parameters->height});
+  next_ = 0;
+  damage_.reset();
+  const bool has_rate = stored->num > 0 && av_q2d(*stored) >= 1 && av_q2d(*stored) <= 1000;
+  rate_is_guessed = name.frame_rate.numerator == 0 && !has_rate;
+  clock.frame_rate = exact_rate(name.frame_rate.numerator > 0 ? name.frame_rate.value()
+                                                              : (has_rate ? av_q2d(*stored) : 24));
+  clock.tick = {clock.frame_rate.denominator, clock.frame_rate.numerator};
+}
+
+void NumberedFrames::list(const std::vector<fs::path>& files) {
+  const auto names = parse_frame_names(files);
+  for (const fs::path& file : files) {
+    const std::int64_t number = names[&file - files.data()].value_or(FrameName()).number;
+    if (files_.empty()) first_number_ = number;
+    const auto [known, is_new] = files_.emplace(number - first_number_, file);
+    if (!is_new) {
+      throw Error(fmt::format("{} and {} are both frame {}", known->second.filename().string(),
+                              file.filename().string(), number));
+    }
+  }
+  const std::uint64_t missing = files_.rbegin()->first + 1 - files_.size();
+  if (missing > max<std::uint64_t>(files_.size(), 1000)) {
+    throw Error(
+        fmt::format("the {} files from {} to {} leave {} numbers out, so they are not one reel; "
+                    "--exclude skips strays",
+                    fmt::group_digits(files_.size()), files.front().filename().string(),
+                    files.back().filename().string(), fmt::group_digits(missing)));
+  }
+}
+
+std::optional<AVRational> NumberedFrames::read_header(Packet packet) {
+  if (packet.flaw == Flaw::missing) return std::nullopt;
+  load(packet);
+  Decoder decoder(*parameters, {});
+  std::optional<AVRational> rate;
+  decoder.decode(*packet.data, [&](const AVFrame& frame, std::int64_t /*tag*/) {
+    check(avcodec_parameters_from_context(parameters.get(), &decoder.context()),
+          "read a frame's header");
+    rate = decoder.context().framerate;
+    const AVDictionaryEntry* timecode = av_dict_get(frame.metadata, "timecode", nullptr, 0);
+    // This is how libav spells a field that is left undefined.
+    if (packet.number == 0 && timecode != nullptr &&
+        std::string_view(timecode->value) != "00:00:00;00") {
+      clock.start_timecode = timecode->value;
+    }
+  });
+  if (!rate) {  // They may be the reason.
+    parameters->width = decoder.context().width;
+    parameters->height = decoder.context().height;
+  }
+  return rate;
+}
+
+std::optional<Packet> NumberedFrames::read() {
+  const auto file = files_.lower_bound(next_);
+  if (file == files_.end()) return std::nullopt;
+  Packet packet{PacketHandle(allocated(av_packet_alloc())), next_++};
+  packet.data->pts = packet.data->dts = packet.number;
+  packet.data->duration = 1;
+  if (file->first == packet.number) packet.bytes = fs::file_size(file->second);
+  if (packet.bytes > 0) {
+    packet.data->flags = AV_PKT_FLAG_KEY;
+  } else {
+    packet.flaw = Flaw::missing;
+    damage_ = fmt::format("the file of frame number {} is {}", first_number_ + packet.number,
+                          file->first == packet.number ? "empty" : "missing");
+  }
+  return packet;
+}
+
+void NumberedFrames::load(Packet& packet) const {
+  if (packet.bytes == 0) return;
+  const fs::path& file = files_.at(packet.number);
+  if (packet.bytes > 1U << 30U) {
+    throw Error(file.filename().string() + " is larger than the limit of 1 GiB a frame");
+  }
+  check(av_grow_packet(packet.data.get(), static_cast<int>(packet.bytes)), "hold a frame");
+  if (!std::ifstream(file).read(reinterpret_cast<char*>(packet.data->data), packet.data->size)) {
+    throw Error(fmt::format("{} cannot be read: {}", file.filename().string(),
+                            std::generic_category().message(errno)));
+  }
+}
+
+std::optional<Packet> NumberedFrames::seek(std::int64_t number, std::int64_t /*offset*/,
+                                           std::int64_t /*stamp*/) {
+  next_ = number;
+  return read();
+}
+
+std::optional<std::string> NumberedFrames::take_damage() {
+  return std::exchange(damage_, std::nullopt);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include "video/libav/libav.hpp"
+
+namespace headrace::video {
+
+/// One libav encoder, of pictures or of sound. Set it up through `->`, and then open it.
+class Encoder {
+ public:
+  using Take = std::function<void(AVPacket& packet)>;
+
+  explicit Encoder(const char* name) : packet_(allocated(av_packet_alloc())) {
+    const AVCodec* codec = avcodec_find_encoder_by_name(name);
+    if (codec == nullptr) throw Error(std::string("this FFmpeg has no encoder ") + name);
+    codec_.reset(allocated(avcodec_alloc_context3(codec)));
+    codec_->flags |= AV_CODEC_FLAG_BITEXACT;
+  }
+
+  AVCodecContext* operator->() const { return codec_.get(); }
+  AVCodecContext& context() const { return *codec_; }
+
+  void open() { check(avcodec_open2(codec_.get(), nullptr, nullptr), "start an encoder"); }
+
+  /// Null, at the end, gives what is still held back.
+  void encode(const AVFrame* frame, const Take& take) {
+    int code = avcodec_send_frame(codec_.get(), frame);
+    while (code >= 0 && (code = avcodec_receive_packet(codec_.get(), packet_.get())) >= 0) {
+      take(*packet_);
+    }
+    if (code != AVERROR(EAGAIN) && code != AVERROR_EOF) check(code, "encode");
+  }
+
+ private:
+  CodecHandle codec_;
+  PacketHandle packet_;
+};
+
+}  // namespace headrace::video

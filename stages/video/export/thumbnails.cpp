@@ -1,0 +1,146 @@
+// Writes pictures of each shot, upright and in their true shape. For those that the album lacks, it
+// reads the film again.
+//   pictures: {use: video.thumbnails, from: {shots: shots, stamps: frames.stamps, album: album},
+//              with: {path: $input}}
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <headrace/headrace.hpp>
+#include <mutex>
+
+#include "video/export/exports.hpp"
+
+using namespace headrace;
+using namespace headrace::video;
+
+namespace {
+
+/// Rows of the stamps, from `first` to `last`.
+struct Rows {
+  std::size_t first;
+  std::size_t last;
+};
+
+/// The shot without the transitions at its ends, or if they take all of it, their nearest frames.
+Rows clear_part(const Shots& shots, std::size_t index, const FrameStamps& stamps) {
+  const Shot& shot = shots.rows()[index];
+  const auto is_gradual = [](const Transition& transition) {
+    return transition.kind != Transitions::Kind::cut;
+  };
+  const std::uint64_t first =
+      is_gradual(shot.opening) ? min(shot.opening.last + 1, shot.last) : shot.first;
+  const bool fades_out = index + 1 < shots.count && is_gradual(shots.rows()[index + 1].opening);
+  const std::uint64_t last =
+      fades_out ? max(shots.rows()[index + 1].opening.first, first + 1) - 1 : shot.last;
+  return {first - stamps.first_number, last - stamps.first_number};
+}
+
+/// The sound frame that is nearest to `ideal`, of those that are at hand. If none is, the first,
+/// which takes the least decoding.
+template <class Test>
+std::size_t pick(Rows rows, std::size_t ideal, const FrameStamps& stamps, Test is_at_hand) {
+  const auto cost = [&](std::size_t row) {
+    const bool is_costly = !is_at_hand(row);
+    return std::tuple(stamps.flaws()[row] != Flaw::none, is_costly,
+                      is_costly ? row : max(row, ideal) - min(row, ideal));
+  };
+  std::size_t best = rows.first;
+  for (std::size_t row = rows.first + 1; row <= rows.last; ++row) {
+    if (cost(row) < cost(best)) best = row;
+  }
+  return best;
+}
+
+std::string read(const Album& album, const Album::Page& page) {
+  std::string file(page.bytes, '\0');
+  if (!album.spool->seekg(page.offset).read(file.data(), std::ssize(file))) {
+    throw Error("cannot read a temporary file");
+  }
+  return file;
+}
+
+struct Thumbnails : Stage {
+  Input<Shots> in{this, "shots", Need::whole_stream};
+  Input<FrameStamps> stamps_in{this, "stamps", Need::whole_stream};
+  Input<Album> album_in{this, "album", Need::whole_stream};
+  Output<Previews> out{this, "previews"};
+  InputFile path{this, "path", "video", "The film that the shots are of"};
+  ResultFile folder{this, "folder", "thumbnails", "Name of the folder"};
+  Option<int> size{this, "size", preview_size, "Most pixels on a picture's longer side",
+                   between(16, 16'384)};
+  Option<std::size_t> count{
+      this, "count", 1,
+      "Pictures of each shot: its middle, or several from its first frame to its last",
+      between(1, 100)};
+  Option<bool> exact{this, "exact", false,
+                     "Take the very middle of a shot, and not a frame near it that is at hand"};
+
+  /// The row of each picture, shot after shot.
+  std::vector<std::size_t> choose(const Shots& shots, const FrameStamps& stamps,
+                                  const Album& album) const {
+    std::vector<std::size_t> chosen;
+    for (std::size_t index = 0; index < shots.count; ++index) {
+      const Rows rows = clear_part(shots, index, stamps);
+      const std::size_t steps = rows.last - rows.first;
+      // A film's first key frame is often the black that it fades in from.
+      const bool is_exact = exact || *count > 1 || (index == 0 && album.pages.empty());
+      const auto is_at_hand = [&](std::size_t row) {
+        return is_exact || stamps.keys()[row] != 0 || album.pages.contains(stamps.packets()[row]);
+      };
+      for (std::size_t i = 0; i < count; ++i) {
+        const std::size_t ideal = rows.first + (*count == 1 ? steps / 2 : steps * i / (count - 1));
+        chosen.push_back(pick(rows, ideal, stamps, is_at_hand));
+      }
+    }
+    return chosen;
+  }
+
+  void process(Context& context) const override {
+    const Shots& shots = context.get(in);
+    const FrameStamps& stamps = context.get(stamps_in);
+    if (!covers(stamps, shots)) throw Error("the shots do not fit the frames");
+    const Album& album =
+        context.get(album_in).size == size ? context.get(album_in) : album_in.empty;
+    Previews previews;
+    previews.count = shots.count;
+    previews.files.resize(shots.count);
+    std::mutex writing;
+    const auto write = [&](std::size_t index, std::vector<std::string> files) {
+      const std::string name =
+          fmt::format("{}/shot-{}{}.jpg", *folder, shot_number(index / count, shots.count),
+                      *count > 1 ? fmt::format("-{}", index % count + 1) : "");
+      const std::lock_guard lock(writing);
+      context.result_file(name) << files.front();
+      context.close_result_file(name);
+      if (index % count == count / 2) previews.files[index / count] = std::move(files.back());
+    };
+    std::vector<std::size_t> lacking;
+    StillsRequest request{
+        {path.all()}, stamps, {}, {size}, [&](std::size_t index, std::vector<std::string> files) {
+          write(lacking[index], std::move(files));
+        }};
+    if (size > preview_size) request.sizes.push_back(preview_size);
+    const std::vector<std::size_t> rows = choose(shots, stamps, album);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      const auto page = album.pages.find(stamps.packets()[rows[index]]);
+      if (page != album.pages.end()) {
+        write(index, {read(album, page->second)});
+      } else {
+        lacking.push_back(index);
+        request.rows.push_back(rows[index]);
+      }
+    }
+    make_stills(context, request);
+    if (const auto blank = std::ranges::count(previews.files, "")) {
+      context.warn("no_thumbnail", "a shot has no frame that could be decoded for a picture",
+                   blank);
+    }
+    context.put(out, std::move(previews));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<Thumbnails>("thumbnails", "Write pictures of each shot");
+}

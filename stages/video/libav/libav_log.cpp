@@ -1,0 +1,73 @@
+#include "video/libav/libav_log.hpp"
+
+#include <algorithm>
+#include <cstdarg>
+#include <cstdio>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "video/libav/libav.hpp"
+
+namespace headrace::video {
+namespace {
+
+// libav has one log for the whole process, and calls it from its own threads too.
+std::mutex mutex;
+std::map<const void*, std::vector<LogEntry>> listeners;
+thread_local std::array<std::int64_t, 2> refused_size{};
+
+const void* listener_of(void* object) {
+  const AVClass* kind = object != nullptr ? *static_cast<const AVClass**>(object) : nullptr;
+  if (kind == avcodec_get_class()) return static_cast<AVCodecContext*>(object)->opaque;
+  if (kind == avformat_get_class()) return static_cast<AVFormatContext*>(object)->opaque;
+  return nullptr;
+}
+
+void listen(void* object, int level, const char* format, va_list arguments) {
+  // With frame threads, H.264 may hand a frame on before it has flagged it as concealed. This line
+  // of the log is always in time.
+  const bool is_concealment = std::string_view(format).starts_with("concealing ");
+  if (level > AV_LOG_ERROR && !is_concealment) return;
+  if (std::string_view(format).starts_with("Picture size %ux%u")) {  // It names no listener.
+    for (std::int64_t& side : refused_size) side = va_arg(arguments, unsigned);
+    return;
+  }
+  const std::lock_guard lock(mutex);
+  const auto found = listeners.find(listener_of(object));
+  if (found == listeners.end()) return;
+  const bool is_decoder = *static_cast<const AVClass**>(object) == avcodec_get_class();
+  if (is_concealment &&
+      (!is_decoder || static_cast<AVCodecContext*>(object)->codec_id != AV_CODEC_ID_H264)) {
+    return;
+  }
+  const auto tag = is_decoder ? tag_of(*static_cast<AVCodecContext*>(object)) : std::nullopt;
+  if (std::ranges::count(found->second, tag, &LogEntry::tag) > 0) return;
+  std::array<char, 160> text{};
+  if (std::vsnprintf(text.data(), text.size(), format, arguments) < 0) return;
+  const std::string_view line = is_concealment ? "part of a picture was lost" : text.data();
+  found->second.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
+}
+
+}  // namespace
+
+LibavLog::LibavLog() {
+  static std::once_flag once;
+  std::call_once(once, av_log_set_callback, listen);
+  const std::lock_guard lock(mutex);
+  listeners[this].clear();
+}
+
+LibavLog::~LibavLog() {
+  const std::lock_guard lock(mutex);
+  listeners.erase(this);
+}
+
+std::vector<LogEntry> LibavLog::take() {
+  const std::lock_guard lock(mutex);
+  return std::exchange(listeners.at(this), {});
+}
+
+std::array<std::int64_t, 2> take_refused_size() { return std::exchange(refused_size, {}); }
+
+}  // namespace headrace::video

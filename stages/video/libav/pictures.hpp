@@ -1,0 +1,31 @@
+// Making and converting libav's pictures.
+#pragma once
+
+#include "video/libav/libav.hpp"
+
+namespace headrace::video {
+
+FrameHandle new_picture(AVPixelFormat format, int width, int height);
+FrameHandle black_picture(const AVCodecParameters& parameters);
+
+/// Converts pictures, and keeps its tables and its output from one to the next.
+class Scaler {
+ public:
+  /// Takes SWS_ flags.
+  explicit Scaler(int method) : method_(method | SWS_ACCURATE_RND | SWS_BITEXACT) {}
+
+  /// The result is valid until the next call.
+  AVFrame& convert(const AVFrame& frame, AVPixelFormat format, int width, int height);
+
+ private:
+  struct Free {
+    void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+  };
+
+  int method_;
+  std::array<int, 8> job_{};
+  std::unique_ptr<SwsContext, Free> scaler_;
+  FrameHandle converted_;
+};
+
+}  // namespace headrace::video

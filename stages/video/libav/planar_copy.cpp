@@ -1,0 +1,89 @@
+#include "video/libav/planar_copy.hpp"
+
+#include <fmt/core.h>
+
+namespace headrace::video {
+namespace {
+
+ColourModel model_of(const AVPixFmtDescriptor& kind) {
+  if ((kind.flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) != 0) return ColourModel::rgb;
+  if (std::string_view(kind.name).starts_with("xyz")) return ColourModel::rgb;
+  return kind.nb_components < 3 ? ColourModel::gray : ColourModel::ycbcr;
+}
+
+/// Whether each colour has a plane of its own, in the form that `Frames` holds.
+bool is_planar(const AVPixFmtDescriptor& kind) {
+  constexpr auto foreign = AV_PIX_FMT_FLAG_BE | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM |
+                           AV_PIX_FMT_FLAG_BAYER | AV_PIX_FMT_FLAG_FLOAT;
+  for (int index = 0; index < kind.nb_components; ++index) {
+    const AVComponentDescriptor& colour = kind.comp[index];
+    if (colour.depth < 8 || colour.shift != 0 || colour.step != (colour.depth > 8 ? 2 : 1)) {
+      return false;
+    }
+    if (index > 0 && colour.plane == kind.comp[0].plane) return false;
+  }
+  return (kind.flags & foreign) == 0;
+}
+
+/// With no alpha. AV_PIX_FMT_NONE if libav has none.
+AVPixelFormat find_planar(const PictureFormat& wanted) {
+  for (const auto* kind = av_pix_fmt_desc_next(nullptr); kind != nullptr;
+       kind = av_pix_fmt_desc_next(kind)) {
+    if (kind->nb_components % 2 == 1 && is_planar(*kind) && model_of(*kind) == wanted.model &&
+        kind->comp[0].depth == wanted.bits && kind->log2_chroma_w == wanted.chroma_shift_x &&
+        kind->log2_chroma_h == wanted.chroma_shift_y) {
+      return av_pix_fmt_desc_get_id(kind);
+    }
+  }
+  return AV_PIX_FMT_NONE;
+}
+
+AVPixelFormat planar_twin(AVPixelFormat format) {
+  const AVPixFmtDescriptor* kind = av_pix_fmt_desc_get(format);
+  if (kind == nullptr) throw Error("the decoder gave a picture of no known format");
+  if (is_planar(*kind)) return format;
+  const int bits =
+      (kind->flags & AV_PIX_FMT_FLAG_BAYER) != 0 ? 16 : clamp(kind->comp[0].depth, 8, 16);
+  const AVPixelFormat twin =
+      find_planar({0, 0, model_of(*kind), bits, kind->log2_chroma_w, kind->log2_chroma_h});
+  if (twin != AV_PIX_FMT_NONE) return twin;
+  throw Error(fmt::format("pictures in the format {} are not supported", kind->name));
+}
+
+}  // namespace
+
+PictureFormat planar_format(AVPixelFormat format, int width, int height) {
+  const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(planar_twin(format));
+  return {
+      width, height, model_of(kind), kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
+}
+
+FrameHandle picture_of(const Frames& frames, std::size_t row) {
+  const PictureFormat& format = frames.format;
+  const AVPixelFormat layout = find_planar(format);
+  FrameHandle picture = new_picture(layout, format.width, format.height);
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const int to = av_pix_fmt_desc_get(layout)->comp[plane].plane;
+    const int line = format.plane_width(plane) * format.sample_bytes();
+    av_image_copy_plane(picture->data[to], picture->linesize[to],
+                        frames.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane),
+                        line, line, format.plane_height(plane));
+  }
+  return picture;
+}
+
+void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
+  const AVPixelFormat twin = planar_twin(static_cast<AVPixelFormat>(frame.format));
+  const AVFrame& planar =
+      twin == frame.format ? frame : scaler_.convert(frame, twin, frame.width, frame.height);
+  const PictureFormat& format = to.format;
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    const int from = av_pix_fmt_desc_get(twin)->comp[plane].plane;
+    const int line = format.plane_width(plane) * format.sample_bytes();
+    av_image_copy_plane(to.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane),
+                        line, planar.data[from], planar.linesize[from], line,
+                        format.plane_height(plane));
+  }
+}
+
+}  // namespace headrace::video

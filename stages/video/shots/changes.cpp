@@ -1,0 +1,156 @@
+// Compares each frame with 13 earlier ones, from 1 to 96 frames back, allowing for motion.
+//   changes: {use: video.changes, from: sketches}
+#include <cmath>
+#include <headrace/headrace.hpp>
+
+#include "video/shots/matching.hpp"
+
+using namespace headrace;
+using namespace headrace::video;
+
+namespace {
+
+#if HEADRACE_ON_CUDA
+
+struct Desk {
+  SearchArea area;
+  alignas(16) std::uint8_t sought[Sketch::size];
+  int least[Sketch::blocks];
+};
+
+HEADRACE_ANYWHERE int unexplained(Team team, Desk& desk, const Sketch& sought,
+                                  const Sketch& searched) {
+  team.each(sizeof(desk.area.pixels), [&](int i) { desk.area.pixels[i] = Sketch::flat; });
+  team.each(Sketch::width, Sketch::height, [&](int x, int y) {
+    desk.area.pixels[SearchArea::at(x, y)] = searched.detail[y * Sketch::width + x];
+    desk.sought[y * Sketch::width + x] = sought.detail[y * Sketch::width + x];
+  });
+  team.each(Sketch::blocks, [&](int block) { desk.least[block] = sought.block_energies[block]; });
+  // Five threads a block fill the team, and each keeps the block's pixels in registers.
+  constexpr int parts = Team::gpu_threads / Sketch::blocks;
+  team.each(parts, Sketch::blocks, [&](int part, int block) {
+    unsigned least = UINT32_MAX;
+    for (int shift = part; shift < shifts; shift += parts) {
+      least = headrace::min<unsigned>(least, desk.area.distance(desk.sought, block, shift));
+    }
+    atomic_min(reinterpret_cast<unsigned&>(desk.least[block]), least);
+  });
+  return team.sum(Sketch::blocks, [&](int block) { return desk.least[block]; });
+}
+
+HEADRACE_ANYWHERE Passage passage(Team team, const Sketch& earlier, const Sketch& middle,
+                                  const Sketch& later) {
+  Passage own;
+  team.each(Sketch::size, [&](int i) { own.add(earlier.gray[i], middle.gray[i], later.gray[i]); });
+  const auto all = [&](int part) { return team.sum(Team::gpu_threads, [&](int) { return part; }); };
+  return {all(own.spread),   all(own.gone),         all(own.to_go),
+          all(own.off_ends), all(own.step_squared), all(own.bend_squared)};
+}
+
+#else
+
+struct Desk {};
+
+int unexplained(Team /*team*/, Desk& /*desk*/, const Sketch& sought, const Sketch& searched) {
+  return unexplained_detail(sought, searched);
+}
+
+Passage passage(Team /*team*/, const Sketch& earlier, const Sketch& middle, const Sketch& later) {
+  return passage_of(earlier, middle, later);
+}
+
+#endif
+
+HEADRACE_ANYWHERE std::uint8_t share(std::int64_t part, std::int64_t whole) {
+  return static_cast<std::uint8_t>(
+      headrace::min<std::int64_t>((255 * part + whole / 2) / whole, 255));
+}
+
+/// How far the middle is from the even blend, with each frame's brightness taken out.
+HEADRACE_ANYWHERE std::uint8_t off_blend(const Passage& sums, std::int64_t step,
+                                         std::int64_t bend) {
+  const std::int64_t steps = sums.step_squared - step * step / Sketch::size;
+  const std::int64_t bends = sums.bend_squared - bend * bend / Sketch::size;
+  const double ratio = std::sqrt(static_cast<double>(bends) / static_cast<double>(4 * steps + 1));
+  return static_cast<std::uint8_t>(std::lround(headrace::min(ratio, 1.0) * 255));
+}
+
+struct Comparison {
+  HEADRACE_ANYWHERE const Sketch& back(std::size_t frame, std::size_t frames) const {
+    return frames <= frame ? own[frame - frames] : before[before.size() + frame - frames];
+  }
+
+  HEADRACE_ANYWHERE void operator()(std::size_t cell, Team team, Desk& desk) const {
+    const std::size_t frame = cell / FrameChanges::lag_count;
+    const std::size_t lag = FrameChanges::lag(static_cast<int>(cell % FrameChanges::lag_count));
+    const std::size_t steps = lag <= frame + before.size() ? lag : 0;
+    const Sketch& later = own[frame];
+    const Sketch& middle = back(frame, steps / 2);
+    const Sketch& earlier = back(frame, steps);
+    // The richer is sought in the plainer, since a plain block is found anywhere.
+    const bool grew = later.energy > earlier.energy;
+    const Sketch& richer = grew ? later : earlier;
+    const int left_over = unexplained(team, desk, richer, grew ? earlier : later);
+    const Passage sums = passage(team, earlier, middle, later);
+    constexpr int tone_count = 4 * Sketch::tones_a_quarter;
+    const int tones =
+        team.sum(tone_count, [&](int i) { return std::abs(later.tones[i] - earlier.tones[i]); });
+    team.once([&] {
+      if (lag == 1) {
+        levels[frame] = later.level;
+        contrasts[frame] = later.contrast;
+      }
+      apart[cell] = share(left_over, richer.energy + 2 * Sketch::size);
+      tone[cell] = tones / tone_count;
+      spread[cell] = 16 * sums.spread / Sketch::size;
+      off_blends[cell] =
+          off_blend(sums, later.sum - earlier.sum, 2 * middle.sum - earlier.sum - later.sum);
+      off_ends[cell] = share(sums.off_ends, sums.spread + Sketch::size);
+      progress[cell] = share(sums.gone, sums.gone + sums.to_go + 1);
+    });
+  }
+
+  std::span<const Sketch> before;
+  std::span<const Sketch> own;
+  std::span<std::uint16_t> levels;
+  std::span<std::uint16_t> contrasts;
+  std::span<std::uint8_t> apart;
+  std::span<std::uint16_t> tone;
+  std::span<std::uint16_t> spread;
+  std::span<std::uint8_t> off_blends;
+  std::span<std::uint8_t> off_ends;
+  std::span<std::uint8_t> progress;
+};
+
+struct Changes : Stage {
+  Input<Sketches> in{this, "sketches", Need::neighbours};
+  Output<FrameChanges> out{this, "changes"};
+
+  Margin margin(const Batch& /*sample*/) const override {
+    return {.before = FrameChanges::lag(FrameChanges::lag_count - 1)};
+  }
+
+  void process(Context& context) const override {
+    const Sketches& sketches = context.get(in);
+    const Sketches* before = context.before(in);
+    auto rows = context.allocate<FrameChanges>(sketches.count);
+    const Comparison comparison{(before != nullptr ? *before : in.empty).rows(),
+                                sketches.rows(),
+                                rows.levels(),
+                                rows.contrasts(),
+                                rows.apart(),
+                                rows.tone(),
+                                rows.spread(),
+                                rows.off_blend(),
+                                rows.off_ends(),
+                                rows.progress()};
+    for_each_in_teams<Desk>(context, rows.apart().size(), comparison, 128);
+    context.put(out, std::move(rows));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) {
+  registry.add<Changes>("changes", "Compare each frame with earlier ones, allowing for motion");
+}
