@@ -34,6 +34,7 @@ add_subdirectory(stages)
 add_subdirectory(plugins/dicom)
 add_subdirectory(plugins/e57)
 add_subdirectory(plugins/film_check)
+add_subdirectory(plugins/jpeg2000)
 add_subdirectory(plugins/terrain)
 add_subdirectory(packaging)
 

@@ -17,11 +17,12 @@ add_library(headrace_library SHARED
   runtime/credit.cpp runtime/engine.cpp runtime/items.cpp runtime/junction.cpp
   runtime/neighbours.cpp runtime/node.cpp runtime/session.cpp runtime/source_node.cpp
   runtime/stage_node.cpp runtime/trace.cpp
-  workers/line.cpp workers/supervisor.cpp workers/worker.cpp workers/worker_process.cpp)
+  workers/gpu_benefit.cpp workers/line.cpp workers/supervisor.cpp workers/worker.cpp workers/worker_process.cpp)
 add_library(headrace::headrace ALIAS headrace_library)
 set_target_properties(headrace_library PROPERTIES OUTPUT_NAME headrace EXPORT_NAME headrace)
 target_compile_features(headrace_library PUBLIC cxx_std_20)
-target_include_directories(headrace_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include> PRIVATE .)
+target_include_directories(headrace_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/stages/video/include>
+  $<INSTALL_INTERFACE:include> PRIVATE .)
 target_compile_definitions(headrace_library PRIVATE
   HEADRACE_VERSION="${PROJECT_VERSION}" HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
 target_link_libraries(headrace_library PRIVATE

@@ -51,9 +51,20 @@ fetch_laszip() {
   echo "There is no micromamba, mamba or conda to fetch LASzip, so this build will not read LAZ."
 }
 
+# Without NVIDIA's nvJPEG2000 the build goes on, and libavcodec decodes JPEG 2000.
+fetch_nvjpeg2000() {
+  if [[ -e build/nvjpeg2000/nvidia/nvjpeg2k/lib/libnvjpeg2k.so.0 ]]; then return; fi
+  if ! command -v "${CUDACXX:-nvcc}" >/dev/null && [[ ! -x /usr/local/cuda/bin/nvcc ]]; then return; fi
+  python3 -m pip --version &>/dev/null || install_missing python3-pip || true
+  echo "Installing with pip, into build/nvjpeg2000: NVIDIA's nvJPEG2000"
+  python3 -m pip install --quiet --disable-pip-version-check --no-deps --target build/nvjpeg2000 \
+    'nvidia-nvjpeg2k-cu13==0.11.*' || echo "That failed, so this build will decode JPEG 2000 on the CPU."
+}
+
 # Arguments go to CMake.
 build_release() {
   fetch_laszip
+  fetch_nvjpeg2000
   cmake --preset release --log-level=WARNING "$@" >/dev/null
   cmake --build --preset release --parallel "$(nproc)"
 }

@@ -5,9 +5,9 @@ pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavuti
 # OpenCV's CMake files come only with all of its modules.
 find_path(opencv_include opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 
-add_library(headrace_rig STATIC support/clips.cpp support/rig.cpp)
-target_include_directories(headrace_rig PUBLIC .)
-target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads)
+add_library(headrace_rig STATIC support/clips.cpp support/coded_film.cpp support/rig.cpp)
+target_include_directories(headrace_rig PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/stages)
+target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads PRIVATE PkgConfig::libav)
 
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
@@ -20,7 +20,8 @@ add_executable(headrace-tests
   embed/embed_test.cpp pipeline/nesting_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
-  video/analysis_test.cpp video/changes_test.cpp video/decode_test.cpp video/shots_test.cpp
+  video/analysis_test.cpp video/backends_test.cpp video/changes_test.cpp video/decode_test.cpp
+  video/encoding.cpp video/shots_test.cpp
   volume/stages_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
@@ -57,7 +58,7 @@ function(add_suite name devices)
 endfunction()
 
 add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
-foreach(suite conformance decode device embed points runtime video volume)
+foreach(suite backends conformance decode device embed points runtime video volume)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
 foreach(suite commands docs findings limits report results schema scoreboard slurm status volume_peers)

@@ -20,6 +20,7 @@ void add_report(Json& json, const RunReport& report, const std::string& gpu_name
   const bool used_gpu = std::ranges::count(report.stages, Device::cuda, &StageReport::device) > 0;
   json["device"] = name_of(used_gpu ? Device::cuda : Device::cpu);
   if (used_gpu) json["gpu"] = gpu_name;
+  if (!report.decoder.empty()) json["decoder"] = report.decoder;
   json["seconds"] = report.seconds;
   json["bytes_to_device"] = report.bytes_to_device;
   json["bytes_to_host"] = report.bytes_to_host;

@@ -27,12 +27,11 @@ std::vector<Outcome> look_at(std::span<const FoundInput> inputs, const Results& 
   return outcomes;
 }
 
-/// Reports the inputs that need no worker, and adds the others to `tasks`. Returns the fault of the
-/// machine that stopped it, if any.
-std::optional<std::string> sort_out(const Assignment& assignment, RunLog& log,
-                                    std::vector<Task>& tasks) {
+/// Reports the inputs that need no worker, and adds the others to its tasks. Returns the fault of
+/// the machine that stopped it, if any.
+std::optional<std::string> sort_out(Assignment& assignment, RunLog& log) {
   constexpr std::size_t at_once = 4096;
-  const auto& [results, inputs, settings, halt, to_do] = assignment;
+  auto& [results, inputs, settings, halt, tasks] = assignment;
   for (std::size_t index = 0; index < inputs.size() && !halt.is_called;) {
     for (const Outcome& outcome :
          look_at(std::span(inputs).subspan(index, min(at_once, inputs.size() - index)), results)) {
@@ -64,13 +63,11 @@ int run_command(const Arguments& arguments) {
   RunLog log(arguments, results, inputs.size());
   Assignment assignment{results, inputs, arguments.workers, halt_on_signals()};
   assignment.settings.traces = !arguments.trace.empty();
-  std::vector<Task> tasks;
-  std::optional<std::string> fault = sort_out(assignment, log, tasks);
-  assignment.to_do = tasks.size();
-  log.expect(tasks.size());
+  std::optional<std::string> fault = sort_out(assignment, log);
+  log.expect(assignment.tasks.size());
   // A GPU that is asked for by name must be there, even if it has nothing to do.
-  if (!fault && (!tasks.empty() || arguments.workers.device.starts_with("cuda"))) {
-    fault = supervise(assignment, tasks, log);
+  if (!fault && (!assignment.tasks.empty() || arguments.workers.device.starts_with("cuda"))) {
+    fault = supervise(assignment, log);
   }
   const bool has_failed = log.close() || !request.found.failures.empty();
   const int signal = assignment.halt.signal;

@@ -1,9 +1,11 @@
 #include <cuda.h>
 #include <fmt/core.h>
 #include <nvtx3/nvToolsExt.h>
+#include <unistd.h>
 
 #include <limits>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "device/cuda_handles.hpp"
@@ -73,10 +75,23 @@ class CudaStream final : public Stream {
     check(cudaStreamWaitEvent(own, mark_.get()));
   }
 
-  void drain() override { check(cudaStreamSynchronize(current())); }
+  /// cudaStreamSynchronize would keep a core busy. An event that lets the thread sleep would hold
+  /// up the other streams in this one's hardware queue until the kernel before it had ended.
+  void drain() override {
+    using namespace std::chrono;
+    const auto begun = steady_clock::now();
+    cudaError_t status = cudaSuccess;
+    while ((status = cudaStreamQuery(current())) == cudaErrorNotReady) {
+      std::this_thread::sleep_for(std::min<nanoseconds>((steady_clock::now() - begun) / 8, 1ms));
+    }
+    check(status);
+  }
 
   void upload(std::span<const std::byte> from, std::byte* to) override {
     ring_.upload(from, to, current());
+  }
+  void upload(std::span<std::byte> to, const Fill& fill) override {
+    ring_.upload(to, fill, current());
   }
   void download(std::span<const std::byte> from, std::byte* to) override {
     ring_.download(from, to, current());
@@ -199,6 +214,11 @@ std::shared_ptr<Gpu> open_gpu(int index) {
     throw Error(fmt::format("there is no GPU {}; the last is {}", index, count - 1));
   }
   return std::make_shared<CudaGpu>(index);
+}
+
+/// The second device is that of the Windows Subsystem for Linux.
+bool has_gpu_driver() {
+  return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
 
 int count_gpus() {

@@ -27,11 +27,14 @@ class Stream {
   virtual void wait_for(Stream& other) = 0;
   /// The same for a stream of the embedding program.
   virtual void wait_for(CUstream_st* other) = 0;
-  /// Returns when all that is queued is done.
+  /// Returns when all that is queued is done. It queues nothing itself, and sleeps if that is long.
   virtual void drain() = 0;
 
   /// `from` may be freed as soon as this returns.
   virtual void upload(std::span<const std::byte> from, std::byte* to) = 0;
+  /// The same for bytes that `fill` writes, a piece at a time, straight into pinned memory.
+  using Fill = std::function<void(std::size_t offset, std::span<std::byte> piece)>;
+  virtual void upload(std::span<std::byte> to, const Fill& fill) = 0;
   /// Returns when the bytes have arrived.
   virtual void download(std::span<const std::byte> from, std::byte* to) = 0;
   virtual void copy(std::span<const std::byte> from, std::byte* to) = 0;
@@ -76,6 +79,9 @@ class Gpu {
 
 /// Throws an `Error` that says why, if there is no such GPU or it cannot be used.
 std::shared_ptr<Gpu> open_gpu(int index);
+
+/// Whether this machine has NVIDIA's driver loaded. Asking does not start CUDA.
+bool has_gpu_driver();
 
 /// That the process can see.
 int count_gpus();

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
-#include <atomic>
+#include <condition_variable>
+#include <list>
 #include <mutex>
 #include <span>
 
 #include "device/cuda_handles.hpp"
+#include "device/gpu.hpp"
 
 namespace headrace {
 
@@ -14,24 +15,26 @@ namespace headrace {
 class PinnedRing {
  public:
   void upload(std::span<const std::byte> from, std::byte* to, cudaStream_t stream);
+  void upload(std::span<std::byte> to, const Stream::Fill& fill, cudaStream_t stream);
   void download(std::span<const std::byte> from, std::byte* to, cudaStream_t stream);
 
  private:
   static constexpr std::size_t slot_size = 2U << 20U;
+  /// Enough for 16 threads to fill one each while others are on their way to the device.
+  static constexpr std::size_t most_slots = 24;
   /// Under this, taking a slot costs more than the driver's staging.
   static constexpr std::size_t small_size = 64U << 10U;
 
   struct Slot {
-    std::mutex mutex;
     PinnedHandle memory;  ///< Pinned on first use.
     EventHandle last_copy;
   };
+  class Lease;
 
-  template <class Copy>
-  void by_slots(std::size_t size, Copy copy);
-
-  std::array<Slot, 16> slots_;
-  std::atomic<std::size_t> next_ = 0;
+  std::mutex mutex_;
+  std::condition_variable returned_;
+  std::list<Slot> idle_;  ///< In the order of their last copies.
+  std::size_t slots_ = 0;
 };
 
 }  // namespace headrace

@@ -136,6 +136,23 @@ const Format* Catalog::find_format(const fs::path& file, std::string_view family
   return nullptr;
 }
 
+std::vector<const Extension*> Catalog::find_extensions(std::string_view kind, std::string_view key,
+                                                       Device device) const {
+  const auto matches = [&](const auto& extension) {
+    return extension.kind == kind &&
+           (extension.keys.empty() || std::ranges::count(extension.keys, key) > 0);
+  };
+  std::vector<const Extension*> found;
+  for (const auto& [name, plugin] : plugins_) {
+    if (std::ranges::none_of(plugin->manifest.extensions, matches)) continue;
+    const Device built = plugin->manifest.libraries.contains(device) ? device : Device::cpu;
+    for (const Extension& extension : plugin->registry(built).extensions) {
+      if (matches(extension)) found.push_back(&extension);
+    }
+  }
+  return found;
+}
+
 const Format& Catalog::load(const FormatInfo& info) const {
   for (const auto& [name, plugin] : plugins_) {
     if (find_named(plugin->manifest.formats, info.name) != &info) continue;

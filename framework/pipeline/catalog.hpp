@@ -46,6 +46,10 @@ class Catalog {
   std::unique_ptr<Stage> make_stage(const StageInfo& stage, Device device) const;
   /// By extension, or else by content. Null if no format takes the file.
   const Format* find_format(const std::filesystem::path& file, std::string_view family = "") const;
+  /// Loads the plugins that have such an extension. One that was not built for the device gives
+  /// those that it has for the CPU.
+  std::vector<const Extension*> find_extensions(std::string_view kind, std::string_view key,
+                                                Device device) const;
 
  private:
   struct Plugin {

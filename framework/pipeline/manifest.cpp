@@ -65,6 +65,9 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device) {
                                 format.group != nullptr, format.probe != nullptr,
                                 format.data_file != nullptr});
   }
+  for (const Extension& extension : registry.extensions) {
+    manifest.extensions.push_back({extension.kind, extension.name, extension.keys});
+  }
 }
 
 Registry load_plugin(const std::filesystem::path& library) {

@@ -49,11 +49,18 @@ struct FormatInfo {
   bool has_data_files = false;
 };
 
+struct ExtensionInfo {
+  std::string kind;
+  std::string name;
+  std::vector<std::string> keys;
+};
+
 struct Manifest {
   std::string plugin;
   std::map<Device, std::string> libraries;  ///< File names, beside the manifest.
   std::vector<StageInfo> stages;
   std::vector<FormatInfo> formats;
+  std::vector<ExtensionInfo> extensions;
   std::map<std::string, std::string> types;  ///< Name to summary.
 };
 

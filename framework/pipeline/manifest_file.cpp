@@ -56,7 +56,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, 
                                    options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups, probes,
                                    has_data_files)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, types)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExtensionInfo, kind, name, keys)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, extensions, types)
 
 namespace {
 

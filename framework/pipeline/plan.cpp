@@ -91,6 +91,15 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
   return plan;
 }
 
+std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
+                                  const std::filesystem::path& input) {
+  std::unique_ptr<Stage> stage = plan.catalog->make_stage(*planned.info, device);
+  for (std::size_t option = 0; option < planned.options.size(); ++option) {
+    stage->settings()[option]->value = value_for(planned, option, input);
+  }
+  return stage;
+}
+
 bool needs_gpu(const Plan& plan) {
   return std::ranges::any_of(plan.stages, [](const PlannedStage& stage) {
     return stage.pinned == Device::cuda || !stage.info->devices.contains(Device::cpu);

@@ -71,6 +71,10 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
 /// The value that a stage gets while `input` is processed.
 Value value_for(const PlannedStage& stage, std::size_t option, const std::filesystem::path& input);
 
+/// Makes a stage for a device, with the options that it has while `input` is processed.
+std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
+                                  const std::filesystem::path& input);
+
 /// Whether the plan reads files, but the same ones whatever its input is.
 bool reads_only_other_files(const Plan& plan);
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,6 +44,20 @@ std::string RandomFile::text(std::uint64_t offset, std::uint64_t size) const {
   std::string bytes(size, '\0');
   read(offset, std::as_writable_bytes(std::span(bytes)));
   return bytes;
+}
+
+bool RandomFile::is_cached(std::uint64_t offset) const {
+  char byte = 0;
+  const iovec probe{&byte, 1};
+  return preadv2(descriptor_, &probe, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
+}
+
+void RandomFile::prefetch(std::uint64_t offset, std::uint64_t size) const {
+  constexpr std::uint64_t step = 128U << 10U;  // Linux may ignore the rest of a longer request.
+  for (std::uint64_t done = 0; done < size; done += step) {
+    posix_fadvise(descriptor_, static_cast<off_t>(offset + done),
+                  static_cast<off_t>(min(step, size - done)), POSIX_FADV_WILLNEED);
+  }
 }
 
 std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder) {

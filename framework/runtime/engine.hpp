@@ -28,7 +28,8 @@ struct Progress {
   std::atomic<std::uint64_t> rows = 0;
   std::atomic<std::uint64_t> expected = 0;  ///< 0 while unknown.
   std::atomic<bool> has_moved = false;      ///< Set at each sign of work, for a watcher to clear.
-  std::atomic<int> calls = 0;  ///< Of stages, that hold one of the engine's threads now.
+  std::atomic<int> calls = 0;          ///< Of stages, that hold one of the engine's threads now.
+  std::atomic<int> inputs_wanted = 0;  ///< See `Feed::ask_for_inputs`.
 };
 
 /// What a source sends at once: an item for each of its ports.

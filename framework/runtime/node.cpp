@@ -16,11 +16,7 @@ Node::Node(Session& its_session, const PlannedStage& its_plan, Device its_device
       device(its_device),
       stage(std::move(its_stage)),
       home(lease_stream()),
-      outlets_(stage->outputs().size()) {
-  for (std::size_t option = 0; option < planned.options.size(); ++option) {
-    stage->settings()[option]->value = value_for(planned, option, session.job.input);
-  }
-}
+      outlets_(stage->outputs().size()) {}
 
 void Node::connect(std::size_t output, Device where, Receiver receiver) {
   outlets_[output].receivers[static_cast<std::size_t>(where)].push_back(std::move(receiver));

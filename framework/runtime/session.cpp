@@ -98,6 +98,11 @@ void Session::warn(const Warning& warning, bool is_damage) {
   if (!is_new) known->second.count += warning.count;
 }
 
+void Session::name_decoder(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  if (decoder_.empty()) decoder_ = name;
+}
+
 std::filesystem::path Session::path_of(const std::string& name) const {
   if (job.folder.empty()) throw Error("it writes files, and the run was given no folder");
   std::filesystem::path path = job.folder / name;
@@ -145,6 +150,7 @@ RunReport Session::conclude() {
   }
   for (const auto& [code, warning] : warnings_) report.warnings.push_back(warning);
   report.damaged = damaged_;
+  report.decoder = decoder_;
   report.bytes_to_device = to_gpu_.bytes;
   report.bytes_to_host = to_host_.bytes;
   for (const Crossing* crossing : {&to_host_, &to_gpu_}) {

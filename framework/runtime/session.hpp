@@ -69,6 +69,7 @@ class Session {
   void throw_if_stopped() const;
 
   void warn(const Warning& warning, bool is_damage);
+  void name_decoder(std::string_view name);
   std::ostream& result_file(const std::string& name);
   void close_result_file(const std::string& name);
   std::unique_ptr<std::iostream> spool();
@@ -101,6 +102,7 @@ class Session {
   std::exception_ptr failure_;
   std::map<std::string, Warning> warnings_;
   bool damaged_ = false;
+  std::string decoder_;
   std::map<std::string, std::ofstream> files_;
 };
 

@@ -70,6 +70,12 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
     if (source_.progress_ != nullptr) source_.progress_->expected = rows;
   }
 
+  void ask_for_inputs(int count) override {
+    if (node.session.job.progress != nullptr) node.session.job.progress->inputs_wanted = count;
+  }
+
+  void name_decoder(std::string_view name) override { node.session.name_decoder(name); }
+
  protected:
   void send(std::size_t port, Item item) override {
     if (port == 0 && source_.progress_ != nullptr) source_.progress_->rows += item.batch->count;

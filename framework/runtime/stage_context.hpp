@@ -73,6 +73,12 @@ class StageContext : public Interface {
     node.session.note_movement();
   }
 
+  void upload(std::span<std::byte> to, const Context::Fill& fill) override {
+    if (to.empty()) return;
+    if (node.device == Device::cpu) return fill(0, to);
+    node.session.cross(Device::cuda, to.size(), *queue, [&] { queue->upload(to, fill); });
+  }
+
   void wait() override {
     if (node.device == Device::cuda) queue->drain();
   }
@@ -97,6 +103,10 @@ class StageContext : public Interface {
   const Format* find_format(const std::filesystem::path& file,
                             std::string_view family) const override {
     return node.session.catalog.find_format(file, family);
+  }
+  std::vector<const Extension*> find_extensions(std::string_view kind,
+                                                std::string_view key) const override {
+    return node.session.catalog.find_extensions(kind, key, node.device);
   }
   void require_memory(std::uint64_t bytes) override { node.require_memory(bytes); }
 

@@ -15,6 +15,7 @@ struct Greeting {
   int gpus = 0;           ///< That the run may use.
   int workers = 1;        ///< That the run should have.
   int jobs = 1;           ///< Inputs that it can take at once.
+  int most_jobs = 1;      ///< The same, if a source asks for more.
   bool is_usage = false;  ///< Whether the failure is the command's.
 };
 

@@ -49,6 +49,7 @@ struct Post {
     std::vector<int> stalled;
     for (auto& [number, each] : seated) {
       Seat& seat = process->board->seats.at(number);
+      jobs = clamp(seat.progress.inputs_wanted.load(), jobs, most_jobs);
       const bool is_quiet = seat.is_watched && !seat.progress.has_moved.exchange(false);
       const bool is_starved = has_calls && seat.progress.calls == 0;
       each.quiet_seconds = is_quiet ? each.quiet_seconds + (is_starved ? 0 : passed) : 0;
@@ -59,7 +60,8 @@ struct Post {
 
   std::string device;
   std::unique_ptr<WorkerProcess> process{};
-  int jobs = 0;  ///< 0 until the process has greeted.
+  int jobs = 0;       ///< 0 until the process has greeted.
+  int most_jobs = 0;  ///< To which a source can raise `jobs`.
   double starting_seconds = 0;
   bool has_worked = false;
   std::map<int, Seated> seated{};

@@ -36,7 +36,8 @@ inline constexpr int most_jobs = 256;
 
 struct Board {
   std::array<Seat, most_jobs> seats;
-  std::array<char, 128> crashed_in{};  ///< A stage's name, or empty.
+  std::array<char, 128> crashed_in{};       ///< A stage's name, or empty.
+  std::atomic<bool> is_estimating = false;  ///< While a new worker sizes its inputs up.
 };
 
 }  // namespace headrace

@@ -19,14 +19,15 @@ constexpr double seconds_between_tries = 0.25;
 constexpr double seconds_of_grace = 5;
 /// The driver may have to compile for a new GPU.
 constexpr double least_seconds_to_start = 600;
+constexpr double most_seconds_to_estimate = 10;
 
 class Supervisor {
  public:
-  Supervisor(const Assignment& assignment, const std::vector<Task>& tasks, Onlooker& onlooker)
+  Supervisor(const Assignment& assignment, Onlooker& onlooker)
       : assignment_(assignment),
         settings_(assignment.settings),
         onlooker_(onlooker),
-        waiting_(tasks.begin(), tasks.end()) {}
+        waiting_(assignment.tasks.begin(), assignment.tasks.end()) {}
 
   std::optional<std::string> run() {
     start(posts_.emplace_back(Post{settings_.device}));
@@ -62,7 +63,7 @@ class Supervisor {
   void start(Post& post) {
     post.jobs = 0;
     post.starting_seconds = 0;
-    post.process = std::make_unique<WorkerProcess>(assignment_, post.device);
+    post.process = std::make_unique<WorkerProcess>(assignment_, post.device, may_estimate_);
   }
 
   /// One task to each post in turn, so that few inputs spread over many GPUs.
@@ -75,7 +76,7 @@ class Supervisor {
         const bool must_be_alone = &queue != &waiting_;
         if (queue.empty()) continue;
         if (!post.seated.empty() && (must_be_alone || queue.size() <= starting_posts())) continue;
-        post.seat(queue.front(), must_be_alone || post.jobs == 1 || assignment_.to_do == 1);
+        post.seat(queue.front(), must_be_alone || post.jobs == 1 || assignment_.tasks.size() == 1);
         queue.pop_front();
         has_given = true;
       }
@@ -119,6 +120,7 @@ class Supervisor {
 
   void welcome(Post& post, const Greeting& greeting) {
     post.jobs = greeting.jobs;
+    post.most_jobs = greeting.most_jobs;
     if (const auto accused = std::exchange(post.accused, std::nullopt)) {
       conclude(accused->first, {Kind::failed, accused->second});
     }
@@ -173,6 +175,10 @@ class Supervisor {
   void replace(Post& post, std::string reason = "", const std::vector<int>& stalled = {}) {
     const std::string death = post.process->end();
     if (reason.empty()) reason = death;
+    // An input has crashed or hung the estimate. It will do so again when it runs, and fail alone.
+    if (post.process->board->is_estimating && std::exchange(may_estimate_, false)) {
+      return start(post);
+    }
     if (std::exchange(post.jobs, 0) == 0) return give_up(post, "while starting, " + reason, false);
     for (const auto& [seat, each] : std::exchange(post.seated, {})) {
       assignment_.results.clear_up(input_of(each.task));
@@ -216,6 +222,9 @@ class Supervisor {
   void watch(Post& post, double seconds) {
     if (halted_seconds_ > seconds_of_grace && !post.seated.empty()) return replace(post);
     post.starting_seconds += seconds;
+    if (post.process->board->is_estimating && post.starting_seconds > most_seconds_to_estimate) {
+      return replace(post);
+    }
     if (post.jobs == 0 && post.starting_seconds > max(least_seconds_to_start, settings_.timeout)) {
       return replace(post, "the worker hung");
     }
@@ -248,15 +257,15 @@ class Supervisor {
   std::deque<Task> locked_;  ///< By other runs. They are tried again when nothing else is left.
   double locked_seconds_ = 0;
   bool has_said_locked_ = false;
+  bool may_estimate_ = true;
   double halted_seconds_ = 0;
   std::optional<std::string> fault_;
 };
 
 }  // namespace
 
-std::optional<std::string> supervise(const Assignment& assignment, const std::vector<Task>& tasks,
-                                     Onlooker& onlooker) {
-  return Supervisor(assignment, tasks, onlooker).run();
+std::optional<std::string> supervise(const Assignment& assignment, Onlooker& onlooker) {
+  return Supervisor(assignment, onlooker).run();
 }
 
 }  // namespace headrace

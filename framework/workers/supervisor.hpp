@@ -5,11 +5,6 @@
 
 namespace headrace {
 
-struct Task {
-  std::size_t input = 0;
-  std::uint64_t bytes = 0;
-};
-
 /// Is told how a run goes.
 class Onlooker {
  public:
@@ -26,7 +21,6 @@ class Onlooker {
 
 /// Returns when all tasks have ended or the halt has been called, with the fault of the machine
 /// that called it, if any. Throws if the first worker cannot start.
-std::optional<std::string> supervise(const Assignment& assignment, const std::vector<Task>& tasks,
-                                     Onlooker& onlooker);
+std::optional<std::string> supervise(const Assignment& assignment, Onlooker& onlooker);
 
 }  // namespace headrace

@@ -8,16 +8,39 @@
 #include <thread>
 
 #include "batch/installation.hpp"
+#include "device/allowance.hpp"
 
 namespace headrace {
 namespace {
 
-/// Starting CUDA and loading the plugins' libraries each take tenths of a second, so they overlap.
-ChosenDevice prepare(const Plan& plan, const std::string& request) {
-  auto device = std::async(std::launch::async, choose_device, request);
+bool is_worth_a_gpu(const Assignment& assignment, Board& board) {
+  const int threads =
+      assignment.settings.threads > 0 ? assignment.settings.threads : find_allowance().cores;
+  board.is_estimating = true;
+  const bool repays =
+      repays_gpu(assignment.results.plan, assignment.inputs, assignment.tasks, threads);
+  board.is_estimating = false;
+  return repays;
+}
+
+void load_cpu_stages(const Plan& plan) {
   for (const PlannedStage& stage : plan.stages) {
     if (stage.info->devices.contains(Device::cpu)) plan.catalog->load(*stage.info, Device::cpu);
   }
+}
+
+ChosenDevice prepare(const Assignment& assignment, const std::string& request, bool may_estimate,
+                     Board& board) {
+  const Plan& plan = assignment.results.plan;
+  if (request == "auto" && may_estimate && has_gpu_driver()) {
+    load_cpu_stages(plan);
+    if (!is_worth_a_gpu(assignment, board)) {
+      return {nullptr, "the CPU (a GPU would not be quicker for this work)"};
+    }
+  }
+  // Starting CUDA and loading the plugins' libraries each take tenths of a second, so they overlap.
+  auto device = std::async(std::launch::async, choose_device, request);
+  load_cpu_stages(plan);
   ChosenDevice chosen = device.get();
   place(plan, chosen.gpu != nullptr);
   return chosen;
@@ -28,21 +51,25 @@ Greeting plan_staff(const Assignment& assignment, const ChosenDevice& device) {
   const int gpus = !device.gpu ? 0 : (settings.device.starts_with("cuda:") ? 1 : count_gpus());
   const auto workers = static_cast<std::size_t>(settings.workers > 0 ? settings.workers : gpus);
   return {"", device.description, gpus,
-          static_cast<int>(max<std::size_t>(min(workers, assignment.to_do), 1))};
+          static_cast<int>(max<std::size_t>(min(workers, assignment.tasks.size()), 1))};
 }
 
 class Worker {
  public:
-  Worker(const Assignment& assignment, const std::string& device, Line& line, Board& board)
+  Worker(const Assignment& assignment, ChosenDevice device, Line& line, Board& board)
       : assignment_(assignment),
         settings_(assignment.settings),
         line_(line),
         board_(board),
-        device_(prepare(assignment.results.plan, device)),
+        device_(std::move(device)),
         greeting_(plan_staff(assignment, device_)),
         engine_({device_.gpu, settings_.threads, settings_.window, greeting_.workers}) {
-    greeting_.jobs = settings_.jobs > 0 ? settings_.jobs : usual_jobs();
-    threads_.resize(greeting_.jobs);
+    const int within_memory = clamp(static_cast<int>(engine_.host_bytes() >> 29U), 1, most_jobs);
+    greeting_.most_jobs = settings_.jobs > 0 ? settings_.jobs : within_memory;
+    // A short input keeps one thread busy, and leaves it idle while it opens and is written.
+    greeting_.jobs =
+        settings_.jobs > 0 ? settings_.jobs : min(engine_.threads() + 1, within_memory);
+    threads_.resize(greeting_.most_jobs);
   }
 
   /// Ends the process, which frees decoders and pools far sooner than their destructors would.
@@ -58,13 +85,6 @@ class Worker {
   }
 
  private:
-  /// A short clip keeps one decoder busy, and leaves it idle while it opens and is written.
-  int usual_jobs() const {
-    constexpr int to_fill_nvdec = 21;
-    const int wanted = max(engine_.threads() + 1, device_.gpu ? to_fill_nvdec : 0);
-    return clamp(static_cast<int>(engine_.host_bytes() >> 29U), 1, min(wanted, most_jobs));
-  }
-
   [[noreturn]] static void leave() {
     static_cast<void>(std::fflush(nullptr));
     _exit(0);
@@ -141,10 +161,11 @@ class Worker {
 
 }  // namespace
 
-void serve(const Assignment& assignment, const std::string& device, Line& line, Board& board) {
+void serve(const Assignment& assignment, const std::string& device, bool may_estimate, Line& line,
+           Board& board) {
   std::optional<Worker> worker;
   try {
-    worker.emplace(assignment, device, line, board);
+    worker.emplace(assignment, prepare(assignment, device, may_estimate, board), line, board);
   } catch (const std::exception& error) {
     const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
     return line.send(Greeting{.failure = error.what(), .device = "", .is_usage = is_usage});

@@ -1,6 +1,7 @@
 // A long-lived process that makes results on one device, several at once.
 #pragma once
 
+#include "workers/gpu_benefit.hpp"
 #include "workers/line.hpp"
 #include "workers/shared_memory.hpp"
 
@@ -23,10 +24,12 @@ struct Assignment {
   const std::vector<FoundInput>& inputs;
   WorkerSettings settings;
   Halt& halt;
-  std::size_t to_do = 0;
+  std::vector<Task> tasks{};  ///< The inputs that need a worker.
 };
 
-/// Greets, and then serves orders until the line is closed. `device` is as for `--device`.
-void serve(const Assignment& assignment, const std::string& device, Line& line, Board& board);
+/// Greets, and then serves orders until the line is closed. `device` is as for `--device`. With
+/// `may_estimate`, "auto" looks at the inputs to see whether they are worth a GPU.
+void serve(const Assignment& assignment, const std::string& device, bool may_estimate, Line& line,
+           Board& board);
 
 }  // namespace headrace

@@ -36,8 +36,9 @@ void name_crashed_stage_on(Board& board) {
 
 /// An exception must end the worker, and not unwind into its copy of the supervisor.
 // NOLINTNEXTLINE(bugprone-exception-escape)
-[[noreturn]] void become_worker(const Assignment& assignment, const std::string& device, int socket,
-                                Board& board, pid_t supervisor) noexcept {
+[[noreturn]] void become_worker(const Assignment& assignment, const std::string& device,
+                                bool may_estimate, int socket, Board& board,
+                                pid_t supervisor) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -50,13 +51,14 @@ void name_crashed_stage_on(Board& board) {
   handle({SIGTERM}, SIG_DFL);
   name_crashed_stage_on(board);
   Line line(socket);
-  serve(assignment, device, line, board);
+  serve(assignment, device, may_estimate, line, board);
   _exit(0);
 }
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const Assignment& assignment, const std::string& device) {
+WorkerProcess::WorkerProcess(const Assignment& assignment, const std::string& device,
+                             bool may_estimate) {
   const auto refuse = [] {
     return std::system_error(errno, std::generic_category(), "cannot start a worker");
   };
@@ -68,7 +70,7 @@ WorkerProcess::WorkerProcess(const Assignment& assignment, const std::string& de
   static_cast<void>(std::fflush(nullptr));
   const pid_t id = fork();
   if (id < 0) throw refuse();
-  if (id == 0) become_worker(assignment, device, ends[1], *board, supervisor);
+  if (id == 0) become_worker(assignment, device, may_estimate, ends[1], *board, supervisor);
   id_ = id;
 }
 

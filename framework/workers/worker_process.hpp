@@ -10,7 +10,7 @@ namespace headrace {
 class WorkerProcess {
  public:
   /// Forks, so the caller must have no other thread and must not have used CUDA.
-  WorkerProcess(const Assignment& assignment, const std::string& device);
+  WorkerProcess(const Assignment& assignment, const std::string& device, bool may_estimate);
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess() { end(); }

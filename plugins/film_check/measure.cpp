@@ -121,6 +121,8 @@ struct Measure : Stage {
                        "A cell this many levels above the frame's median shows something",
                        between(1, 255)};
 
+  double cpu_seconds(Workloads work) const override { return 8e-6 * work[0].rows; }
+
   Margin margin(const Batch& /*sample*/) const override { return {.before = 1, .after = 1}; }
 
   void process(Context& context) const override {

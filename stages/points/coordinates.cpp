@@ -12,6 +12,8 @@ struct Positions : Stage {
   Input<Octree> octree_in{this, "octree", Need::optional};
   Output<Coordinates> out{this, "points"};
 
+  double cpu_seconds(Workloads work) const override { return 5e-9 * work[0].rows; }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     Coordinates positions(3);

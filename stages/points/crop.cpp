@@ -24,6 +24,8 @@ struct Crop : Stage {
   }
   Range range() const { return {(*least).value_or(-HUGE_VAL), (*most).value_or(HUGE_VAL)}; }
 
+  double cpu_seconds(Workloads work) const override { return 20e-9 * work[0].rows; }
+
   void start(Context& /*context*/) const override {
     if (range().low > range().high) throw Error("least is above most");
     for (int axis = 0; axis < 3; ++axis) {

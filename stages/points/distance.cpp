@@ -35,6 +35,10 @@ struct Distance : Stage {
   Input<PointCloud> reference_in{this, "reference"};
   Output<PointCloud> out{this, "cloud"};
 
+  double cpu_seconds(Workloads work) const override {
+    return 400e-9 * (work[0].rows + work[1].rows);
+  }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     const PointCloud& reference = context.get(reference_in);

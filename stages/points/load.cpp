@@ -64,6 +64,8 @@ struct Load : Stage {
   Input<PointRecords> in{this, "records", Need::in_order};
   Output<PointCloud> out{this, "cloud", Gives::once};
 
+  double cpu_seconds(Workloads work) const override { return 20e-9 * work[0].rows; }
+
   void process(Context& context) const override {
     const PointRecords& records = context.get(in);
     if (records.count == 0) return;

@@ -37,6 +37,10 @@ struct Neighbours : Stage {
                      "For shifted: a query sees this many times k points on either side",
                      between(1, 1024)};
 
+  double cpu_seconds(Workloads work) const override {
+    return (200e-9 + 50e-9 * k) * max(work[0].rows, work[1].rows);
+  }
+
   void process(Context& context) const override {
     const Coordinates& points = context.get(in);
     const Coordinates& queries = context.get(queries_in);

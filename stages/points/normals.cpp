@@ -86,6 +86,8 @@ struct Normals : Stage {
   Triple towards{this, "towards",
                  "Where normals face; else the scan's station if it has just one, or up"};
 
+  double cpu_seconds(Workloads work) const override { return (300e-9 + 45e-9 * k) * work[0].rows; }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0) return context.put(out, cloud);

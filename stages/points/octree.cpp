@@ -100,6 +100,8 @@ struct BuildOctree : Stage {
                       "A leaf's edge, in the file's units; 0 for three point spacings",
                       at_least(0)};
 
+  double cpu_seconds(Workloads work) const override { return 25e-9 * work[0].rows; }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     Octree tree;

@@ -5,16 +5,17 @@
 
 namespace headrace::points {
 
-inline const Format& point_format_of(const Context& context, const std::filesystem::path& file) {
-  if (const Format* format = context.find_format(file, "points")) return *format;
+inline const Format& point_format_of(const Environment& environment,
+                                     const std::filesystem::path& file) {
+  if (const Format* format = environment.find_format(file, "points")) return *format;
   const RandomFile refuses_if_empty(file);
   throw Error("not in any point format that Headrace reads");
 }
 
-inline std::unique_ptr<PointReader> open_points(const Context& context,
+inline std::unique_ptr<PointReader> open_points(const Environment& environment,
                                                 const std::filesystem::path& file, bool salvage) {
-  return std::unique_ptr<PointReader>(
-      &dynamic_cast<PointReader&>(*point_format_of(context, file).open(file, salvage).release()));
+  return std::unique_ptr<PointReader>(&dynamic_cast<PointReader&>(
+      *point_format_of(environment, file).open(file, salvage).release()));
 }
 
 }  // namespace headrace::points

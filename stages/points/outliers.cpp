@@ -91,6 +91,8 @@ struct Outliers : Stage {
                              "What is done with outliers; classify gives them LAS's class 7",
                              one_of({"remove", "classify"})};
 
+  double cpu_seconds(Workloads work) const override { return (200e-9 + 45e-9 * k) * work[0].rows; }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     require_lengths(cloud);

@@ -71,6 +71,13 @@ struct PairDistances : Stage {
                           "Without max_distance, it is about this many of a cloud's point spacings",
                           above(0)};
 
+  double cpu_seconds(Workloads work) const override {
+    const double rows = work[0].rows;
+    const double all = 0.6e-9 * rows * (work[1].rows > 0 ? work[1].rows : rows / 2);
+    // How many pairs lie within a given distance is not known yet.
+    return *max_distance ? all / 10 : (*spacings ? 500e-9 * rows : all);
+  }
+
   void start(Context& /*context*/) const override {
     if (*bin_width && *max_distance) count_bins("distance", 0, **max_distance, **bin_width);
   }

@@ -65,6 +65,10 @@ struct Project : Stage {
                              one_of({"auto", "rgb", "intensity", "height", "range"})};
   Option<bool> fill{this, "fill", true, "Fill the gaps between a surface's points"};
 
+  double cpu_seconds(Workloads work) const override {
+    return work[0].rows * (6e-6 * size * size + 0.5e-6 * work[1].rows);
+  }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     Viewpoint from = context.get(viewpoints);

@@ -6,8 +6,8 @@
 #include <headrace/headrace.hpp>
 #include <optional>
 
+#include "points/estimate.hpp"
 #include "points/merging.hpp"
-#include "points/opening.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
@@ -71,6 +71,10 @@ struct Read : Source {
 
   InputFile path{this, "path", "points", "The point file"};
   Option<bool> salvage{this, "salvage", false, "Read what a file that is cut short still holds"};
+
+  std::optional<Estimate> estimate(const Environment& environment) const override {
+    return estimate_points(environment, path);
+  }
 
   void produce(Feed& feed) const override {
     const std::vector<std::filesystem::path> files = path.all();

@@ -6,8 +6,8 @@
 #include <headrace/headrace.hpp>
 
 #include "points/axes.hpp"
+#include "points/estimate.hpp"
 #include "points/formats/plain_tables.hpp"
-#include "points/opening.hpp"
 #include "points/systems.hpp"
 
 using namespace headrace;
@@ -65,6 +65,10 @@ struct ReadCoordinates : Source {
       this, "columns", "",
       "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"};
   Option<bool> salvage{this, "salvage", false, "Read what a file that is cut short still holds"};
+
+  std::optional<Estimate> estimate(const Environment& environment) const override {
+    return estimate_points(environment, path);
+  }
 
   void produce(Feed& feed) const override {
     const std::vector<std::filesystem::path> files = path.all();

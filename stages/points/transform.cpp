@@ -88,6 +88,8 @@ struct Transform : Stage {
   Triple about{this, "about", "The point to turn about; else the origin"};
   Triple shift{this, "shift", "Added after turning"};
 
+  double cpu_seconds(Workloads work) const override { return 20e-9 * work[0].rows; }
+
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0) return context.put(out, cloud);

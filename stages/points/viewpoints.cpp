@@ -49,6 +49,13 @@ struct Viewpoints : Source {
   InputFile poses{this, "poses", "points",
                   "A CSV file with the columns x, y, z, and any of yaw, pitch, roll", std::nullopt};
 
+  std::optional<Estimate> estimate(const Environment& /*environment*/) const override {
+    constexpr double bytes_a_pose = 30;
+    const double count =
+        poses.all().empty() ? 1 : static_cast<double>(file_size(*poses)) / bytes_a_pose;
+    return Estimate{{max(count, 1.0), 0}};
+  }
+
   void produce(Feed& feed) const override {
     const Run run = feed.open_run();
     const auto emit = [&](const Pose& pose, bool has_eye, std::string reason, std::string folder) {

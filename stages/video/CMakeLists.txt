@@ -4,7 +4,7 @@ pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavuti
 # One copy for both devices' libraries, since libav has one log for the whole process.
 file(GLOB libav_sources CONFIGURE_DEPENDS decode/*.cpp decode/nvdec/*.cpp decode/software/*.cpp demux/*.cpp
   encode/*.cpp libav/*.cpp sound/*.cpp export/timecodes.cpp)
-list(FILTER libav_sources EXCLUDE REGEX /decode/decode.cpp$)
+list(FILTER libav_sources EXCLUDE REGEX "/(decode|backend)\\.cpp$")
 add_library(headrace_libav SHARED ${libav_sources})
 set_target_properties(headrace_libav PROPERTIES UNITY_BUILD ${HEADRACE_UNITY} UNITY_BUILD_BATCH_SIZE 16
   CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${plugin_directory} INSTALL_RPATH "$ORIGIN/..")
@@ -12,6 +12,7 @@ target_compile_definitions(headrace_libav PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HE
 target_include_directories(headrace_libav SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(headrace_libav PRIVATE headrace::headrace fmt::fmt PkgConfig::libav Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS headrace_libav LIBRARY DESTINATION ${plugin_folder})
+install(DIRECTORY include/headrace DESTINATION include)
 
 # The report's fixed parts become report_head, report_panel and so on.
 set(report_parts "#pragma once\n")
@@ -24,8 +25,10 @@ endforeach()
 file(CONFIGURE OUTPUT report_parts.hpp CONTENT "@report_parts@" @ONLY)
 include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
-headrace_add_plugin(video DIRECTORY ${plugin_directory} TOGETHER 5
-  SOURCES decode/decode.cpp gray.cpp
+headrace_add_plugin(video DIRECTORY ${plugin_directory} TOGETHER 6
+  SOURCES decode/ffv1/backend.cpp decode/ffv1/configuration.cpp decode/nvdec/backend.cpp
+          decode/packed/backend.cpp decode/packed/packing.cpp decode/prores/backend.cpp
+          decode/decode.cpp gray.cpp
           otsu/block_compare.cpp otsu/block_histogram.cpp otsu/frame_histogram.cpp otsu/otsu.cpp
           otsu/reel_threshold.cpp otsu/shift.cpp otsu/vote.cpp
           shots/changes.cpp shots/shrink.cpp shots/sketch.cpp shots/tint.cpp

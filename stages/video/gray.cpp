@@ -66,6 +66,8 @@ struct Gray : Stage {
   Input<Frames> in{this, "frames"};
   Output<GrayFrames> out{this, "frames"};
 
+  double cpu_seconds(Workloads work) const override { return 0.05e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const Frames& frames = context.get(in);
     const PictureFormat& format = frames.format;

@@ -123,6 +123,8 @@ struct Combine : Stage {
   Output<Slab> out{this, "slices"};
   OptionalNumber value{this, "value", "A number, in place of the other volume"};
 
+  double cpu_seconds(Workloads work) const override { return 0.5e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const Slab& slab = context.get(in);
     const Slab& other = context.get(other_in);
@@ -156,6 +158,8 @@ struct Scale : Stage {
     float offset;
   };
 
+  double cpu_seconds(Workloads work) const override { return 0.5e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     context.put(out, mapped(context, context.get(in), context.get(in), Line{factor, offset}));
   }
@@ -174,6 +178,8 @@ struct Clamp : Stage {
     float least;
     float most;
   };
+
+  double cpu_seconds(Workloads work) const override { return 0.5e-9 * work[0].elements; }
 
   void process(Context& context) const override {
     const Ends ends{static_cast<float>((*least).value_or(-HUGE_VAL)),

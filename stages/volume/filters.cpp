@@ -11,6 +11,8 @@ struct Filter : Stage {
   Input<Slab> in{this, "slices", Need::neighbours};
   Output<Slab> out{this, "slices"};
 
+  double cpu_seconds(Workloads work) const override { return 5e-9 * work[0].elements; }
+
   /// Along x, y and z, in voxels. Nothing for the median.
   virtual std::optional<Vector> sigmas(const VolumeLayout& /*layout*/) const { return {}; }
   virtual Ending ending() const { return {}; }

@@ -78,6 +78,24 @@ struct Read : Source {
                    between(0, most_slab_slices)};
   Option<bool> pitched{this, "pitched", false, "Start each row at a multiple of 128 bytes"};
 
+  /// Goes by the files' sizes, since opening a series means parsing every slice.
+  std::optional<Estimate> estimate(const Environment& environment) const override {
+    double voxels = 0;
+    for (const fs::path& named : path.all()) {
+      const Format* format =
+          is_directory(named) ? nullptr : environment.find_format(named, "volume");
+      const fs::path data =
+          format != nullptr && format->data_file != nullptr ? format->data_file(named) : "";
+      for (const fs::path& file :
+           is_directory(named) ? files_in(named) : std::vector{data.empty() ? named : data}) {
+        const double bytes_a_voxel = file.extension() == ".gz" ? 1 : 2;
+        voxels += static_cast<double>(file_size(file)) / bytes_a_voxel;
+      }
+    }
+    constexpr double copying_seconds_a_voxel = 3e-9;  // Of one core, to the device and back.
+    return Estimate{{voxels, voxels}, -copying_seconds_a_voxel * voxels / environment.threads()};
+  }
+
   void produce(Feed& feed) const override {
     const std::unique_ptr<VolumeReader> reader = open(feed, path);
     const auto layout = std::make_shared<const VolumeLayout>(reader->layout);

@@ -61,6 +61,8 @@ struct Look : Stage {
   Input<Slab> in{this, "slices", Need::in_order};
   Output<Planes> out{this, "planes", Gives::once};
 
+  double cpu_seconds(Workloads work) const override { return 0.8e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const Slab& slab = context.get(in);
     auto& planes = context.state<Planes>();

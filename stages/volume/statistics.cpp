@@ -104,6 +104,8 @@ struct FindStatistics : Stage {
   OptionalNumber bin_width{this, "bin_width",
                            "Else the least power of two that gives at most 256 bins", above(0)};
 
+  double cpu_seconds(Workloads work) const override { return 4e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const Slab& slab = context.get(in);
     auto& so_far = context.state<Statistics>();

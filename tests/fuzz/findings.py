@@ -38,10 +38,11 @@ def manifest(
     give = bare | {"name": "own.give", "outputs": [rows | (port or {})], "options": options} | stage
     stages = [give, bare | {"name": "own.take", "inputs": [rows]}]
     return {
-        "abi": 1,
+        "abi": 2,
         "plugin": "own",
         "libraries": [["cpu", "own.cpu.so"]],
         "stages": stages,
+        "extensions": [{"kind": "video decoder", "name": "own", "keys": ["ffv1"]}],
         "formats": [],
         "types": {},
     }

@@ -24,6 +24,7 @@ class PretendStream final : public Stream {
   void wait_for(CUstream_st* /*other*/) override { note("wait"); }
   void drain() override { note("drain"); }
   void upload(std::span<const std::byte> from, std::byte* to) override { copy(from, to); }
+  void upload(std::span<std::byte> to, const Fill& fill) override { fill(0, to); }
   void download(std::span<const std::byte> from, std::byte* to) override { copy(from, to); }
   void copy(std::span<const std::byte> from, std::byte* to) override {
     std::ranges::copy(from, to);

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <functional>
+#include <headrace/environment.hpp>
 #include <headrace/error.hpp>
 #include <headrace/stage.hpp>
 #include <iosfwd>
@@ -16,15 +18,8 @@
 
 namespace headrace {
 
-struct Format;
-
-class HEADRACE_API Context {
+class HEADRACE_API Context : public Environment {
  public:
-  Context() = default;
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
-  virtual ~Context() = default;
-
   /// The batch on a port, already on this stage's device.
   template <class T>
   const T& get(const Input<T>& port) const {
@@ -90,7 +85,34 @@ class HEADRACE_API Context {
     return copy;
   }
 
+  /// Fetches many values from this stage's device, and waits as `read` does.
+  template <class T>
+  std::vector<std::remove_const_t<T>> download(std::span<T> values) {
+    std::vector<std::remove_const_t<T>> copy(values.size());
+    if (!copy.empty()) fetch(std::as_bytes(values), reinterpret_cast<std::byte*>(copy.data()));
+    return copy;
+  }
+
+  /// Writes the bytes from `offset` on into `piece`, which is on the host.
+  using Fill = std::function<void(std::size_t offset, std::span<std::byte> piece)>;
+  /// Fills memory on this stage's device, in pieces and in order. On the GPU the pieces are pinned
+  /// memory, so a file that is read into them reaches the device with no further copy.
+  virtual void upload(std::span<std::byte> to, const Fill& fill) = 0;
+
+  /// Copies values from the host into scratch memory on this stage's device.
+  template <class T>
+  std::span<const T> upload(std::span<const T> values) {
+    const std::span<T> copy = scratch<T>(values.size());
+    upload(std::as_writable_bytes(copy), [&](std::size_t offset, std::span<std::byte> piece) {
+      std::memcpy(piece.data(), std::as_bytes(values).data() + offset, piece.size());
+    });
+    return copy;
+  }
+
   /// Returns when the device has done the work that has been queued, this call's inputs included.
+  /// The thread sleeps meanwhile. Call it straight after launching a kernel that runs for many
+  /// milliseconds: streams share a few hardware queues, and whatever is queued behind such a kernel
+  /// holds up the other streams in its queue.
   virtual void wait() = 0;
 
   /// This stage's one `T` for the input at hand. Calls that run at once share it, unlocked.
@@ -113,7 +135,6 @@ class HEADRACE_API Context {
   virtual std::size_t free_device_bytes() const = 0;
   /// What the machine allows the whole process.
   virtual std::uint64_t most_host_bytes() const = 0;
-  virtual int threads() const = 0;
 
   /// Calls `body(first, end)` on the CPU's threads, for ranges of about `grain` or more that
   /// together cover `count`.
@@ -139,9 +160,6 @@ class HEADRACE_API Context {
   /// A nameless file on the result's disk, for a writer that needs two passes.
   virtual std::unique_ptr<std::iostream> spool() = 0;
 
-  /// Of any plugin, by extension or else by content. Null if none of the family takes the file.
-  virtual const Format* find_format(const std::filesystem::path& file,
-                                    std::string_view family) const = 0;
   /// Throws, with the amounts, unless this stage's device has room for `bytes` more, and claims
   /// them.
   virtual void require_memory(std::uint64_t bytes) = 0;
@@ -209,6 +227,10 @@ class HEADRACE_API Feed : public Context {
 
   /// The best guess so far at the stream's length, for the progress bar.
   virtual void expect(std::uint64_t rows) = 0;
+  /// Says that it takes this many inputs like this one, running together, to keep the device busy.
+  virtual void ask_for_inputs(int count) = 0;
+  /// Names the decoder that read the input, for run.json. The first name is kept.
+  virtual void name_decoder(std::string_view name) = 0;
 };
 
 }  // namespace headrace

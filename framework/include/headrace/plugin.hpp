@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <headrace/environment.hpp>
 #include <headrace/option.hpp>
 #include <memory>
 #include <string>
@@ -12,7 +13,7 @@
 namespace headrace {
 
 /// Changes whenever a plugin must be rebuilt.
-inline constexpr int plugin_abi = 1;
+inline constexpr int plugin_abi = 2;
 
 /// What `headrace info` prints, in order.
 using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
@@ -77,6 +78,13 @@ struct Registry {
                       []() -> std::unique_ptr<Stage> { return std::make_unique<T>(); }});
   }
   void add(Format format) { formats.push_back(std::move(format)); }
+  /// Offers a `T` to other plugins' stages. The interface that it derives from gives
+  /// `extension_kind` and `ExtensionInterface`, as `video::DecoderBackend` does.
+  template <class T>
+  void extend(std::string name, std::vector<std::string> keys) {
+    const std::shared_ptr<const typename T::ExtensionInterface> object = std::make_shared<T>();
+    extensions.push_back({T::extension_kind, std::move(name), std::move(keys), object});
+  }
   void diagnose(std::string topic, std::string (*find)()) {
     diagnoses.push_back({std::move(topic), find});
   }
@@ -85,6 +93,7 @@ struct Registry {
   std::vector<StageOffer> stages;
   std::vector<Format> formats;
   std::vector<Diagnosis> diagnoses{};
+  std::vector<Extension> extensions{};
 };
 
 /// Chains the HEADRACE_PLUGIN blocks of one library. Hidden, so that each library has its own.

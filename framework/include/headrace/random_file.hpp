@@ -22,6 +22,11 @@ class HEADRACE_API RandomFile {
   std::string text(std::uint64_t offset, std::uint64_t size) const;
   std::string opening(std::uint64_t at_most) const { return text(0, min(at_most, size_)); }
 
+  /// Whether the kernel has this byte in memory. False where the file system cannot say.
+  bool is_cached(std::uint64_t offset) const;
+  /// Asks the kernel to start reading a part of the file, and does not wait for it.
+  void prefetch(std::uint64_t offset, std::uint64_t size) const;
+
  private:
   int descriptor_;
   std::uint64_t size_;

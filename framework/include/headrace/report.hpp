@@ -24,6 +24,7 @@ struct RunReport {
   double seconds = 0;
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;
+  std::string decoder;  ///< What decoded the input, if its source says.
   std::vector<StageReport> stages;
   std::vector<Warning> warnings;
   bool damaged = false;

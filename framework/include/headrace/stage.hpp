@@ -3,12 +3,15 @@
 
 #include <cstdint>
 #include <headrace/batch.hpp>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 namespace headrace {
 
 class Context;
+class Environment;
 class Feed;
 class InputPort;
 class OutputPort;
@@ -18,6 +21,24 @@ class Setting;
 struct Margin {
   std::size_t before = 0;
   std::size_t after = 0;
+};
+
+/// The rough size of what a source will read. Every stage downstream is shown the same figures.
+struct Workload {
+  double rows = 0;      ///< Frames or points.
+  double elements = 0;  ///< Pixels, points or voxels.
+};
+/// One workload for each of a stage's inputs.
+using Workloads = std::span<const Workload>;
+
+/// What a source expects of its input, for `--device auto`.
+struct Estimate {
+  Workload workload;
+  /// The seconds by which the source itself is quicker on a GPU. This is negative where it only has
+  /// more to copy there.
+  double seconds_saved = 0;
+  /// The seconds that a GPU costs once, however many such inputs there are, beyond starting CUDA.
+  double start_seconds = 0;
 };
 
 /// One step of a pipeline. Declare ports and options as members, and override `process`.
@@ -37,6 +58,9 @@ class HEADRACE_API Stage {
   virtual void finish(Context& /*context*/) const {}
   /// How far the inputs with `Need::neighbours` look, judged from any one batch of the stream.
   virtual Margin margin(const Batch& /*sample*/) const { return {.before = 1}; }
+  /// About how long one CPU core would take over this stage, given its options. `--device auto`
+  /// starts a GPU only if that saves time. The default suits a stage that does a lot of arithmetic.
+  virtual double cpu_seconds(Workloads in) const { return 50e-9 * in[0].elements; }
 
   const std::vector<const InputPort*>& inputs() const { return inputs_; }
   const std::vector<const OutputPort*>& outputs() const { return outputs_; }
@@ -55,6 +79,11 @@ class HEADRACE_API Stage {
 class HEADRACE_API Source : public Stage {
  public:
   virtual void produce(Feed& feed) const = 0;
+  /// Sizes the input up from its header, before any device is started. If a source gives no
+  /// estimate, `--device auto` takes the GPU.
+  virtual std::optional<Estimate> estimate(const Environment& /*environment*/) const {
+    return std::nullopt;
+  }
 };
 
 enum class Need : std::uint8_t {

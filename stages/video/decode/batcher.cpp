@@ -52,18 +52,12 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Ori
     copy(frame, samples_, samples_.labels.size());
     samples_.labels.push_back({origin.packet, display_of(reel_, frame, layout)});
   }
-  stamps_.presentation()[filled_] = origin.pts;
-  stamps_.decoding()[filled_] = origin.dts;
-  stamps_.durations()[filled_] = origin.duration;
-  stamps_.packets()[filled_] = origin.packet;
-  stamps_.offsets()[filled_] = origin.offset;
-  stamps_.keys()[filled_] = origin.is_key ? 1 : 0;
-  stamps_.flaws()[filled_++] = origin.flaw;
+  origin.write(stamps_, filled_++);
 }
 
 void Batcher::copy(const AVFrame& frame, Frames& to, std::size_t row) {
   if (frame.format == AV_PIX_FMT_CUDA) {
-    request_.copy_surface(feed_, cropped_surface(frame, to.format), to, row);
+    copy_surface_(feed_, cropped_surface(frame, to.format), to, row);
   } else {
     planar_.copy(frame, to, row);
   }
@@ -87,6 +81,7 @@ void Batcher::begin(const PictureFormat& format, Device where) {
 
 void Batcher::flush(Run run) {
   if (filled_ == 0) return;
+  if (frames_.buffers.front().device() == Device::cuda) feed_.name_decoder("nvdec");
   frames_.keep(0, filled_);
   stamps_.keep(0, filled_);
   filled_ = 0;

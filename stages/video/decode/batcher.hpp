@@ -1,6 +1,7 @@
 #pragma once
 
 #include "video/decode/decode_video.hpp"
+#include "video/decode/nvdec/surface.hpp"
 #include "video/decode/origins.hpp"
 #include "video/libav/planar_copy.hpp"
 
@@ -9,8 +10,9 @@ namespace headrace::video {
 /// Copies one decoder's frames into batches, and emits each when the next frame comes.
 class Batcher {
  public:
-  Batcher(Feed& feed, const DecodeRequest& request, const PacketSource& reel)
-      : feed_(feed), request_(request), reel_(reel) {}
+  Batcher(Feed& feed, const DecodeRequest& request, const PacketSource& reel,
+          CopySurface copy_surface)
+      : feed_(feed), request_(request), reel_(reel), copy_surface_(copy_surface) {}
 
   /// `layout` is how software would lay the frame out.
   void add(Run run, const AVFrame& frame, AVPixelFormat layout, const Origin& origin);
@@ -25,6 +27,7 @@ class Batcher {
   Feed& feed_;
   const DecodeRequest& request_;
   const PacketSource& reel_;
+  CopySurface copy_surface_;
   PlanarCopy planar_;
   Frames frames_;
   FrameStamps stamps_;

@@ -1,64 +1,15 @@
-// Decodes a video file with many decoders at once: NVDEC's where the codec allows, else the CPU's.
+// Decodes a video file with many decoders at once, on the first back end that takes it.
 //   frames: {use: video.decode, with: {path: $input}}
 #include <cmath>
 #include <headrace/headrace.hpp>
 #include <sstream>
 
 #include "video/decode/decode_video.hpp"
+#include "video/decode/software/software_backend.hpp"
 
 using namespace headrace;
 
 namespace {
-
-#if HEADRACE_ON_CUDA
-
-/// A thread takes a 2 x 2 square of luma, and its one Cb and Cr.
-template <class Sample>
-__global__ void copy_squares(video::Surface from, int width, int height, int shift, Sample* luma,
-                             Sample* blue, Sample* red) {
-  struct alignas(2 * sizeof(Sample)) Pair {
-    Sample first, second;
-  };
-  const int x = blockIdx.x * blockDim.x + threadIdx.x;
-  const int y = blockIdx.y * blockDim.y + threadIdx.y;
-  if (2 * x >= width || 2 * y >= height) return;
-  const auto read = [&](const std::uint8_t* plane, int row) {
-    const Pair pair = reinterpret_cast<const Pair*>(plane + row * from.pitch)[x];
-    return Pair{static_cast<Sample>(pair.first >> shift),
-                static_cast<Sample>(pair.second >> shift)};
-  };
-  const Pair upper = read(from.luma, 2 * y);
-  const Pair lower = read(from.luma, 2 * y + 1);
-  const Pair colour = read(from.chroma, y);
-  reinterpret_cast<Pair*>(luma + 2 * y * width)[x] = upper;
-  reinterpret_cast<Pair*>(luma + (2 * y + 1) * width)[x] = lower;
-  blue[y * (width / 2) + x] = colour.first;
-  red[y * (width / 2) + x] = colour.second;
-}
-
-template <class Sample>
-void copy_samples(Context& context, const video::Surface& surface, Frames& frames,
-                  std::size_t row) {
-  const PictureFormat& format = frames.format;
-  const auto plane = [&](int index) {
-    return frames.plane<Sample>(index).data() + row * format.plane_bytes(index) / sizeof(Sample);
-  };
-  const dim3 block(64, 4);
-  const dim3 grid(divide_up<int>(format.width / 2, block.x),
-                  divide_up<int>(format.height / 2, block.y));
-  launch(context, copy_squares<Sample>, grid, block, surface, format.width, format.height,
-         static_cast<int>(8 * sizeof(Sample)) - format.bits, plane(0), plane(1), plane(2));
-}
-
-void copy_surface(Context& context, const video::Surface& surface, Frames& frames,
-                  std::size_t row) {
-  (frames.format.bits > 8 ? copy_samples<std::uint16_t>
-                          : copy_samples<std::uint8_t>)(context, surface, frames, row);
-}
-
-#else
-constexpr decltype(video::DecodeRequest::copy_surface) copy_surface = nullptr;
-#endif
 
 /// 0 if the text is empty.
 Ratio parse_rate(const std::string& text) {
@@ -94,21 +45,31 @@ struct Decode : Source {
       this, "sample", 0,
       "One frame in so many also goes to the port samples, unless each stands alone; 0 for none",
       at_least(0)};
-  Option<bool> nvdec{this, "nvdec", true, "On a GPU, use its decoders where the codec allows"};
+  Option<bool> nvdec{this, "nvdec", true, "On a GPU, use NVDEC where the codec allows"};
+  Option<std::string> decoder{
+      this, "decoder", "auto",
+      "software leaves all to libavcodec; emulated tests the CUDA decoders on the CPU",
+      one_of({"auto", "software", "emulated"})};
 
-  void produce(Feed& feed) const override {
-    video::decode_video(feed, {{path.all(), parse_rate(frame_rate)},
-                               start_at.moment_or(0),
-                               end_at.moment_or(HUGE_VAL),
-                               timecode,
-                               batch,
-                               run,
-                               decoders,
-                               sample,
-                               frames,
-                               stamps,
-                               samples,
-                               nvdec ? copy_surface : nullptr});
+  void produce(Feed& feed) const override { video::decode_video(feed, request()); }
+
+  std::optional<Estimate> estimate(const Environment& environment) const override {
+    return video::estimate_decoding(environment, request());
+  }
+
+  video::DecodeRequest request() const {
+    return {{path.all(), parse_rate(frame_rate)},
+            start_at.moment_or(0),
+            end_at.moment_or(HUGE_VAL),
+            timecode,
+            batch,
+            run,
+            decoders,
+            {*decoder == "software", nvdec, *decoder == "emulated"},
+            sample,
+            frames,
+            stamps,
+            samples};
   }
 };
 
@@ -117,7 +78,7 @@ struct Decode : Source {
 HEADRACE_PLUGIN(video, registry) {
   registry.add<Decode>("decode", "Read the frames of a video file");
   registry.diagnose("Software decoders", video::software_decoders);
-  registry.diagnose("NVDEC", video::hardware_decoders);
+  registry.extend<video::SoftwareBackend>("software", {});
   registry.add(
       {"video",
        "video",

@@ -65,13 +65,33 @@ bool suits_nvdec(const AVCodecParameters& parameters) {
                      parameters.height);
 }
 
+bool carries_damage_over(const AVCodecParameters& parameters) {
+  // Versions 0 and 1 of FFV1 have no header of their own, no slices and no concealment.
+  return (parameters.codec_id == AV_CODEC_ID_FFV1 && parameters.extradata_size > 0) ||
+         parameters.codec_id == AV_CODEC_ID_PRORES || parameters.codec_id == AV_CODEC_ID_JPEG2000;
+}
+
 Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings)
     : stream_owner_(settings.gpu != nullptr ? settings.gpu->stream_owner() : nullptr),
-      codec_(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id)))),
+      threads_(settings.threads),
       frame_(allocated(av_frame_alloc())) {
+  open(parameters, settings);
+}
+
+void Decoder::reopen(const AVCodecParameters& parameters) {
+  open(parameters, {.threads = threads_});
+  packets_at_reset_ = packets_sent_;
+}
+
+void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& settings) {
+  codec_.reset(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id))));
   check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the decoder");
   codec_->opaque = &log_;
   codec_->thread_count = settings.threads;
+  // With a thread for each frame, the answer to damage would depend on the number of threads.
+  if (carries_damage_over(parameters) || parameters.codec_id == AV_CODEC_ID_V210) {
+    codec_->thread_type = FF_THREAD_SLICE;
+  }
   codec_->max_pixels = std::int64_t{longest_side} * longest_side;
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
   if (parameters.codec_id == AV_CODEC_ID_PNG) {

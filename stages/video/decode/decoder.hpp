@@ -12,6 +12,13 @@ namespace headrace::video {
 /// Whether NVDEC takes the stream, and decodes it as software does.
 bool suits_nvdec(const AVCodecParameters& parameters);
 
+/// Whether an intra-only decoder's answer to damage depends on the frames before it. FFV1 and
+/// ProRes fill a lost slice from an earlier picture, and JPEG 2000 keeps a damaged header's pixel
+/// format.
+bool carries_damage_over(const AVCodecParameters& parameters);
+
+inline constexpr int most_decoder_threads = 16;
+
 struct DecoderSettings {
   int threads = 1;
   int x264_build = -1;
@@ -35,6 +42,8 @@ class Decoder {
   /// Forgets all pictures. An H.264 decoder on NVDEC is rebuilt, which takes as long as decoding
   /// hundreds of frames.
   void reset();
+  /// Makes a software decoder as good as new, which `reset` does not. Tags count on.
+  void reopen(const AVCodecParameters& parameters);
 
   /// Of the feed that it was made for. See `Feed::stream_owner`.
   const std::shared_ptr<void>& stream_owner() const { return stream_owner_; }
@@ -55,10 +64,12 @@ class Decoder {
   std::vector<Damage> take_damage();
 
  private:
+  void open(const AVCodecParameters& parameters, const DecoderSettings& settings);
   void send(const AVPacket* packet, const Take& take);
   void note(int code);
 
   std::shared_ptr<void> stream_owner_;
+  int threads_;
   LibavLog log_;
   CodecHandle codec_;
   FrameHandle frame_;

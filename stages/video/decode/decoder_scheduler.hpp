@@ -1,59 +1,59 @@
-// Which decoders one film gets, and how many, beside those of the other inputs.
+// The threads that decode one film, and how many it gets beside those of the other inputs.
 #pragma once
 
-#include "video/decode/decode_video.hpp"
-#include "video/decode/nvdec/decoder_pool.hpp"
-#include "video/demux/lookahead.hpp"
+#include <atomic>
+#include <functional>
+#include <thread>
+
+#include "video/decode/run_splitter.hpp"
 
 namespace headrace::video {
 
+struct DecoderLimits {
+  std::size_t decoders = 1;       ///< The number that fills the device, for all inputs together.
+  std::size_t decoder_bytes = 0;  ///< The memory that each of them takes.
+  Device memory = Device::cpu;    ///< Where that memory lies.
+};
+
+/// What one thread decodes at a time. It holds either a streamed run or several whole ones.
+struct DecodeJob {
+  Run run;  ///< The runtime's run, which all of the job's frames are emitted into.
+  std::shared_ptr<PacketRun> streamed;
+  std::vector<WholeRun> whole;
+  std::shared_ptr<void> memory;  ///< Holds the job's share of device memory until it ends.
+};
+
 class DecoderScheduler {
  public:
-  struct Worker {
-    std::unique_ptr<Feed> feed;
-    std::unique_ptr<Decoder> decoder;
-  };
+  /// Runs on each thread, and calls `next` until that gives nothing.
+  using Work = std::function<void(DecoderScheduler& scheduler)>;
 
-  DecoderScheduler(Feed& feed, const DecodeRequest& request, const PacketSource& reel);
+  /// Inputs share `limits.decoders` with those that have the same `backend`.
+  DecoderScheduler(Feed& feed, const std::string& backend, DecoderLimits limits, Work work);
   DecoderScheduler(const DecoderScheduler&) = delete;
   DecoderScheduler& operator=(const DecoderScheduler&) = delete;
-  ~DecoderScheduler() { pool_.at_work(on_nvdec()) -= reserved_; }
+  ~DecoderScheduler();
 
-  bool on_nvdec() const { return on_nvdec_; }
-  /// The fewest packets that are worth another decoder.
-  std::size_t run() const { return run_; }
+  /// Calls `submit_all`, and returns when the threads have ended. Throws if the input has failed.
+  void run(const std::function<void()>& submit_all);
+  /// Opens the job's run and queues the job. Starts another thread if all are busy and it may.
+  void submit(DecodeJob job);
 
-  /// Once the film's first packets can be read.
-  void plan(Lookahead& ahead, const std::function<std::uint64_t()>& expected_runs);
-  /// Whether decoders go to the pool afterwards.
-  bool reuses_decoders() const { return !key_.empty(); }
-  /// Whether damage makes the film start over in software. NVDEC fills what is lost from whatever
-  /// its surfaces hold, which may be another film.
-  bool redoes_damage() const { return redoes_damage_; }
-
-  /// Each input has one decoder, and more while those of all inputs are too few to fill the device.
-  bool reserve();
-
-  // On a decoder's own thread.
-  Worker acquire() const;
-
-  /// For a decoder that has met nothing that could follow it into another film.
-  void retire(std::unique_ptr<Decoder> decoder) const;
+  /// Returns the next job, or nothing after the last. Each job ends with a call of `finish`.
+  std::optional<DecodeJob> next(const Feed& own) { return jobs_.pop(own); }
+  void finish(Feed& own, const DecodeJob& job);
 
  private:
+  bool reserve();
+
   Feed& feed_;
-  const PacketSource& reel_;
-  DecoderPool& pool_;
-  const bool on_nvdec_;
-  const std::size_t asked_for_;
-  std::size_t most_;
-  std::size_t run_ = 100;
-  DecoderSettings settings_;
-  std::size_t decoder_bytes_ = 0;
-  std::size_t free_device_bytes_ = 0;
-  std::string key_;
-  bool redoes_damage_ = false;
+  const DecoderLimits limits_;
+  const Work work_;
+  std::atomic<std::size_t>& at_work_;
   std::size_t reserved_ = 0;
+  std::atomic<std::size_t> unfinished_ = 0;
+  Channel<DecodeJob> jobs_{2};
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace headrace::video

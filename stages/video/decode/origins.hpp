@@ -8,6 +8,28 @@ namespace headrace::video {
 
 /// What is known of a frame from its packet.
 struct Origin {
+  static Origin of(const Packet& packet) {
+    const AVPacket& data = *packet.data;
+    return {packet.number,
+            data.pos,
+            data.pts,
+            data.dts,
+            data.duration,
+            packet.entry != Entry::none,
+            video::is_shown(packet),
+            packet.flaw};
+  }
+
+  void write(FrameStamps& stamps, std::size_t row) const {
+    stamps.presentation()[row] = pts;
+    stamps.decoding()[row] = dts;
+    stamps.durations()[row] = duration;
+    stamps.packets()[row] = packet;
+    stamps.offsets()[row] = offset;
+    stamps.keys()[row] = is_key ? 1 : 0;
+    stamps.flaws()[row] = flaw;
+  }
+
   std::int64_t packet = 0;
   std::int64_t offset = -1;
   std::int64_t pts = no_stamp;
@@ -24,13 +46,12 @@ class Origins {
   explicit Origins(std::int64_t first_tag) : first_tag_(first_tag) {}
 
   void add(const Packet& packet) {
-    const AVPacket& data = *packet.data;
-    const bool is_key = packet.entry != Entry::none;
-    const bool restarts = is_key || (data.flags & AV_PKT_FLAG_KEY) != 0;
+    const bool restarts =
+        packet.entry != Entry::none || (packet.data->flags & AV_PKT_FLAG_KEY) != 0;
     const bool inherits = !restarts && packet.flaw == Flaw::none && !origins_.empty() &&
                           origins_.back().flaw == Flaw::broken;
-    origins_.push_back({packet.number, data.pos, data.pts, data.dts, data.duration, is_key,
-                        is_shown(packet), inherits ? Flaw::broken : packet.flaw});
+    origins_.push_back(Origin::of(packet));
+    if (inherits) origins_.back().flaw = Flaw::broken;
     restarts_.push_back(restarts || packet.flaw == Flaw::missing);
   }
 

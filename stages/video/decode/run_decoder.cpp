@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "video/decode/nvdec/nvdec_status.hpp"
+#include "video/decode/nvdec/nvdec_driver.hpp"
 #include "video/libav/pictures.hpp"
 
 namespace headrace::video {
@@ -16,21 +16,20 @@ bool RunDecoder::Seam::passed_by(std::int64_t frame_tag) const {
 }
 
 RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel,
-                       Decoder& decoder)
+                       Decoder& decoder, CopySurface copy_surface)
     : feed_(feed),
       reel_(reel),
       expects_nvdec_(decoder.stream_owner() != nullptr),
       decoder_(decoder),
-      batcher_(feed, request, reel),
+      batcher_(feed, request, reel, copy_surface),
       holds_overlap_(decoder.has_state()) {}
 
-std::uint64_t RunDecoder::decode(PacketRun& packets) {
+std::uint64_t RunDecoder::decode(Run run, PacketRun& packets) {
   std::optional<Packet> packet = packets.packets.pop(feed_);
   if (!packet) throw Error("a run has no packets");
   prepare_for(packet->entry);
   const std::int64_t first_tag = decoder_.packets_sent();
-  Pass pass{
-      packets.run, {first_tag, packet->entry}, packets.starts_file, Origins(first_tag), first_tag};
+  Pass pass{run, {first_tag, packet->entry}, packets.starts_file, Origins(first_tag), first_tag};
   for (; packet && !pass.ended; packet = packets.packets.pop(feed_)) feed(pass, std::move(*packet));
   holds_overlap_ = pass.ended;
   const bool all_out =
@@ -49,8 +48,7 @@ std::uint64_t RunDecoder::decode(PacketRun& packets) {
     batcher_.set_flaw(Flaw::broken);
   }
   has_met_damage_ = has_met_damage_ || pass.is_damaged;
-  batcher_.flush(packets.run);
-  feed_.close(packets.run);
+  batcher_.flush(run);
   return pass.frames;
 }
 
@@ -71,6 +69,9 @@ void RunDecoder::prepare_for(Entry entry) {
                        reel_.parameters->codec_id == AV_CODEC_ID_H264;
   if (decoder_.has_state() && (entry == Entry::open || holds_overlap_) && !goes_on) {
     decoder_.reset();
+  }
+  if (decoder_.packets_sent() > 0 && carries_damage_over(*reel_.parameters)) {
+    decoder_.reopen(*reel_.parameters);
   }
   decoder_.take_damage();
 }

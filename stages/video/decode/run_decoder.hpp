@@ -7,27 +7,18 @@
 #pragma once
 
 #include "video/decode/batcher.hpp"
-#include "video/decode/channel.hpp"
 #include "video/decode/decoder.hpp"
-#include "video/demux/lookahead.hpp"
+#include "video/decode/run_splitter.hpp"
 
 namespace headrace::video {
 
-struct PacketRun {
-  PacketRun(Run its_run, bool is_first) : run(its_run), starts_file(is_first) {}
-
-  const Run run;
-  const bool starts_file;
-  Channel<Packet> packets{most_run_bytes};
-  bool is_cut_off = false;  ///< Set before the packets are closed.
-};
-
 class RunDecoder {
  public:
-  RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel, Decoder& decoder);
+  RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel, Decoder& decoder,
+             CopySurface copy_surface);
 
-  /// Emits the run's frames, closes it, and returns how many were decoded.
-  std::uint64_t decode(PacketRun& packets);
+  /// Emits the frames into `run`, and returns how many were decoded.
+  std::uint64_t decode(Run run, PacketRun& packets);
 
   bool has_met_damage() const { return has_met_damage_; }
 

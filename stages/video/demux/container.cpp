@@ -35,9 +35,26 @@ std::string start_timecode(const AVFormatContext& format, const AVStream& video)
   return Clock().start_timecode;
 }
 
+/// Whether no demuxer or parser needs more than the start of a packet. DV's sound lies within it.
+bool passes_packets_on(std::string_view demuxer, const AVCodecParameters& parameters) {
+  return is_intra(parameters) && parameters.codec_id != AV_CODEC_ID_DVVIDEO &&
+         (demuxer.starts_with("mov") || demuxer.starts_with("matroska") || demuxer == "mxf" ||
+          demuxer == "avi");
+}
+
+/// A packet with the same stamps and flags, and only the first of the bytes.
+PacketHandle head_of(const AVPacket& packet, int bytes) {
+  PacketHandle head(allocated(av_packet_alloc()));
+  check(av_new_packet(head.get(), bytes), "hold a frame");
+  check(av_packet_copy_props(head.get(), &packet), "hold a frame");
+  std::memcpy(head->data, packet.data, bytes);
+  return head;
+}
+
 }  // namespace
 
-Container::Container(const std::filesystem::path& file) : file_(file) {
+Container::Container(const std::filesystem::path& file, Purpose purpose)
+    : path_(file), file_(file, purpose) {
   choose_stream();
   check(avcodec_parameters_copy(parameters.get(), stream_->codecpar),
         "read the video's parameters");
@@ -57,6 +74,8 @@ Container::Container(const std::filesystem::path& file) : file_(file) {
   aspect = stream_->sample_aspect_ratio;
   orientation = display_matrix_of(*stream_);
   if ((file_.format().iformat->flags & AVFMT_TS_DISCONT) != 0) clock.longest_gap = 60;
+  logged_ = file_.take_logged_error();
+  if (purpose != Purpose::any && passes_packets_on(demuxer, *parameters)) file_.skipped.emplace();
 }
 
 void Container::choose_stream() {
@@ -81,21 +100,49 @@ void Container::choose_stream() {
 }
 
 std::optional<Packet> Container::read() {
+  if (reopened_) return reopened_->read();
+  std::optional<Packet> packet = demux();
+  return file_.skipped && file_.skipped->is_lost() ? reopen_and_read() : std::move(packet);
+}
+
+/// The new demuxer skips its way through the packets that this one gave, and reads the rest whole.
+std::optional<Packet> Container::reopen_and_read() {
+  reopened_ = std::make_unique<Container>(path_, Purpose::decoding);
+  while (reopened_->packets_ < packets_ && reopened_->demux()) reopened_->take_damage();
+  reopened_->file_.skipped.reset();
+  return reopened_->read();
+}
+
+void Container::read_rest(const Packet& packet, std::size_t offset, std::span<std::byte> to) const {
+  file_.read_at(packet.rest_offset + static_cast<std::int64_t>(offset), to);
+}
+
+std::optional<Packet> Container::demux() {
   PacketHandle packet(allocated(av_packet_alloc()));
   while (!ended_) {
     const int code = file_.read(*packet);
+    const bool is_own = packet->stream_index == stream_->index;
+    const std::optional<std::string> logged = file_.take_logged_error();
+    SkippedBytes::Range rest;
+    if (auto& skipped = file_.skipped; skipped && skipped->is_pending()) {
+      if (code < 0 || logged) skipped->lose();  // The marker may be the cause.
+      rest = skipped->claim(*packet, is_own);
+      if (skipped->is_lost()) return std::nullopt;
+    }
+    if (!logged_) logged_ = logged;
     ended_ = code < 0;
     if (ended_ && code != AVERROR_EOF) damage_ = "it cannot be read to its end";
     if (ended_ && length_->falls_short()) damage_ = "it ends before its header says that it does";
     if (ended_) break;
-    const bool is_own = packet->stream_index == stream_->index;
     const bool follows_gap = is_own && gaps_->precede(*packet);
     length_->note(*packet, *file_.streams()[packet->stream_index]);
     // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is
     // over.
     if (!is_own || packet->size == 0) continue;
     const auto bytes = static_cast<std::size_t>(packet->size);
+    if (rest.size > 0) packet = head_of(*packet, packet->size - static_cast<int>(rest.size));
     Packet whole{std::move(packet), packets_++, bytes};
+    whole.rest_offset = rest.offset;
     if (follows_gap || (whole.data->flags & AV_PKT_FLAG_CORRUPT) != 0) {
       damage_ = "data is missing near " + time_of(whole.stamp());
     }
@@ -131,12 +178,14 @@ std::optional<Packet> Container::seek(std::int64_t number, std::int64_t offset,
 }
 
 std::optional<std::string> Container::take_damage() {
-  const std::optional<std::string> logged = file_.take_logged_error();
+  if (reopened_) return reopened_->take_damage();
+  const std::optional<std::string> logged = std::exchange(logged_, std::nullopt);
   const std::optional<std::string> damage = std::exchange(damage_, std::nullopt);
   return logged ? logged : damage;
 }
 
 std::uint64_t Container::expected_packets() const {
+  if (reopened_) return reopened_->expected_packets();
   if (ended_) return packets_;
   if (stream_->nb_frames > 0) return stream_->nb_frames;
   if (file_.format().duration > 0) {

@@ -10,7 +10,7 @@ namespace headrace::video {
 /// The packets of a file's main video stream.
 class Container final : public PacketSource {
  public:
-  explicit Container(const std::filesystem::path& file);
+  Container(const std::filesystem::path& file, Purpose purpose);
 
   std::optional<Packet> read() override;
   std::optional<Packet> seek(std::int64_t number, std::int64_t offset, std::int64_t stamp) override;
@@ -19,8 +19,12 @@ class Container final : public PacketSource {
   std::uint64_t expected_packets() const override;
 
  private:
+  void read_rest(const Packet& packet, std::size_t offset, std::span<std::byte> to) const override;
   void choose_stream();
+  std::optional<Packet> demux();
+  std::optional<Packet> reopen_and_read();
 
+  std::filesystem::path path_;
   MediaFile file_;
   AVStream* stream_ = nullptr;
   std::unique_ptr<DeclaredLength> length_;
@@ -28,6 +32,9 @@ class Container final : public PacketSource {
   std::int64_t packets_ = 0;
   bool ended_ = false;
   std::optional<std::string> damage_;
+  std::optional<std::string> logged_;  ///< The demuxer's first error since `take_damage`.
+  /// Takes over if skipping has misled this one's demuxer.
+  std::unique_ptr<Container> reopened_;
 };
 
 }  // namespace headrace::video

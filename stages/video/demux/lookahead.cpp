@@ -113,7 +113,7 @@ void Lookahead::skip_to(Moment start) {
       reel_.clock.skipped_frames = frame + *leading;
       reel_.clock.first_stamp = opening_.first_stamp;
     }
-    bytes += packet->data->size;
+    bytes += packet->bytes;
     frame += is_shown(*packet) ? 1 : 0;
   }
 }

@@ -3,45 +3,102 @@
 #include "video/demux/packet_source.hpp"
 
 namespace headrace::video {
+namespace {
 
-constexpr int read_size = 256 << 10;
+/// libav reads what is longer than its buffer straight into the packet.
+constexpr int buffer_size = 32 << 10;
+/// Between skipped packets only their headers are wanted.
+constexpr std::size_t header_read_size = 4 << 10;
 
-void MediaFile::CloseFile::operator()(std::FILE* file) const {
-  static_cast<void>(std::fclose(file));
+/// libav decodes a whole frame on one thread only to learn the pixel format, which takes seconds
+/// for a 4K master.
+bool can_omit_trial_decode(const AVCodecParameters& parameters, Purpose purpose) {
+  const AVCodecID codec = parameters.codec_id;
+  return purpose != Purpose::any && parameters.format == AV_PIX_FMT_NONE && parameters.width > 0 &&
+         (codec == AV_CODEC_ID_FFV1 || codec == AV_CODEC_ID_PRORES ||
+          (codec == AV_CODEC_ID_JPEG2000 && purpose == Purpose::estimating));
 }
 
-MediaFile::MediaFile(const std::filesystem::path& file) {
-  open_reader(file);
-  open_format();
+int find_stream_info(AVFormatContext& format, Purpose purpose) {
+  std::vector<AVCodecParameters*> omitted;
+  for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
+    if (can_omit_trial_decode(*stream->codecpar, purpose)) omitted.push_back(stream->codecpar);
+  }
+  // libav decodes nothing of a stream that already has a format, whichever that is.
+  for (AVCodecParameters* parameters : omitted) parameters->format = AV_PIX_FMT_GRAY8;
+  const int code = avformat_find_stream_info(&format, nullptr);
+  for (AVCodecParameters* parameters : omitted) parameters->format = AV_PIX_FMT_NONE;
+  return code;
 }
 
-void MediaFile::open_reader(const std::filesystem::path& file) {
-  file_.reset(std::fopen(file.c_str(), "rbe"));
-  if (!file_) throw Error(std::generic_category().message(errno));
-  size_ = static_cast<std::int64_t>(std::filesystem::file_size(file));
-  if (size_ == 0) throw Error("the file is empty");
+}  // namespace
 
+MediaFile::MediaFile(const std::filesystem::path& file, Purpose purpose) : file_(file) {
+  open_reader();
+  open_format(purpose);
+}
+
+void MediaFile::open_reader() {
   const auto read = [](void* opaque, std::uint8_t* to, int size) {
     auto& self = *static_cast<MediaFile*>(opaque);
-    const std::int64_t offset = ftello(self.file_.get());
-    const auto got = static_cast<int>(std::fread(to, 1, size, self.file_.get()));
-    if (std::ferror(self.file_.get()) != 0) {
-      return AVERROR(self.read_error_ = errno != 0 ? errno : EIO);
-    }
-    self.dv_.mend(offset, {to, static_cast<std::size_t>(got)});
-    return got > 0 ? got : AVERROR_EOF;
+    const std::span bytes(to, size);
+    return self.skipped ? self.skip_next(bytes) : self.read_next(bytes);
   };
   const auto seek = [](void* opaque, std::int64_t offset, int whence) -> std::int64_t {
     auto& self = *static_cast<MediaFile*>(opaque);
-    if (whence == AVSEEK_SIZE) return self.size_;
-    return fseeko(self.file_.get(), offset, whence & ~AVSEEK_FORCE) == 0 ? ftello(self.file_.get())
-                                                                         : AVERROR(errno);
+    if (whence == AVSEEK_SIZE) return self.size();
+    // Once it can ask for the size, libav seeks only from the file's start.
+    if ((whence & ~AVSEEK_FORCE) != SEEK_SET || offset < 0) return AVERROR(EINVAL);
+    return self.offset_ = offset;
   };
-  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(read_size)));
-  reader_.reset(allocated(avio_alloc_context(buffer, read_size, 0, this, read, nullptr, seek)));
+  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(buffer_size)));
+  reader_.reset(allocated(avio_alloc_context(buffer, buffer_size, 0, this, read, nullptr, seek)));
 }
 
-void MediaFile::open_format() {
+int MediaFile::read_next(std::span<std::uint8_t> to) {
+  if (offset_ >= size()) return AVERROR_EOF;
+  to = to.first(min<std::size_t>(to.size(), size() - offset_));
+  try {
+    file_.read(offset_, std::as_writable_bytes(to));
+  } catch (const Error&) {
+    read_error_ = std::current_exception();
+    return AVERROR(EIO);
+  }
+  dv_.mend(offset_, to);
+  offset_ += std::ssize(to);
+  return static_cast<int>(to.size());
+}
+
+int MediaFile::skip_next(std::span<std::uint8_t> to) {
+  const std::less<> before;
+  if (!before(to.data(), reader_->buffer) &&
+      before(to.data(), reader_->buffer + reader_->buffer_size)) {
+    return read_next(to.first(min(to.size(), header_read_size)));
+  }
+  const std::int64_t start = offset_;
+  const std::int64_t size = std::ssize(to);
+  if (size < 2 * SkippedBytes::real_bytes || start + size > this->size()) return read_next(to);
+  if (!skipped->extend(start, size)) {
+    const int got = read_next(to.first(SkippedBytes::real_bytes));
+    if (got != SkippedBytes::real_bytes) return got;
+    skipped->skip(offset_, to.subspan(got));
+  }
+  prefetch(start, size);
+  offset_ = start + size;
+  return static_cast<int>(size);
+}
+
+/// A disk should see one reader going forwards, and not many threads that seek to and fro. So
+/// unless a packet is cached, the kernel is asked to fetch it and what follows it, in order.
+void MediaFile::prefetch(std::int64_t offset, std::int64_t size) {
+  constexpr std::int64_t lead = 16 << 20;
+  if (offset >= prefetched_end_ && file_.is_cached(offset + size - 1)) return;
+  const std::int64_t from = max(prefetched_end_, offset);
+  prefetched_end_ = max(from, offset + size + lead);
+  file_.prefetch(from, prefetched_end_ - from);
+}
+
+void MediaFile::open_format(Purpose purpose) {
   AVFormatContext* format = allocated(avformat_alloc_context());
   format->pb = reader_.get();
   format->opaque = &log_;
@@ -51,7 +108,7 @@ void MediaFile::open_format() {
   int code = avformat_open_input(&format, "", nullptr, nullptr);
   format_.reset(format);
   const std::optional<std::string> logged = take_logged_error();
-  if (code >= 0) code = avformat_find_stream_info(format, nullptr);
+  if (code >= 0) code = find_stream_info(*format, purpose);
   throw_if_unreadable();
   if (code >= 0) return;
   require_sides(take_refused_size());
@@ -62,9 +119,7 @@ void MediaFile::open_format() {
 }
 
 void MediaFile::throw_if_unreadable() const {
-  if (read_error_ != 0) {
-    throw Error("cannot be read: " + std::generic_category().message(read_error_));
-  }
+  if (read_error_) std::rethrow_exception(read_error_);
 }
 
 int MediaFile::read(AVPacket& packet) {

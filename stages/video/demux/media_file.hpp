@@ -1,44 +1,55 @@
 #pragma once
 
-#include <cstdio>
 #include <filesystem>
+#include <headrace/random_file.hpp>
 #include <span>
 
 #include "video/demux/dv_headers.hpp"
+#include "video/demux/skipped_bytes.hpp"
 #include "video/libav/libav.hpp"
 #include "video/libav/libav_log.hpp"
 
 namespace headrace::video {
 
+/// What a film is opened for. The narrower purposes do without a slow trial decode, which leaves
+/// the pixel format unknown, and leave the bulk of large packets on the disk until they are loaded.
+enum class Purpose : std::uint8_t { any, decoding, estimating };
+
 /// A demuxer on one file. It opens no other, whatever the file asks for.
 class MediaFile {
  public:
   /// Throws, with the cause, if libav cannot make sense of it.
-  explicit MediaFile(const std::filesystem::path& file);
+  explicit MediaFile(const std::filesystem::path& file, Purpose purpose = Purpose::any);
 
   /// As `av_read_frame`. Throws if the disk fails.
   int read(AVPacket& packet);
+  /// Reads any part of the file. Safe on any thread.
+  void read_at(std::int64_t offset, std::span<std::byte> to) const { file_.read(offset, to); }
   /// The first error that the demuxer has logged since the last call.
   std::optional<std::string> take_logged_error();
 
   AVFormatContext& format() const { return *format_; }
   std::span<AVStream*> streams() const { return {format_->streams, format_->nb_streams}; }
-  std::int64_t size() const { return size_; }
+  std::int64_t size() const { return static_cast<std::int64_t>(file_.size()); }
   std::int64_t position() const { return avio_tell(reader_.get()); }
 
- private:
-  struct CloseFile {
-    void operator()(std::FILE* file) const;
-  };
+  /// While this is set, `read` skips the bulk of large packets.
+  std::optional<SkippedBytes> skipped;
 
-  void open_reader(const std::filesystem::path& file);
-  void open_format();
+ private:
+  void open_reader();
+  void open_format(Purpose purpose);
+  /// These two answer libav's reads, with a count of bytes or an error code.
+  int read_next(std::span<std::uint8_t> to);
+  int skip_next(std::span<std::uint8_t> to);
+  void prefetch(std::int64_t offset, std::int64_t size);
   void throw_if_unreadable() const;
 
   LibavLog log_;
-  std::unique_ptr<std::FILE, CloseFile> file_;
-  std::int64_t size_ = 0;
-  int read_error_ = 0;
+  RandomFile file_;
+  std::int64_t offset_ = 0;          ///< Where libav's next read starts.
+  std::int64_t prefetched_end_ = 0;  ///< How far the kernel has been asked to read ahead.
+  std::exception_ptr read_error_;    ///< It is kept here, since it cannot pass through libav.
   DvHeaders dv_;
   IoHandle reader_;
   FormatHandle format_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
+#include <headrace/random_file.hpp>
 #include <unordered_map>
 #include <utility>
 
@@ -83,7 +83,7 @@ std::vector<FileGroup> group_frames(const std::vector<fs::path>& files) {
   return groups;
 }
 
-NumberedFrames::NumberedFrames(const ReelName& name) {
+NumberedFrames::NumberedFrames(const ReelName& name, Purpose purpose) {
   const std::vector<FileGroup> groups = group_frames(name.files);
   if (groups.size() != 1 || groups.front().files.size() != name.files.size() ||
       codec_of(name.files.front()) == AV_CODEC_ID_NONE) {
@@ -94,6 +94,7 @@ NumberedFrames::NumberedFrames(const ReelName& name) {
   is_numbered = true;
   parameters->codec_type = AVMEDIA_TYPE_VIDEO;
   parameters->codec_id = codec_of(name.files.front());
+  if (purpose == Purpose::estimating) return;
   constexpr int most_tries = 25;
   std::optional<AVRational> stored;
   take_refused_size();
@@ -169,6 +170,9 @@ std::optional<Packet> NumberedFrames::read() {
   packet.data->pts = packet.data->dts = packet.number;
   packet.data->duration = 1;
   if (file->first == packet.number) packet.bytes = fs::file_size(file->second);
+  if (packet.bytes > 1U << 30U) {
+    throw Error(file->second.filename().string() + " is larger than the limit of 1 GiB a frame");
+  }
   if (packet.bytes > 0) {
     packet.data->flags = AV_PKT_FLAG_KEY;
   } else {
@@ -179,17 +183,10 @@ std::optional<Packet> NumberedFrames::read() {
   return packet;
 }
 
-void NumberedFrames::load(Packet& packet) const {
-  if (packet.bytes == 0) return;
+void NumberedFrames::read_rest(const Packet& packet, std::size_t offset,
+                               std::span<std::byte> to) const {
   const fs::path& file = files_.at(packet.number);
-  if (packet.bytes > 1U << 30U) {
-    throw Error(file.filename().string() + " is larger than the limit of 1 GiB a frame");
-  }
-  check(av_grow_packet(packet.data.get(), static_cast<int>(packet.bytes)), "hold a frame");
-  if (!std::ifstream(file).read(reinterpret_cast<char*>(packet.data->data), packet.data->size)) {
-    throw Error(fmt::format("{} cannot be read: {}", file.filename().string(),
-                            std::generic_category().message(errno)));
-  }
+  naming(file.filename(), true, [&] { RandomFile(file).read(offset, to); });
 }
 
 std::optional<Packet> NumberedFrames::seek(std::int64_t number, std::int64_t /*offset*/,

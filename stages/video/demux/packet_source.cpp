@@ -21,9 +21,28 @@ std::string PacketSource::time_of(std::int64_t stamp) const {
   return fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
 }
 
-std::unique_ptr<PacketSource> open_packet_source(const ReelName& name) {
-  if (name.files.size() == 1) return std::make_unique<Container>(name.files.front());
-  return std::make_unique<NumberedFrames>(name);
+void PacketSource::load(Packet& packet) const {
+  const auto held = static_cast<std::size_t>(packet.data->size);
+  if (held == packet.bytes) return;
+  check(av_grow_packet(packet.data.get(), static_cast<int>(packet.bytes - held)), "hold a frame");
+  read_rest(packet, 0,
+            std::as_writable_bytes(std::span(packet.data->data + held, packet.bytes - held)));
+}
+
+void PacketSource::read_bytes(const Packet& packet, std::size_t offset,
+                              std::span<std::byte> to) const {
+  if (offset > packet.bytes || to.size() > packet.bytes - offset) {
+    throw Error("a decoder read past the end of a packet");
+  }
+  const auto held = static_cast<std::size_t>(packet.data->size);
+  const std::size_t in_memory = min(held - min(offset, held), to.size());
+  if (in_memory > 0) std::memcpy(to.data(), packet.data->data + offset, in_memory);
+  if (in_memory < to.size()) read_rest(packet, offset + in_memory - held, to.subspan(in_memory));
+}
+
+std::unique_ptr<PacketSource> open_packet_source(const ReelName& name, Purpose purpose) {
+  if (name.files.size() == 1) return std::make_unique<Container>(name.files.front(), purpose);
+  return std::make_unique<NumberedFrames>(name, purpose);
 }
 
 bool is_intra(const AVCodecParameters& parameters) {

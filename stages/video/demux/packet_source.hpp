@@ -1,7 +1,9 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
+#include "video/demux/media_file.hpp"
 #include "video/demux/reel_name.hpp"
 #include "video/libav/libav.hpp"
 
@@ -28,17 +30,20 @@ struct Packet {
             bytes,
             flaw,
             entry,
-            is_overlap};
+            is_overlap,
+            rest_offset};
   }
   /// The packet's time: when it is shown, if the file says.
   std::int64_t stamp() const { return data->pts != no_stamp ? data->pts : data->dts; }
 
   PacketHandle data;
   std::int64_t number = 0;
-  std::size_t bytes = 0;  ///< Once it is loaded.
+  /// The packet's whole size. Until it is loaded, `data` may hold only the first of its bytes.
+  std::size_t bytes = 0;
   Flaw flaw = Flaw::none;
   Entry entry = Entry::none;
   bool is_overlap = false;
+  std::int64_t rest_offset = 0;  ///< Where in the file the bytes that `data` lacks begin.
 };
 
 inline bool is_shown(const Packet& packet) {
@@ -61,7 +66,9 @@ class PacketSource {
   virtual std::optional<Packet> read() = 0;
   /// Fetches a packet's bytes, if `read` has left that to the decoders' threads. Safe on any
   /// thread.
-  virtual void load(Packet& /*packet*/) const {}
+  void load(Packet& packet) const;
+  /// Copies some of a packet's bytes, from memory or from the disk. Safe on any thread.
+  void read_bytes(const Packet& packet, std::size_t offset, std::span<std::byte> to) const;
   /// Reads a packet further on, where an earlier pass found it, by seeking. If that gives nothing,
   /// the reel is of no more use.
   virtual std::optional<Packet> seek(std::int64_t number, std::int64_t offset,
@@ -94,10 +101,16 @@ class PacketSource {
   /// Of a pixel, if the container overrules the codec.
   AVRational aspect{0, 1};
   std::optional<DisplayMatrix> orientation;
+
+ private:
+  /// Reads bytes that `data` lacks. `offset` counts from the first of those.
+  virtual void read_rest(const Packet& packet, std::size_t offset,
+                         std::span<std::byte> to) const = 0;
 };
 
 /// Throws, with the cause, if there is no video that can be decoded.
-std::unique_ptr<PacketSource> open_packet_source(const ReelName& name);
+std::unique_ptr<PacketSource> open_packet_source(const ReelName& name,
+                                                 Purpose purpose = Purpose::any);
 
 /// Whether each packet holds one picture that is shown at once, in a codec with no reordering.
 bool is_intra(const AVCodecParameters& parameters);

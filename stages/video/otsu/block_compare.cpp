@@ -154,6 +154,8 @@ struct BlockCompare : Stage {
   Option<int> black{this, "black", 24, "The lightest level that may be part of a black bar",
                     between(0, 255)};
 
+  double cpu_seconds(Workloads work) const override { return 6e-6 * work[0].rows; }
+
   void process(Context& context) const override {
     const BlockHistograms& blocks = context.get(in);
     const BlockHistograms* before = context.before(in);

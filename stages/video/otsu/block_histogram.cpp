@@ -106,6 +106,8 @@ struct BlockHistogram : Stage {
   Input<GrayFrames> in{this, "frames"};
   Output<BlockHistograms> out{this, "histograms"};
 
+  double cpu_seconds(Workloads work) const override { return 0.35e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
     const auto* shifted = dynamic_cast<const ShiftedFrames*>(&frames);

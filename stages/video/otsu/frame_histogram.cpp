@@ -65,6 +65,8 @@ struct FrameHistogram : Stage {
   Input<GrayFrames> in{this, "frames"};
   Output<FrameHistograms> out{this, "histograms"};
 
+  double cpu_seconds(Workloads work) const override { return 0.2e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
     auto histograms = context.allocate<FrameHistograms>(frames.count);

@@ -96,6 +96,8 @@ struct Otsu : Stage {
   Input<FrameHistograms> in{this, "histograms"};
   Output<FrameThresholds> out{this, "thresholds"};
 
+  double cpu_seconds(Workloads work) const override { return 1e-6 * work[0].rows; }
+
   void process(Context& context) const override {
     const FrameHistograms& histograms = context.get(in);
     auto thresholds = context.allocate<FrameThresholds>(histograms.count);

@@ -12,6 +12,8 @@ struct ReelThresholdStage : Stage {
   Option<int> jump{this, "jump", 3, "A frame counts if its threshold moved by more than this",
                    between(0, 255)};
 
+  double cpu_seconds(Workloads /*work*/) const override { return 0; }
+
   void process(Context& context) const override {
     const auto levels = context.get(in).levels();
     const int least = jump;

@@ -13,6 +13,8 @@ struct Shift : Stage {
   Option<int> percent{this, "percent", 20, "How far the copies move, in percent of a block",
                       between(0, 50)};
 
+  double cpu_seconds(Workloads /*work*/) const override { return 0; }
+
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
     const auto offset = [&](int length) { return length / blocks_across * percent / 100; };

@@ -100,6 +100,8 @@ struct Vote : Stage {
                              "Frames on each side that a block must stand out from; 0 for none",
                              between(0, 100)};
 
+  double cpu_seconds(Workloads /*work*/) const override { return 0; }
+
   void process(Context& context) const override {
     const BlockDistances& blocks = context.get(in);
     const ReelThreshold& threshold = context.get(reel);

@@ -12,30 +12,30 @@ namespace {
 
 #if HEADRACE_ON_CUDA
 
-struct Desk {
+struct ChangesMemory {
   SearchArea area;
   alignas(16) std::uint8_t sought[Sketch::size];
   int least[Sketch::blocks];
 };
 
-HEADRACE_ANYWHERE int unexplained(Team team, Desk& desk, const Sketch& sought,
+HEADRACE_ANYWHERE int unexplained(Team team, ChangesMemory& memory, const Sketch& sought,
                                   const Sketch& searched) {
-  team.each(sizeof(desk.area.pixels), [&](int i) { desk.area.pixels[i] = Sketch::flat; });
+  team.each(sizeof(memory.area.pixels), [&](int i) { memory.area.pixels[i] = Sketch::flat; });
   team.each(Sketch::width, Sketch::height, [&](int x, int y) {
-    desk.area.pixels[SearchArea::at(x, y)] = searched.detail[y * Sketch::width + x];
-    desk.sought[y * Sketch::width + x] = sought.detail[y * Sketch::width + x];
+    memory.area.pixels[SearchArea::at(x, y)] = searched.detail[y * Sketch::width + x];
+    memory.sought[y * Sketch::width + x] = sought.detail[y * Sketch::width + x];
   });
-  team.each(Sketch::blocks, [&](int block) { desk.least[block] = sought.block_energies[block]; });
+  team.each(Sketch::blocks, [&](int block) { memory.least[block] = sought.block_energies[block]; });
   // Five threads a block fill the team, and each keeps the block's pixels in registers.
   constexpr int parts = Team::gpu_threads / Sketch::blocks;
   team.each(parts, Sketch::blocks, [&](int part, int block) {
     unsigned least = UINT32_MAX;
     for (int shift = part; shift < shifts; shift += parts) {
-      least = headrace::min<unsigned>(least, desk.area.distance(desk.sought, block, shift));
+      least = headrace::min<unsigned>(least, memory.area.distance(memory.sought, block, shift));
     }
-    atomic_min(reinterpret_cast<unsigned&>(desk.least[block]), least);
+    atomic_min(reinterpret_cast<unsigned&>(memory.least[block]), least);
   });
-  return team.sum(Sketch::blocks, [&](int block) { return desk.least[block]; });
+  return team.sum(Sketch::blocks, [&](int block) { return memory.least[block]; });
 }
 
 HEADRACE_ANYWHERE Passage passage(Team team, const Sketch& earlier, const Sketch& middle,
@@ -49,9 +49,10 @@ HEADRACE_ANYWHERE Passage passage(Team team, const Sketch& earlier, const Sketch
 
 #else
 
-struct Desk {};
+struct ChangesMemory {};
 
-int unexplained(Team /*team*/, Desk& /*desk*/, const Sketch& sought, const Sketch& searched) {
+int unexplained(Team /*team*/, ChangesMemory& /*memory*/, const Sketch& sought,
+                const Sketch& searched) {
   return unexplained_detail(sought, searched);
 }
 
@@ -80,7 +81,7 @@ struct Comparison {
     return frames <= frame ? own[frame - frames] : before[before.size() + frame - frames];
   }
 
-  HEADRACE_ANYWHERE void operator()(std::size_t cell, Team team, Desk& desk) const {
+  HEADRACE_ANYWHERE void operator()(std::size_t cell, Team team, ChangesMemory& memory) const {
     const std::size_t frame = cell / FrameChanges::lag_count;
     const std::size_t lag = FrameChanges::lag(static_cast<int>(cell % FrameChanges::lag_count));
     const std::size_t steps = lag <= frame + before.size() ? lag : 0;
@@ -90,7 +91,7 @@ struct Comparison {
     // The richer is sought in the plainer, since a plain block is found anywhere.
     const bool grew = later.energy > earlier.energy;
     const Sketch& richer = grew ? later : earlier;
-    const int left_over = unexplained(team, desk, richer, grew ? earlier : later);
+    const int left_over = unexplained(team, memory, richer, grew ? earlier : later);
     const Passage sums = passage(team, earlier, middle, later);
     constexpr int tone_count = 4 * Sketch::tones_a_quarter;
     const int tones =
@@ -126,6 +127,8 @@ struct Changes : Stage {
   Input<Sketches> in{this, "sketches", Need::neighbours};
   Output<FrameChanges> out{this, "changes"};
 
+  double cpu_seconds(Workloads work) const override { return 18e-6 * work[0].rows; }
+
   Margin margin(const Batch& /*sample*/) const override {
     return {.before = FrameChanges::lag(FrameChanges::lag_count - 1)};
   }
@@ -144,7 +147,7 @@ struct Changes : Stage {
                                 rows.off_blend(),
                                 rows.off_ends(),
                                 rows.progress()};
-    for_each_in_teams<Desk>(context, rows.apart().size(), comparison, 128);
+    for_each_in_teams<ChangesMemory>(context, rows.apart().size(), comparison, 128);
     context.put(out, std::move(rows));
   }
 };

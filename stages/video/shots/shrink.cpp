@@ -105,6 +105,8 @@ struct Shrink : Stage {
       matching("(( *[0-9]{1,5} *,){2} *[1-9][0-9]{0,4} *, *[1-9][0-9]{0,4} *)?",
                "four whole numbers, as X,Y,WIDTH,HEIGHT")};
 
+  double cpu_seconds(Workloads work) const override { return 0.06e-9 * work[0].elements; }
+
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
     Grid grid{{0, frames.width}, {0, frames.height}};

@@ -15,7 +15,7 @@ constexpr int full_weight = 8;
 /// A picture with room around it, so that filters need no care at its edges.
 using Padded = std::int16_t[height + 2 * border][width + 2 * border];
 
-struct Desk {
+struct SketchMemory {
   Padded padded;
   std::int16_t columns[height][width + 2 * border];
   std::int16_t means[height][width];
@@ -31,11 +31,11 @@ struct Sketcher {
   template <class Value>
   HEADRACE_ANYWHERE void pad(Value value) const {
     team.each(width, height + 2 * border, [&](int x, int y) {
-      desk.padded[y][border + x] = value(x, headrace::clamp(y - border, 0, height - 1));
+      memory.padded[y][border + x] = value(x, headrace::clamp(y - border, 0, height - 1));
     });
     team.each(border, height + 2 * border, [&](int x, int y) {
-      desk.padded[y][x] = desk.padded[y][border];
-      desk.padded[y][border + width + x] = desk.padded[y][border + width - 1];
+      memory.padded[y][x] = memory.padded[y][border];
+      memory.padded[y][border + width + x] = memory.padded[y][border + width - 1];
     });
   }
 
@@ -45,13 +45,14 @@ struct Sketcher {
     constexpr int side = 2 * radius + 1;
     team.each(width + 2 * border, height, [&](int x, int y) {
       std::int16_t sum = 0;
-      for (int dy = -radius; dy <= radius; ++dy) sum += desk.padded[border + y + dy][x];
-      desk.columns[y][x] = sum;
+      for (int dy = -radius; dy <= radius; ++dy) sum += memory.padded[border + y + dy][x];
+      memory.columns[y][x] = sum;
     });
     team.each(width, height, [&](int x, int y) {
       unsigned sum = 0;
-      for (int dx = -radius; dx <= radius; ++dx) sum += desk.columns[y][border + x + dx];
-      desk.means[y][x] = static_cast<std::int16_t>((sum * scale + side * side / 2) / (side * side));
+      for (int dx = -radius; dx <= radius; ++dx) sum += memory.columns[y][border + x + dx];
+      memory.means[y][x] =
+          static_cast<std::int16_t>((sum * scale + side * side / 2) / (side * side));
     });
   }
 
@@ -80,13 +81,14 @@ struct Sketcher {
     pad([&](int x, int y) { return sketch.gray[y * width + x]; });
     find_means<3, 16>();
     team.each(width + 2 * border, height, [&](int x, int y) {
-      desk.columns[y][x] = desk.padded[border + y - 1][x] + 2 * desk.padded[border + y][x] +
-                           desk.padded[border + y + 1][x];
+      memory.columns[y][x] = memory.padded[border + y - 1][x] + 2 * memory.padded[border + y][x] +
+                             memory.padded[border + y + 1][x];
     });
     team.each(width, height, [&](int x, int y) {
-      const std::int16_t* column = &desk.columns[y][border + x];
-      desk.edges[y][x] = (column[-1] + 2 * column[0] + column[1] - desk.means[y][x]) *
-                         desk.row_weights[y] * desk.column_weights[x] / (full_weight * full_weight);
+      const std::int16_t* column = &memory.columns[y][border + x];
+      memory.edges[y][x] = (column[-1] + 2 * column[0] + column[1] - memory.means[y][x]) *
+                           memory.row_weights[y] * memory.column_weights[x] /
+                           (full_weight * full_weight);
     });
   }
 
@@ -94,19 +96,19 @@ struct Sketcher {
   HEADRACE_ANYWHERE void remove_lines(int rows, int columns) const {
     team.each(height, [&](int y) {
       int sum = 0;
-      for (int x = 0; x < width; ++x) sum += desk.edges[y][x];
-      desk.lines[y] = full_weight * sum / columns;
+      for (int x = 0; x < width; ++x) sum += memory.edges[y][x];
+      memory.lines[y] = full_weight * sum / columns;
     });
     team.each(width, height, [&](int x, int y) {
-      desk.edges[y][x] -= desk.lines[y] * desk.column_weights[x] / full_weight;
+      memory.edges[y][x] -= memory.lines[y] * memory.column_weights[x] / full_weight;
     });
     team.each(width, [&](int x) {
       int sum = 0;
-      for (int y = 0; y < height; ++y) sum += desk.edges[y][x];
-      desk.lines[x] = full_weight * sum / rows;
+      for (int y = 0; y < height; ++y) sum += memory.edges[y][x];
+      memory.lines[x] = full_weight * sum / rows;
     });
     team.each(width, height, [&](int x, int y) {
-      desk.edges[y][x] -= desk.lines[x] * desk.row_weights[y] / full_weight;
+      memory.edges[y][x] -= memory.lines[x] * memory.row_weights[y] / full_weight;
     });
   }
 
@@ -114,11 +116,11 @@ struct Sketcher {
   /// say, but the grain of an empty sky has little.
   HEADRACE_ANYWHERE void find_detail(int contrast) const {
     constexpr int noise = 12;
-    pad([&](int x, int y) { return headrace::min(std::abs(desk.edges[y][x]), 2047); });
+    pad([&](int x, int y) { return headrace::min(std::abs(memory.edges[y][x]), 2047); });
     find_means<4, 1>();
     team.each(width, height, [&](int x, int y) {
-      const int usual = noise + contrast / 16 + desk.means[y][x];
-      const auto detail = static_cast<int>(64.F * desk.edges[y][x] / static_cast<float>(usual) +
+      const int usual = noise + contrast / 16 + memory.means[y][x];
+      const auto detail = static_cast<int>(64.F * memory.edges[y][x] / static_cast<float>(usual) +
                                            (Sketch::flat + 0.5F));
       sketch.detail[y * width + x] = headrace::clamp(detail, 1, 255);
     });
@@ -128,12 +130,12 @@ struct Sketcher {
         sum +=
             std::abs(sketch.detail[(band * Sketch::block_height + y) * width + x] - Sketch::flat);
       }
-      desk.means[band][x] = sum;
+      memory.means[band][x] = sum;
     });
     team.each(width / Sketch::block_width, height / Sketch::block_height, [&](int block, int band) {
       std::int16_t sum = 0;
       for (int x = 0; x < Sketch::block_width; ++x) {
-        sum += desk.means[band][block * Sketch::block_width + x];
+        sum += memory.means[band][block * Sketch::block_width + x];
       }
       sketch.block_energies[band * (width / Sketch::block_width) + block] = sum;
     });
@@ -142,9 +144,9 @@ struct Sketcher {
   /// The mean level of each sixteenth of a quarter's pixels, from the darkest up.
   HEADRACE_ANYWHERE void find_tones(int level) const {
     constexpr int share = Sketch::size / 4 / Sketch::tones_a_quarter;
-    team.each(gray_levels, 4, [&](int bin, int quarter) { desk.histograms[quarter][bin] = 0; });
+    team.each(gray_levels, 4, [&](int bin, int quarter) { memory.histograms[quarter][bin] = 0; });
     team.each(4, [&](int quarter) {
-      std::int16_t* counts = desk.histograms[quarter];
+      std::int16_t* counts = memory.histograms[quarter];
       const std::uint8_t* corner =
           &sketch.gray[quarter / 2 * Sketch::size / 2 + quarter % 2 * width / 2];
       for (int x = 0; x < width / 2; ++x) {
@@ -168,14 +170,14 @@ struct Sketcher {
   HEADRACE_ANYWHERE void draw(const std::uint8_t* pixels) const {
     team.each(Sketch::size, [&](int i) { sketch.gray[i] = pixels[i]; });
     const int rows = weigh_lines<height, width>(
-        desk.row_weights, [&](int y, int x) { return sketch.gray[y * width + x]; });
+        memory.row_weights, [&](int y, int x) { return sketch.gray[y * width + x]; });
     const int columns = weigh_lines<width, height>(
-        desk.column_weights, [&](int x, int y) { return sketch.gray[y * width + x]; });
+        memory.column_weights, [&](int x, int y) { return sketch.gray[y * width + x]; });
     find_edges();
     remove_lines(rows, columns);
     const int strength = team.sum(height, [&](int y) {
       int sum = 0;
-      for (int x = 0; x < width; ++x) sum += std::abs(desk.edges[y][x]);
+      for (int x = 0; x < width; ++x) sum += std::abs(memory.edges[y][x]);
       return sum;
     });
     const auto contrast = static_cast<int>(std::int64_t{16} * full_weight * full_weight * strength /
@@ -194,7 +196,7 @@ struct Sketcher {
   }
 
   Team team;
-  Desk& desk;
+  SketchMemory& memory;
   Sketch& sketch;
 };
 
@@ -202,14 +204,16 @@ struct SketchStage : Stage {
   Input<SmallFrames> in{this, "frames"};
   Output<Sketches> out{this, "sketches"};
 
+  double cpu_seconds(Workloads work) const override { return 15e-6 * work[0].rows; }
+
   void process(Context& context) const override {
     const std::uint8_t* pixels = context.get(in).pixels().data();
     auto sketches = context.allocate<Sketches>(context.get(in).count);
     Sketch* rows = sketches.rows().data();
-    const auto draw = [=] HEADRACE_ANYWHERE(std::size_t frame, Team team, Desk & desk) {
-      Sketcher{team, desk, rows[frame]}.draw(pixels + frame * Sketch::size);
+    const auto draw = [=] HEADRACE_ANYWHERE(std::size_t frame, Team team, SketchMemory & memory) {
+      Sketcher{team, memory, rows[frame]}.draw(pixels + frame * Sketch::size);
     };
-    for_each_in_teams<Desk>(context, sketches.count, draw, 16);
+    for_each_in_teams<SketchMemory>(context, sketches.count, draw, 16);
     context.put(out, std::move(sketches));
   }
 };

@@ -40,6 +40,8 @@ struct Tint : Stage {
   Input<Frames> in{this, "frames"};
   Output<FrameTints> out{this, "tints"};
 
+  double cpu_seconds(Workloads work) const override { return 1e-6 * work[0].rows; }
+
   void process(Context& context) const override {
     const Frames& frames = context.get(in);
     auto tints = context.allocate<FrameTints>(frames.count);

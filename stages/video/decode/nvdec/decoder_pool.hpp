@@ -1,8 +1,6 @@
-// The decoders of all inputs that run in one process.
+// The idle NVDEC decoders of all inputs that run in one process.
 #pragma once
 
-#include <array>
-#include <atomic>
 #include <list>
 #include <mutex>
 
@@ -23,9 +21,6 @@ class DecoderPool {
   /// The ones that have waited longest go once all take more than `room` bytes.
   void keep(std::string key, std::unique_ptr<Decoder> decoder, std::size_t bytes, std::size_t room);
 
-  /// How many decoders are at work, on NVDEC or else in software.
-  std::atomic<std::size_t>& at_work(bool on_nvdec) { return at_work_.at(on_nvdec ? 1 : 0); }
-
  private:
   struct Idle {
     std::string key;
@@ -33,7 +28,6 @@ class DecoderPool {
     std::size_t bytes;
   };
 
-  std::array<std::atomic<std::size_t>, 2> at_work_{};
   std::mutex mutex_;
   std::list<Idle> idle_;  ///< The latest first.
 };

@@ -1,8 +1,14 @@
+// What Headrace asks NVDEC's driver itself, because libav does not.
 #pragma once
 
 #include "video/libav/libav.hpp"
 
 namespace headrace::video {
+
+bool has_nvdec_driver();
+
+/// The number of video engines in this thread's GPU, or 1 if the driver does not say.
+std::size_t nvdec_engines();
 
 /// Whether `nvdec_concealed` can tell for this codec.
 bool nvdec_reports_damage(AVCodecID codec);

@@ -1,14 +1,29 @@
-// NVDEC knows which pictures it had to conceal, but libav never asks. The question takes the
-// decoder's handle and the surface's index, which libav keeps beside each mapped frame in structs
-// of its own (libavcodec/nvdec.h). So this holds only for the releases whose layout has been
-// checked.
-#include "video/decode/nvdec/nvdec_status.hpp"
+#include "video/decode/nvdec/nvdec_driver.hpp"
 
 #include <dlfcn.h>
 
 namespace headrace::video {
 namespace {
 
+void* driver() {
+  static void* const library = dlopen("libnvcuvid.so.1", RTLD_LAZY);
+  return library;
+}
+
+/// CUVIDDECODECAPS of the Video Codec SDK, set up to ask about 8-bit 4:2:0 H.264.
+struct Capabilities {
+  unsigned codec = 4;
+  unsigned chroma_format = 1;
+  unsigned extra_bits = 0;
+  std::array<unsigned, 3> reserved{};
+  std::uint8_t is_supported = 0;
+  std::uint8_t engines = 0;
+  std::array<std::uint8_t, 62> rest{};
+};
+
+/// NVDEC knows which pictures it had to conceal. Asking takes the decoder's handle and the
+/// surface's index, which libav keeps beside each mapped frame in this struct of its own
+/// (libavcodec/nvdec.h). So Headrace asks only in the releases whose layout has been checked.
 struct MappedSurface {
   unsigned index;
   unsigned reference_index;
@@ -31,9 +46,9 @@ using AskStatus = int (*)(void* decoder, int index, DecodeStatus* status);
 AskStatus find_question() {
   const bool is_checked =
       AV_VERSION_MAJOR(avcodec_version()) == 59 && AV_VERSION_MINOR(avcodec_version()) == 37;
-  void* driver = is_checked ? dlopen("libnvcuvid.so.1", RTLD_LAZY) : nullptr;
-  return driver != nullptr ? reinterpret_cast<AskStatus>(dlsym(driver, "cuvidGetDecodeStatus"))
-                           : nullptr;
+  return is_checked && has_nvdec_driver()
+             ? reinterpret_cast<AskStatus>(dlsym(driver(), "cuvidGetDecodeStatus"))
+             : nullptr;
 }
 
 AskStatus question() {
@@ -42,6 +57,16 @@ AskStatus question() {
 }
 
 }  // namespace
+
+bool has_nvdec_driver() { return driver() != nullptr; }
+
+std::size_t nvdec_engines() {
+  void* ask = has_nvdec_driver() ? dlsym(driver(), "cuvidGetDecoderCaps") : nullptr;
+  Capabilities answer;
+  const bool has_answer =
+      ask != nullptr && reinterpret_cast<int (*)(Capabilities*)>(ask)(&answer) == 0;
+  return has_answer ? max<std::size_t>(answer.engines, 1) : 1;
+}
 
 bool nvdec_reports_damage(AVCodecID codec) {
   return (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && question() != nullptr;

@@ -1,0 +1,52 @@
+// What a stage can ask of its surroundings before any device has been started.
+#pragma once
+
+#include <filesystem>
+#include <headrace/portable.hpp>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace {
+
+struct Format;
+
+/// An object that one plugin offers to the stages of another, such as a video decoder.
+/// `Registry::extend` adds one.
+struct Extension {
+  /// The object, as the interface that `kind` names.
+  template <class Interface>
+  const Interface& as() const {
+    return *static_cast<const Interface*>(object.get());
+  }
+
+  std::string kind;
+  std::string name;
+  /// What it is for, such as the names of codecs. Its plugin is loaded only when a stage asks for
+  /// one of these. An extension with no keys is found by every key.
+  std::vector<std::string> keys;
+  std::shared_ptr<const void> object;
+};
+
+class HEADRACE_API Environment {
+ public:
+  Environment() = default;
+  Environment(const Environment&) = delete;
+  Environment& operator=(const Environment&) = delete;
+  virtual ~Environment() = default;
+
+  /// The number of CPU threads that stages may use.
+  virtual int threads() const = 0;
+
+  /// Finds a file's format among those of all plugins, by extension or else by content. Returns
+  /// null if no format of the family takes the file.
+  virtual const Format* find_format(const std::filesystem::path& file,
+                                    std::string_view family) const = 0;
+
+  /// Finds the extensions of one kind that have the key, as built for this stage's device.
+  virtual std::vector<const Extension*> find_extensions(std::string_view kind,
+                                                        std::string_view key) const = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,93 @@
+#include "workers/gpu_benefit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace headrace {
+namespace {
+
+/// What an H100's driver takes to start CUDA, load the kernels and close down again.
+constexpr double cuda_start_seconds = 0.4;
+constexpr std::size_t most_sampled_inputs = 6;
+
+class CpuEnvironment final : public Environment {
+ public:
+  CpuEnvironment(const Catalog& catalog, int threads) : catalog_(catalog), threads_(threads) {}
+
+  int threads() const override { return threads_; }
+  const Format* find_format(const std::filesystem::path& file,
+                            std::string_view family) const override {
+    return catalog_.find_format(file, family);
+  }
+  std::vector<const Extension*> find_extensions(std::string_view kind,
+                                                std::string_view key) const override {
+    return catalog_.find_extensions(kind, key, Device::cpu);
+  }
+
+ private:
+  const Catalog& catalog_;
+  int threads_;
+};
+
+/// Sums over all stages. The saving is infinite if a source cannot size its input up.
+Estimate estimate_input(const Plan& plan, const FoundInput& input, const Environment& environment) {
+  const std::vector<Device> devices = place(plan, true);
+  std::vector<Workload> given;
+  Estimate total;
+  for (const PlannedStage& planned : plan.stages) {
+    const std::unique_ptr<Stage> stage = make_stage(plan, planned, Device::cpu, input.file);
+    const bool on_gpu = devices[given.size()] == Device::cuda;
+    if (!planned.inputs.empty()) {
+      std::vector<Workload> taken(planned.info->inputs.size());
+      std::ranges::transform(planned.inputs, taken.begin(),
+                             [&](const Link& link) { return given[link.stage]; });
+      if (on_gpu) total.seconds_saved += stage->cpu_seconds(taken) / environment.threads();
+      given.push_back(std::ranges::max(taken, {}, &Workload::elements));
+      continue;
+    }
+    const std::optional<Estimate> own = static_cast<const Source&>(*stage).estimate(environment);
+    if (!own) return {{}, HUGE_VAL};
+    // A source that is kept on the CPU saves nothing, and its data must still be copied.
+    total.seconds_saved += on_gpu ? own->seconds_saved : min(own->seconds_saved, 0.0);
+    if (on_gpu) total.start_seconds = max(total.start_seconds, own->start_seconds);
+    given.push_back(own->workload);
+  }
+  return total;
+}
+
+}  // namespace
+
+bool repays_gpu(const Plan& plan, std::span<const FoundInput> inputs, std::span<const Task> tasks,
+                int threads) {
+  if (needs_gpu(plan)) return true;
+  if (std::ranges::count(place(plan, true), Device::cuda) == 0) return false;
+  const CpuEnvironment environment(*plan.catalog, threads);
+  std::vector<Task> sorted(tasks.begin(), tasks.end());
+  std::ranges::sort(sorted, std::greater(), &Task::bytes);
+  double bytes_left = 0;
+  for (const Task& task : sorted) bytes_left += static_cast<double>(task.bytes) + 1;
+
+  // Each sample stands for the inputs of about its size that make up an equal share of the bytes.
+  Estimate total;
+  auto next = sorted.begin();
+  for (std::size_t left = most_sampled_inputs; next != sorted.end(); --left) {
+    const auto first = next;
+    double bytes = 0;
+    while (next != sorted.end() && (left == 1 || bytes < bytes_left / static_cast<double>(left))) {
+      bytes += static_cast<double>(next++->bytes) + 1;
+    }
+    bytes_left -= bytes;
+    const Task& sample = first[(next - first) / 2];
+    try {
+      const Estimate own = estimate_input(plan, inputs[sample.input], environment);
+      total.seconds_saved += own.seconds_saved * bytes / (static_cast<double>(sample.bytes) + 1);
+      total.start_seconds = max(total.start_seconds, own.start_seconds);
+    } catch (const std::exception&) {
+      // The input will fail when it runs. Those that it stands for are of unknown size.
+      if (next - first > 1) return true;
+    }
+  }
+  return total.seconds_saved > cuda_start_seconds + total.start_seconds;
+}
+
+}  // namespace headrace

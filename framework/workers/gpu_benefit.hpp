@@ -1,0 +1,21 @@
+// Whether a run has enough work to repay starting a GPU, for `--device auto`.
+#pragma once
+
+#include <span>
+
+#include "batch/inputs.hpp"
+#include "pipeline/plan.hpp"
+
+namespace headrace {
+
+struct Task {
+  std::size_t input = 0;
+  std::uint64_t bytes = 0;
+};
+
+/// Adds up what the stages say that they would take on `threads` CPU threads. It opens only a few
+/// of the inputs, and takes the others to be like them.
+bool repays_gpu(const Plan& plan, std::span<const FoundInput> inputs, std::span<const Task> tasks,
+                int threads);
+
+}  // namespace headrace

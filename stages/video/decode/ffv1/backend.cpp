@@ -1,0 +1,298 @@
+// Decodes FFV1 version 3 with one thread for each slice, and thousands of frames under way at once.
+#include <cstdlib>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+
+#include "video/decode/ffv1/slice.hpp"
+
+using namespace headrace;
+
+namespace {
+namespace ffv1_backend {
+
+using namespace video;
+using namespace video::ffv1;
+
+inline int knob(const char* name, int usual) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : usual;
+}
+
+/// A key frame and the frames that go on with its contexts.
+struct Gop {
+  std::uint32_t first;
+  std::uint32_t frames;
+};
+
+/// One call's work, as the kernels see it. A thread takes one slice through all frames of one GOP.
+/// Neighbouring threads have the same slice of neighbouring GOPs, so that they stay in step.
+struct Work {
+  HEADRACE_ANYWHERE std::size_t threads() const { return gops.size() * parameters.slices(); }
+  HEADRACE_ANYWHERE int slice_of(std::size_t thread) const {
+    return static_cast<int>(thread / gops.size());
+  }
+  HEADRACE_ANYWHERE Gop gop_of(std::size_t thread) const { return gops[thread % gops.size()]; }
+
+  template <class T>
+  HEADRACE_ANYWHERE Interleaved<T> share_of(T* all, std::size_t length, std::size_t thread) const {
+    return {all + thread / lanes * lanes * length + thread % lanes, lanes};
+  }
+
+  /// Decodes some lines of the frame at `position` in the thread's GOP.
+  template <class State>
+  HEADRACE_ANYWHERE void decode(const Tables& own_tables, std::size_t thread,
+                                std::uint32_t position, int first, int end) const {
+    const Gop gop = gop_of(thread);
+    SliceProgress own = progress[thread];
+    if (position >= gop.frames || own.decoder.has_failed) return;
+    const SliceDecoder<State> decoder{parameters,
+                                      own_tables,
+                                      static_cast<const State*>(initial_states),
+                                      share_of(static_cast<State*>(states), contexts, thread),
+                                      shares_states,
+                                      share_of(rows, row_samples, thread),
+                                      row_length,
+                                      planes,
+                                      gop.first + position,
+                                      slice_of(thread),
+                                      position == 0};
+    decoder.decode(own, first, end);
+    progress[thread] = own;
+    if (own.decoder.has_failed) refused[gop.first + position] = 1;
+  }
+
+  Parameters parameters;
+  const Tables* tables = nullptr;
+  const void* initial_states = nullptr;
+  std::span<const Gop> gops{};
+  std::byte* planes[3] = {};
+  std::uint8_t* refused = nullptr;
+  SliceProgress* progress = nullptr;
+  void* states = nullptr;
+  int* rows = nullptr;
+  int lanes = 1;  ///< The threads of a warp that are used.
+  bool shares_states = false;
+  int contexts = 0;  ///< The states that each thread has.
+  int row_length = 0;
+  int row_samples = 0;  ///< The samples in all rows of a thread.
+};
+
+#if HEADRACE_ON_CUDA
+
+template <class State>
+__global__ void __launch_bounds__(128, 4)
+    decode_slices(const __grid_constant__ Work work, std::uint32_t position, int first, int end) {
+  __shared__ Tables tables;
+  for (unsigned i = threadIdx.x; i < sizeof(Tables) / 4; i += blockDim.x) {
+    reinterpret_cast<std::uint32_t*>(&tables)[i] =
+        reinterpret_cast<const std::uint32_t*>(work.tables)[i];
+  }
+  __syncthreads();
+  const int lane = threadIdx.x % 32;
+  const std::size_t thread = (blockIdx.x * blockDim.x + threadIdx.x) / 32 * work.lanes + lane;
+  if (lane < work.lanes && thread < work.threads())
+    work.decode<State>(tables, thread, position, first, end);
+}
+
+template <class State>
+void decode_lines(Context& context, const Work& work, std::uint32_t position, int first, int end) {
+  const std::size_t warps_a_block = knob("K_WARPS", 2);
+  launch(context, decode_slices<State>, divide_up(work.threads(), warps_a_block * work.lanes),
+         32 * warps_a_block, work, position, first, end);
+}
+
+std::size_t multiprocessors() {
+  int device = 0;
+  int count = 1;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
+  return count;
+}
+
+#else
+
+template <class State>
+void decode_lines(Context& context, const Work& work, std::uint32_t position, int first, int end) {
+  for_each(
+      context, work.threads(),
+      [&](std::size_t thread) { work.decode<State>(*work.tables, thread, position, first, end); },
+      1);
+}
+
+std::size_t multiprocessors() { return 1; }
+
+#endif
+
+std::vector<Gop> gops_of(const Packets& packets) {
+  std::vector<Gop> gops;
+  for (std::uint32_t i = 0; i < packets.count(); ++i) {
+    if (gops.empty() || packets.is_key(i)) gops.push_back({i, 0});
+    ++gops.back().frames;
+  }
+  return gops;
+}
+
+/// Checks and opens the slices of the frames at `position` in their GOPs. A slice that has failed
+/// stays so for the rest of its GOP.
+void start_slices(Context& context, const Work& work, const Crc* crc,
+                  std::span<const DevicePacket> packets, std::span<const SliceBytes> slices,
+                  std::uint32_t position) {
+  for_each(
+      context, work.threads(),
+      [=] HEADRACE_ANYWHERE(std::size_t thread) {
+        const Gop gop = work.gop_of(thread);
+        SliceProgress& own = work.progress[thread];
+        if (position >= gop.frames || (position > 0 && own.decoder.has_failed)) return;
+        const std::size_t frame = gop.first + position;
+        const int slice = work.slice_of(thread);
+        const SliceBytes bytes = slices[frame * work.parameters.slices() + slice];
+        own = {};
+        own.decoder.has_failed = true;
+        if (bytes.end > 0) {
+          own = start_slice(work.parameters, work.tables->transitions, *crc, packets[frame], bytes,
+                            slice, position == 0);
+        }
+        if (own.decoder.has_failed) work.refused[frame] = 1;
+      },
+      1);
+}
+
+/// Gives no bytes to the slices of a packet whose footers do not add up.
+std::span<const SliceBytes> find_all_slices(Context& context, const Parameters& parameters,
+                                            std::span<const DevicePacket> packets) {
+  const int count = parameters.slices();
+  const auto slices = context.scratch<SliceBytes>(packets.size() * count);
+  for_each(context, packets.size(), [=] HEADRACE_ANYWHERE(std::size_t frame) {
+    SliceBytes* own = &slices[frame * count];
+    if (find_slices(parameters, packets[frame], own)) return;
+    for (int slice = 0; slice < count; ++slice) own[slice] = {0, 0};
+  });
+  return slices;
+}
+
+class Session final : public BatchDecoder {
+ public:
+  Session(Configuration configuration, int threads) : configuration_(std::move(configuration)) {
+    const Parameters& parameters = configuration_.parameters;
+    format = parameters.format;
+    // A slice is a chain of dependent steps, so only many warps keep a multiprocessor busy.
+    const std::size_t slices_a_multiprocessor = knob("K_SLICES", 384);
+    needs.threads = clamp(threads, 4, knob("K_THREADS", 16));
+    needs.key_frames =
+        divide_up(multiprocessors_ * slices_a_multiprocessor, needs.threads * parameters.slices());
+    const Work work = plan(false);
+    needs.scratch_bytes =
+        parameters.slices() * (work.contexts * state_bytes() + work.row_samples * sizeof(int));
+  }
+
+  std::vector<std::uint8_t> decode(Context& context, const Packets& packets,
+                                   Frames& frames) const override {
+    const std::span<const DevicePacket> uploaded = upload_packets(context, packets);
+    const std::vector<Gop> gops = gops_of(packets);
+    const std::uint32_t longest = std::ranges::max(gops, {}, &Gop::frames).frames;
+    const Work work = prepare(context, gops, frames);
+    constexpr Crc table;
+    const Crc* crc = context.upload<Crc>({&table, 1}).data();
+    const std::span<const SliceBytes> slices = find_all_slices(context, work.parameters, uploaded);
+    // A kernel should end within about a quarter of a second, so that a run can be interrupted.
+    constexpr int samples_a_kernel = 160'000;
+    const int step = divide_up(samples_a_kernel, work.row_length);
+    const int lines = work.parameters.planes() * divide_up(format.height, work.parameters.rows);
+    for (std::uint32_t position = 0; position < longest; ++position) {
+      start_slices(context, work, crc, uploaded, slices, position);
+      for (int first = 0; first < lines; first += step) {
+        context.wait();
+        context.keep_going();
+        (work.parameters.is_golomb
+             ? decode_lines<GolombState>
+             : decode_lines<RangeStates>)(context, work, position, first, first + step);
+      }
+      context.wait();
+    }
+    return context.download(std::span(work.refused, packets.count()));
+  }
+
+ private:
+  std::size_t state_bytes() const {
+    return configuration_.parameters.is_golomb ? sizeof(GolombState) : sizeof(RangeStates);
+  }
+
+  /// Sizes each thread's memory.
+  Work plan(bool are_all_keys) const {
+    Work work{configuration_.parameters};
+    const Parameters& parameters = work.parameters;
+    work.shares_states = are_all_keys && !parameters.is_rgb();
+    for (int set = 0; set < (parameters.planes() + 2) / 2; ++set) {
+      const int own = parameters.contexts[set];
+      work.contexts = work.shares_states ? max(work.contexts, own) : work.contexts + own;
+    }
+    work.row_length = divide_up(format.width, parameters.columns) + row_padding;
+    work.row_samples = 2 * work.row_length * (parameters.is_rgb() ? parameters.planes() : 1);
+    return work;
+  }
+
+  Work prepare(Context& context, const std::vector<Gop>& gops, Frames& frames) const {
+    Work work = plan(gops.size() == frames.count);
+    work.tables = context.upload<Tables>({&configuration_.tables, 1}).data();
+    if (!configuration_.initial_states.empty()) {
+      work.initial_states = context.upload<RangeStates>(configuration_.initial_states).data();
+    }
+    work.gops = context.upload<Gop>(gops);
+    work.refused = filled<std::uint8_t>(context, frames.count, 0).data();
+    // With few slices, emptier warps diverge less, and more of them hide each other's waits.
+    const std::size_t enough_warps = knob("K_ENOUGH", 8) * multiprocessors_;
+    while (HEADRACE_ON_CUDA && work.lanes < 32 &&
+           (work.lanes < 4 || work.threads() * needs.threads > enough_warps * work.lanes)) {
+      work.lanes *= 2;
+    }
+    const std::size_t threads = divide_up<std::size_t>(work.threads(), work.lanes) * work.lanes;
+    work.progress = context.scratch<SliceProgress>(threads).data();
+    work.states = context.scratch<std::byte>(threads * work.contexts * state_bytes()).data();
+    work.rows = context.scratch<int>(threads * work.row_samples).data();
+    for (int plane = 0; plane < format.planes(); ++plane) {
+      work.planes[plane] = frames.plane<std::byte>(plane).data();
+      if (plane > 0 && leaves_edge_out())
+        fill(context, frames.plane<std::byte>(plane), std::byte());
+    }
+    return work;
+  }
+
+  /// At some odd sizes no slice holds the last row or column of chroma, and libavcodec gives zeros.
+  bool leaves_edge_out() const {
+    const Parameters& parameters = configuration_.parameters;
+    const SliceSide across(parameters.columns - 1, parameters.columns, format.width,
+                           format.chroma_shift_x);
+    const SliceSide down(parameters.rows - 1, parameters.rows, format.height,
+                         format.chroma_shift_y);
+    return across.first + across.length < format.plane_width(1) ||
+           down.first + down.length < format.plane_height(1);
+  }
+
+  Configuration configuration_;
+  std::size_t multiprocessors_ = multiprocessors();
+};
+
+std::optional<Configuration> configuration_of(const VideoStream& stream) {
+  return read_configuration(stream.extradata, stream.first_bytes, stream.width, stream.height);
+}
+
+struct Backend : DecoderBackend {
+  std::optional<DecoderCost> estimate(const VideoStream& stream, int /*threads*/) const override {
+    const auto configuration = configuration_of(stream);
+    if (!configuration) return std::nullopt;
+    const double samples = 2.5 * stream.pixels();
+    // However few the frames, a thread must get through a whole slice.
+    return DecoderCost{0.06e-9 * samples, 1.2e-6 * samples / configuration->parameters.slices()};
+  }
+
+  std::unique_ptr<DecoderSession> open(Feed& feed, const VideoStream& stream) const override {
+    auto configuration = configuration_of(stream);
+    return configuration ? std::make_unique<Session>(std::move(*configuration), feed.threads())
+                         : nullptr;
+  }
+};
+
+}  // namespace ffv1_backend
+}  // namespace
+
+HEADRACE_PLUGIN(video, registry) { registry.extend<ffv1_backend::Backend>("ffv1", {"ffv1"}); }

@@ -1,0 +1,125 @@
+#include "video/decode/group_decoder.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace headrace::video {
+namespace {
+
+class PacketList final : public Packets {
+ public:
+  explicit PacketList(const PacketSource& source) : source_(source) {}
+
+  std::size_t count() const override { return all.size(); }
+  std::size_t bytes(std::size_t packet) const override { return all.at(packet)->bytes; }
+  bool is_key(std::size_t packet) const override { return all.at(packet)->entry == Entry::clean; }
+  void read(std::size_t packet, std::size_t offset, std::span<std::byte> to) const override {
+    source_.read_bytes(*all.at(packet), offset, to);
+  }
+
+  std::vector<const Packet*> all;
+
+ private:
+  const PacketSource& source_;
+};
+
+/// Whether the container has nothing to say against the run's packets, or to add to them.
+bool is_plain(const WholeRun& run) {
+  const auto is_plain_packet = [](const Packet& packet) {
+    const auto has = [&](AVPacketSideDataType type) {
+      return av_packet_get_side_data(packet.data.get(), type, nullptr) != nullptr;
+    };
+    return packet.flaw == Flaw::none && is_shown(packet) && !has(AV_PKT_DATA_NEW_EXTRADATA) &&
+           !has(AV_PKT_DATA_PARAM_CHANGE);
+  };
+  return !run.is_cut_off && run.packets.front().entry == Entry::clean &&
+         std::ranges::all_of(run.packets, is_plain_packet);
+}
+
+}  // namespace
+
+GroupDecoder::GroupDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& source,
+                           const BatchDecoder& batch, std::string backend)
+    : feed_(feed),
+      request_(request),
+      source_(source),
+      batch_(batch),
+      backend_(std::move(backend)),
+      kernel_stream_(feed.fork()->stream_owner()) {}
+
+std::uint64_t GroupDecoder::decode(DecodeJob& job) {
+  if (job.streamed) return decode_in_software(job.run, *job.streamed);
+  PacketList list(source_);
+  for (const WholeRun& run : job.whole) {
+    if (!is_plain(run)) continue;
+    for (const Packet& packet : run.packets) list.all.push_back(&packet);
+  }
+  auto frames = feed_.allocate<Frames>(list.count(), batch_.format);
+  std::vector<std::uint8_t> refused;
+  if (list.count() > 0) {
+    feed_.wait();  // Another stream may now write to the frames.
+    refused = batch_.decode(*feed_.fork_on(kernel_stream_), list, frames);
+  }
+  if (refused.size() != list.count())
+    throw Error("the decoder " + backend_ + " lost count of its packets");
+
+  std::uint64_t decoded = 0;
+  std::size_t unsent = 0;
+  std::size_t end = 0;
+  const auto emit_until = [&](std::size_t row) {
+    emit(job.run, frames, unsent, std::span(list.all).subspan(unsent, row - unsent));
+    decoded += row - unsent;
+  };
+  for (WholeRun& run : job.whole) {
+    const std::size_t first = std::exchange(end, end + (is_plain(run) ? run.packets.size() : 0));
+    if (end > first && std::ranges::max(std::span(refused).subspan(first, end - first)) == 0)
+      continue;
+    emit_until(first);
+    unsent = end;
+    decoded += decode_in_software(job.run, std::move(run));
+  }
+  emit_until(end);
+  return decoded;
+}
+
+void GroupDecoder::emit(Run run, const Frames& frames, std::size_t first,
+                        std::span<const Packet* const> packets) {
+  // Enough to outweigh the later stages' launches.
+  constexpr std::size_t batch_bytes = 64U << 20U;
+  const std::vector<std::size_t> planes = frames.row_bytes();
+  const std::size_t most =
+      request_.batch > 0
+          ? request_.batch
+          : clamp<std::size_t>(batch_bytes / std::reduce(planes.begin(), planes.end()), 1, 256);
+  for (std::size_t done = 0; done < packets.size(); done += most) {
+    const std::size_t count = min(most, packets.size() - done);
+    Frames batch = frames;
+    batch.keep(first + done, count);
+    auto stamps = feed_.allocate_on_host<FrameStamps>(count, source_.clock);
+    for (std::size_t row = 0; row < count; ++row)
+      Origin::of(*packets[done + row]).write(stamps, row);
+    feed_.put(request_.frames, std::move(batch));
+    feed_.put(request_.stamps, std::move(stamps));
+    feed_.name_decoder(backend_);
+    feed_.emit(run);
+  }
+}
+
+std::uint64_t GroupDecoder::decode_in_software(Run run, PacketRun& packets) {
+  if (!software_) {
+    const DecoderSettings settings{min(feed_.threads(), most_decoder_threads)};
+    software_ = std::make_unique<Decoder>(*source_.parameters, settings);
+  }
+  return RunDecoder(feed_, request_, source_, *software_, nullptr).decode(run, packets);
+}
+
+std::uint64_t GroupDecoder::decode_in_software(Run run, WholeRun whole) {
+  PacketRun packets;
+  packets.starts_file = whole.starts_file;
+  packets.is_cut_off = whole.is_cut_off;
+  for (Packet& packet : whole.packets) packets.packets.push(feed_, std::move(packet), 0);
+  packets.packets.close();
+  return decode_in_software(run, packets);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <headrace/video/decoder_backend.hpp>
+
+#include "video/decode/decoder.hpp"
+#include "video/decode/decoder_scheduler.hpp"
+#include "video/decode/nvdec/surface.hpp"
+#include "video/decode/run_splitter.hpp"
+
+namespace headrace::video {
+
+/// The session of a back end that decodes through libavcodec, one run at a time on each thread.
+class LibavSession : public DecoderSession {
+ public:
+  struct Worker {
+    std::unique_ptr<Feed> feed;
+    std::unique_ptr<Decoder> decoder;
+  };
+
+  /// Settles the members below, once the film's first packets can be read.
+  virtual void plan(const PacketSource& source, Lookahead& ahead, RunSplitter& splitter) = 0;
+  /// Gives the calling thread its feed and its decoder.
+  virtual Worker acquire() const = 0;
+  /// Takes back a decoder that has met nothing that could follow it into another film.
+  virtual void retire(std::unique_ptr<Decoder> /*decoder*/) const {}
+
+  DecoderLimits limits;
+  RunLength run_length;
+  CopySurface copy_surface = nullptr;
+  /// Whether retired decoders go on to other films.
+  bool reuses_decoders = false;
+  /// Whether damage makes the film start over in software. NVDEC fills what is lost from whatever
+  /// its surfaces hold, which may be another film.
+  bool redoes_damage = false;
+};
+
+}  // namespace headrace::video

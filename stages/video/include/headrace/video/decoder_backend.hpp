@@ -1,0 +1,144 @@
+// How a plugin adds a video decoder. Derive from `DecoderBackend` and `BatchDecoder`, and register
+// the back end for the codecs that it reads:
+//   registry.extend<MyBackend>("mine", {"cfhd"});
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <headrace/context.hpp>
+#include <headrace/frames.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+struct AVCodecParameters;
+
+namespace headrace::video {
+
+/// What is known of a film before it is decoded. The spans are valid only during the call that is
+/// given this.
+struct VideoStream {
+  double pixels() const { return static_cast<double>(width) * height; }
+
+  std::string codec;      ///< FFmpeg's name for it, such as "prores".
+  std::string codec_tag;  ///< The container's four characters, such as "apch". It may be empty.
+  int width = 0;
+  int height = 0;
+  int coded_bits = 0;  ///< The bits a pixel that the container states, or 0.
+  /// FFmpeg's name for the pictures' layout, such as "yuv422p10le", and the planes that Headrace
+  /// makes of it. These are empty where finding them would take a slow trial decode.
+  std::string pixel_format;
+  std::optional<PictureFormat> format;
+  std::span<const std::uint8_t> extradata;        ///< The codec's header, from the container.
+  std::span<const std::uint8_t> first_bytes;      ///< Up to 4 KiB from the start of a key frame.
+  std::size_t packet_bytes = 0;                   ///< The size of a typical packet.
+  const AVCodecParameters* parameters = nullptr;  ///< For a back end that links to libavcodec.
+};
+
+/// About how long a back end takes. `--device auto` compares it with software decoding.
+struct DecoderCost {
+  double seconds_a_frame = 0;  ///< By the clock, with all of its decoders at work.
+  double start_seconds = 0;    ///< What even the shortest film takes.
+};
+
+/// Consecutive packets that start at a key frame. Each holds one frame.
+class HEADRACE_API Packets {
+ public:
+  virtual ~Packets() = default;
+
+  virtual std::size_t count() const = 0;
+  virtual std::size_t bytes(std::size_t packet) const = 0;
+  virtual bool is_key(std::size_t packet) const = 0;
+  /// Reads part of a packet, which may still be on the disk. Throws if the disk fails.
+  virtual void read(std::size_t packet, std::size_t offset, std::span<std::byte> to) const = 0;
+};
+
+/// A packet on the stage's device. It starts at a multiple of 16 bytes, and is padded to one.
+struct DevicePacket {
+  const std::uint8_t* data;
+  std::uint32_t size;
+};
+
+/// Reads packets straight into scratch memory on the stage's device. The list lies there too.
+inline std::span<const DevicePacket> upload_packets(Context& context, const Packets& packets) {
+  std::vector<std::size_t> starts(packets.count() + 1);
+  for (std::size_t i = 0; i < packets.count(); ++i) {
+    starts[i + 1] = starts[i] + divide_up<std::size_t>(packets.bytes(i), 16) * 16;
+  }
+  const std::span<std::byte> all = context.scratch<std::byte>(starts.back());
+  std::size_t packet = 0;
+  context.upload(all, [&](std::size_t offset, std::span<std::byte> piece) {
+    while (!piece.empty()) {
+      while (starts[packet + 1] <= offset) ++packet;
+      const std::span part = piece.first(min(piece.size(), starts[packet + 1] - offset));
+      const std::size_t from = min(offset - starts[packet], packets.bytes(packet));
+      const std::size_t size = min(part.size(), packets.bytes(packet) - from);
+      packets.read(packet, from, part.first(size));
+      std::ranges::fill(part.subspan(size), std::byte());
+      piece = piece.subspan(part.size());
+      offset += part.size();
+    }
+    context.keep_going();
+  });
+  std::vector<DevicePacket> list(packets.count());
+  for (std::size_t i = 0; i < list.size(); ++i) {
+    list[i] = {reinterpret_cast<const std::uint8_t*>(all.data() + starts[i]),
+               static_cast<std::uint32_t>(packets.bytes(i))};
+  }
+  return context.upload<DevicePacket>(list);
+}
+
+/// A back end at work on one film.
+class HEADRACE_API DecoderSession {
+ public:
+  DecoderSession() = default;
+  DecoderSession(const DecoderSession&) = delete;
+  DecoderSession& operator=(const DecoderSession&) = delete;
+  virtual ~DecoderSession() = default;
+};
+
+/// A session that decodes many frames in one call. Its codec must give one frame for each packet,
+/// with no reordering.
+class HEADRACE_API BatchDecoder : public DecoderSession {
+ public:
+  /// What it takes to keep the device busy. With little memory the decoder gets fewer packets.
+  struct Needs {
+    std::size_t threads = 1;        ///< The calls of `decode` that should run at once.
+    std::size_t key_frames = 1;     ///< The key frames that each call should be given.
+    std::size_t scratch_bytes = 0;  ///< Device memory for each, beside its packet and its frame.
+  };
+
+  /// Decodes each packet into the same row of `frames`, and returns a flag for each packet. A flag
+  /// that is not 0 refuses the packet, and libavcodec then decodes it and its neighbours instead.
+  /// Refuse whatever is damaged, has another format, or might not come out exactly as libavcodec
+  /// gives it. Several threads call this at once. The device's work must have ended on return.
+  virtual std::vector<std::uint8_t> decode(Context& context, const Packets& packets,
+                                           Frames& frames) const = 0;
+
+  PictureFormat format;  ///< The format of the frames that `decode` fills.
+  Needs needs;
+};
+
+/// One way of decoding video. `video.decode` tries the back ends that are registered for a film's
+/// codec, highest rank first, and the first that opens a session decodes the film.
+class HEADRACE_API DecoderBackend {
+ public:
+  static constexpr const char* extension_kind = "video decoder";
+  using ExtensionInterface = DecoderBackend;
+
+  virtual ~DecoderBackend() = default;
+
+  /// The built-in GPU back ends have rank 0, and software decoding has -1.
+  virtual int rank() const { return 0; }
+  /// Whether the back end beats software decoding when the stage runs on this device.
+  virtual bool is_quicker_on(Device device) const { return device == Device::cuda; }
+
+  /// Returns nothing if the back end would not take the film. No device has been started yet.
+  virtual std::optional<DecoderCost> estimate(const VideoStream& stream, int threads) const = 0;
+  /// Returns null if the back end does not take the film. `feed` outlives the session.
+  virtual std::unique_ptr<DecoderSession> open(Feed& feed, const VideoStream& stream) const = 0;
+};
+
+}  // namespace headrace::video

@@ -1,0 +1,37 @@
+// Runs a decoder back end on packets that a test supplies, and holds it to libavcodec.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/rig.hpp"
+
+namespace headrace::test {
+
+struct CodedPacket {
+  std::string bytes;
+  bool is_key = true;
+};
+
+/// The names are FFmpeg's.
+struct CodedFilm {
+  std::string codec;
+  std::string tag;
+  std::string pixel_format;
+  int width = 0;
+  int height = 0;
+  std::string extradata{};
+  std::vector<CodedPacket> packets{};
+};
+
+struct Comparison {
+  /// The packets in the GOPs that the back end decoded whole. It is 0 if no back end took the film.
+  std::size_t decoded = 0;
+  /// How the first of those differs from what libavcodec makes of it. It is empty if none does.
+  std::string difference;
+};
+
+/// Uses the GPU if that is under test, and else the same code as it is compiled for the CPU.
+Comparison compare_with_libavcodec(const CodedFilm& film);
+
+}  // namespace headrace::test
