@@ -12,14 +12,15 @@ target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads PR
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
-headrace_add_plugin(faults SOURCES support/trip.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
+headrace_add_plugin(faults TOGETHER 2 SOURCES support/black_decoder.cpp support/trip.cpp
+  DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
 headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)
 
 add_executable(headrace-tests
   conformance/conformance_test.cpp device/algorithms_test.cpp device/allowance_test.cpp
   embed/embed_test.cpp pipeline/nesting_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
-  runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
+  runtime/gpu_benefit_test.cpp runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/backends_test.cpp video/changes_test.cpp video/decode_test.cpp
   video/encoding.cpp video/shots_test.cpp
   volume/stages_test.cpp)
@@ -29,7 +30,7 @@ target_compile_options(headrace-tests PRIVATE -O0)
 target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
 target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})
 target_link_libraries(headrace-tests PRIVATE
-  headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
+  headrace_jpeg2000_parser headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
 
 add_subdirectory(../examples/embed embed-examples)
 add_subdirectory(fuzz)
@@ -64,6 +65,6 @@ endforeach()
 foreach(suite commands docs findings limits report results schema scoreboard slurm status volume_peers)
   add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()
-foreach(suite archive cleaning collections corpus detector exports extending film_check films neighbours scans terrain volumes)
+foreach(suite archive cleaning collections corpus detector exports extending film_check films masters neighbours scans terrain volumes)
   add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
 endforeach()

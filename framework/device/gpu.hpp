@@ -83,6 +83,10 @@ std::shared_ptr<Gpu> open_gpu(int index);
 /// Whether this machine has NVIDIA's driver loaded. Asking does not start CUDA.
 bool has_gpu_driver();
 
+/// Has CUDA start with 32 hardware queues in place of 8, unless the user has chosen a number. It
+/// sets an environment variable, so call it before the process starts threads.
+void use_many_hardware_queues();
+
 /// That the process can see.
 int count_gpus();
 

@@ -7,6 +7,7 @@ namespace headrace {
 
 std::shared_ptr<Gpu> open_gpu(int /*index*/) { throw Error("this build was made without CUDA"); }
 bool has_gpu_driver() { return false; }
+void use_many_hardware_queues() {}
 int count_gpus() { return 0; }
 void open_range(const char* /*name*/) {}
 void close_range() {}

@@ -50,6 +50,7 @@ Estimate estimate_input(const Plan& plan, const FoundInput& input, const Environ
     // A source that is kept on the CPU saves nothing, and its data must still be copied.
     total.seconds_saved += on_gpu ? own->seconds_saved : min(own->seconds_saved, 0.0);
     if (on_gpu) total.start_seconds = max(total.start_seconds, own->start_seconds);
+    total.wants_many_queues = total.wants_many_queues || (on_gpu && own->wants_many_queues);
     given.push_back(own->workload);
   }
   return total;
@@ -57,10 +58,16 @@ Estimate estimate_input(const Plan& plan, const FoundInput& input, const Environ
 
 }  // namespace
 
-bool repays_gpu(const Plan& plan, std::span<const FoundInput> inputs, std::span<const Task> tasks,
-                int threads) {
-  if (needs_gpu(plan)) return true;
-  if (std::ranges::count(place(plan, true), Device::cuda) == 0) return false;
+bool could_repay_many_queues(std::span<const Task> tasks) {
+  std::uint64_t bytes = 0;
+  for (const Task& task : tasks) bytes += task.bytes;
+  return bytes >= 512U << 20U;
+}
+
+GpuBenefit estimate_gpu_benefit(const Plan& plan, std::span<const FoundInput> inputs,
+                                std::span<const Task> tasks, int threads) {
+  if (needs_gpu(plan)) return {};
+  if (std::ranges::count(place(plan, true), Device::cuda) == 0) return {false};
   const CpuEnvironment environment(*plan.catalog, threads);
   std::vector<Task> sorted(tasks.begin(), tasks.end());
   std::ranges::sort(sorted, std::greater(), &Task::bytes);
@@ -82,12 +89,14 @@ bool repays_gpu(const Plan& plan, std::span<const FoundInput> inputs, std::span<
       const Estimate own = estimate_input(plan, inputs[sample.input], environment);
       total.seconds_saved += own.seconds_saved * bytes / (static_cast<double>(sample.bytes) + 1);
       total.start_seconds = max(total.start_seconds, own.start_seconds);
+      total.wants_many_queues = total.wants_many_queues || own.wants_many_queues;
     } catch (const std::exception&) {
       // The input will fail when it runs. Those that it stands for are of unknown size.
-      if (next - first > 1) return true;
+      if (next - first > 1) return {};
     }
   }
-  return total.seconds_saved > cuda_start_seconds + total.start_seconds;
+  return {total.seconds_saved > cuda_start_seconds + total.start_seconds,
+          total.wants_many_queues && could_repay_many_queues(tasks)};
 }
 
 }  // namespace headrace

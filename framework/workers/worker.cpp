@@ -13,14 +13,14 @@
 namespace headrace {
 namespace {
 
-bool is_worth_a_gpu(const Assignment& assignment, Board& board) {
+GpuBenefit size_up(const Assignment& assignment, Board& board) {
   const int threads =
       assignment.settings.threads > 0 ? assignment.settings.threads : find_allowance().cores;
   board.is_estimating = true;
-  const bool repays =
-      repays_gpu(assignment.results.plan, assignment.inputs, assignment.tasks, threads);
+  const GpuBenefit benefit =
+      estimate_gpu_benefit(assignment.results.plan, assignment.inputs, assignment.tasks, threads);
   board.is_estimating = false;
-  return repays;
+  return benefit;
 }
 
 void load_cpu_stages(const Plan& plan) {
@@ -32,11 +32,15 @@ void load_cpu_stages(const Plan& plan) {
 ChosenDevice prepare(const Assignment& assignment, const std::string& request, bool may_estimate,
                      Board& board) {
   const Plan& plan = assignment.results.plan;
-  if (request == "auto" && may_estimate && has_gpu_driver()) {
+  const bool has_choice =
+      request == "auto" || (request != "cpu" && could_repay_many_queues(assignment.tasks));
+  if (has_choice && may_estimate && has_gpu_driver()) {
     load_cpu_stages(plan);
-    if (!is_worth_a_gpu(assignment, board)) {
+    const GpuBenefit benefit = size_up(assignment, board);
+    if (request == "auto" && !benefit.repays_start) {
       return {nullptr, "the CPU (a GPU would not be quicker for this work)"};
     }
+    if (benefit.repays_many_queues) use_many_hardware_queues();
   }
   // Starting CUDA and loading the plugins' libraries each take tenths of a second, so they overlap.
   auto device = std::async(std::launch::async, choose_device, request);

@@ -1,11 +1,16 @@
+# The parser needs no GPU, so that every build can test it.
+add_library(headrace_jpeg2000_parser STATIC EXCLUDE_FROM_ALL codestream.cpp packet_headers.cpp)
+target_include_directories(headrace_jpeg2000_parser INTERFACE ..)
+target_link_libraries(headrace_jpeg2000_parser PUBLIC headrace::headrace)
+
 # scripts/set-up.sh fetches NVIDIA's nvJPEG2000 from PyPI into build/nvjpeg2000.
 set(fetched ${PROJECT_SOURCE_DIR}/build/nvjpeg2000/nvidia/nvjpeg2k)
 find_path(nvjpeg2000_include nvjpeg2k.h HINTS ${fetched}/include)
 find_library(nvjpeg2000_library libnvjpeg2k.so.0 HINTS ${fetched}/lib)
 
 if(HEADRACE_WITH_CUDA AND nvjpeg2000_include AND nvjpeg2000_library)
-  headrace_add_plugin(jpeg2000 DIRECTORY ${plugin_directory} TOGETHER 2
-    SOURCES backend.cpp codestream.cpp LIBRARIES ${CMAKE_DL_LIBS})
+  headrace_add_plugin(jpeg2000 DIRECTORY ${plugin_directory}
+    SOURCES backend.cpp LIBRARIES headrace_jpeg2000_parser ${CMAKE_DL_LIBS})
   target_include_directories(jpeg2000_cuda SYSTEM PRIVATE ${nvjpeg2000_include})
   # The plugin loads this copy when it first meets JPEG 2000.
   set_target_properties(jpeg2000_cpu jpeg2000_cuda PROPERTIES BUILD_RPATH ${plugin_directory})

@@ -1,5 +1,4 @@
 // Decodes reversible JPEG 2000 on the GPU with nvJPEG2000.
-#include <cstdlib>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/decoder_backend.hpp>
@@ -21,10 +20,12 @@ void shift_up(Context& context, std::span<std::uint16_t> samples, int bits) {
 
 class Session final : public BatchDecoder {
  public:
-  Session(const PictureFormat& its_format, int precision, int shift)
-      : precision_(precision), shift_(shift) {
+  /// `coded` is the format that the codestreams give, and `shift` is added to their depth.
+  Session(const PictureFormat& its_format, const PictureFormat& coded, int shift)
+      : coded_(coded), shift_(shift) {
     format = its_format;
-    needs.threads = std::getenv("K_J2K") ? std::atoi(std::getenv("K_J2K")) : 16;
+    // The library decodes one frame at a time, so each hardware queue needs a thread.
+    needs.threads = 32;
     // nvJPEG2000 keeps a few 32-bit copies of the one frame that it is at.
     needs.scratch_bytes = format.planes() * std::size_t{4} * format.width * format.height;
   }
@@ -39,9 +40,8 @@ class Session final : public BatchDecoder {
       context.keep_going();
       bytes.resize(packets.bytes(i));
       packets.read(i, 0, std::as_writable_bytes(std::span(bytes)));
-      const std::optional<Codestream> found = read_main_header(bytes, format);
-      refused[i] = !found || found->precision != precision_ ||
-                   !has_plain_tile_parts(bytes, *found) ||
+      const std::optional<Codestream> found = read_main_header(bytes);
+      refused[i] = !found || found->format != coded_ || !has_sound_tiles(bytes, *found) ||
                    !decoder->decode(context, std::span(bytes).subspan(found->offset), frames, i);
     }
     pool.keep(std::move(decoder));
@@ -53,7 +53,7 @@ class Session final : public BatchDecoder {
   }
 
  private:
-  int precision_;
+  PictureFormat coded_;
   int shift_;
 };
 
@@ -62,13 +62,16 @@ std::unique_ptr<DecoderSession> open_session(const VideoStream& stream) {
   const bool is_high = stream.pixel_format == "gray16le" || stream.pixel_format == "rgb48le";
   const bool is_known = is_high || stream.pixel_format == "gray" ||
                         stream.pixel_format == "rgb24" || stream.pixel_format.starts_with("yuv");
-  const auto found = is_known ? read_main_header(stream.first_bytes, *stream.format) : std::nullopt;
-  if (!found || (found->precision > 8) != (stream.format->bits > 8) || found->precision < 8 ||
-      library() == nullptr) {
-    return nullptr;
-  }
-  return std::make_unique<Session>(*stream.format, found->precision,
-                                   is_high ? 16 - found->precision : 0);
+  const std::optional<Codestream> found = read_main_header(stream.first_bytes);
+  if (!is_known || !found || library() == nullptr) return nullptr;
+  const PictureFormat& format = *stream.format;
+  const PictureFormat& coded = found->format;
+  const bool fits = coded.width == format.width && coded.height == format.height &&
+                    coded.planes() == format.planes() &&
+                    coded.chroma_shift_x == format.chroma_shift_x &&
+                    coded.chroma_shift_y == format.chroma_shift_y &&
+                    coded.sample_bytes() == format.sample_bytes() && coded.bits <= format.bits;
+  return fits ? std::make_unique<Session>(format, coded, is_high ? 16 - coded.bits : 0) : nullptr;
 }
 
 #else
@@ -79,17 +82,8 @@ std::unique_ptr<DecoderSession> open_session(const VideoStream& /*stream*/) { re
 
 struct Backend : DecoderBackend {
   std::optional<DecoderCost> estimate(const VideoStream& stream, int /*threads*/) const override {
-    // The pixel format is not known yet, so any of the usual ones will do.
-    const auto has_shape = [&](PictureFormat format) {
-      format.width = stream.width;
-      format.height = stream.height;
-      return read_main_header(stream.first_bytes, format).has_value();
-    };
-    const bool is_taken = has_shape({.bits = 16}) || has_shape({0, 0, ColourModel::rgb, 16}) ||
-                          has_shape({0, 0, ColourModel::ycbcr, 16, 1}) ||
-                          has_shape({0, 0, ColourModel::ycbcr, 16, 1, 1});
-    if (!is_taken || library() == nullptr) return std::nullopt;
-    return DecoderCost{3.4e-9 * static_cast<double>(stream.packet_bytes), 0.2};
+    if (!read_main_header(stream.first_bytes) || library() == nullptr) return std::nullopt;
+    return DecoderCost{2e-9 * static_cast<double>(stream.packet_bytes), 0.5, true};
   }
 
   std::unique_ptr<DecoderSession> open(Feed& /*feed*/, const VideoStream& stream) const override {

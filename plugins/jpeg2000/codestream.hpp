@@ -2,26 +2,43 @@
 // that nvJPEG2000 will give libavcodec's samples.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <headrace/frames.hpp>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace headrace::jpeg2000 {
 
+using Bytes = std::span<const std::uint8_t>;
+
+enum class Progression : std::uint8_t { lrcp, rlcp, rpcl, pcrl, cprl };
+
+/// What a main header says. Each pair is for x and for y.
 struct Codestream {
-  std::size_t offset;       ///< Where it starts in the packet, after any boxes of a JP2 file.
-  std::size_t header_size;  ///< The bytes before its first tile-part.
-  int precision;            ///< The bits of a sample, which may be fewer than the frames have.
+  std::size_t offset = 0;  ///< Where it starts in the packet, after any boxes of a JP2 file.
+  std::size_t first_tile_part = 0;
+  /// Three components count as YCbCr, since the codestream does not say what they are.
+  PictureFormat format;
+  std::array<std::int64_t, 2> tile_size{};
+  Progression progression = Progression::lrcp;
+  int layers = 0;
+  bool has_start_markers = false;  ///< Whether a marker comes before each packet header.
+  bool has_end_markers = false;    ///< Whether one comes after it.
+  std::array<int, 2> log2_block{};
+  std::vector<std::array<int, 2>> log2_precincts;  ///< One for each resolution.
+  /// The most bit-planes that a code-block can have, by component and sub-band.
+  std::array<std::vector<int>, 3> bit_planes;
 };
 
-/// Reads the main header from a packet's first bytes. Returns nothing unless the picture has the
-/// format's planes and uses the reversible wavelet. The irreversible one is computed in floating
-/// point, and so differs from decoder to decoder.
-std::optional<Codestream> read_main_header(std::span<const std::uint8_t> packet,
-                                           const PictureFormat& format);
+/// Reads the main header from a packet's first bytes. Returns nothing unless the picture has one or
+/// three planes, and uses the reversible wavelet with the plain block coder. The irreversible
+/// wavelet is computed in floating point, and so differs from decoder to decoder.
+std::optional<Codestream> read_main_header(Bytes packet);
 
-/// Whether the tile-parts fill the packet up to the end marker, and keep to the main header.
-bool has_plain_tile_parts(std::span<const std::uint8_t> packet, const Codestream& codestream);
+/// Whether every tile is there and well formed, and keeps to the main header. nvJPEG2000 decodes
+/// some frames without a word that libavcodec calls damaged, so those must not reach it.
+bool has_sound_tiles(Bytes packet, const Codestream& codestream);
 
 }  // namespace headrace::jpeg2000

@@ -4,6 +4,8 @@
 #include <dlfcn.h>
 
 #include <array>
+#include <atomic>
+#include <cstdlib>
 #include <headrace/context.hpp>
 #include <headrace/frames.hpp>
 #include <memory>
@@ -45,11 +47,14 @@ class FrameDecoder {
     check(HEADRACE_NVJPEG2K(SetPinnedMemoryPadding)(padding / 4, handle_));
     check(HEADRACE_NVJPEG2K(DecodeStateCreate)(handle_, &state_));
     check(HEADRACE_NVJPEG2K(StreamCreate)(&parsed_));
+    // This handler is registered after the library's own, and so runs before them.
+    [[maybe_unused]] static const int once = std::atexit([] { has_shut_down_ = true; });
   }
   FrameDecoder(const FrameDecoder&) = delete;
   FrameDecoder& operator=(const FrameDecoder&) = delete;
 
   ~FrameDecoder() {
+    if (has_shut_down_) return;
     HEADRACE_NVJPEG2K(StreamDestroy)(parsed_);
     HEADRACE_NVJPEG2K(DecodeStateDestroy)(state_);
     HEADRACE_NVJPEG2K(Destroy)(handle_);
@@ -78,6 +83,9 @@ class FrameDecoder {
   }
 
  private:
+  /// The library aborts if it is called once it has shut down, as a static `Host` would call it.
+  static inline std::atomic<bool> has_shut_down_ = false;
+
   nvjpeg2kHandle_t handle_ = nullptr;
   nvjpeg2kDecodeState_t state_ = nullptr;
   nvjpeg2kStream_t parsed_ = nullptr;

@@ -20,6 +20,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import batches
+import device_choice
+import masters
 import neighbours
 import pairs
 import resuming
@@ -30,7 +32,8 @@ import volumes
 from bench import CORES, Bench, Command, Failure, Job, execute, say
 from rows import Row, table_of
 
-MODULES = shots, batches, scans, neighbours, pairs, volumes, runtime, resuming
+MODULES = [shots, masters, batches, device_choice, scans, neighbours, pairs, volumes]
+MODULES += [runtime, resuming]
 JOBS: dict[str, Job] = {job.name: job for module in MODULES for job in module.JOBS}
 SOURCES = {"film": "video/tears_of_steel.webm", "scan": "points/lone-star.copc.laz"}
 LIBRARIES = {"numpy": "NumPy", "scipy": "SciPy", "cupy": "CuPy", "torch": "PyTorch"}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import ceilings
 import memory
-from bench import BOTH, CORES, Bench, Job, Run, execute, load, require, seconds_of
+from bench import BOTH, CORES, CPU, Bench, Job, Run, execute, load, require, seconds_of
 from films import ARCHIVAL, FFMPEG, HUGE, LARGE, SMALL, Film, Kind, scaled, scdet
 from rows import Beside, Rate, Row, goal, share_of_ceiling, times_as_long, times_faster
 
@@ -127,7 +127,7 @@ def measure_h264(kind: Kind, bench: Bench) -> Iterator[Row]:
 
 
 def one_cores_master(bench: Bench) -> Film:
-    return scaled(bench, ARCHIVAL, 100, 2 if bench.on_gpu else 1)
+    return scaled(bench, ARCHIVAL, 100, 1)
 
 
 def all_cores_master(bench: Bench) -> Film:
@@ -187,7 +187,7 @@ JOBS = [
         "shots-ffv1",
         "shots on FFV1, beside what all cores can decode",
         measure_ffv1,
-        BOTH,
+        CPU,
         [
             lambda bench: one_cores_master(bench).file(bench),
             lambda bench: all_cores_master(bench).file(bench),

@@ -26,6 +26,51 @@ def dpx(width: int = 4, height: int = 4) -> bytes:
     return header.ljust(2048 + 16, b"\0")
 
 
+def unwrapped(avi: bytes, line: str) -> bytes:
+    """The extradata and the packets of an AVI file, as the targets for masters take them."""
+
+    def chunk(at: int) -> bytes:
+        return avi[at + 8 :][: struct.unpack_from("<I", avi, at + 4)[0]]
+
+    seed = line.encode() + b"\n" + chunk(avi.index(b"strf"))[40:-4]
+    at, number = avi.index(b"movi") + 4, 0
+    while avi[at : at + 2] == b"00":
+        is_key = number % 2 == 0 or not line.startswith("GOPS")
+        seed += b"PKT" + bytes([is_key]) + chunk(at)
+        at, number = at + 8 + (len(chunk(at)) + 1) // 2 * 2, number + 1
+    return seed
+
+
+def masters() -> dict[str, list[bytes]]:
+    ffv1 = "-c:v ffv1 -level 3 -slices 4 -slicecrc 0 -g 1"
+    kinds = [
+        ("ffv1", "FFV1 yuv422p10le", f"{ffv1} -context 1"),
+        ("ffv1", "FFV1 yuva420p", ffv1),
+        ("ffv1", "FFV1 gray16le", f"{ffv1} -slicecrc 1"),
+        ("ffv1", "FFV1 gbrp16le", ffv1),
+        ("ffv1", "GOPS bgra", f"{ffv1} -g 2"),
+        ("ffv1", "GOPS yuv420p", f"{ffv1} -g 2 -coder range_def"),
+        ("prores", "apch yuv422p10le", "-c:v prores_ks -profile:v 3 -flags +ildct"),
+        ("prores", "ap4h yuv444p10le", "-c:v prores_ks -profile:v 4 -mbs_per_slice 1"),
+        ("packed", "v210 yuv422p10le", "-c:v v210"),
+        ("packed", "UYVY uyvy422", "-c:v rawvideo"),
+        ("packed", "dpx gbrp10le", "-c:v dpx"),
+        ("packed", "dpx gbrp12be", "-c:v dpx"),
+        ("jpeg2000", "mjp2 yuv422p10le", "-c:v libopenjpeg -numresolution 3 -prog_order cprl"),
+        ("jpeg2000", "mjp2 rgb24", "-c:v jpeg2000 -pred dwt53 -format j2k -eph 1 -layer_rates 9,1"),
+    ]
+    files = encoded(
+        {
+            f"{i}.avi": f"-frames:v 2 -s 20x18 -pix_fmt {line.split()[1]} {options}"
+            for i, (_, line, options) in enumerate(kinds)
+        }
+    )
+    found: dict[str, list[bytes]] = {}
+    for (target, line, _), avi in zip(kinds, files.values(), strict=True):
+        found.setdefault(target, []).append(unwrapped(avi, f"{line} 20 18"))
+    return found
+
+
 def seeds() -> dict[str, list[bytes]]:
     h264 = "-c:v libx264 -g 2 -x264-params open-gop=1"
     hevc = "-c:v libx265 -g 2 -x265-params log-level=none:info=0:pools=none"
@@ -49,7 +94,7 @@ def seeds() -> dict[str, list[bytes]]:
         for i, all in enumerate(streams)
     ]
     recovery = b"\0\1\x64\0\x0a\xff\xe0\0PKT\1\0\0\0\5\6\6\1\xc4\x80\0\0\0\2\x65\x88"
-    return {
+    return masters() | {
         "packets": [
             *packets,
             recovery,

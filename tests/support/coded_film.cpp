@@ -64,16 +64,6 @@ struct CallBackend : Source {
     }
   }
 
-  static PictureFormat format_of(const CodedFilm& film) {
-    const AVPixFmtDescriptor& kind =
-        *av_pix_fmt_desc_get(av_get_pix_fmt(film.pixel_format.c_str()));
-    const ColourModel colour =
-        (kind.flags & AV_PIX_FMT_FLAG_RGB) != 0 ? ColourModel::rgb : ColourModel::ycbcr;
-    return {
-        film.width,         film.height,        kind.nb_components < 3 ? ColourModel::gray : colour,
-        kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
-  }
-
   void decode(Feed& feed, const BatchDecoder& decoder) const {
     auto frames = feed.allocate<Frames>(call->film->packets.size(), decoder.format);
     // A sample that the decoder leaves unwritten must show.
@@ -126,8 +116,7 @@ std::string compare_samples(const AVFrame& frame, const Decoded& decoded, std::s
   const PictureFormat& format = decoded.format;
   const AVPixFmtDescriptor* kind = av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
   const CodedFilm shape{"", "", kind->name, frame.width, frame.height};
-  if (CallBackend::format_of(shape) != format)
-    return fmt::format("libavcodec gives {}", kind->name);
+  if (format_of(shape) != format) return fmt::format("libavcodec gives {}", kind->name);
   for (int plane = 0; plane < format.planes(); ++plane) {
     std::vector<std::uint16_t> line(format.plane_width(plane));
     const std::uint8_t* own = decoded.planes.at(plane).data() + row * format.plane_bytes(plane);
@@ -144,27 +133,45 @@ std::string compare_samples(const AVFrame& frame, const Decoded& decoded, std::s
   return "";
 }
 
+/// Returns what is wrong with the packet, if anything.
+std::string decode_packet(AVCodecContext& codec, const CodedPacket& coded, AVFrame& frame) {
+  const PacketHandle packet(av_packet_alloc());
+  check(av_new_packet(packet.get(), static_cast<int>(coded.bytes.size())), "hold a packet");
+  std::ranges::copy(coded.bytes, packet->data);
+  const bool is_sound = avcodec_send_packet(&codec, packet.get()) == 0 &&
+                        avcodec_receive_frame(&codec, &frame) == 0 &&
+                        frame.decode_error_flags == 0 && logged_error.empty();
+  return is_sound ? "" : "libavcodec finds damage: " + logged_error;
+}
+
 std::string compare_gop(const CodedFilm& film, const Decoded& decoded, std::size_t first,
                         std::size_t end) {
   const CodecHandle codec = open_libavcodec(film);
   if (!codec) return "libavcodec does not open the stream";
   for (std::size_t row = first; row < end; ++row) {
-    const PacketHandle packet(av_packet_alloc());
     const FrameHandle frame(av_frame_alloc());
-    check(av_new_packet(packet.get(), static_cast<int>(film.packets[row].bytes.size())),
-          "hold a packet");
-    std::ranges::copy(film.packets[row].bytes, packet->data);
-    const bool is_sound = avcodec_send_packet(codec.get(), packet.get()) == 0 &&
-                          avcodec_receive_frame(codec.get(), frame.get()) == 0 &&
-                          frame->decode_error_flags == 0 && logged_error.empty();
-    const std::string difference = is_sound ? compare_samples(*frame, decoded, row)
-                                            : "libavcodec finds damage: " + logged_error;
+    std::string difference = decode_packet(*codec, film.packets[row], *frame);
+    if (difference.empty()) difference = compare_samples(*frame, decoded, row);
     if (!difference.empty()) return fmt::format("frame {}: {}", row, difference);
   }
   return "";
 }
 
 }  // namespace
+
+PictureFormat format_of(const CodedFilm& film) {
+  const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(av_get_pix_fmt(film.pixel_format.c_str()));
+  const ColourModel colour =
+      (kind.flags & AV_PIX_FMT_FLAG_RGB) != 0 ? ColourModel::rgb : ColourModel::ycbcr;
+  return {
+      film.width,         film.height,        kind.nb_components < 3 ? ColourModel::gray : colour,
+      kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
+}
+
+std::string damage_found_by_libavcodec(const CodedFilm& film) {
+  const FrameHandle frame(av_frame_alloc());
+  return decode_packet(*open_libavcodec(film), film.packets.at(0), *frame);
+}
 
 Comparison compare_with_libavcodec(const CodedFilm& film) {
   const Decoded decoded = decode_with_backend(film);

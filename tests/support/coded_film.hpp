@@ -24,6 +24,11 @@ struct CodedFilm {
   std::vector<CodedPacket> packets{};
 };
 
+PictureFormat format_of(const CodedFilm& film);
+
+/// What libavcodec has to say against the film's first packet. It is empty if that is sound.
+std::string damage_found_by_libavcodec(const CodedFilm& film);
+
 struct Comparison {
   /// The packets in the GOPs that the back end decoded whole. It is 0 if no back end took the film.
   std::size_t decoded = 0;

@@ -3,6 +3,7 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include "jpeg2000/codestream.hpp"
 #include "video/encoding.hpp"
 
 using namespace headrace;
@@ -33,7 +34,7 @@ void check_film(const CodedFilm& film, std::mt19937& random) {
   CHECK(sound.decoded == film.packets.size());
   CHECK(sound.difference == "");
   CodedFilm damaged = film;
-  for (int copy = 0; copy < 4; ++copy) {
+  for (int copy = 0; copy < 12 / std::ssize(film.packets) + 1; ++copy) {
     for (CodedPacket packet : film.packets) {
       damage(packet.bytes, random);
       damaged.packets.push_back(packet);
@@ -44,10 +45,37 @@ void check_film(const CodedFilm& film, std::mt19937& random) {
   CHECK(broken.difference == "");
 }
 
+std::string name_of(const Encoding& encoding) {
+  return fmt::format("{} {} {} {}x{}", encoding.encoder, encoding.pixel_format, encoding.options,
+                     encoding.width, encoding.height);
+}
+
 void check_encoding(const Encoding& encoding, std::mt19937& random) {
-  INFO(fmt::format("{} {} {} {}x{}", encoding.encoder, encoding.pixel_format, encoding.options,
-                   encoding.width, encoding.height));
+  INFO(name_of(encoding));
   check_film(encode(encoding, random), random);
+}
+
+/// From both of FFmpeg's encoders, in each progression order, some with tiles, layers or loss.
+std::vector<Encoding> jpeg_2000_encodings(std::mt19937& random) {
+  std::vector<Encoding> all;
+  for (int order = 0; order < 5; ++order) {
+    for (const char* format :
+         {"gray", "gray16le", "rgb24", "rgb48le", "yuv420p", "yuv422p10le", "yuv444p12le"}) {
+      const std::string options = fmt::format(
+          "format={}:prog_order={}:numresolution={}:compression_level={}",
+          pick(random, {"j2k", "jp2"}), order, 1 + random() % 6, pick(random, {0, 0, 3}));
+      all.push_back(
+          {"libopenjpeg", format, options, 2 * side(random, 33), 2 * side(random, 33), 1});
+    }
+    for (const char* format : {"gray", "rgb24", "yuv420p", "yuv422p"}) {
+      const std::string options =
+          fmt::format("pred=dwt53:format={}:prog={}:sop={}:eph={}:tile_width={}{}",
+                      pick(random, {"j2k", "jp2"}), order, random() % 2, random() % 2,
+                      pick(random, {128, 256}), pick(random, {"", "", ":layer_rates=20,5,1"}));
+      all.push_back({"jpeg2000", format, options, 2 * side(random, 65), 2 * side(random, 65), 1});
+    }
+  }
+  return all;
 }
 
 bool can_encode(Encoding encoding) {
@@ -192,27 +220,41 @@ TEST_CASE("DPX at every depth and packing, in either byte order") {
   }
 }
 
+TEST_CASE("JPEG 2000 that passes the check of its headers is sound to libavcodec") {
+  std::mt19937 random(7);
+  for (const Encoding& encoding : jpeg_2000_encodings(random)) {
+    INFO(name_of(encoding));
+    CodedFilm film = encode(encoding, random);
+    PictureFormat format = format_of(film);
+    if (format.model == ColourModel::rgb) format.model = ColourModel::ycbcr;
+    const auto passes = [&](const std::string& bytes) {
+      const jpeg2000::Bytes packet(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                   bytes.size());
+      const auto codestream = jpeg2000::read_main_header(packet);
+      return codestream && codestream->format == format &&
+             jpeg2000::has_sound_tiles(packet, *codestream);
+    };
+    const std::string sound = film.packets.at(0).bytes;
+    CHECK(passes(sound));
+    CHECK(!passes(sound.substr(0, sound.size() - 1)));
+    for (int copy = 0; copy < 20; ++copy) {
+      film.packets = {{sound}};
+      damage(film.packets[0].bytes, random);
+      if (passes(film.packets[0].bytes)) CHECK(damage_found_by_libavcodec(film) == "");
+    }
+  }
+}
+
 TEST_CASE("reversible JPEG 2000, where there are a GPU and nvJPEG2000") {
   if (!tested_gpu() || !exists(prefix() / "lib/headrace/libnvjpeg2k.so.0")) {
     MESSAGE("Skipped: it needs a GPU and nvJPEG2000");
     return;
   }
-  std::mt19937 random(7);
-  for (const char* format : {"gray", "gray16le", "rgb24", "rgb48le", "yuv420p", "yuv422p",
-                             "yuv422p10le", "yuv444p12le"}) {
-    for (const char* container : {"j2k", "jp2"}) {
-      const std::string options = fmt::format("format={}", container);
-      check_encoding({"libopenjpeg", format, options, 2 * side(random, 64), 2 * side(random, 64)},
-                     random);
-      if (format == std::string("rgb48le") || format == std::string("yuv444p12le") ||
-          format == std::string("yuv422p10le"))
-        continue;
-      check_encoding({"jpeg2000", format, options + ":pred=dwt53", 2 * side(random, 100),
-                      2 * side(random, 100)},
-                     random);
-    }
+  std::mt19937 random(8);
+  for (const Encoding& encoding : jpeg_2000_encodings(random)) {
+    // nvJPEG2000 refuses the start-of-packet markers that FFmpeg's own encoder writes.
+    if (encoding.options.find("sop=1") == std::string::npos) check_encoding(encoding, random);
   }
-  check_encoding({"libopenjpeg", "yuv422p10le", "compression_level=4", 200, 150}, random);
   CHECK(compare_with_libavcodec(
             encode({"libopenjpeg", "yuv422p", "irreversible=1", 128, 128}, random))
             .decoded == 0);

@@ -175,6 +175,24 @@ TEST_CASE("frames and times are those of a single decoder") {
   }
 }
 
+TEST_CASE("packets that the demuxer left on the disk come whole, in each container") {
+  const std::string picture = moving_picture(12) + ",scale=640:480,noise=alls=40:allf=t ";
+  const std::string sound =
+      "-f lavfi -i sine=r=48000:d=1:samples_per_frame=8000 -ac 8 -c:a pcm_s24le ";
+  for (const auto& [name, encoding] :
+       std::map<std::string, std::string>{{"large.mkv", "-c:v ffv1 -level 3 -g 2"},
+                                          {"large_prores.mkv", "-c:v prores -profile:v 3"},
+                                          {"large.mov", "-c:v v210"},
+                                          {"large.avi", "-c:v ffvhuff"},
+                                          {"large.mxf", "-c:v prores -profile:v 3"}}) {
+    CAPTURE(std::string(name));
+    const fs::path file = clip(name, fmt::format("{}{}{}", picture, sound, encoding));
+    const Decoded expected = single_decoder(file);
+    check_same(dealt(file, "run: 1, decoder: software"), expected);
+    check_same(dealt(file, "run: 1, decoder: emulated"), expected);
+  }
+}
+
 TEST_CASE("a change of size or of headers in mid-stream is followed") {
   Rig rig;
   const fs::path small = clip("small.h264", moving_picture(60) + " " + x264("bframes=3"));

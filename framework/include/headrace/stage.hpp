@@ -39,6 +39,9 @@ struct Estimate {
   double seconds_saved = 0;
   /// The seconds that a GPU costs once, however many such inputs there are, beyond starting CUDA.
   double start_seconds = 0;
+  /// Whether the source keeps many CUDA streams busy with chains of kernels. For a large input CUDA
+  /// is then started with all its hardware queues, which takes half a second longer.
+  bool wants_many_queues = false;
 };
 
 /// One step of a pipeline. Declare ports and options as members, and override `process`.

@@ -102,6 +102,7 @@ Estimate estimate_decoding(const Environment& environment, const DecodeRequest& 
       const double in_software = SoftwareBackend().estimate(stream, threads)->seconds_a_frame;
       estimate.seconds_saved = frames * (in_software - cost->seconds_a_frame);
       estimate.start_seconds = cost->start_seconds;
+      estimate.wants_many_queues = cost->wants_many_queues;
       break;
     }
   }

@@ -1,7 +1,10 @@
 // Decodes FFV1 version 3 with one thread for each slice, and thousands of frames under way at once.
+#include <array>
+#include <bit>
 #include <cstdlib>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
+#include <semaphore>
 
 #include "video/decode/ffv1/slice.hpp"
 
@@ -45,17 +48,15 @@ struct Work {
     const Gop gop = gop_of(thread);
     SliceProgress own = progress[thread];
     if (position >= gop.frames || own.decoder.has_failed) return;
-    const SliceDecoder<State> decoder{parameters,
-                                      own_tables,
-                                      static_cast<const State*>(initial_states),
-                                      share_of(static_cast<State*>(states), contexts, thread),
-                                      shares_states,
-                                      share_of(rows, row_samples, thread),
-                                      row_length,
-                                      planes,
-                                      gop.first + position,
-                                      slice_of(thread),
-                                      position == 0};
+    const SliceDecoder<State> decoder{
+        parameters,
+        own_tables,
+        share_of(static_cast<State*>(states), parameters.used_contexts(), thread),
+        share_of(rows, row_samples, thread),
+        row_length,
+        planes,
+        gop.first + position,
+        slice_of(thread)};
     decoder.decode(own, first, end);
     progress[thread] = own;
     if (own.decoder.has_failed) refused[gop.first + position] = 1;
@@ -63,7 +64,6 @@ struct Work {
 
   Parameters parameters;
   const Tables* tables = nullptr;
-  const void* initial_states = nullptr;
   std::span<const Gop> gops{};
   std::byte* planes[3] = {};
   std::uint8_t* refused = nullptr;
@@ -71,8 +71,6 @@ struct Work {
   void* states = nullptr;
   int* rows = nullptr;
   int lanes = 1;  ///< The threads of a warp that are used.
-  bool shares_states = false;
-  int contexts = 0;  ///< The states that each thread has.
   int row_length = 0;
   int row_samples = 0;  ///< The samples in all rows of a thread.
 };
@@ -170,31 +168,65 @@ std::span<const SliceBytes> find_all_slices(Context& context, const Parameters& 
   return slices;
 }
 
+struct alignas(16) HalfStates {
+  std::uint32_t words[4];
+};
+
+/// Gives every thread the contexts that a key frame starts with. `trained` is empty if they are all
+/// alike. Each store is 16 bytes that follow the last thread's, which runs at the memory's full
+/// speed.
+template <class State>
+void* start_contexts(Context& context, const Work& work, std::size_t threads,
+                     std::span<const State> trained) {
+  using Part = std::conditional_t<sizeof(State) == sizeof(RangeStates), HalfStates, State>;
+  constexpr std::size_t parts = sizeof(State) / sizeof(Part);
+  const std::size_t contexts = work.parameters.used_contexts();
+  const auto all = context.scratch<Part>(threads * contexts * parts);
+  if (trained.empty()) {
+    fill(context, all, std::bit_cast<std::array<Part, parts>>(State::initial())[0]);
+    return all.data();
+  }
+  const auto* from = reinterpret_cast<const Part*>(context.upload<State>(trained).data());
+  const std::size_t lanes = work.lanes;
+  for_each(context, all.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    all[i] = from[i / parts / lanes % contexts * parts + i % parts];
+  });
+  return all.data();
+}
+
 class Session final : public BatchDecoder {
  public:
-  Session(Configuration configuration, int threads) : configuration_(std::move(configuration)) {
-    const Parameters& parameters = configuration_.parameters;
+  Session(Configuration configuration, int threads)
+      : configuration_(std::move(configuration)), work_{configuration_.parameters} {
+    const Parameters& parameters = work_.parameters;
     format = parameters.format;
-    // A slice is a chain of dependent steps, so only many warps keep a multiprocessor busy.
-    const std::size_t slices_a_multiprocessor = knob("K_SLICES", 384);
+    work_.row_length = divide_up(format.width, parameters.columns) + row_padding;
+    work_.row_samples = 2 * work_.row_length * (parameters.is_rgb() ? parameters.planes() : 1);
+    // A slice is a chain of dependent steps, so only many of them keep the GPU busy. With more than
+    // this, their contexts only push each other out of the cache.
+    const std::size_t slices_a_multiprocessor = knob("K_SLICES", parameters.is_golomb ? 128 : 320);
     needs.threads = clamp(threads, 4, knob("K_THREADS", 16));
     needs.key_frames =
         divide_up(multiprocessors_ * slices_a_multiprocessor, needs.threads * parameters.slices());
-    const Work work = plan(false);
-    needs.scratch_bytes =
-        parameters.slices() * (work.contexts * state_bytes() + work.row_samples * sizeof(int));
+    const std::size_t state_bytes =
+        parameters.is_golomb ? sizeof(GolombState) : sizeof(RangeStates);
+    needs.scratch_bytes = parameters.slices() * (parameters.used_contexts() * state_bytes +
+                                                 work_.row_samples * sizeof(int));
+#if HEADRACE_ON_CUDA
+    if (knob("K_L2", 0)) cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, knob("K_L2", 0));
+#endif
   }
 
   std::vector<std::uint8_t> decode(Context& context, const Packets& packets,
                                    Frames& frames) const override {
-    const std::span<const DevicePacket> uploaded = upload_packets(context, packets);
+    const std::span<const DevicePacket> uploaded = upload_in_turn(context, packets);
     const std::vector<Gop> gops = gops_of(packets);
     const std::uint32_t longest = std::ranges::max(gops, {}, &Gop::frames).frames;
     const Work work = prepare(context, gops, frames);
     constexpr Crc table;
     const Crc* crc = context.upload<Crc>({&table, 1}).data();
     const std::span<const SliceBytes> slices = find_all_slices(context, work.parameters, uploaded);
-    // A kernel should end within about a quarter of a second, so that a run can be interrupted.
+    // A kernel should end within about half a second, so that a run can be interrupted.
     constexpr int samples_a_kernel = 160'000;
     const int step = divide_up(samples_a_kernel, work.row_length);
     const int lines = work.parameters.planes() * divide_up(format.height, work.parameters.rows);
@@ -213,30 +245,17 @@ class Session final : public BatchDecoder {
   }
 
  private:
-  std::size_t state_bytes() const {
-    return configuration_.parameters.is_golomb ? sizeof(GolombState) : sizeof(RangeStates);
-  }
-
-  /// Sizes each thread's memory.
-  Work plan(bool are_all_keys) const {
-    Work work{configuration_.parameters};
-    const Parameters& parameters = work.parameters;
-    work.shares_states = are_all_keys && !parameters.is_rgb();
-    for (int set = 0; set < (parameters.planes() + 2) / 2; ++set) {
-      const int own = parameters.contexts[set];
-      work.contexts = work.shares_states ? max(work.contexts, own) : work.contexts + own;
-    }
-    work.row_length = divide_up(format.width, parameters.columns) + row_padding;
-    work.row_samples = 2 * work.row_length * (parameters.is_rgb() ? parameters.planes() : 1);
-    return work;
+  /// If all threads read at once they would also decode at once, and the GPU would idle in between.
+  std::span<const DevicePacket> upload_in_turn(Context& context, const Packets& packets) const {
+    readers_.acquire();
+    const auto release = [](std::counting_semaphore<>* readers) { readers->release(); };
+    const std::unique_ptr<std::counting_semaphore<>, decltype(release)> turn(&readers_, release);
+    return upload_packets(context, packets);
   }
 
   Work prepare(Context& context, const std::vector<Gop>& gops, Frames& frames) const {
-    Work work = plan(gops.size() == frames.count);
+    Work work = work_;
     work.tables = context.upload<Tables>({&configuration_.tables, 1}).data();
-    if (!configuration_.initial_states.empty()) {
-      work.initial_states = context.upload<RangeStates>(configuration_.initial_states).data();
-    }
     work.gops = context.upload<Gop>(gops);
     work.refused = filled<std::uint8_t>(context, frames.count, 0).data();
     // With few slices, emptier warps diverge less, and more of them hide each other's waits.
@@ -247,7 +266,10 @@ class Session final : public BatchDecoder {
     }
     const std::size_t threads = divide_up<std::size_t>(work.threads(), work.lanes) * work.lanes;
     work.progress = context.scratch<SliceProgress>(threads).data();
-    work.states = context.scratch<std::byte>(threads * work.contexts * state_bytes()).data();
+    work.states =
+        work.parameters.is_golomb
+            ? start_contexts<GolombState>(context, work, threads, {})
+            : start_contexts<RangeStates>(context, work, threads, configuration_.initial_states);
     work.rows = context.scratch<int>(threads * work.row_samples).data();
     for (int plane = 0; plane < format.planes(); ++plane) {
       work.planes[plane] = frames.plane<std::byte>(plane).data();
@@ -269,6 +291,8 @@ class Session final : public BatchDecoder {
   }
 
   Configuration configuration_;
+  Work work_;
+  mutable std::counting_semaphore<> readers_{knob("K_READERS", 5)};
   std::size_t multiprocessors_ = multiprocessors();
 };
 

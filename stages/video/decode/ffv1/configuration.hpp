@@ -28,6 +28,12 @@ struct Parameters {
   HEADRACE_ANYWHERE int slices() const { return columns * rows; }
   HEADRACE_ANYWHERE int planes() const { return format.planes() + (has_alpha ? 1 : 0); }
   HEADRACE_ANYWHERE int context_sets() const { return has_alpha ? 3 : 2; }
+  /// The contexts of the sets before `set`.
+  HEADRACE_ANYWHERE int contexts_before(int set) const {
+    return (set > 0 ? contexts[0] : 0) + (set > 1 ? contexts[1] : 0) + (set > 2 ? contexts[2] : 0);
+  }
+  /// Grey has a set for chroma too, but does not use it.
+  HEADRACE_ANYWHERE int used_contexts() const { return contexts_before((planes() + 2) / 2); }
   HEADRACE_ANYWHERE bool is_rgb() const { return format.model == ColourModel::rgb; }
   HEADRACE_ANYWHERE std::uint32_t footer_bytes() const { return has_crc ? 8 : 3; }
 

@@ -148,31 +148,14 @@ struct SliceDecoder {
     return rows.from(((parameters.is_rgb() ? 2 * plane : 0) + y % 2) * row_length);
   }
 
-  /// The sum of the first `sets` context counts. Indexing with a variable would cost registers.
-  HEADRACE_ANYWHERE int contexts_before(int sets) const {
-    return (sets > 0 ? parameters.contexts[0] : 0) + (sets > 1 ? parameters.contexts[1] : 0) +
-           (sets > 2 ? parameters.contexts[2] : 0);
-  }
-  HEADRACE_ANYWHERE Interleaved<State> states_of(int set) const {
-    return states.from(shares_states ? 0 : contexts_before(set));
-  }
-
   HEADRACE_ANYWHERE void start_plane(SliceProgress& progress, int plane) const {
     for (int x = 0; x < 2 * row_length; ++x) row(plane, 0)[x] = 0;
     if (!parameters.is_rgb()) progress.run_index = 0;
-    if (!is_key || plane == 2) return;  // The two chroma planes go on with one set of contexts.
-    const int set = (plane + 1) / 2;
-    const int first = contexts_before(set);
-    const int count = contexts_before(set + 1) - first;
-    for (int context = 0; context < count; ++context) {
-      states_of(set)[context] =
-          initial_states != nullptr ? initial_states[first + context] : State::initial();
-    }
   }
 
   HEADRACE_ANYWHERE void decode_row(SliceProgress& progress, int plane, int y) const {
     const int set = (plane + 1) / 2;
-    const Interleaved<State> own = states_of(set);
+    const Interleaved<State> own = states.from(parameters.contexts_before(set));
     const int bits = parameters.format.bits + (parameters.is_rgb() ? 1 : 0);
     const Line line{row(plane, y), row(plane, y + 1), across(plane).length, bits,
                     bits == 16 ? 1 << 15 : 0};
@@ -231,17 +214,12 @@ struct SliceDecoder {
 
   const Parameters& parameters;
   const Tables& tables;
-  const State* initial_states;  ///< Null if all contexts start alike.
-  Interleaved<State> states;
-  /// Whether the sets of contexts take turns in one array, as they can in YCbCr key frames that no
-  /// other frame follows.
-  bool shares_states;
+  Interleaved<State> states;  ///< The contexts of each set in turn.
   Interleaved<int> rows;
   int row_length;
   std::byte* const* planes;  ///< The three planes of all frames.
   std::size_t frame;
   int slice;
-  bool is_key;
 };
 
 }  // namespace headrace::video::ffv1

@@ -223,8 +223,12 @@ struct Backend : DecoderBackend {
   std::unique_ptr<DecoderSession> open(Feed& feed, const VideoStream& stream) const override {
     const FrameHeader header(stream.first_bytes.data(), stream.first_bytes.size());
     const Layout& layout = header.layout;
-    if (!header.is_valid || layout.width != stream.width || layout.height != stream.height ||
-        stream.pixels() == 0) {
+    // MXF rounds the size that it states up to whole macroblocks.
+    const auto is_near = [](int own, int stated) {
+      return own > 0 && own <= stated && own + 32 > stated;
+    };
+    if (!header.is_valid || !is_near(layout.width, stream.width) ||
+        !is_near(layout.height, stream.height)) {
       return nullptr;
     }
     // The frames do not give their depth. libavcodec decodes the 4444 profiles at 12 bits.

@@ -39,8 +39,9 @@ struct VideoStream {
 
 /// About how long a back end takes. `--device auto` compares it with software decoding.
 struct DecoderCost {
-  double seconds_a_frame = 0;  ///< By the clock, with all of its decoders at work.
-  double start_seconds = 0;    ///< What even the shortest film takes.
+  double seconds_a_frame = 0;      ///< By the clock, with all of its decoders at work.
+  double start_seconds = 0;        ///< What even the shortest film takes.
+  bool wants_many_queues = false;  ///< As in `Estimate`.
 };
 
 /// Consecutive packets that start at a key frame. Each holds one frame.

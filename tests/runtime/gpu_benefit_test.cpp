@@ -1,0 +1,94 @@
+// What `--device auto` makes of small and large inputs. No GPU is needed to ask.
+#include "workers/gpu_benefit.hpp"
+
+#include <doctest/doctest.h>
+
+#include <fstream>
+
+#include "support/clips.hpp"
+#include "support/stages.hpp"
+
+using namespace headrace;
+using namespace headrace::test;
+namespace fs = std::filesystem;
+
+namespace {
+
+/// For a collection of `copies` inputs like the file, on 16 cores.
+bool takes_gpu(const Plan& plan, const fs::path& file, std::size_t copies = 1) {
+  FoundInput input;
+  input.file = file;
+  const std::vector<Task> tasks(copies, {0, file_size(file)});
+  return estimate_gpu_benefit(plan, {&input, 1}, tasks, 16).repays_start;
+}
+
+bool takes_gpu(const std::string& pipeline, const fs::path& file, std::size_t copies = 1) {
+  Rig rig;
+  return takes_gpu(load_plan(pipeline, rig.catalog()), file, copies);
+}
+
+fs::path sparse_file(const fs::path& file, std::size_t bytes) {
+  std::ofstream(file) << "1 2 3\n";
+  fs::resize_file(file, bytes);
+  return file;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("pipeline");
+
+TEST_CASE("auto takes the GPU for film only if it decodes enough there") {
+  if (!Rig().catalog().find_stage("video.decode")->devices.contains(Device::cuda)) {
+    MESSAGE("Skipped: this build has no stages for a GPU");
+    return;
+  }
+  const std::string picture = moving_picture(10) + " -s 720x576 ";
+  const fs::path h264 = clip("auto.mp4", picture + "-pix_fmt yuv420p");
+  const fs::path ffv1 = clip("auto.mkv", picture + "-c:v ffv1 -level 3 -g 1 -slices 24");
+  for (const char* pipeline :
+       {"shots", "shots-report", "shots-otsu", "shots-split", "film-check"}) {
+    CAPTURE(std::string(pipeline));
+    CHECK(!takes_gpu(pipeline, h264, 25));
+    CHECK(takes_gpu(pipeline, h264, 10'000));
+    CHECK(!takes_gpu(pipeline, ffv1));
+    CHECK(takes_gpu(pipeline, ffv1, 100));
+  }
+  CHECK(!takes_gpu("shots", clip("auto.dv", picture + "-pix_fmt yuv420p"), 1'000'000));
+  CHECK(!takes_gpu("shots", clip("auto.mxf", picture + "-pix_fmt yuv422p"), 1'000'000));
+  CHECK(!takes_gpu("shots", clip("auto1.mkv", picture + "-c:v ffv1 -level 1"), 1'000'000));
+}
+
+TEST_CASE("auto weighs a scan or a volume by what is done to it") {
+  const TemporaryFolder folder;
+  const fs::path small = sparse_file(folder.path() / "small.xyz", 100'000);
+  const fs::path middling = sparse_file(folder.path() / "middling.xyz", 20'000'000);
+  for (const char* pipeline :
+       {"scan-views", "scan-clean", "scan-survey", "terrain", "neighbours", "pair-distances"}) {
+    CAPTURE(std::string(pipeline));
+    CHECK(!takes_gpu(pipeline, small));
+  }
+  CHECK(!takes_gpu("scan-clean", middling));
+  const bool has_cuda = Rig().catalog().find_stage("points.load")->devices.contains(Device::cuda);
+  CHECK(takes_gpu("scan-clean", middling, 100) == has_cuda);
+  CHECK(takes_gpu("pair-distances", middling) == has_cuda);
+  CHECK(!takes_gpu("scan-convert", middling, 1000));
+  const fs::path volume = sparse_file(folder.path() / "head.nii", 50'000'000);
+  CHECK(!takes_gpu("volume-filter", volume));
+  CHECK(!takes_gpu("volume-survey", volume));
+}
+
+TEST_CASE(
+    "auto takes the GPU for a source that gives no estimate, and for a stage that needs one") {
+  Rig rig;
+  const Script<Numbers> script;
+  rig.add<Give<Numbers>>("give", &script);
+  rig.add_for_gpu<Pass<Numbers>>("pass");
+  const fs::path file = sparse_file(rig.folder() / "a.xyz", 100);
+  CHECK(takes_gpu(rig.plan("stages: {g: {use: test.give}, p: {use: test.pass, from: g}}"), file));
+  const std::string read =
+      "stages: {r: {use: points.read, with: {path: $input}}, l: {use: points.load, from: r";
+  CHECK(!takes_gpu(rig.plan(read + "}}"), file));
+  if (rig.catalog().find_stage("points.load")->devices.contains(Device::cuda)) {
+    CHECK(takes_gpu(rig.plan(read + ", device: cuda}}"), file));
+  }
+}
