@@ -7,7 +7,7 @@ namespace headrace {
 namespace {
 
 /// What an H100's driver takes to start CUDA, load the kernels and close down again.
-constexpr double cuda_start_seconds = 0.4;
+constexpr double cuda_start_seconds = 0.3;
 constexpr std::size_t most_sampled_inputs = 6;
 
 class CpuEnvironment final : public Environment {

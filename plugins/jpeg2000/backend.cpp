@@ -27,7 +27,7 @@ class Session final : public BatchDecoder {
     // The library decodes one frame at a time, so each hardware queue needs a thread.
     needs.threads = 32;
     // nvJPEG2000 keeps a few 32-bit copies of the one frame that it is at.
-    needs.scratch_bytes = format.planes() * std::size_t{4} * format.width * format.height;
+    needs.scratch_bytes = format.planes() * std::size_t{12} * format.width * format.height;
   }
 
   std::vector<std::uint8_t> decode(Context& context, const Packets& packets,
@@ -83,7 +83,7 @@ std::unique_ptr<DecoderSession> open_session(const VideoStream& /*stream*/) { re
 struct Backend : DecoderBackend {
   std::optional<DecoderCost> estimate(const VideoStream& stream, int /*threads*/) const override {
     if (!read_main_header(stream.first_bytes) || library() == nullptr) return std::nullopt;
-    return DecoderCost{2e-9 * static_cast<double>(stream.packet_bytes), 0.5, true};
+    return DecoderCost{1.4e-9 * static_cast<double>(stream.packet_bytes), 0.1, true};
   }
 
   std::unique_ptr<DecoderSession> open(Feed& /*feed*/, const VideoStream& stream) const override {

@@ -29,6 +29,9 @@ struct PictureFormat {
   constexpr std::size_t plane_bytes(int plane) const {
     return static_cast<std::size_t>(plane_width(plane)) * plane_height(plane) * sample_bytes();
   }
+  constexpr std::size_t frame_bytes() const {
+    return plane_bytes(0) + (planes() - 1) * plane_bytes(1);
+  }
   bool operator==(const PictureFormat&) const = default;
 };
 

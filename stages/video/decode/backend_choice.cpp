@@ -86,9 +86,10 @@ Estimate estimate_decoding(const Environment& environment, const DecodeRequest& 
   StreamDescription stream(*source, first ? &*first : nullptr);
   // The first frame is often black, and so no guide to the others.
   const std::vector<std::filesystem::path>& files = request.reel.files;
+  const std::uint64_t packets_a_file =
+      source->is_numbered ? 1 : max<std::uint64_t>(source->expected_packets(), 1);
   stream.packet_bytes =
-      file_size(files[files.size() / 2]) /
-      (source->is_numbered ? 1 : max<std::uint64_t>(source->expected_packets(), 1));
+      max<std::size_t>(stream.packet_bytes, file_size(files[files.size() / 2]) / packets_a_file);
   const double frames = frames_wanted(*source, request);
   const double pixels =
       stream.width > 0 ? stream.pixels() : static_cast<double>(stream.packet_bytes) / 4;

@@ -1,7 +1,5 @@
 #include "video/decode/batcher.hpp"
 
-#include <numeric>
-
 #include "video/encode/still.hpp"
 
 namespace headrace::video {
@@ -11,11 +9,9 @@ static_assert(no_stamp == AV_NOPTS_VALUE);
 
 /// On the GPU, enough to outweigh the launches. On the CPU, few enough to stay in the cache.
 std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
-  const std::vector<std::size_t> planes = Frames(format).row_bytes();
   const std::size_t bytes =
       where == Device::cuda ? 24U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
-  return clamp<std::size_t>(bytes / std::reduce(planes.begin(), planes.end()), 1,
-                            stage == Device::cuda ? 32 : 8);
+  return clamp<std::size_t>(bytes / format.frame_bytes(), 1, stage == Device::cuda ? 32 : 8);
 }
 
 /// libav crops a surface only at its right and bottom.

@@ -1,23 +1,13 @@
 // Decodes one film: opens it, chooses a back end, and keeps that back end's threads supplied.
 #include "video/decode/decode_video.hpp"
 
-#include <numeric>
-
 #include "video/decode/backend_choice.hpp"
-#include "video/decode/device_share.hpp"
 #include "video/decode/group_decoder.hpp"
 #include "video/decode/libav_session.hpp"
+#include "video/decode/run_grouper.hpp"
 
 namespace headrace::video {
 namespace {
-
-/// Runs that wait to become one job for a `BatchDecoder`.
-struct RunGroup {
-  DecodeJob job{};
-  std::size_t key_frames = 0;
-  std::size_t device_bytes = 0;
-  std::size_t host_bytes = 0;
-};
 
 class FilmDecoder {
  public:
@@ -61,12 +51,6 @@ class FilmDecoder {
     return {feed_, *source_, ahead_, length};
   }
 
-  static void stream_run(RunSplitter& splitter, DecoderScheduler& scheduler) {
-    const std::shared_ptr<PacketRun> run = splitter.begin_run();
-    scheduler.submit({{}, run, {}, nullptr});
-    splitter.fill(*run);
-  }
-
   void decode_in_runs(const std::string& backend, LibavSession& session) {
     RunSplitter splitter = splitter_for(session.run_length);
     session.plan(*source_, ahead_, splitter);
@@ -84,7 +68,7 @@ class FilmDecoder {
       if (is_plain && !run_decoder.has_met_damage()) session.retire(std::move(decoder));
     });
     scheduler.run([&] {
-      while (splitter.has_more()) stream_run(splitter, scheduler);
+      while (splitter.has_more()) scheduler.stream_next_run(splitter);
       is_plain = ahead_.is_plain();
     });
   }
@@ -93,17 +77,12 @@ class FilmDecoder {
     if (!is_intra(*source_->parameters)) {
       throw Error("the decoder " + backend + " cannot decode this codec in batches");
     }
-    const std::size_t threads =
-        request_.decoders > 0 ? request_.decoders : max<std::size_t>(batch.needs.threads, 1);
-    // The other half is for the later stages, and for frames that wait there.
-    const std::size_t room =
-        (feed_.device() == Device::cuda ? feed_.free_device_bytes() : feed_.most_host_bytes() / 4) /
-        2;
-    const std::vector<std::size_t> planes = Frames(batch.format).row_bytes();
-    const std::size_t frame_bytes = std::reduce(planes.begin(), planes.end());
-    const std::size_t longest_run = room / (2 * frame_bytes + batch.needs.scratch_bytes);
+    // Any of the threads may need a software decoder for a refused packet.
+    const std::size_t usual = clamp<std::size_t>(batch.needs.threads, 1,
+                                                 source_->decoders_within(feed_.most_host_bytes()));
+    const std::size_t threads = request_.decoders > 0 ? request_.decoders : usual;
     RunSplitter splitter = splitter_for(usual_run_length(*source_->parameters));
-    DeviceShare share(feed_, room);
+    RunGrouper grouper(feed_, batch, threads);
     DecoderScheduler scheduler(feed_, backend, {threads}, [&](DecoderScheduler& jobs) {
       const std::unique_ptr<Feed> feed = feed_.fork();
       GroupDecoder decoder(*feed, request_, *source_, batch, backend);
@@ -112,34 +91,7 @@ class FilmDecoder {
         jobs.finish(*feed, *job);
       }
     });
-    RunGroup group;
-    const auto submit_group = [&] {
-      if (group.job.whole.empty()) return;
-      group.job.memory = share.take(group.device_bytes);
-      scheduler.submit(std::exchange(group, {}).job);
-    };
-    scheduler.run([&] {
-      while (splitter.has_more()) {
-        std::optional<WholeRun> run = splitter.take_whole_run(longest_run);
-        if (!run) {
-          submit_group();
-          stream_run(splitter, scheduler);
-          continue;
-        }
-        for (const Packet& packet : run->packets) {
-          const std::size_t keys = packet.entry == Entry::clean ? 1 : 0;
-          group.key_frames += keys;
-          group.device_bytes += packet.bytes + frame_bytes + keys * batch.needs.scratch_bytes;
-          group.host_bytes += packet.data->size + sizeof(AVPacket);
-        }
-        group.job.whole.push_back(std::move(*run));
-        if (group.key_frames >= batch.needs.key_frames ||
-            group.device_bytes >= room / (threads + 2) || group.host_bytes >= most_run_bytes) {
-          submit_group();
-        }
-      }
-      submit_group();
-    });
+    scheduler.run([&] { grouper.submit_all(splitter, scheduler); });
   }
 
   Feed& feed_;

@@ -54,6 +54,12 @@ void DecoderScheduler::submit(DecodeJob job) {
   jobs_.push(feed_, std::move(job), 1);
 }
 
+void DecoderScheduler::stream_next_run(RunSplitter& splitter) {
+  const std::shared_ptr<PacketRun> run = splitter.begin_run();
+  submit({{}, run, {}, nullptr});
+  splitter.fill(*run);
+}
+
 void DecoderScheduler::finish(Feed& own, const DecodeJob& job) {
   own.close(job.run);
   --unfinished_;

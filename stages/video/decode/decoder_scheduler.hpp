@@ -25,6 +25,8 @@ struct DecodeJob {
 
 class DecoderScheduler {
  public:
+  static constexpr std::size_t queued_jobs = 2;
+
   /// Runs on each thread, and calls `next` until that gives nothing.
   using Work = std::function<void(DecoderScheduler& scheduler)>;
 
@@ -38,6 +40,8 @@ class DecoderScheduler {
   void run(const std::function<void()>& submit_all);
   /// Opens the job's run and queues the job. Starts another thread if all are busy and it may.
   void submit(DecodeJob job);
+  /// Submits the next run as a job of its own, and returns when its last packet is on its way.
+  void stream_next_run(RunSplitter& splitter);
 
   /// Returns the next job, or nothing after the last. Each job ends with a call of `finish`.
   std::optional<DecodeJob> next(const Feed& own) { return jobs_.pop(own); }
@@ -52,7 +56,7 @@ class DecoderScheduler {
   std::atomic<std::size_t>& at_work_;
   std::size_t reserved_ = 0;
   std::atomic<std::size_t> unfinished_ = 0;
-  Channel<DecodeJob> jobs_{2};
+  Channel<DecodeJob> jobs_{queued_jobs};
   std::vector<std::jthread> threads_;
 };
 

@@ -1,7 +1,6 @@
 #include "video/decode/group_decoder.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace headrace::video {
 namespace {
@@ -86,11 +85,9 @@ void GroupDecoder::emit(Run run, const Frames& frames, std::size_t first,
                         std::span<const Packet* const> packets) {
   // Enough to outweigh the later stages' launches.
   constexpr std::size_t batch_bytes = 64U << 20U;
-  const std::vector<std::size_t> planes = frames.row_bytes();
   const std::size_t most =
-      request_.batch > 0
-          ? request_.batch
-          : clamp<std::size_t>(batch_bytes / std::reduce(planes.begin(), planes.end()), 1, 256);
+      request_.batch > 0 ? request_.batch
+                         : clamp<std::size_t>(batch_bytes / frames.format.frame_bytes(), 1, 256);
   for (std::size_t done = 0; done < packets.size(); done += most) {
     const std::size_t count = min(most, packets.size() - done);
     Frames batch = frames;

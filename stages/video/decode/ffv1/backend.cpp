@@ -1,10 +1,8 @@
 // Decodes FFV1 version 3 with one thread for each slice, and thousands of frames under way at once.
 #include <array>
 #include <bit>
-#include <cstdlib>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
-#include <semaphore>
 
 #include "video/decode/ffv1/slice.hpp"
 
@@ -15,11 +13,6 @@ namespace ffv1_backend {
 
 using namespace video;
 using namespace video::ffv1;
-
-inline int knob(const char* name, int usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : usual;
-}
 
 /// A key frame and the frames that go on with its contexts.
 struct Gop {
@@ -77,8 +70,10 @@ struct Work {
 
 #if HEADRACE_ON_CUDA
 
+constexpr std::size_t warps_a_block = 2;
+
 template <class State>
-__global__ void __launch_bounds__(128, 4)
+__global__ void __launch_bounds__(32 * warps_a_block, 8)
     decode_slices(const __grid_constant__ Work work, std::uint32_t position, int first, int end) {
   __shared__ Tables tables;
   for (unsigned i = threadIdx.x; i < sizeof(Tables) / 4; i += blockDim.x) {
@@ -94,7 +89,6 @@ __global__ void __launch_bounds__(128, 4)
 
 template <class State>
 void decode_lines(Context& context, const Work& work, std::uint32_t position, int first, int end) {
-  const std::size_t warps_a_block = knob("K_WARPS", 2);
   launch(context, decode_slices<State>, divide_up(work.threads(), warps_a_block * work.lanes),
          32 * warps_a_block, work, position, first, end);
 }
@@ -204,22 +198,19 @@ class Session final : public BatchDecoder {
     work_.row_samples = 2 * work_.row_length * (parameters.is_rgb() ? parameters.planes() : 1);
     // A slice is a chain of dependent steps, so only many of them keep the GPU busy. With more than
     // this, their contexts only push each other out of the cache.
-    const std::size_t slices_a_multiprocessor = knob("K_SLICES", parameters.is_golomb ? 128 : 320);
-    needs.threads = clamp(threads, 4, knob("K_THREADS", 16));
+    const std::size_t slices_a_multiprocessor = parameters.is_golomb ? 128 : 384;
+    needs.threads = clamp(threads, 4, 16);
     needs.key_frames =
         divide_up(multiprocessors_ * slices_a_multiprocessor, needs.threads * parameters.slices());
     const std::size_t state_bytes =
         parameters.is_golomb ? sizeof(GolombState) : sizeof(RangeStates);
     needs.scratch_bytes = parameters.slices() * (parameters.used_contexts() * state_bytes +
                                                  work_.row_samples * sizeof(int));
-#if HEADRACE_ON_CUDA
-    if (knob("K_L2", 0)) cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, knob("K_L2", 0));
-#endif
   }
 
   std::vector<std::uint8_t> decode(Context& context, const Packets& packets,
                                    Frames& frames) const override {
-    const std::span<const DevicePacket> uploaded = upload_in_turn(context, packets);
+    const std::span<const DevicePacket> uploaded = upload_packets(context, packets);
     const std::vector<Gop> gops = gops_of(packets);
     const std::uint32_t longest = std::ranges::max(gops, {}, &Gop::frames).frames;
     const Work work = prepare(context, gops, frames);
@@ -245,21 +236,13 @@ class Session final : public BatchDecoder {
   }
 
  private:
-  /// If all threads read at once they would also decode at once, and the GPU would idle in between.
-  std::span<const DevicePacket> upload_in_turn(Context& context, const Packets& packets) const {
-    readers_.acquire();
-    const auto release = [](std::counting_semaphore<>* readers) { readers->release(); };
-    const std::unique_ptr<std::counting_semaphore<>, decltype(release)> turn(&readers_, release);
-    return upload_packets(context, packets);
-  }
-
   Work prepare(Context& context, const std::vector<Gop>& gops, Frames& frames) const {
     Work work = work_;
     work.tables = context.upload<Tables>({&configuration_.tables, 1}).data();
     work.gops = context.upload<Gop>(gops);
     work.refused = filled<std::uint8_t>(context, frames.count, 0).data();
     // With few slices, emptier warps diverge less, and more of them hide each other's waits.
-    const std::size_t enough_warps = knob("K_ENOUGH", 8) * multiprocessors_;
+    const std::size_t enough_warps = 8 * multiprocessors_;
     while (HEADRACE_ON_CUDA && work.lanes < 32 &&
            (work.lanes < 4 || work.threads() * needs.threads > enough_warps * work.lanes)) {
       work.lanes *= 2;
@@ -292,7 +275,6 @@ class Session final : public BatchDecoder {
 
   Configuration configuration_;
   Work work_;
-  mutable std::counting_semaphore<> readers_{knob("K_READERS", 5)};
   std::size_t multiprocessors_ = multiprocessors();
 };
 

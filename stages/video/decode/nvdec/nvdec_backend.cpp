@@ -92,7 +92,7 @@ bool is_built_for_nvdec(const AVCodec* decoder) {
 std::optional<DecoderCost> NvdecBackend::estimate(const VideoStream& stream,
                                                   int /*threads*/) const {
   if (!suits_nvdec(*stream.parameters)) return std::nullopt;
-  return DecoderCost{25e-6 + 0.11e-9 * stream.pixels(), 0.5};
+  return DecoderCost{25e-6 + 0.11e-9 * stream.pixels(), 0.7};
 }
 
 std::unique_ptr<DecoderSession> NvdecBackend::open(Feed& feed, const VideoStream& stream) const {
