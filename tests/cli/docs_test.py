@@ -78,9 +78,10 @@ class Manual(Case):
             "-xc++",
             "-",
         ]
+        folders = [f"-I{PROJECT}/{part}/include" for part in ("framework", "stages/video")]
         for text in snippets:
             subprocess.run(
-                [*compiler, f"-I{PROJECT}/framework/include"], input=text, text=True, check=True
+                [*compiler, *folders], input=text, text=True, check=True
             )
 
     def test_the_links_lead_somewhere(self):
