@@ -80,9 +80,7 @@ class Manual(Case):
         ]
         folders = [f"-I{PROJECT}/{part}/include" for part in ("framework", "stages/video")]
         for text in snippets:
-            subprocess.run(
-                [*compiler, *folders], input=text, text=True, check=True
-            )
+            subprocess.run([*compiler, *folders], input=text, text=True, check=True)
 
     def test_the_links_lead_somewhere(self):
         for page in PAGES:

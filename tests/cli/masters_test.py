@@ -9,7 +9,7 @@ import unittest
 from pathlib import Path
 
 from program import DEVICE, PROGRAM, Case, cuts, load, main, results, two_shots
-from reels import film, overwrite, packet_offsets, spliced
+from reels import decoded, film, overwrite, packet_offsets, spliced
 
 FAULTS = Path(PROGRAM).parents[1] / "lib/headrace-faults"
 HAS_NVJPEG2000 = DEVICE == "cuda" and (FAULTS.parent / "headrace/libnvjpeg2k.so.0").exists()
@@ -52,7 +52,7 @@ class Comparing(Case):
     def compare(self, source, *options):
         """Checks that the back ends give the CPU's files, and returns their run.json."""
         chosen = "auto" if DEVICE == "cuda" else "emulated"
-        runs = {"ours": (DEVICE, chosen, "3"), "libav": ("cpu", "auto", "2")}
+        runs = {"ours": (DEVICE, chosen, "3"), "libav": ("cpu", "auto", "1")}
         for folder, (device, decoder, threads) in runs.items():
             shutil.rmtree(folder, ignore_errors=True)
             settings = ["--set", f"film.frames.decoder={decoder}", "--threads", threads, *options]
@@ -130,6 +130,17 @@ class Damaged(Comparing):
                 record = self.compare(name)
                 self.assertEqual(record["status"], "damaged")
                 self.assertEqual(record["decoder"], MASTERS[name][0])
+
+    def test_a_slice_that_claims_the_place_of_another_gives_the_same_result(self):
+        film("a.mkv", GRAINY, *FFV1.split(), "-slices", "4", "-frames:v", "2")
+        sound = Path("a.mkv").read_bytes()
+        packet = decoded("a.mkv", *"-map 0 -c copy -frames:v 1 -f data".split())
+        footer = sound.index(packet) + len(packet) - 8
+        last_slice = footer - int.from_bytes(sound[footer : footer + 3], "big")
+        for bit in range(4, 8):
+            Path("a.mkv").write_bytes(sound)
+            overwrite("a.mkv", last_slice, bytes([sound[last_slice] ^ 1 << bit]))
+            self.assertEqual(self.compare("a.mkv")["status"], "damaged")
 
     def test_a_file_that_is_cut_short_or_has_a_hole_gives_the_same_result(self):
         for name in "range.mkv", "golomb.avi", "422.mxf", "uyvy.avi":

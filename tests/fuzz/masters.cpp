@@ -7,10 +7,6 @@
 #include "support/coded_film.hpp"
 #include "video/libav/libav.hpp"
 
-extern "C" {
-#include <libavutil/crc.h>
-}
-
 namespace headrace::fuzz {
 namespace {
 

@@ -2,6 +2,7 @@
 #include "workers/gpu_benefit.hpp"
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <fstream>
 
@@ -53,6 +54,15 @@ TEST_CASE("auto takes the GPU for film only if it decodes enough there") {
     CHECK(!takes_gpu(pipeline, ffv1));
     CHECK(takes_gpu(pipeline, ffv1, 100));
   }
+  // With few slices and FFmpeg's usual GOP, the GPU takes seconds over even the shortest clip.
+  const fs::path gops =
+      clip("gops.mkv", moving_picture(25) + " -s 720x576 -c:v ffv1 -level 3 -g 12");
+  CHECK(!takes_gpu("shots", gops, 10));
+  CHECK(takes_gpu("shots", gops, 1000));
+  // A bare stream does not say how long it is.
+  const fs::path bare =
+      clip("long.h264", fmt::format("-stream_loop 999 -i {} -c copy", h264.string()));
+  CHECK(takes_gpu("shots", bare));
   CHECK(!takes_gpu("shots", clip("auto.dv", picture + "-pix_fmt yuv420p"), 1'000'000));
   CHECK(!takes_gpu("shots", clip("auto.mxf", picture + "-pix_fmt yuv422p"), 1'000'000));
   CHECK(!takes_gpu("shots", clip("auto1.mkv", picture + "-c:v ffv1 -level 1"), 1'000'000));

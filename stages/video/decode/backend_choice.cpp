@@ -8,9 +8,40 @@
 namespace headrace::video {
 namespace {
 
+/// A damaged first frame should not keep a whole film from the GPU, so back ends are shown several.
+constexpr std::size_t key_frames_to_try = 3;
+
+/// The first key frames of a film that a `BatchDecoder` might take, or else its first packet.
+struct FirstPackets {
+  /// `next` gives each packet in turn, and null after the last. They must stay where they are.
+  FirstPackets(const PacketSource& source, const std::function<const Packet*()>& next) {
+    constexpr std::size_t most_packets = 1000;
+    const std::size_t wanted = is_intra(*source.parameters) ? key_frames_to_try : 1;
+    std::size_t held = 0;
+    std::size_t since_key = 0;
+    for (std::size_t count = 0;
+         count < most_packets && held < most_run_bytes && keys.size() < wanted; ++count) {
+      const Packet* packet = next();
+      if (packet == nullptr) break;
+      if (keys.empty() || (packet->data->flags & AV_PKT_FLAG_KEY) != 0) {
+        keys.push_back(packet);
+        since_key = 0;
+      }
+      since_key += packet->flaw == Flaw::missing ? 0 : 1;
+      gop_frames = max(gop_frames, since_key);
+      held += packet->data->size;
+    }
+    if (keys.empty()) keys.push_back(nullptr);
+  }
+
+  std::vector<const Packet*> keys;
+  std::size_t gop_frames = 1;
+};
+
 /// A `VideoStream`, with the bytes that it points to.
 struct StreamDescription : VideoStream {
-  StreamDescription(const PacketSource& source, const Packet* packet) {
+  StreamDescription(const PacketSource& source, const FirstPackets& first, const Packet* packet) {
+    gop_frames = first.gop_frames;
     parameters = source.parameters.get();
     codec = avcodec_get_name(parameters->codec_id);
     for (std::uint32_t tag = parameters->codec_tag; tag != 0; tag >>= 8U) {
@@ -66,13 +97,12 @@ double frames_wanted(const PacketSource& source, const DecodeRequest& request) {
 
 OpenBackend open_backend(Feed& feed, const BackendChoice& choice, const PacketSource& source,
                          Lookahead& ahead) {
-  // A damaged first frame should not keep a whole film from the GPU.
-  const std::size_t tries = is_intra(*source.parameters) ? 4 : 1;
+  std::size_t index = 0;
+  const FirstPackets first(source, [&] { return ahead.peek(index++); });
   for (const Extension* backend : allowed_backends(feed, choice, source, feed.device())) {
-    for (std::size_t index = 0; index == 0 || (index < tries && ahead.peek(index) != nullptr);
-         ++index) {
+    for (const Packet* key : first.keys) {
       auto session =
-          backend->as<DecoderBackend>().open(feed, StreamDescription(source, ahead.peek(index)));
+          backend->as<DecoderBackend>().open(feed, StreamDescription(source, first, key));
       if (session) return {backend->name, std::move(session)};
     }
   }
@@ -82,32 +112,42 @@ OpenBackend open_backend(Feed& feed, const BackendChoice& choice, const PacketSo
 Estimate estimate_decoding(const Environment& environment, const DecodeRequest& request) {
   const std::unique_ptr<PacketSource> source =
       open_packet_source(request.reel, Purpose::estimating);
-  const std::optional<Packet> first = source->read();
-  StreamDescription stream(*source, first ? &*first : nullptr);
-  // The first frame is often black, and so no guide to the others.
+  std::deque<Packet> packets;
+  const auto next = [&]() -> const Packet* {
+    std::optional<Packet> packet = source->read();
+    return packet ? &packets.emplace_back(std::move(*packet)) : nullptr;
+  };
+  const FirstPackets first(*source, next);
+  // Where the file does not give its length, that is judged by the packets that have been read.
+  constexpr std::size_t enough_packets = 50;
+  while (!is_intra(*source->parameters) && packets.size() < enough_packets && next() != nullptr) {
+  }
+  // The first frames are often black, and so no guide to the others.
   const std::vector<std::filesystem::path>& files = request.reel.files;
   const std::uint64_t packets_a_file =
       source->is_numbered ? 1 : max<std::uint64_t>(source->expected_packets(), 1);
-  stream.packet_bytes =
-      max<std::size_t>(stream.packet_bytes, file_size(files[files.size() / 2]) / packets_a_file);
+  const std::size_t usual_bytes = file_size(files[files.size() / 2]) / packets_a_file;
   const double frames = frames_wanted(*source, request);
-  const double pixels =
-      stream.width > 0 ? stream.pixels() : static_cast<double>(stream.packet_bytes) / 4;
+  const int width = source->parameters->width;
+  const double pixels = width > 0 ? static_cast<double>(width) * source->parameters->height
+                                  : static_cast<double>(usual_bytes) / 4;
+  const Workload workload{frames, frames * pixels};
   const int threads = environment.threads();
-  constexpr double upload_seconds_a_pixel = 0.6e-9;  // Of one core.
-  Estimate estimate{{frames, frames * pixels}, -upload_seconds_a_pixel * frames * pixels / threads};
   for (const Extension* backend :
        allowed_backends(environment, request.backends, *source, Device::cuda)) {
     if (backend->name == "software") break;
-    if (const auto cost = backend->as<DecoderBackend>().estimate(stream, threads)) {
-      const double in_software = SoftwareBackend().estimate(stream, threads)->seconds_a_frame;
-      estimate.seconds_saved = frames * (in_software - cost->seconds_a_frame);
-      estimate.start_seconds = cost->start_seconds;
-      estimate.wants_many_queues = cost->wants_many_queues;
-      break;
+    for (const Packet* key : first.keys) {
+      StreamDescription stream(*source, first, key);
+      stream.packet_bytes = max(stream.packet_bytes, usual_bytes);
+      if (const auto cost = backend->as<DecoderBackend>().estimate(stream, threads)) {
+        const double in_software = SoftwareBackend().estimate(stream, threads)->seconds_a_frame;
+        return {workload, frames * (in_software - cost->seconds_a_frame), cost->start_seconds,
+                cost->wants_many_queues};
+      }
     }
   }
-  return estimate;
+  constexpr double upload_seconds_a_pixel = 0.6e-9;  // Of one core.
+  return {workload, -upload_seconds_a_pixel * workload.elements / threads};
 }
 
 }  // namespace headrace::video

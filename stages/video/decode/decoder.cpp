@@ -104,11 +104,21 @@ void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& s
   if (settings.gpu != nullptr) codec_->hw_device_ctx = share_gpu(*settings.gpu).release();
   if (codec_->hw_device_ctx != nullptr) codec_->get_format = choose_format;
   check(avcodec_open2(codec_.get(), nullptr, nullptr), "start the decoder");
+  const bool has_slice_threads = (codec_->active_thread_type & FF_THREAD_SLICE) != 0;
+  threaded_execute_ =
+      parameters.codec_id == AV_CODEC_ID_FFV1 && has_slice_threads ? codec_->execute : nullptr;
   log_.take();
 }
 
 void Decoder::decode(AVPacket& packet, const Take& take) {
   set_tag(*codec_, packet, packets_sent_++);
+  if (threaded_execute_ != nullptr) {
+    // A damaged slice can claim another's place, and two threads would then race there. Each sound
+    // slice has a CRC of 0, and so has a whole packet of them.
+    const bool is_sound =
+        av_crc(av_crc_get_table(AV_CRC_32_IEEE), 0, packet.data, packet.size) == 0;
+    codec_->execute = is_sound ? threaded_execute_ : avcodec_default_execute;
+  }
   send(&packet, take);
 }
 

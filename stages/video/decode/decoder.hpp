@@ -70,6 +70,8 @@ class Decoder {
 
   std::shared_ptr<void> stream_owner_;
   int threads_;
+  /// How libav runs FFV1's slices on many threads, or null.
+  decltype(AVCodecContext::execute) threaded_execute_ = nullptr;
   LibavLog log_;
   CodecHandle codec_;
   FrameHandle frame_;

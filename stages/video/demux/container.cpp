@@ -140,6 +140,7 @@ std::optional<Packet> Container::demux() {
     // over.
     if (!is_own || packet->size == 0) continue;
     const auto bytes = static_cast<std::size_t>(packet->size);
+    if (packet->pos >= 0) given_end_ = max(given_end_, packet->pos + packet->size);
     if (rest.size > 0) packet = head_of(*packet, packet->size - static_cast<int>(rest.size));
     Packet whole{std::move(packet), packets_++, bytes};
     whole.rest_offset = rest.offset;
@@ -193,7 +194,8 @@ std::uint64_t Container::expected_packets() const {
                       clock.frame_rate.denominator) /
            AV_TIME_BASE;
   }
-  return av_rescale(packets_, file_.size(), max<std::int64_t>(1, file_.position()));
+  return av_rescale(packets_, file_.size(),
+                    max<std::int64_t>(1, given_end_ > 0 ? given_end_ : file_.position()));
 }
 
 }  // namespace headrace::video

@@ -6,7 +6,7 @@ namespace headrace::video {
 namespace {
 
 /// libav reads what is longer than its buffer straight into the packet.
-constexpr int buffer_size = 32 << 10;
+constexpr int read_buffer_size = 32 << 10;
 /// Between skipped packets only their headers are wanted.
 constexpr std::size_t header_read_size = 4 << 10;
 
@@ -51,8 +51,9 @@ void MediaFile::open_reader() {
     if ((whence & ~AVSEEK_FORCE) != SEEK_SET || offset < 0) return AVERROR(EINVAL);
     return self.offset_ = offset;
   };
-  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(buffer_size)));
-  reader_.reset(allocated(avio_alloc_context(buffer, buffer_size, 0, this, read, nullptr, seek)));
+  auto* buffer = static_cast<std::uint8_t*>(allocated(av_malloc(read_buffer_size)));
+  reader_.reset(
+      allocated(avio_alloc_context(buffer, read_buffer_size, 0, this, read, nullptr, seek)));
 }
 
 int MediaFile::read_next(std::span<std::uint8_t> to) {

@@ -278,17 +278,30 @@ class Session final : public BatchDecoder {
   std::size_t multiprocessors_ = multiprocessors();
 };
 
+double samples_of(const VideoStream& stream) { return 2.5 * stream.pixels(); }
+
+/// However few the frames, a thread must get through one slice of a whole GOP.
+double gop_seconds(const VideoStream& stream, const Parameters& parameters) {
+  return 1.2e-6 * samples_of(stream) / parameters.slices() * static_cast<double>(stream.gop_frames);
+}
+
 std::optional<Configuration> configuration_of(const VideoStream& stream) {
-  return read_configuration(stream.extradata, stream.first_bytes, stream.width, stream.height);
+  auto found =
+      read_configuration(stream.extradata, stream.first_bytes, stream.width, stream.height);
+  // With longer GOPs than this, too few fit into the GPU's memory for it to beat the CPU.
+  constexpr double longest_seconds = 20;
+  const bool is_too_serial =
+      found && stream.gop_frames > 1 && gop_seconds(stream, found->parameters) > longest_seconds;
+  return is_too_serial ? std::nullopt : std::move(found);
 }
 
 struct Backend : DecoderBackend {
   std::optional<DecoderCost> estimate(const VideoStream& stream, int /*threads*/) const override {
     const auto configuration = configuration_of(stream);
     if (!configuration) return std::nullopt;
-    const double samples = 2.5 * stream.pixels();
-    // However few the frames, a thread must get through a whole slice.
-    return DecoderCost{0.06e-9 * samples, 1.2e-6 * samples / configuration->parameters.slices()};
+    const double least = gop_seconds(stream, configuration->parameters);
+    constexpr double samples_at_once = 10e9;  // About what half of a large GPU's memory holds.
+    return DecoderCost{samples_of(stream) * max(0.06e-9, least / samples_at_once), least};
   }
 
   std::unique_ptr<DecoderSession> open(Feed& feed, const VideoStream& stream) const override {

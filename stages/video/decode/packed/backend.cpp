@@ -34,9 +34,11 @@ Describe describer_of(const VideoStream& stream) {
   const bool is_luma_first = stream.pixel_format == "yuyv422";
   const std::string_view extradata(reinterpret_cast<const char*>(stream.extradata.data()),
                                    stream.extradata.size());
+  const bool has_plain_tag = is_luma_first ? has_tag({"", "yuvs", "YUY2", "YUYV"})
+                                           : stream.pixel_format == "uyvy422" &&
+                                                 has_tag({"", "2vuy", "2Vuy", "UYVY", "HDYC"});
   const int depth = stream.coded_bits;
-  if (stream.codec == "rawvideo" && (is_luma_first || stream.pixel_format == "uyvy422") &&
-      has_tag({"", "2vuy", "2Vuy", "UYVY", "HDYC", "yuvs", "YUY2", "YUYV"}) &&
+  if (stream.codec == "rawvideo" && has_plain_tag &&
       extradata.find("BottomUp") == std::string_view::npos && (depth <= 8 || depth >= 16)) {
     return [=](auto /*header*/, std::size_t size) {
       return describe_8_bit_422(width, height, is_luma_first, size);

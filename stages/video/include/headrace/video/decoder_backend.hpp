@@ -31,9 +31,10 @@ struct VideoStream {
   /// makes of it. These are empty where finding them would take a slow trial decode.
   std::string pixel_format;
   std::optional<PictureFormat> format;
-  std::span<const std::uint8_t> extradata;        ///< The codec's header, from the container.
-  std::span<const std::uint8_t> first_bytes;      ///< Up to 4 KiB from the start of a key frame.
-  std::size_t packet_bytes = 0;                   ///< The size of a typical packet.
+  std::span<const std::uint8_t> extradata;    ///< The codec's header, from the container.
+  std::span<const std::uint8_t> first_bytes;  ///< Up to 4 KiB from the start of a key frame.
+  std::size_t packet_bytes = 0;               ///< The size of a typical packet.
+  std::size_t gop_frames = 1;  ///< From one key frame to the next, in a codec with no reordering.
   const AVCodecParameters* parameters = nullptr;  ///< For a back end that links to libavcodec.
 };
 
