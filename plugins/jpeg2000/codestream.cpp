@@ -39,16 +39,18 @@ std::optional<std::size_t> find_codestream(Bytes packet) {
                                                      "bpcc", "colr", "res "};
   constexpr std::size_t signature_size = 12;
   if (number(packet, 0, 2) == start_of_codestream) return 0;
-  if (number(packet, 0, 4) != signature_size || number(packet, 4, 8) != 0x6A502020'0D0A870A)
+  if (number(packet, 0, 4) != signature_size || number(packet, 4, 8) != 0x6A502020'0D0A870A) {
     return std::nullopt;
+  }
   std::size_t header_end = 0;  // The boxes up to here lie within the box jp2h.
   for (std::size_t at = signature_size; at + box_header <= packet.size();) {
     const std::string_view type(reinterpret_cast<const char*>(&packet[at + 4]), 4);
     const std::size_t end = at + number(packet, at, 4);
     if (type == "jp2c" && at >= header_end) return at + box_header;
     if (std::ranges::count(plain, type) == 0 || end < at + box_header ||
-        (at < header_end && end > header_end))
+        (at < header_end && end > header_end)) {
       break;
+    }
     if (type == "jp2h") header_end = end;
     at = type == "jp2h" ? at + box_header : end;
   }
@@ -108,8 +110,9 @@ bool read_coding_style(Bytes segment, Codestream& to) {
 std::vector<int> read_bit_planes(Bytes segment) {
   std::vector<int> bit_planes;
   if (segment.empty() || segment[0] % 32 != 0) return bit_planes;
-  for (const int exponent : segment.subspan(1))
+  for (const int exponent : segment.subspan(1)) {
     bit_planes.push_back(segment[0] / 32 + exponent / 8 - 1);
+  }
   return bit_planes;
 }
 
@@ -163,8 +166,9 @@ bool has_sound_tiles(Bytes packet, const Codestream& codestream) {
   const std::size_t offset = codestream.offset;
   const std::size_t box_end =
       offset == 0 ? 0 : offset - box_header + number(packet, offset - box_header, 4);
-  if (count > packet.size() / tile_header || box_end < offset || box_end > packet.size())
+  if (count > packet.size() / tile_header || box_end < offset || box_end > packet.size()) {
     return false;
+  }
   std::vector<std::vector<Bytes>> tiles(count);
   std::size_t at = codestream.first_tile_part;
   while (number(packet, at, 2) == start_of_tile) {

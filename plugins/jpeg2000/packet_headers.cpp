@@ -107,8 +107,10 @@ class BlockGrid {
       Block& block = blocks_[index];
       const std::int64_t x = index % width_;
       const std::int64_t y = index / width_;
-      if (block.is_included ? bits.take() == 0 : first_layers_.read(bits, x, y, layer + 1) != layer)
+      if (block.is_included ? bits.take() == 0
+                            : first_layers_.read(bits, x, y, layer + 1) != layer) {
         continue;
+      }
       if (!block.is_included) {
         const int planes = bit_planes_ - empty_planes_.read(bits, x, y, bit_planes_ + 1);
         if (planes < 0 || planes > most_bit_planes) return false;
@@ -226,8 +228,9 @@ std::vector<Precinct> precincts_of(const Codestream& stream, Pair tile, std::siz
       const Interval down = resolution.precincts(1);
       if ((all.size() + across.size() * down.size()) * stream.layers > most_packets) return {};
       for (std::int64_t y = down.first; y < down.end; ++y) {
-        for (std::int64_t x = across.first; x < across.end; ++x)
+        for (std::int64_t x = across.first; x < across.end; ++x) {
           all.push_back(resolution.precinct({x, y}));
+        }
       }
     }
   }
@@ -286,8 +289,8 @@ bool has_sound_packets(const Codestream& codestream, Pair tile, std::span<const 
                     [&](const CodedPacket& packet) { return packet.rank(codestream.progression); });
   auto next = packets.begin();
   for (Bytes rest : parts) {
-    while (!rest.empty()) {
-      if (next == packets.end() || !next++->read(codestream, rest)) return false;
+    for (; !rest.empty(); ++next) {
+      if (next == packets.end() || !next->read(codestream, rest)) return false;
     }
   }
   return !packets.empty() && next == packets.end();

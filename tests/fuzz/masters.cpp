@@ -67,8 +67,9 @@ void check_jpeg_2000(const std::string& bytes) {
                                          film.packets[0].bytes.end());
   const auto codestream = jpeg2000::read_main_header(packet);
   if (!codestream || codestream->format != format ||
-      !jpeg2000::has_sound_tiles(packet, *codestream))
+      !jpeg2000::has_sound_tiles(packet, *codestream)) {
     throw Error("it is left to libavcodec");
+  }
   const std::string damage = test::damage_found_by_libavcodec(film);
   if (!damage.empty()) throw std::logic_error(damage);
 }

@@ -73,8 +73,9 @@ struct CallBackend : Source {
       });
     }
     call->decoded = {decoder.format, {}, decoder.decode(feed, FilmPackets(*call->film), frames)};
-    for (const Buffer& plane : frames.buffers)
+    for (const Buffer& plane : frames.buffers) {
       call->decoded.planes.push_back(feed.download(plane.as<std::uint8_t>()));
+    }
   }
 
   Call* call;
@@ -125,8 +126,9 @@ std::string compare_samples(const AVFrame& frame, const Decoded& decoded, std::s
                           kind, 0, y, plane, static_cast<int>(line.size()), 0, sizeof(line[0]));
       for (std::size_t x = 0; x < line.size(); ++x, own += format.sample_bytes()) {
         const int sample = format.bits > 8 ? own[0] | own[1] << 8 : own[0];
-        if (sample != line[x])
+        if (sample != line[x]) {
           return fmt::format("plane {} at {},{} is {}, not {}", plane, x, y, sample, line[x]);
+        }
       }
     }
   }
@@ -183,8 +185,9 @@ Comparison compare_with_libavcodec(const CodedFilm& film) {
     }
     if (is_refused) continue;
     comparison.decoded += end - first;
-    if (comparison.difference.empty())
+    if (comparison.difference.empty()) {
       comparison.difference = compare_gop(film, decoded, first, end);
+    }
   }
   return comparison;
 }

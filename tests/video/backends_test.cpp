@@ -95,8 +95,9 @@ CodedFilm make_dpx(int descriptor, int bits, int method, bool is_big_endian, std
   const int height = side(random, 1);
   std::string bytes(2048, 0);
   const auto put = [&](std::size_t offset, int size, int value) {
-    for (int i = 0; i < size; ++i)
+    for (int i = 0; i < size; ++i) {
       bytes[offset + (is_big_endian ? size - 1 - i : i)] = static_cast<char>(value >> 8 * i);
+    }
   };
   put(0, 4, 0x53445058);
   put(4, 4, 2048);
@@ -112,8 +113,9 @@ CodedFilm make_dpx(int descriptor, int bits, int method, bool is_big_endian, std
       (bits == 8 || bits == 16 || (bits == 12 && method != 0)) && random() % 2 == 0;
   const int row = bits == 10 ? divide_up(samples, 3) * 4
                              : divide_up(samples * (bits == 12 && method != 0 ? 16 : bits), 8);
-  for (int i = 0; i < height * (is_unpadded ? row : divide_up(row, 4) * 4); ++i)
+  for (int i = 0; i < height * (is_unpadded ? row : divide_up(row, 4) * 4); ++i) {
     bytes += static_cast<char>(random());
+  }
   return {"dpx", "", "gray", width, height, "", {{bytes}, {bytes}}};
 }
 

@@ -99,8 +99,9 @@ CodedFilm encode_once(const Encoding& encoding, std::mt19937& random, int pass_f
 
 CodedFilm encode(const Encoding& encoding, std::mt19937& random) {
   std::string statistics;
-  if (encoding.options.find("passes=2") == std::string::npos)
+  if (encoding.options.find("passes=2") == std::string::npos) {
     return encode_once(encoding, random, 0, statistics);
+  }
   encode_once(encoding, random, AV_CODEC_FLAG_PASS1, statistics);
   return encode_once(encoding, random, AV_CODEC_FLAG_PASS2, statistics);
 }

@@ -59,8 +59,9 @@ std::uint64_t GroupDecoder::decode(DecodeJob& job) {
     feed_.wait();  // Another stream may now write to the frames.
     refused = batch_.decode(*feed_.fork_on(kernel_stream_), list, frames);
   }
-  if (refused.size() != list.count())
+  if (refused.size() != list.count()) {
     throw Error("the decoder " + backend_ + " lost count of its packets");
+  }
 
   std::uint64_t decoded = 0;
   std::size_t unsent = 0;
@@ -71,8 +72,9 @@ std::uint64_t GroupDecoder::decode(DecodeJob& job) {
   };
   for (WholeRun& run : job.whole) {
     const std::size_t first = std::exchange(end, end + (is_plain(run) ? run.packets.size() : 0));
-    if (end > first && std::ranges::max(std::span(refused).subspan(first, end - first)) == 0)
+    if (end > first && std::ranges::max(std::span(refused).subspan(first, end - first)) == 0) {
       continue;
+    }
     emit_until(first);
     unsent = end;
     decoded += decode_in_software(job.run, std::move(run));
@@ -93,8 +95,9 @@ void GroupDecoder::emit(Run run, const Frames& frames, std::size_t first,
     Frames batch = frames;
     batch.keep(first + done, count);
     auto stamps = feed_.allocate_on_host<FrameStamps>(count, source_.clock);
-    for (std::size_t row = 0; row < count; ++row)
+    for (std::size_t row = 0; row < count; ++row) {
       Origin::of(*packets[done + row]).write(stamps, row);
+    }
     feed_.put(request_.frames, std::move(batch));
     feed_.put(request_.stamps, std::move(stamps));
     feed_.name_decoder(backend_);

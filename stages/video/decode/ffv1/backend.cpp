@@ -172,8 +172,8 @@ struct alignas(16) HalfStates {
 template <class State>
 void* start_contexts(Context& context, const Work& work, std::size_t threads,
                      std::span<const State> trained) {
-  using Part = std::conditional_t<sizeof(State) == sizeof(RangeStates), HalfStates, State>;
-  constexpr std::size_t parts = sizeof(State) / sizeof(Part);
+  constexpr std::size_t parts = std::is_same_v<State, RangeStates> ? 2 : 1;
+  using Part = std::conditional_t<parts == 2, HalfStates, State>;
   const std::size_t contexts = work.parameters.used_contexts();
   const auto all = context.scratch<Part>(threads * contexts * parts);
   if (trained.empty()) {
@@ -256,8 +256,9 @@ class Session final : public BatchDecoder {
     work.rows = context.scratch<int>(threads * work.row_samples).data();
     for (int plane = 0; plane < format.planes(); ++plane) {
       work.planes[plane] = frames.plane<std::byte>(plane).data();
-      if (plane > 0 && leaves_edge_out())
+      if (plane > 0 && leaves_edge_out()) {
         fill(context, frames.plane<std::byte>(plane), std::byte());
+      }
     }
     return work;
   }

@@ -82,8 +82,9 @@ class RecordReader {
     const std::uint32_t count = number();
     if (count < 1 || count > 8) return false;
     sets_.resize(count);
-    if (!std::ranges::all_of(sets_, [&](QuantiserSet& set) { return read_quantiser(set); }))
+    if (!std::ranges::all_of(sets_, [&](QuantiserSet& set) { return read_quantiser(set); })) {
       return false;
+    }
     read_initial_states();
     const std::uint32_t check = number();
     made_.parameters.has_crc = check == 1;

@@ -45,8 +45,9 @@ struct Packing {
       value = word(place / 3) >>
               (10 * (storage == Storage::thirds_from_low ? place % 3 : 2 - place % 3));
       // Padding above should be zeros. If it is not, libavcodec adds it to the word's last sample.
-      if (storage == Storage::thirds_from_high && padding_bits == 0 && place % 3 == 2)
+      if (storage == Storage::thirds_from_high && padding_bits == 0 && place % 3 == 2) {
         value |= value >> 30U;
+      }
     }
     return value >> padding_bits & ((1U << bits) - 1);
   }

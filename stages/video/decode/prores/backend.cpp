@@ -65,8 +65,9 @@ struct Work {
     const SliceHeader header(packets[frame].data, start[0], start[1], plane);
     const int column = layout.slice_column(slice % layout.slices_a_row());
     const int macroblock = slice / layout.slices_a_row() * layout.macroblock_columns() + column;
-    if (plane == 0)
+    if (plane == 0) {
       scales[picture * layout.macroblocks() + macroblock] = static_cast<std::int16_t>(header.scale);
+    }
     const bool is_sound =
         header.is_valid &&
         CoefficientReader({packets[frame].data, header.data_first, header.data_end})
@@ -117,8 +118,9 @@ struct Work {
       if (y >= layout.height || x >= width) continue;
       std::uint16_t* to = all + (frame * layout.height + y) * width + x;
       Row samples;
-      for (int i = 0; i < 8; ++i)
+      for (int i = 0; i < 8; ++i) {
         samples.samples[i] = static_cast<std::uint16_t>(block[8 * row + i]);
+      }
       if (width % 8 == 0) {
         *reinterpret_cast<Row*>(to) = samples;
         continue;
@@ -182,8 +184,9 @@ std::vector<std::uint8_t> decode_frames(Context& context, Work work, const Packe
       reinterpret_cast<std::int16_t*>(filled<std::uint64_t>(context, words, 0).data());
   const std::span<std::uint8_t> refused = context.scratch<std::uint8_t>(frames.count);
   work.refused = refused.data();
-  for (int plane = 0; plane < 3; ++plane)
+  for (int plane = 0; plane < 3; ++plane) {
     work.planes[plane] = frames.plane<std::uint16_t>(plane).data();
+  }
   for_each(context, frames.count, [=] HEADRACE_ANYWHERE(std::size_t i) { work.read_frame(i); });
   for_each(
       context, pictures * 3 * work.slices,
