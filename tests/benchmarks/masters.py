@@ -210,7 +210,7 @@ def measure(master: Master, bench: Bench) -> Iterator[Row]:
 
 
 def memory_rows(bench: Bench, master: Master, reel: Path, frames: int, rate: Rate) -> Iterator[Row]:
-    for part in 3, 1:
+    for part in (3, 1) if master is TAPE else (1,):
         _, words = memory.peak(bench, "shots", reel, f"--set=end={frames // part}f")
         yield Row(f"Its memory, to frame {frames // part:,}", remark=words)
     if cupy := installed("cupy"):

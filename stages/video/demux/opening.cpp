@@ -5,7 +5,7 @@
 namespace headrace::video {
 
 Opening inspect_opening(const ReelName& name) {
-  const std::unique_ptr<PacketSource> reel = open_packet_source(name);
+  const std::unique_ptr<PacketSource> reel = open_packet_source(name, Purpose::decoding);
   if (reel->is_numbered) return {true, 0};
   Opening opening;
   std::int64_t frames = 0;
@@ -16,11 +16,13 @@ Opening inspect_opening(const ReelName& name) {
     latest_tag = max(latest_tag, tag);
   };
   const std::int64_t enough = is_intra(*reel->parameters) ? 4 : 60;
-  Decoder decoder(*reel->parameters, {.threads = 4});
+  // Threads that share a frame cost no delay, so those codecs get all the cores.
+  Decoder decoder(*reel->parameters, {.threads = carries_damage_over(*reel->parameters) ? 0 : 4});
   // Reordering keeps the two counts apart for a few frames at a time.
   while (!opening.packets_are_frames && frames < 2 * enough) {
-    const std::optional<Packet> packet = reel->read();
+    std::optional<Packet> packet = reel->read();
     if (!packet) break;
+    reel->load(*packet);
     hidden += is_shown(*packet) ? 0 : 1;
     decoder.decode(*packet->data, count);
     opening.packets_are_frames = frames >= enough && frames + hidden == latest_tag + 1;
