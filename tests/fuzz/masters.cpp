@@ -18,6 +18,7 @@ CodedFilm film_of(const std::string& codec, const std::string& bytes) {
   CodedFilm film{codec, "", ""};
   std::istringstream(bytes.substr(0, bytes.find('\n'))) >> film.tag >> film.pixel_format >>
       film.width >> film.height;
+  film.tag = film.tag.substr(0, min<std::size_t>(film.tag.find('\0'), 4));
   std::size_t end = bytes.find(mark);
   if (av_get_pix_fmt(film.pixel_format.c_str()) == AV_PIX_FMT_NONE ||
       min(film.width, film.height) < 1 || max(film.width, film.height) > longest_side ||

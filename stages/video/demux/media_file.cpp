@@ -9,6 +9,7 @@ namespace {
 constexpr int read_buffer_size = 32 << 10;
 /// Between skipped packets only their headers are wanted.
 constexpr std::size_t header_read_size = 4 << 10;
+constexpr int least_probe_size = 32;
 
 /// libav decodes a whole frame on one thread only to learn the pixel format, which takes seconds
 /// for a 4K master.
@@ -23,6 +24,9 @@ int find_stream_info(AVFormatContext& format, Purpose purpose) {
   std::vector<AVCodecParameters*> omitted;
   for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
     if (can_omit_trial_decode(*stream->codecpar, purpose)) omitted.push_back(stream->codecpar);
+    // One packet tells an estimate all that such a header does not.
+    if (purpose == Purpose::estimating && stream->codecpar->width > 0)
+      format.probesize = least_probe_size;
   }
   // libav decodes nothing of a stream that already has a format, whichever that is.
   for (AVCodecParameters* parameters : omitted) parameters->format = AV_PIX_FMT_GRAY8;
