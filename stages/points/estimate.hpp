@@ -15,7 +15,8 @@ inline Estimate estimate_points(const Environment& environment, const InputFile&
                   : static_cast<double>(file_size(file)) / bytes_a_point;
   }
   constexpr double copying_seconds_a_point = 20e-9;  // Of one core, to the device and back.
-  return {{points, points}, -copying_seconds_a_point * points / environment.threads()};
+  constexpr double seconds_to_load_kernels = 0.12;
+  return {{points, points}, -copying_seconds_a_point * points / environment.threads(), seconds_to_load_kernels};
 }
 
 }  // namespace headrace::points

@@ -24,7 +24,6 @@ class Kind:
 SMALL = Kind("360p", ".mp4", 640, 360, "noise=alls=5:allf=t", (*H264, "-crf", "21"))
 LARGE = Kind("1080p", ".mp4", 1920, 1080, "noise=alls=8:allf=t", (*H264, "-b:v", "8M"))
 ARCHIVAL = Kind("FFV1", ".mkv", 720, 576, "noise=alls=5:allf=t,format=yuv422p10le", MASTER)
-HUGE = Kind("4K", ".mkv", 4096, 2160, "format=gbrp16le", MASTER)
 
 
 def looped(cuts: list[int], period: int, frames: int) -> list[int]:

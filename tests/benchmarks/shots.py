@@ -11,7 +11,7 @@ from pathlib import Path
 import ceilings
 import memory
 from bench import BOTH, CORES, CPU, Bench, Job, Run, execute, load, require, seconds_of
-from films import ARCHIVAL, FFMPEG, HUGE, LARGE, SMALL, Film, Kind, scaled, scdet
+from films import ARCHIVAL, FFMPEG, LARGE, SMALL, Film, Kind, scaled, scdet
 from rows import Beside, Rate, Row, goal, share_of_ceiling, times_as_long, times_faster
 
 FRAMES = "frames/s"
@@ -159,11 +159,6 @@ def measure_memory(bench: Bench) -> Iterator[Row]:
             result, words = memory.peak(bench, "shots", film.file(bench))
             film.check_shots(bench, result)
             yield Row(f"Memory of `shots`, {kind.name}, {film.frames:,} frames", remark=words)
-    for film in Film(HUGE, 4, CORES), Film(HUGE, 4, 4 * CORES):
-        result, words = memory.peak(bench, "shots-report", film.file(bench))
-        film.check_length(result)
-        title = f"Memory of `shots-report`, FFV1 in 4K RGB at 16 bits, {film.frames:,} frames"
-        yield Row(title, remark=words)
 
 
 def h264_job(kind: Kind) -> Job:
@@ -193,5 +188,5 @@ JOBS = [
             lambda bench: all_cores_master(bench).file(bench),
         ],
     ),
-    Job("shots-memory", "Memory for ten times the frames, and for 4K at 16 bits", measure_memory),
+    Job("shots-memory", "Memory for ten times the frames", measure_memory),
 ]

@@ -98,7 +98,7 @@ struct Kind {
   std::string name;
   std::string encoding;
   bool in_runs;
-  bool on_nvdec;
+  bool on_gpu;
 };
 
 std::string x264(const char* settings) {
@@ -133,7 +133,7 @@ const std::vector<Kind> all_kinds = {
     {"open_gop.mpg", "-c:v mpeg2video -bf 2 -g 15 -q:v 4", true, false},
     {"mpeg4.avi", "-c:v mpeg4 -bf 2 -g 24", false, false},
     {"ffv1.mkv", "-vf scale=61:43 -c:v ffv1 -g 12 -pix_fmt yuv422p10le", true, false},
-    {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, false}};
+    {"prores.mov", "-vf scale=64:48 -c:v prores_ks -profile:v 0", true, true}};
 
 std::int64_t start_of_packet(const fs::path& file, int number) {
   AVFormatContext* opened = nullptr;
@@ -164,12 +164,12 @@ TEST_CASE("frames and times are those of a single decoder") {
     const fs::path file = clip(name, moving_picture(240) + " " + kind.encoding);
     const Decoded expected = single_decoder(file);
     REQUIRE(expected.pictures.size() == 240);
-    const bool on_nvdec = tested_gpu() && kind.on_nvdec;
+    const bool on_gpu = tested_gpu() && kind.on_gpu;
 
     const Decoded in_runs = dealt(file, "run: 1, batch: 240");
     check_same(in_runs, expected);
     CHECK((in_runs.batches > 2) == kind.in_runs);
-    CHECK((in_runs.report.bytes_to_host > 0) == on_nvdec);
+    CHECK((in_runs.report.bytes_to_host > 0) == on_gpu);
     check_same(dealt(file, "run: 1, decoders: 1, batch: 7", 1), expected);
     check_same(dealt(file, "run: 100, nvdec: false", 8), expected);
   }
