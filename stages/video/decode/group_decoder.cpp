@@ -54,14 +54,7 @@ std::uint64_t GroupDecoder::decode(DecodeJob& job) {
     for (const Packet& packet : run.packets) list.all.push_back(&packet);
   }
   auto frames = feed_.allocate<Frames>(list.count(), batch_.format);
-  std::vector<std::uint8_t> refused;
-  if (list.count() > 0) {
-    feed_.wait();  // Another stream may now write to the frames.
-    refused = batch_.decode(*feed_.fork_on(kernel_stream_), list, frames);
-  }
-  if (refused.size() != list.count()) {
-    throw Error("the decoder " + backend_ + " lost count of its packets");
-  }
+  const std::vector<std::uint8_t> refused = decode_batch(list, frames);
 
   std::uint64_t decoded = 0;
   std::size_t unsent = 0;
@@ -81,6 +74,23 @@ std::uint64_t GroupDecoder::decode(DecodeJob& job) {
   }
   emit_until(end);
   return decoded;
+}
+
+std::vector<std::uint8_t> GroupDecoder::decode_batch(const Packets& packets, Frames& frames) {
+  if (packets.count() == 0) return {};
+  feed_.wait();  // Another stream may now write to the frames.
+  const std::unique_ptr<Feed> own = feed_.fork_on(kernel_stream_);
+  std::vector<std::uint8_t> refused;
+  try {
+    refused = batch_.decode(*own, packets, frames);
+  } catch (...) {
+    own->wait();  // The frames must not go to another input while a kernel still writes to them.
+    throw;
+  }
+  if (refused.size() != packets.count()) {
+    throw Error("the decoder " + backend_ + " lost count of its packets");
+  }
+  return refused;
 }
 
 void GroupDecoder::emit(Run run, const Frames& frames, std::size_t first,

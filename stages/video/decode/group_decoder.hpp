@@ -19,6 +19,8 @@ class GroupDecoder {
   std::uint64_t decode(DecodeJob& job);
 
  private:
+  /// Returns which packets were refused.
+  std::vector<std::uint8_t> decode_batch(const Packets& packets, Frames& frames);
   std::uint64_t decode_in_software(Run run, PacketRun& packets);
   std::uint64_t decode_in_software(Run run, WholeRun whole);
   void emit(Run run, const Frames& frames, std::size_t first,

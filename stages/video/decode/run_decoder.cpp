@@ -77,7 +77,7 @@ void RunDecoder::prepare_for(Entry entry) {
 }
 
 void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
-  // Only codecs that are dealt in runs are sure to carry tags.
+  // Only codecs that are cut into runs are sure to carry tags.
   const bool is_stale = tag < pass.start.tag && pass.start.tag > 0;
   pass.started = pass.started || (!is_stale && pass.start.passed_by(tag));
   pass.ended = pass.ended || (pass.end && pass.end->passed_by(tag));

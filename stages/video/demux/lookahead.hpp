@@ -14,7 +14,7 @@ inline constexpr std::int64_t overlap_packets = 64;
 /// What may wait in memory for one decoder.
 inline constexpr std::size_t most_run_bytes = 64U << 20U;
 
-/// The packets that have been read and judged, but not yet dealt.
+/// The packets that have been read and judged, but not yet given to a decoder.
 class Lookahead {
  public:
   Lookahead(Feed& feed, PacketSource& reel)
