@@ -16,7 +16,9 @@ inline Estimate estimate_points(const Environment& environment, const InputFile&
   }
   constexpr double copying_seconds_a_point = 20e-9;  // Of one core, to the device and back.
   constexpr double seconds_to_load_kernels = 0.12;
-  return {{points, points}, -copying_seconds_a_point * points / environment.threads(), seconds_to_load_kernels};
+  return {{points, points},
+          -copying_seconds_a_point * points / environment.threads(),
+          seconds_to_load_kernels};
 }
 
 }  // namespace headrace::points
