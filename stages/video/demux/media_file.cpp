@@ -25,8 +25,9 @@ int find_stream_info(AVFormatContext& format, Purpose purpose) {
   for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
     if (can_omit_trial_decode(*stream->codecpar, purpose)) omitted.push_back(stream->codecpar);
     // One packet tells an estimate all that such a header does not.
-    if (purpose == Purpose::estimating && stream->codecpar->width > 0)
+    if (purpose == Purpose::estimating && stream->codecpar->width > 0) {
       format.probesize = least_probe_size;
+    }
   }
   // libav decodes nothing of a stream that already has a format, whichever that is.
   for (AVCodecParameters* parameters : omitted) parameters->format = AV_PIX_FMT_GRAY8;
