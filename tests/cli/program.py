@@ -22,7 +22,9 @@ def two_shots(file, *arguments, seconds=1):
     """A film at 25 frames a second with one cut, after `seconds`."""
     picture = f"s=320x240:r=25:d={seconds}"
     graph = f"testsrc2={picture}[a];smptebars={picture}[b];[a][b]concat"
-    ffmpeg("-f", "lavfi", "-i", graph, "-pix_fmt", "yuv420p", *arguments, f"file:{file}")
+    # Left to itself, x264 writes other bytes from run to run, and damage then lands elsewhere.
+    coding = "-pix_fmt", "yuv420p", "-x264-params", "cpu-independent=1:threads=1"
+    ffmpeg("-f", "lavfi", "-i", graph, *coding, *arguments, f"file:{file}")
     return Path(file)
 
 
