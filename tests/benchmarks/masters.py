@@ -19,7 +19,7 @@ FFV1 = "-c:v ffv1 -level 3 -g 1"
 
 @dataclass(frozen=True)
 class Master:
-    """`period` frames are repeated to make about `gigabytes`, or `peer_loops` times for peers."""
+    """`period` frames are repeated up to `frames` or else 9 GB; for peers, `peer_loops` times."""
 
     job: str
     title: str
@@ -29,13 +29,15 @@ class Master:
     peer_loops: int
     target: float = 0
     goal: float = 0
-    gigabytes: float = 9
+    frames: int | None = None
 
     def piece(self, bench: Bench) -> Path:
         return Film(self.kind, self.period).file(bench)
 
     def loops(self, bench: Bench) -> int:
-        return bench.scaled(round(1e9 * self.gigabytes / self.piece(bench).stat().st_size))
+        if self.frames:
+            return bench.scaled(self.frames // self.period)
+        return bench.scaled(round(9e9 / self.piece(bench).stat().st_size))
 
     def write(self, bench: Bench, loops: int) -> Path:
         """It lies in the scratch folder, since all of these together would fill a disk."""
@@ -152,17 +154,13 @@ MASTERS = [
         period=50,
         peer_loops=4,
         target=500,
-        gigabytes=0,
+        frames=3000,
     ),
 ]
 
 
 def size_of(reel: Path) -> int:
     return sum(file.stat().st_size for file in (reel.iterdir() if reel.is_dir() else [reel]))
-
-
-def loops_of(bench: Bench, master: Master) -> int:
-    return master.loops(bench) if master.gigabytes else bench.scaled(3000 // master.period)
 
 
 def check(master: Master, reel: Path, frames: int, run: Run) -> None:
@@ -194,7 +192,7 @@ def measure(master: Master, bench: Bench) -> Iterator[Row]:
     if not bench.on_gpu:
         raise Failure("this job needs a GPU")
     ffmpeg, cpu = peers_of(bench, master)
-    loops = loops_of(bench, master)
+    loops = master.loops(bench)
     reel, frames = master.write(bench, loops), loops * master.period
     rate = rate_on(bench, master, reel, frames)
     upload = ceilings.arrival_of(bench, size_of(reel) // frames)
