@@ -188,9 +188,8 @@ class SameResults(Collection):
         two_shots("other.mp4", "-g", "10", "-vf", "negate", seconds=2)
         for i in range(45):
             copies("other.mp4", f"in/{i:02}.mp4")
-        # In several places, since noise in one may happen to be valid H.264.
-        for at in len(data) // 5, len(data) // 4, len(data) // 3:
-            data[at : at + 300] = random.Random(1).randbytes(300)
+        # libavcodec notices noise here, and conceals it alike however its threads are timed.
+        data[len(data) // 4 : len(data) // 4 + 300] = random.Random(1).randbytes(300)
         for file in sorted(Path("in").iterdir())[::3]:
             file.write_bytes(data)
         command = self.command("shots", "--set", "statistics=true")
