@@ -7,7 +7,8 @@ find_path(opencv_include opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 
 add_library(headrace_rig STATIC support/clips.cpp support/coded_film.cpp support/rig.cpp)
 target_include_directories(headrace_rig PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/stages)
-target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads PRIVATE PkgConfig::libav)
+target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads
+  PRIVATE headrace_jpeg2000_parser PkgConfig::libav)
 
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
@@ -30,7 +31,7 @@ target_compile_options(headrace-tests PRIVATE -O0)
 target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
 target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})
 target_link_libraries(headrace-tests PRIVATE
-  headrace_jpeg2000_parser headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
+  headrace_rig doctest::doctest rapidcheck opencv_core opencv_imgproc PkgConfig::libav)
 
 add_subdirectory(../examples/embed embed-examples)
 add_subdirectory(fuzz)

@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "fuzz/targets.hpp"
-#include "jpeg2000/codestream.hpp"
 #include "support/coded_film.hpp"
 #include "video/libav/libav.hpp"
 
@@ -62,13 +61,7 @@ void decode_packed(const std::string& bytes) {
 
 void check_jpeg_2000(const std::string& bytes) {
   const CodedFilm film = film_of("jpeg2000", bytes);
-  PictureFormat format = test::format_of(film);
-  if (format.model == ColourModel::rgb) format.model = ColourModel::ycbcr;
-  const std::vector<std::uint8_t> packet(film.packets[0].bytes.begin(),
-                                         film.packets[0].bytes.end());
-  const auto codestream = jpeg2000::read_main_header(packet);
-  if (!codestream || codestream->format != format ||
-      !jpeg2000::has_sound_tiles(packet, *codestream)) {
+  if (!test::passes_jpeg_2000_check(film, film.packets[0].bytes)) {
     throw Error("it is left to libavcodec");
   }
   const std::string damage = test::damage_found_by_libavcodec(film);

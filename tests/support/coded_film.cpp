@@ -4,6 +4,7 @@
 
 #include <headrace/video/decoder_backend.hpp>
 
+#include "jpeg2000/codestream.hpp"
 #include "video/libav/libav.hpp"
 
 namespace headrace::test {
@@ -173,6 +174,16 @@ PictureFormat format_of(const CodedFilm& film) {
 std::string damage_found_by_libavcodec(const CodedFilm& film) {
   const FrameHandle frame(av_frame_alloc());
   return decode_packet(*open_libavcodec(film), film.packets.at(0), *frame);
+}
+
+bool passes_jpeg_2000_check(const CodedFilm& film, const std::string& packet) {
+  PictureFormat format = format_of(film);
+  if (format.model == ColourModel::rgb) format.model = ColourModel::ycbcr;
+  // A copy of the exact size lets the address sanitizer see any read past its end.
+  const std::vector<std::uint8_t> bytes(packet.begin(), packet.end());
+  const auto codestream = jpeg2000::read_main_header(bytes);
+  return codestream && codestream->format == format &&
+         jpeg2000::has_sound_tiles(bytes, *codestream);
 }
 
 Comparison compare_with_libavcodec(const CodedFilm& film) {

@@ -29,6 +29,9 @@ PictureFormat format_of(const CodedFilm& film);
 /// What libavcodec has to say against the film's first packet. It is empty if that is sound.
 std::string damage_found_by_libavcodec(const CodedFilm& film);
 
+/// Whether the check of JPEG 2000's headers lets `packet` through, as a frame of this film.
+bool passes_jpeg_2000_check(const CodedFilm& film, const std::string& packet);
+
 struct Comparison {
   /// The packets in the GOPs that the back end decoded whole. It is 0 if no back end took the film.
   std::size_t decoded = 0;

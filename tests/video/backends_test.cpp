@@ -3,7 +3,6 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
-#include "jpeg2000/codestream.hpp"
 #include "video/encoding.hpp"
 
 using namespace headrace;
@@ -227,14 +226,8 @@ TEST_CASE("JPEG 2000 that passes the check of its headers is sound to libavcodec
   for (const Encoding& encoding : jpeg_2000_encodings(random)) {
     INFO(name_of(encoding));
     CodedFilm film = encode(encoding, random);
-    PictureFormat format = format_of(film);
-    if (format.model == ColourModel::rgb) format.model = ColourModel::ycbcr;
     const auto passes = [&](const std::string& bytes) {
-      const jpeg2000::Bytes packet(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                   bytes.size());
-      const auto codestream = jpeg2000::read_main_header(packet);
-      return codestream && codestream->format == format &&
-             jpeg2000::has_sound_tiles(packet, *codestream);
+      return passes_jpeg_2000_check(film, bytes);
     };
     const std::string sound = film.packets.at(0).bytes;
     CHECK(passes(sound));
