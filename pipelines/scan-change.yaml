@@ -5,6 +5,7 @@ params:
   reference: {help: "The scan to measure from; {dir} and {stem} stand for the input's"}
   bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
   format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
+  file: {help: "The name of the file that is written, such as {stem}.laz; else cloud"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:
   points: {use: points.read, with: {path: $input, salvage: $salvage}}
@@ -12,5 +13,5 @@ stages:
   reference_points: {use: points.read, with: {path: $reference, salvage: $salvage}}
   reference: {use: points.load, from: reference_points}
   change: {use: points.distance, from: {cloud: cloud, reference: reference}}
-  file: {use: points.write, from: change, with: {format: $format}}
+  file: {use: points.write, from: change, with: {file: $file, format: $format}}
   histogram: {use: points.write_histogram, from: change, with: {attribute: distance, bin_width: $bin_width}}

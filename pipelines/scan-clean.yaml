@@ -7,10 +7,11 @@ params:
   outliers: {default: remove, help: "remove, or classify: give them LAS's class 7"}
   voxel: {help: "Then keep one point in each cube with this edge, in the file's units"}
   format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
+  file: {help: "The name of the file that is written, such as {stem}.laz; else cloud"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:
   points: {use: points.read, with: {path: $input, salvage: $salvage}}
   cloud: {use: points.load, from: points}
   clean: {use: points.outliers, from: cloud, with: {k: $k, deviations: $deviations, radius: $radius, action: $outliers}}
   thin: {use: points.thin, from: clean, with: {voxel: $voxel}}
-  file: {use: points.write, from: thin, with: {format: $format}}
+  file: {use: points.write, from: thin, with: {file: $file, format: $format}}

@@ -7,13 +7,13 @@ find_path(opencv_include opencv2/imgproc.hpp PATH_SUFFIXES opencv4 REQUIRED)
 
 add_library(headrace_rig STATIC support/clips.cpp support/coded_film.cpp support/rig.cpp)
 target_include_directories(headrace_rig PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/stages)
-target_link_libraries(headrace_rig PUBLIC headrace_internals Threads::Threads
+target_link_libraries(headrace_rig PUBLIC headrace::headrace headrace_internals Threads::Threads
   PRIVATE headrace_jpeg2000_parser PkgConfig::libav)
 
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
-headrace_add_plugin(faults TOGETHER 2 SOURCES support/black_decoder.cpp support/trip.cpp
+headrace_add_plugin(faults BY_FOLDER SOURCES support/black_decoder.cpp support/trip.cpp
   DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
 headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)
 
@@ -27,6 +27,7 @@ add_executable(headrace-tests
   volume/stages_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
+target_precompile_headers(headrace-tests PRIVATE ${headrace_stable_headers} <rapidcheck.h>)
 
 target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
 target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})

@@ -1,8 +1,8 @@
 // headrace check
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 
 namespace headrace {
 

@@ -1,11 +1,11 @@
 // headrace conform
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/random_file.hpp>
 #include <iostream>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 #include "conformance/suite.hpp"
 
 namespace headrace {

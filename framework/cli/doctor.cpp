@@ -1,11 +1,12 @@
 // headrace doctor
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 
 namespace headrace {
 namespace {

@@ -1,11 +1,12 @@
 // headrace explain
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <headrace/markup.hpp>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 
 namespace headrace {
 namespace {
@@ -25,12 +26,13 @@ std::vector<Edge> edges_of(const Plan& plan, const std::vector<Device>& devices)
       const Link& link = stage.inputs[port];
       const PlannedStage& giver = plan.stages[link.stage];
       const PortInfo& output = giver.info->outputs[link.port];
-      std::string label = output.types.front();
+      std::string label = output.type_name();
       const Need need = link.gathered ? Need::whole_stream : stage.info->inputs[port].need;
       if (need != Need::any_order && !giver.single_outputs[link.port]) {
         label += fmt::format(", {}", name_of(need));
       }
-      const Device lies = output.lies == Lies::on_host ? Device::cpu : devices[link.stage];
+      const Device lies =
+          output.placement == Placement::on_host ? Device::cpu : devices[link.stage];
       if (lies != devices[to]) {
         label += lies == Device::cpu ? ", copied to the device" : ", copied to the host";
       }

@@ -1,11 +1,12 @@
 #include "cli/index_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <headrace/markup.hpp>
+#include <sstream>
 
-#include "batch/files.hpp"
+#include "collection/files.hpp"
 #include "pipeline/problems.hpp"
 
 namespace headrace {
@@ -13,31 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view head = R"(<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<title>Headrace results</title>
-<style>
-:root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }
-body { margin: 2em }
+constexpr std::string_view index_style = R"(body { margin: 2em }
 table { border-collapse: collapse; table-layout: fixed; width: 100% }
 th, td { border-bottom: 1px solid #8884; overflow-wrap: anywhere; padding: .3em .6em; text-align: left; vertical-align: top }
 th:first-child { width: 6em }
 .failed td:first-child, .unfinished td:first-child { background: #f004 }
 .damaged td:first-child { background: #fa04 }
-</style>
-<h1>Headrace results</h1>
 )";
 
 std::string link(const fs::path& target, std::string_view text) {
-  std::string address;
-  for (const unsigned char letter : target.native()) {
-    const bool is_plain =
-        std::isalnum(letter) != 0 ||
-        std::string_view("/.-_").find(static_cast<char>(letter)) != std::string_view::npos;
-    address +=
-        is_plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
-  return fmt::format(R"(<a href="{}">{}</a>)", address, escaped(text));
+  return fmt::format(R"(<a href="{}">{}</a>)", url_escaped(target.native()), escaped(text));
 }
 
 /// The name leads to the report, or else to the folder.
@@ -73,11 +59,14 @@ fs::path write_index_page(const fs::path& output, const Survey& found, const std
   if (exists(symlink_status(file)) && !is_untouched(read_file(file))) {
     throw Error(file.string() + " is not as Headrace wrote it, so it stays; rename it");
   }
-  std::string page =
-      fmt::format("{}<p>{}\n<table>\n<tr><th>Status<th>Result<th>Files<th>Why\n", head, totals);
-  for (const Standing& each : found.results) page += row_of(each);
-  page += "</table>\n";
-  replace_file(file, page + seal_of(page));
+  std::ostringstream page;
+  write_html(page, {"Headrace results", index_style}, [&] {
+    page << "<h1>Headrace results</h1>\n<p>" << totals
+         << "\n<table>\n<tr><th>Status<th>Result<th>Files<th>Why\n";
+    for (const Standing& each : found.results) page << row_of(each);
+    page << "</table>\n";
+  });
+  replace_file(file, page.str() + seal_of(page.view()));
   return file;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "batch/survey.hpp"
+#include "collection/survey.hpp"
 
 namespace headrace {
 

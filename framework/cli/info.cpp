@@ -1,8 +1,9 @@
 // headrace info
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {

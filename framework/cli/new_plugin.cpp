@@ -1,12 +1,12 @@
 // headrace new-plugin
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <headrace/random_file.hpp>
 
-#include "batch/files.hpp"
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/files.hpp"
+#include "collection/installation.hpp"
 
 namespace headrace {
 namespace {

@@ -1,8 +1,8 @@
 // headrace pipelines
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 #include "pipeline/declaration.hpp"
 #include "pipeline/option_value.hpp"
 

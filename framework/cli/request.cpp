@@ -1,12 +1,12 @@
 #include "cli/request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>
 
-#include "batch/input_list.hpp"
-#include "batch/installation.hpp"
+#include "collection/input_list.hpp"
+#include "collection/installation.hpp"
 
 namespace headrace {
 namespace {

@@ -2,9 +2,9 @@
 #include <iostream>
 #include <thread>
 
-#include "batch/input_list.hpp"
 #include "cli/request.hpp"
 #include "cli/run_log.hpp"
+#include "collection/input_list.hpp"
 #include "workers/worker_process.hpp"
 
 namespace headrace {

@@ -1,8 +1,8 @@
 // headrace schema: JSON Schema, draft 7, which is what editors' YAML servers take.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -60,7 +60,7 @@ Json rule_for(const StageInfo& stage) {
   }
   Json ports = Json::object();
   for (const PortInfo& port : stage.inputs) {
-    ports[port.name] = {{"type", "string"}, {"description", port.types.front()}};
+    ports[port.name] = {{"type", "string"}, {"description", port.type_name()}};
   }
   Json from = closed_map(ports);
   from["type"] = {"object", "string"};

@@ -1,8 +1,9 @@
 // headrace stages
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "batch/installation.hpp"
 #include "cli/commands.hpp"
+#include "collection/installation.hpp"
 #include "pipeline/option_value.hpp"
 
 namespace headrace {
@@ -16,10 +17,9 @@ std::string devices_of(const StageInfo& stage) {
 }
 
 std::string type_of(const PortInfo& port) {
-  if (port.gives == Gives::once) return port.types.front() + ", once";
-  return port.need == Need::any_order
-             ? port.types.front()
-             : fmt::format("{}, {}", port.types.front(), name_of(port.need));
+  if (port.gives == Gives::once) return port.type_name() + ", once";
+  return port.need == Need::any_order ? port.type_name()
+                                      : fmt::format("{}, {}", port.type_name(), name_of(port.need));
 }
 
 std::string values_in_words(const OptionSpec& option) {
@@ -30,18 +30,17 @@ std::string values_in_words(const OptionSpec& option) {
                          : (fallback.empty() ? "optional" : "the default is " + fallback));
 }
 
-void print_ports(const char* heading, const std::vector<PortInfo>& ports, const Catalog& catalog) {
+void print_ports(const char* heading, const std::vector<PortInfo>& ports) {
   if (!ports.empty()) fmt::print("\n{}\n", heading);
   for (const PortInfo& port : ports) {
-    fmt::print("  {:12} {}\n  {:12} {}\n", port.name, type_of(port), "",
-               catalog.type_summary(port.types.front()));
+    fmt::print("  {:12} {}\n  {:12} {}\n", port.name, type_of(port), "", port.type_summary);
   }
 }
 
-void print_stage(const StageInfo& stage, const Catalog& catalog) {
+void print_stage(const StageInfo& stage) {
   fmt::print("{}: {}\nRuns on {}\n", stage.name, stage.summary, devices_of(stage));
-  print_ports("Inputs", stage.inputs, catalog);
-  print_ports("Outputs", stage.outputs, catalog);
+  print_ports("Inputs", stage.inputs);
+  print_ports("Outputs", stage.outputs);
   if (!stage.options.empty()) fmt::print("\nOptions\n");
   for (const OptionSpec& option : stage.options) {
     fmt::print("  {:12} {}\n  {:12} {}\n", option.name, option.help, "", values_in_words(option));
@@ -83,7 +82,7 @@ int stages_command(const Arguments& arguments) {
   if (stage == nullptr) {
     throw UsageError(unknown_name("stage", arguments.subject, catalog.stage_names()));
   }
-  print_stage(*stage, catalog);
+  print_stage(*stage);
   return 0;
 }
 

@@ -1,11 +1,12 @@
 // headrace status
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
-#include "batch/survey.hpp"
 #include "cli/commands.hpp"
 #include "cli/index_page.hpp"
+#include "collection/survey.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {

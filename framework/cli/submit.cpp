@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "batch/files.hpp"
 #include "cli/request.hpp"
+#include "collection/files.hpp"
 
 namespace headrace {
 namespace {

@@ -1,7 +1,7 @@
 // The file of --trace.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <headrace/random_file.hpp>

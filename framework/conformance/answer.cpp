@@ -1,30 +1,23 @@
 #include "conformance/answer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
-#include <headrace/volumes.hpp>
 
-#include "batch/files.hpp"
+#include "collection/files.hpp"
 
 namespace headrace {
 namespace {
 
 constexpr std::size_t most_recorded_bytes = std::size_t{1} << 30U;
 
-Scalar scalar_of(const Batch& batch, std::size_t buffer) {
-  const auto* table = dynamic_cast<const Table*>(&batch);
-  if (table != nullptr && buffer < table->columns.size()) return table->columns[buffer].scalar;
-  return dynamic_cast<const Slab*>(&batch) != nullptr ? Scalar::float32 : Scalar::uint8;
-}
-
 void append(PortAnswer& port, const Batch& batch) {
   if (batch.count == 0) return;
   port.rows += batch.count;
   port.buffers.resize(max(port.buffers.size(), batch.buffers.size()));
   for (std::size_t i = 0; i < batch.buffers.size(); ++i) {
-    port.buffers[i].scalar = scalar_of(batch, i);
+    port.buffers[i].scalar = batch.scalar_of(i);
     port.buffers[i].bytes.append(batch.buffers[i].as<char>().data(), batch.buffers[i].size());
   }
 }

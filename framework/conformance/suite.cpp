@@ -1,6 +1,6 @@
 #include "conformance/suite.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "conformance/answer.hpp"
 #include "runtime/items.hpp"

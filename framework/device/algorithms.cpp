@@ -86,10 +86,11 @@ void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values
     std::swap(from, to);
   }
   if (from.keys.data() == keys.data()) return;
-  for_each(context, keys.size(), [=](std::size_t i) {
-    keys[i] = from.keys[i];
-    values[i] = from.values[i];
-  });
+  for_each(context, keys.size(),
+           [=, sorted_keys = from.keys, sorted_values = from.values](std::size_t i) {
+             keys[i] = sorted_keys[i];
+             values[i] = sorted_values[i];
+           });
 }
 
 template <class T>

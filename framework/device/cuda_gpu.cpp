@@ -1,5 +1,5 @@
 #include <cuda.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
@@ -118,8 +118,10 @@ class CudaStream final : public Stream {
 /// Through the runtime, so that the program starts without the driver's library.
 CUctx_st* current_context() {
   void* entry = nullptr;
+  // The driver refuses a version above its own, which the toolkit's may be.
+  constexpr unsigned oldest_cuda = 13000;
   check(
-      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, CUDA_VERSION, cudaEnableDefault));
+      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, oldest_cuda, cudaEnableDefault));
   CUcontext context = nullptr;
   if (entry == nullptr ||
       reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&context) != CUDA_SUCCESS) {

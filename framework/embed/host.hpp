@@ -1,8 +1,8 @@
 #pragma once
 
-#include <headrace/embed.hpp>
+#include <headrace/embedding.hpp>
 
-#include "batch/installation.hpp"
+#include "collection/installation.hpp"
 #include "runtime/engine.hpp"
 
 namespace headrace {

@@ -1,4 +1,4 @@
-#include <headrace/embed.hpp>
+#include <headrace/embedding.hpp>
 
 namespace headrace {
 

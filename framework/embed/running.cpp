@@ -1,9 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <future>
 
-#include "batch/result_draft.hpp"
+#include "collection/result_draft.hpp"
 #include "embed/host.hpp"
 #include "embed/inlet.hpp"
 
@@ -113,7 +113,7 @@ struct Running::Parts {
   }
 
   void close_inlets() {
-    for (const auto& [name, inlet] : inlets) inlet->close();
+    for (const auto& [name, inlet] : inlets) inlet->batches.close();
   }
 
   std::shared_ptr<Host::Parts> host;
@@ -144,14 +144,15 @@ Running::~Running() { parts_->interrupt = true; }
 void Running::push(const std::string& inlet, const DataType& type, Item item) {
   const auto found = parts_->inlets.find(inlet);
   if (found == parts_->inlets.end()) throw Error(fmt::format("there is no inlet \"{}\"", inlet));
-  const std::string_view wanted = found->second->type.name;
-  for (const DataType* given = &type; given->name != wanted; given = given->base) {
+  const DataType& wanted = found->second->type;
+  for (const DataType* given = &type; given->name != wanted.name || given->owner != wanted.owner;
+       given = given->base) {
     if (given->base == nullptr) {
-      throw Error(fmt::format("the inlet \"{}\" takes {}, not {}", inlet, wanted, type.name));
+      throw Error(fmt::format("the inlet \"{}\" takes {}, not {}", inlet, wanted.name, type.name));
     }
   }
   check_buffers(*item.batch);
-  if (found->second->push(std::move(item))) return;
+  if (found->second->batches.push(std::move(item), 1)) return;
   parts_->report.get();  // Throws what the run failed with.
   throw Error("the run has finished");
 }

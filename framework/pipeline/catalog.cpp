@@ -1,9 +1,8 @@
 #include "pipeline/catalog.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "pipeline/problems.hpp"
 
@@ -21,6 +20,27 @@ void Catalog::add_folder(const fs::path& folder) {
     const std::string name = entry.path().filename();
     if (name.ends_with(manifest_suffix) && !name.starts_with('.')) {
       add(read_manifest(entry.path()), fs::canonical(folder), {});
+    }
+  }
+  add_choices_from_extensions();
+}
+
+void Catalog::add_choices_from_extensions() {
+  std::map<std::string, std::set<std::string>> keys_by_kind;
+  for (const auto& [name, plugin] : plugins_) {
+    for (const ExtensionInfo& extension : plugin->manifest.extensions) {
+      keys_by_kind[extension.kind].insert(extension.keys.begin(), extension.keys.end());
+    }
+  }
+  for (const auto& [name, plugin] : plugins_) {
+    for (StageInfo& stage : plugin->manifest.stages) {
+      for (OptionSpec& option : stage.options) {
+        if (option.limits.extension_kind.empty()) continue;
+        std::vector<std::string>& choices = option.limits.choices;
+        for (const std::string& key : keys_by_kind[option.limits.extension_kind]) {
+          if (std::ranges::count(choices, key) == 0) choices.push_back(key);
+        }
+      }
     }
   }
 }
@@ -76,13 +96,6 @@ std::vector<PluginPlace> Catalog::plugins() const {
 const StageInfo* Catalog::find_stage(std::string_view name) const {
   const auto plugin = plugins_.find(name.substr(0, name.find('.')));
   return plugin == plugins_.end() ? nullptr : find_named(plugin->second->manifest.stages, name);
-}
-
-std::string Catalog::type_summary(const std::string& name) const {
-  for (const auto& [plugin_name, plugin] : plugins_) {
-    if (plugin->manifest.types.contains(name)) return plugin->manifest.types.at(name);
-  }
-  return "";
 }
 
 std::vector<const FormatInfo*> Catalog::formats(std::string_view family) const {
@@ -181,14 +194,6 @@ bool has_extension(const fs::path& file, const FormatInfo& format) {
   const std::string last = extension_of(file);
   return std::ranges::count(format.extensions, last) > 0 ||
          std::ranges::count(format.extensions, extension_of(file.stem()) + last) > 0;
-}
-
-std::string extension_of(const fs::path& file) {
-  std::string extension = file.extension();
-  for (char& letter : extension) {
-    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
-  return extension;
 }
 
 }  // namespace headrace

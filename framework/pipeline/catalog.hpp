@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "io/file_names.hpp"
 #include "pipeline/manifest.hpp"
 
 namespace headrace {
@@ -29,7 +30,6 @@ class Catalog {
   std::vector<std::string> stage_names() const;
   std::vector<PluginPlace> plugins() const;
   const StageInfo* find_stage(std::string_view name) const;
-  std::string type_summary(const std::string& name) const;
   /// The installed ones, by name.
   const std::map<std::string, std::filesystem::path>& pipelines() const { return pipelines_; }
   /// An empty family stands for all.
@@ -64,12 +64,12 @@ class Catalog {
   void add(Manifest manifest, const std::filesystem::path& folder,
            std::map<Device, Registry> loaded);
 
+  /// See `Limits::extension_kind`.
+  void add_choices_from_extensions();
+
   std::map<std::string, std::shared_ptr<Plugin>, std::less<>> plugins_;
   std::map<std::string, std::filesystem::path> pipelines_;
 };
-
-/// In lower case, with the dot.
-std::string extension_of(const std::filesystem::path& file);
 
 /// In any case, and also one of two parts, such as .nii.gz.
 bool has_extension(const std::filesystem::path& file, const FormatInfo& format);

@@ -1,7 +1,7 @@
 #include "pipeline/manifest.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -10,18 +10,34 @@
 namespace headrace {
 namespace {
 
-PortInfo describe_port(Manifest& manifest, const std::string& name, const DataType& type) {
-  PortInfo port;
-  port.name = name;
-  port.weight = type.weight;
-  for (const DataType* known = &type; known != nullptr; known = known->base) {
-    port.types.emplace_back(known->name);
-    manifest.types.emplace(known->name, known->summary);
-  }
-  return port;
-}
+/// Describes the ports of one library, and notices if it gives two of its types one name.
+class PortDescriber {
+ public:
+  explicit PortDescriber(std::string plugin) : plugin_(std::move(plugin)) {}
 
-StageInfo describe_stage(Manifest& manifest, const StageOffer& offer) {
+  PortInfo operator()(const std::string& name, const DataType& type) {
+    PortInfo port;
+    port.name = name;
+    port.type_summary = type.summary;
+    port.weight = type.weight;
+    for (const DataType* known = &type; known != nullptr; known = known->base) {
+      const TypeId& id = port.types.emplace_back(TypeId{
+          std::string(known->name), known->owner.empty() ? plugin_ : std::string(known->owner)});
+      // Headrace's own types may have a copy in each library that a plugin is linked with.
+      if (seen_.emplace(id, known).first->second != known && id.owner != built_in) {
+        throw Error(fmt::format("{} has two types named \"{}\"; rename one", plugin_, id.name));
+      }
+    }
+    return port;
+  }
+
+ private:
+  std::string plugin_;
+  std::map<TypeId, const DataType*> seen_;
+};
+
+StageInfo describe_stage(const Manifest& manifest, const StageOffer& offer,
+                         PortDescriber& describe_port) {
   const std::unique_ptr<Stage> stage = offer.make();
   StageInfo info;
   info.name = manifest.plugin + "." + offer.name;
@@ -31,16 +47,16 @@ StageInfo describe_stage(Manifest& manifest, const StageOffer& offer) {
     throw Error(fmt::format("{} must either have inputs or derive from Source", info.name));
   }
   for (const InputPort* port : stage->inputs()) {
-    info.inputs.push_back(describe_port(manifest, port->name, port->type));
+    info.inputs.push_back(describe_port(port->name, port->type));
     info.inputs.back().need = port->need;
     if (port->need == Need::optional && (port->index == 0 || port != stage->inputs().back())) {
       throw Error(fmt::format("only the last of several inputs of {} can be optional", info.name));
     }
   }
   for (const OutputPort* port : stage->outputs()) {
-    info.outputs.push_back(describe_port(manifest, port->name, port->type));
+    info.outputs.push_back(describe_port(port->name, port->type));
     info.outputs.back().gives = port->gives;
-    info.outputs.back().lies = port->lies;
+    info.outputs.back().placement = port->placement;
   }
   for (const Setting* setting : stage->settings()) info.options.push_back(setting->spec);
   return info;
@@ -50,8 +66,9 @@ StageInfo describe_stage(Manifest& manifest, const StageOffer& offer) {
 
 void add_offers(Manifest& manifest, const Registry& registry, Device device) {
   manifest.plugin = registry.plugin;
+  PortDescriber describe_port(registry.plugin);
   for (const StageOffer& offer : registry.stages) {
-    StageInfo described = describe_stage(manifest, offer);
+    StageInfo described = describe_stage(manifest, offer, describe_port);
     StageInfo* info = find_named(manifest.stages, described.name);
     if (info == nullptr) info = &manifest.stages.emplace_back(std::move(described));
     if (!info->devices.insert(device).second) {

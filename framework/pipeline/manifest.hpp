@@ -21,13 +21,24 @@ constexpr const char* name_of(Need need) {
   return "in any order";
 }
 
-struct PortInfo {
+/// Two ports carry the same type only if both of these are equal.
+struct TypeId {
+  auto operator<=>(const TypeId&) const = default;
+
   std::string name;
-  std::vector<std::string> types;  ///< Its own type, then the ones that it derives from.
+  std::string owner;
+};
+
+struct PortInfo {
+  const std::string& type_name() const { return types.front().name; }
+
+  std::string name;
+  std::vector<TypeId> types;  ///< Its own type, then the ones that it derives from.
+  std::string type_summary;
   Weight weight = Weight::bulky;
   Need need = Need::any_order;
   Gives gives = Gives::each_batch;
-  Lies lies = Lies::with_stage;
+  Placement placement = Placement::with_stage;
 };
 
 struct StageInfo {
@@ -57,11 +68,13 @@ struct ExtensionInfo {
 
 struct Manifest {
   std::string plugin;
+  /// Whether it was built with Headrace itself. Only its stages' revisions then decide whether
+  /// results are out of date, so that a new release does not redo every collection.
+  bool is_shipped = false;
   std::map<Device, std::string> libraries;  ///< File names, beside the manifest.
   std::vector<StageInfo> stages;
   std::vector<FormatInfo> formats;
   std::vector<ExtensionInfo> extensions;
-  std::map<std::string, std::string> types;  ///< Name to summary.
 };
 
 inline constexpr std::string_view manifest_suffix = ".plugin.json";

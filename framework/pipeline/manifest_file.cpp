@@ -1,18 +1,19 @@
 // A manifest as JSON.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "io/whole_file.hpp"
 #include "pipeline/json_reading.hpp"
 #include "pipeline/manifest.hpp"
 #include "pipeline/problems.hpp"
 #include "pipeline/value_json.hpp"
-#include "pipeline/whole_file.hpp"
 
 namespace headrace {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Device, {{Device::cpu, "cpu"}, {Device::cuda, "cuda"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Weight, {{Weight::light, "light"}, {Weight::bulky, "bulky"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Gives, {{Gives::each_batch, "each_batch"}, {Gives::once, "once"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Lies, {{Lies::with_stage, "with_stage"}, {Lies::on_host, "on_host"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Placement, {{Placement::with_stage, "with_stage"},
+                                         {Placement::on_host, "on_host"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Need, {{Need::any_order, "any_order"},
                                     {Need::neighbours, "neighbours"},
                                     {Need::in_order, "in_order"},
@@ -34,6 +35,8 @@ void to_json(nlohmann::json& json, const OptionSpec& spec) {
   if (!spec.limits.choices.empty()) json["choices"] = spec.limits.choices;
   if (!spec.limits.pattern.empty()) json["pattern"] = spec.limits.pattern;
   if (!spec.limits.form.empty()) json["form"] = spec.limits.form;
+  if (!spec.limits.extension_kind.empty()) json["extension_kind"] = spec.limits.extension_kind;
+  if (!spec.overrides.empty()) json["overrides"] = spec.overrides;
   if (!spec.reads.empty()) json["reads"] = spec.reads;
 }
 
@@ -48,16 +51,21 @@ void from_json(const nlohmann::json& json, OptionSpec& spec) {
   spec.limits.choices = json.value("choices", spec.limits.choices);
   spec.limits.pattern = json.value("pattern", "");
   spec.limits.form = json.value("form", "");
+  spec.limits.extension_kind = json.value("extension_kind", "");
+  spec.overrides = json.value("overrides", "");
   spec.reads = json.value("reads", "");
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortInfo, name, types, weight, need, gives, lies)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TypeId, name, owner)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PortInfo, name, types, type_summary, weight, need, gives,
+                                   placement)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, inputs, outputs,
                                    options)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups, probes,
                                    has_data_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExtensionInfo, kind, name, keys)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, libraries, stages, formats, extensions, types)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, is_shipped, libraries, stages, formats,
+                                   extensions)
 
 namespace {
 

@@ -1,5 +1,5 @@
 // Writes a plugin's manifest at build time.
-//   headrace-manifest PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]
+//   headrace-manifest [--shipped] PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]
 #include <iostream>
 
 #include "pipeline/manifest.hpp"
@@ -7,11 +7,12 @@
 
 int main(int count, char** words) try {
   using namespace headrace;
-  const std::vector<std::string> arguments(words + 1, words + count);
+  Manifest manifest;
+  manifest.is_shipped = count > 1 && std::string_view(words[1]) == "--shipped";
+  const std::vector<std::string> arguments(words + (manifest.is_shipped ? 2 : 1), words + count);
   if (arguments.size() < 3 || arguments.size() > 4) {
     throw Error("takes PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]");
   }
-  Manifest manifest;
   for (std::size_t i = 2; i < arguments.size(); ++i) {
     const Device device = i == 2 ? Device::cpu : Device::cuda;
     const Registry registry = load_plugin(arguments[i]);

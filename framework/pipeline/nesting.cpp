@@ -1,6 +1,7 @@
 #include "pipeline/nesting.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "pipeline/option_value.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <regex.h>
 #include <strings.h>
 
@@ -76,7 +77,8 @@ std::optional<Value> parse(const OptionSpec& spec, const std::string& text) {
     case OptionKind::number: return parse_number<double>(text, spec.limits);
     case OptionKind::input_file: return only_if(!text.empty() || spec.fallback);
     case OptionKind::triple: return only_if(text.empty() || parse_triple(text));
-    case OptionKind::result_file: return only_if(is_result_name(text));
+    case OptionKind::result_file:
+      return only_if(is_result_name(text) || (text.empty() && !spec.overrides.empty()));
     case OptionKind::text: break;
   }
   if (!spec.limits.pattern.empty()) return only_if(matches(spec.limits.pattern, text));

@@ -1,6 +1,6 @@
 #include "pipeline/options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -64,10 +64,8 @@ class Resolver {
     }
     for (const OptionSpec& spec : stage.info->options) {
       stage.options.push_back(option(stage, spec, find_named(declared.with, spec.name)));
-      if (spec.kind == OptionKind::result_file && stage.wanted) {
-        claim_file(stage, to_text(stage.options.back().value));
-      }
     }
+    if (stage.wanted) claim_files(stage);
   }
 
   void refuse_unused() {
@@ -159,8 +157,19 @@ class Resolver {
     }
   }
 
+  void claim_files(const PlannedStage& stage) {
+    std::map<std::string, std::string> files;
+    for (std::size_t i = 0; i < stage.options.size(); ++i) {
+      const OptionSpec& spec = stage.info->options[i];
+      const std::string file = to_text(stage.options[i].value);
+      if (spec.kind != OptionKind::result_file || file.empty()) continue;
+      files.erase(spec.overrides);
+      files[spec.name] = file;
+    }
+    for (const auto& [option, file] : files) claim_file(stage, file);
+  }
+
   void claim_file(const PlannedStage& stage, const std::string& file) {
-    if (file.empty()) return;
     // With a slash after each, a file also clashes with a folder of its name.
     const std::string own = file + "/";
     for (const auto& [other, writer] : writers_) {
@@ -180,6 +189,30 @@ class Resolver {
   std::map<std::string, std::string> writers_;
   std::vector<const DeclaredParam*> followed_;  ///< On the way to the value at hand.
 };
+
+/// Replaces the placeholders in one pass, so that braces in the input's own name stay as they are.
+std::string expanded(std::string_view pattern,
+                     const std::map<std::string_view, std::string>& placeholders) {
+  std::string text;
+  while (!pattern.empty()) {
+    const auto found = placeholders.find(pattern.substr(0, pattern.find('}') + 1));
+    text += found != placeholders.end() ? std::string_view(found->second) : pattern.substr(0, 1);
+    pattern.remove_prefix(found != placeholders.end() ? found->first.size() : 1);
+  }
+  return text;
+}
+
+/// The stem is shortened where a part of the path would be too long with it.
+std::string result_name(const fs::path& pattern, const std::string& stem) {
+  fs::path name;
+  for (const std::string part : pattern) {
+    const std::size_t fixed = expanded(part, {{"{stem}", ""}}).size();
+    const std::size_t stems = max<std::size_t>(expanded(part, {{"{stem}", "s"}}).size() - fixed, 1);
+    const std::size_t room = (most_name_bytes - min(fixed, most_name_bytes)) / stems;
+    name /= expanded(part, {{"{stem}", shortened(stem, room)}});
+  }
+  return name;
+}
 
 }  // namespace
 
@@ -206,24 +239,21 @@ bool reads_only_other_files(const Plan& plan) {
   return reads;
 }
 
-Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& input) {
+Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& input,
+                const std::string& stem) {
   const PlannedOption& planned = stage.options[option];
-  if (stage.info->options[option].kind != OptionKind::input_file) return planned.value;
+  const OptionKind kind = stage.info->options[option].kind;
+  const bool is_file = kind == OptionKind::input_file || kind == OptionKind::result_file;
+  if (!is_file || planned.value == Value("")) return planned.value;
   if (planned.is_input) return input.string();
-  if (planned.value == Value("")) return planned.value;
-  const fs::path first = input.c_str();  // Of several that are merged.
-  const fs::path unpacked = extension_of(first) == ".gz" ? first.stem() : first;
-  // One pass, so that braces in the input's own name stay as they are.
-  std::string path;
-  for (std::string_view rest = std::get<std::string>(planned.value); !rest.empty();) {
-    const bool dir = rest.starts_with("{dir}");
-    const bool stem = rest.starts_with("{stem}");
-    const std::size_t length = dir || stem ? rest.find('}') + 1 : 1;
-    path += dir ? fs::absolute(first).parent_path().string()
-                : (stem ? unpacked.stem().string() : std::string(1, rest[0]));
-    rest.remove_prefix(length);
+  const auto& pattern = std::get<std::string>(planned.value);
+  const fs::path first = input.c_str();  // An input of several files has zero bytes between them.
+  if (kind == OptionKind::result_file) {
+    return result_name(pattern, !stem.empty() ? stem : (first.empty() ? "result" : stem_of(first)));
   }
-  return (planned.base / path).string();
+  const fs::path folder = first.empty() ? fs::current_path() : fs::absolute(first).parent_path();
+  return (planned.base / expanded(pattern, {{"{dir}", folder}, {"{stem}", stem_of(first)}}))
+      .string();
 }
 
 }  // namespace headrace

@@ -1,6 +1,6 @@
 #include "pipeline/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -92,10 +92,10 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
 }
 
 std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
-                                  const std::filesystem::path& input) {
+                                  const std::filesystem::path& input, const std::string& stem) {
   std::unique_ptr<Stage> stage = plan.catalog->make_stage(*planned.info, device);
   for (std::size_t option = 0; option < planned.options.size(); ++option) {
-    stage->settings()[option]->value = value_for(planned, option, input);
+    stage->settings()[option]->value = value_for(planned, option, input, stem);
   }
   return stage;
 }

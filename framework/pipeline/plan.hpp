@@ -68,12 +68,14 @@ Plan make_plan(const std::string& text, const std::filesystem::path& file, const
 Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings, Problems& problems);
 
-/// The value that a stage gets while `input` is processed.
-Value value_for(const PlannedStage& stage, std::size_t option, const std::filesystem::path& input);
+/// Returns the value that an option has while `input` is processed. `stem` stands for `{stem}` in
+/// the names of result files. If it is empty, the stem of the input's first file is taken.
+Value value_for(const PlannedStage& stage, std::size_t option, const std::filesystem::path& input,
+                const std::string& stem = "");
 
 /// Makes a stage for a device, with the options that it has while `input` is processed.
 std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
-                                  const std::filesystem::path& input);
+                                  const std::filesystem::path& input, const std::string& stem = "");
 
 /// Whether the plan reads files, but the same ones whatever its input is.
 bool reads_only_other_files(const Plan& plan);

@@ -1,6 +1,7 @@
 #include "pipeline/problems.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <algorithm>

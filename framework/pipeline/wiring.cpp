@@ -1,12 +1,27 @@
 #include "pipeline/wiring.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <limits>
 
 namespace headrace {
 namespace {
+
+std::string type_mismatch(const std::string& stage, const PortInfo& input, const std::string& from,
+                          const PortInfo& output) {
+  const TypeId& wanted = input.types.front();
+  const TypeId* namesake = find_named(output.types, wanted.name);
+  if (namesake == nullptr) {
+    return fmt::format("{} takes {}, but \"{}\" gives {}", stage, wanted.name, from,
+                       output.type_name());
+  }
+  return fmt::format(
+      "{0} takes the {1} of {2}, but \"{3}\" gives the {1} of {4}; if these are one type from a "
+      "shared header, name its owner in its DataType",
+      stage, wanted.name, wanted.owner, from, namesake->owner);
+}
 
 constexpr std::size_t unlinked = std::numeric_limits<std::size_t>::max();
 
@@ -130,8 +145,7 @@ class Wiring {
           unknown_name(giver->info->name + " output", text.substr(dot + 1), names_of(ports)));
     }
     if (std::ranges::count(output->types, input.types.front()) == 0) {
-      problems_.add(where, fmt::format("{} takes {}, but \"{}\" gives {}", taker.info->name,
-                                       input.types.front(), text, output->types.front()));
+      problems_.add(where, type_mismatch(taker.info->name, input, text, *output));
     }
     return {static_cast<std::size_t>(giver - stages_.data()),
             static_cast<std::size_t>(output - ports.data()), where};
@@ -204,7 +218,7 @@ class Wiring {
       problems_.add(link.where,
                     fmt::format("\"{}\" would hold all the {} of \"{}\" in memory until the input "
                                 "ends; reduce them to small rows first",
-                                stage.name, output.types.front(), stages_[link.stage].name));
+                                stage.name, output.type_name(), stages_[link.stage].name));
     }
     // Holding back a source that another input also needs could stop both.
     const auto is_apart = [&](const Link& other) {

@@ -106,7 +106,8 @@ RunReport Engine::run(const Plan& plan, const Job& job) {
   const auto graph = machine_->arena.execute(
       [&] { return std::make_unique<Graph>(*machine_, *plan.catalog, job); });
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    graph->add(plan.stages[i], devices[i], make_stage(plan, plan.stages[i], devices[i], job.input));
+    graph->add(plan.stages[i], devices[i],
+               make_stage(plan, plan.stages[i], devices[i], job.input, job.stem));
   }
   if (job.watch) graph->show_outputs();
   RunReport report = graph->run();

@@ -43,6 +43,7 @@ struct Job {
   std::function<void(std::string_view)> announce = nullptr;
   Trace* trace = nullptr;
   Attempt attempt = Attempt::only;
+  std::string stem{};  ///< See `value_for`.
 
   /// Cuts what the sources send in another way, to see that the results stay the same.
   std::function<std::vector<Emission>(const Emission&)> recut = nullptr;

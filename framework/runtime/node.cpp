@@ -1,6 +1,6 @@
 #include "runtime/node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -63,7 +63,7 @@ void Node::require_memory(std::uint64_t bytes) {
   } else if (bytes > machine.allowance.bytes) {
     throw Error(shortfall("this machine allows", machine.allowance.bytes));
   }
-  if (!claim_memory(bytes, device)) throw Crowded("other inputs have the memory that it needs");
+  if (!claim_memory(bytes, device)) throw OutOfMemory("other inputs have the memory that it needs");
 }
 
 bool Node::claim_memory(std::uint64_t bytes, Device where) {

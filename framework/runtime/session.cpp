@@ -1,6 +1,6 @@
 #include "runtime/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "pipeline/option_value.hpp"
 
@@ -74,10 +74,10 @@ void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
     failure_ = error;
   } catch (const TooLargeForGpu& thrown) {
     failure_ = std::make_exception_ptr(TooLargeForGpu(placed(thrown.what())));
-  } catch (const Crowded& thrown) {
-    failure_ = std::make_exception_ptr(Crowded(placed(thrown.what())));
+  } catch (const OutOfMemory& thrown) {
+    failure_ = std::make_exception_ptr(OutOfMemory(placed(thrown.what())));
   } catch (const std::bad_alloc&) {
-    failure_ = std::make_exception_ptr(Crowded(placed("out of memory")));
+    failure_ = std::make_exception_ptr(OutOfMemory(placed("out of memory")));
   } catch (const std::exception& thrown) {
     failure_ = std::make_exception_ptr(Error(placed(thrown.what())));
   } catch (...) {
@@ -110,8 +110,14 @@ std::filesystem::path Session::path_of(const std::string& name) const {
   return path;
 }
 
-std::ostream& Session::result_file(const std::string& name) {
+std::ostream& Session::result_file(const std::string& name, const std::string& stage) {
   const std::lock_guard lock(mutex_);
+  // The plan cannot see a clash that depends on the input's name or format.
+  if (const std::string& writer = writers_.try_emplace(name, stage).first->second;
+      writer != stage) {
+    throw Error(
+        fmt::format("\"{}\" also writes {}; give one of the two another file", writer, name));
+  }
   const auto [file, is_new] = files_.try_emplace(name);
   if (is_new) {
     if (!is_result_name(name)) {

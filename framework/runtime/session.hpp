@@ -70,7 +70,8 @@ class Session {
 
   void warn(const Warning& warning, bool is_damage);
   void name_decoder(std::string_view name);
-  std::ostream& result_file(const std::string& name);
+  /// Throws an `Error` if another `stage` has opened the same file.
+  std::ostream& result_file(const std::string& name, const std::string& stage);
   void close_result_file(const std::string& name);
   std::unique_ptr<std::iostream> spool();
   /// Closes the result files, and reports all but the times.
@@ -104,6 +105,7 @@ class Session {
   bool damaged_ = false;
   std::string decoder_;
   std::map<std::string, std::ofstream> files_;
+  std::map<std::string, std::string> writers_;  ///< The stage that opened each file.
 };
 
 }  // namespace headrace

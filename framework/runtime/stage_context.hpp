@@ -94,7 +94,7 @@ class StageContext : public Interface {
   }
 
   std::ostream& result_file(const std::string& name) override {
-    return node.session.result_file(name);
+    return node.session.result_file(name, node.planned.name);
   }
 
   void close_result_file(const std::string& name) override { node.session.close_result_file(name); }

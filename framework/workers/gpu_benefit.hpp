@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "batch/inputs.hpp"
+#include "collection/inputs.hpp"
 #include "pipeline/plan.hpp"
 
 namespace headrace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <variant>
 
-#include "batch/results.hpp"
+#include "collection/results.hpp"
 
 namespace headrace {
 

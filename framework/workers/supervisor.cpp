@@ -1,6 +1,6 @@
 #include "workers/supervisor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>
@@ -155,7 +155,7 @@ class Supervisor {
       case Kind::interrupted: return;
       case Kind::machine_fault: return halt_for(reply.outcome.reason);
       case Kind::locked: return locked_.push_back(seated.task);
-      case Kind::crowded:
+      case Kind::out_of_resources:
         if (!seated.is_alone) return crowded_.push_back(seated.task);
         return conclude(seated.task, {Kind::failed, reply.outcome.reason});
       default: return conclude(seated.task, reply.outcome);

@@ -1,13 +1,13 @@
 #include "workers/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <future>
 #include <iostream>
 #include <thread>
 
-#include "batch/installation.hpp"
+#include "collection/installation.hpp"
 #include "device/allowance.hpp"
 
 namespace headrace {
@@ -109,9 +109,10 @@ class Worker {
         input, device_.gpu ? device_.gpu->name() : "",
         [&](const auto& file, const auto& folder) {
           has_failed_on_gpu = device_.gpu != nullptr;
-          RunReport report = run({file, folder, &seat.progress, &assignment_.halt.is_called,
-                                  announce, trace ? &*trace : nullptr, Attempt::first},
-                                 order.is_alone);
+          RunReport report =
+              run({file, folder, &seat.progress, &assignment_.halt.is_called, announce,
+                   trace ? &*trace : nullptr, Attempt::first, input.stem()},
+                  order.is_alone);
           has_failed_on_gpu = false;
           return report;
         },

@@ -1,6 +1,6 @@
 #include "dicom_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gdcmMediaStorage.h>
 #include <gdcmPixmapReader.h>
 #include <gdcmSequenceOfItems.h>

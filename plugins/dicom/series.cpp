@@ -1,5 +1,5 @@
 // DICOM series as volumes: which files make one, and its slices in the order of their positions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // Whether slices stack into a straight, even grid, and if not, why.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

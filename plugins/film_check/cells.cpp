@@ -1,8 +1,9 @@
 // Divides each frame into 32 x 24 cells, and compares their pixels with those of the frame before.
 //   cells: {use: film_check.cells, from: gray}
-#include <headrace/headrace.hpp>
-
-#include "types.hpp"
+#include <headrace/film_check/types.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/team.hpp>
 
 namespace film_check {
 namespace {

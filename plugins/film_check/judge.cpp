@@ -2,9 +2,10 @@
 //   faults: {use: film_check.judge, from: {measures: measures, times: times}}
 #include <algorithm>
 #include <cmath>
-#include <headrace/headrace.hpp>
-
-#include "types.hpp"
+#include <headrace/film_check/types.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/stamps.hpp>
 
 namespace film_check {
 namespace {

@@ -1,9 +1,10 @@
 // Boils each frame's cells down to the few numbers that it is judged by.
 //   measures: {use: film_check.measure, from: cells, with: {contrast: 10}}
 #include <cstdlib>
-#include <headrace/headrace.hpp>
-
-#include "types.hpp"
+#include <headrace/film_check/types.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/team.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 namespace film_check {
 namespace {

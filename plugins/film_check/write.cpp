@@ -2,9 +2,12 @@
 //   list: {use: film_check.write, from: {faults: faults, times: times}}
 #include <fmt/ostream.h>
 
-#include <headrace/headrace.hpp>
-
-#include "types.hpp"
+#include <headrace/context.hpp>
+#include <headrace/film_check/types.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/stamps.hpp>
+#include <ostream>
 
 namespace film_check {
 namespace {

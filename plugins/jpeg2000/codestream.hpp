@@ -4,7 +4,7 @@
 
 #include <array>
 #include <cstdint>
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 #include <optional>
 #include <span>
 #include <vector>

@@ -7,7 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <headrace/context.hpp>
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 #include <memory>
 #include <mutex>
 #include <vector>

@@ -1,10 +1,14 @@
 // Lays a north-up grid over a cloud, and finds the height and the density of each cell's points.
 //   rasters: {use: terrain.rasterise, from: cloud, with: {cell: 0.5, height: lowest, classes: "2"}}
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/box.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/octree.hpp>
+#include <headrace/terrain/rasters.hpp>
 #include <sstream>
 
 #include "footprint.hpp"
-#include "rasters.hpp"
 
 namespace terrain {
 namespace {

@@ -1,7 +1,9 @@
 // Which of a cloud's points count.
 #pragma once
 
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/layout.hpp>
 #include <sstream>
 
 namespace terrain {

@@ -4,7 +4,7 @@
 #include <zlib.h>
 
 #include <bit>
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
 #include <map>
 
 namespace terrain {

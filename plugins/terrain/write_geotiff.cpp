@@ -1,13 +1,17 @@
 // Writes the height and the density as two GeoTIFF files, in the scan's coordinate system.
 //   files: {use: terrain.write_geotiff, from: rasters}
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
 #include <headrace/markup.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/layout.hpp>
+#include <headrace/points/octree.hpp>
+#include <headrace/terrain/rasters.hpp>
+#include <ostream>
 
 #include "coordinate_system.hpp"
-#include "rasters.hpp"
 #include "tiff.hpp"
 
 namespace terrain {

@@ -1,12 +1,15 @@
 // Draws the heights as a small relief, lit from the north-west, and clear where there are none.
 //   preview: {use: terrain.write_preview, from: rasters, with: {size: 1024}}
-#include <png.h>
 
 #include <algorithm>
-#include <headrace/headrace.hpp>
+#include <headrace/image/png.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/octree.hpp>
+#include <headrace/terrain/rasters.hpp>
 #include <numbers>
-
-#include "rasters.hpp"
+#include <ostream>
 
 namespace terrain {
 namespace {
@@ -94,18 +97,8 @@ struct WritePreview : Stage {
     if (context.get(in).count == 0) return;
     const Relief relief(context.get(in), *size);
     const std::vector<Pixel> pixels = pixels_of(relief);
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    image.width = relief.width;
-    image.height = relief.height;
-    image.format = PNG_FORMAT_RGBA;
-    image.flags = PNG_IMAGE_FLAG_FAST;
-    png_alloc_size_t length = PNG_IMAGE_PNG_SIZE_MAX(image);
-    std::vector<char> bytes(length);
-    if (!png_image_write_to_memory(&image, bytes.data(), &length, 0, pixels.data(), 0, nullptr)) {
-      throw Error(std::string("cannot make a PNG: ") + image.message);
-    }
-    context.result_file(*file).write(bytes.data(), static_cast<std::streamsize>(length));
+    image::write_png(context.result_file(*file), pixels.data(), relief.width, relief.height,
+                     image::Channels::rgba);
   }
 };
 

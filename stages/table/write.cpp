@@ -2,8 +2,11 @@
 //   table: {use: table.write, from: threshold, with: {file: otsu.csv}}
 #include <fmt/format.h>
 
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/table.hpp>
 #include <optional>
+#include <ostream>
 
 using namespace headrace;
 

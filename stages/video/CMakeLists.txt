@@ -1,22 +1,18 @@
 find_package(hwy REQUIRED)
 pkg_check_modules(libav REQUIRED IMPORTED_TARGET libavcodec libavformat libavutil libswresample libswscale)
 
-# One copy for both devices' libraries, since libav has one log for the whole process.
-file(GLOB libav_sources CONFIGURE_DEPENDS decode/*.cpp decode/nvdec/*.cpp decode/software/*.cpp demux/*.cpp
-  encode/*.cpp libav/*.cpp sound/*.cpp export/timecodes.cpp)
-list(FILTER libav_sources EXCLUDE REGEX "/(decode|backend)\\.cpp$")
-add_library(headrace_libav SHARED ${libav_sources})
-set_target_properties(headrace_libav PROPERTIES UNITY_BUILD ${HEADRACE_UNITY} UNITY_BUILD_BATCH_SIZE 16
-  CXX_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${plugin_directory} INSTALL_RPATH "$ORIGIN/..")
-target_compile_definitions(headrace_libav PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
-target_include_directories(headrace_libav SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(headrace_libav PRIVATE headrace::headrace fmt::fmt PkgConfig::libav Threads::Threads ${CMAKE_DL_LIBS})
-install(TARGETS headrace_libav LIBRARY DESTINATION ${plugin_folder})
-install(DIRECTORY include/headrace DESTINATION include)
+# All that calls libav is in the library, since libav has one log for the whole process.
+file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} decode/*.cpp decode/nvdec/*.cpp
+  decode/software/*.cpp demux/*.cpp encode/*.cpp libav/*.cpp sound/*.cpp export/timecodes.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/(decode|backend)\\.cpp$")
+headrace_add_domain(video USES image CPU_SOURCES ${library_sources}
+  LIBRARIES PkgConfig::libav Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_definitions(headrace_video PRIVATE HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
+target_include_directories(headrace_video SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 
-# The report's fixed parts become report_head, report_panel and so on.
+# The report's fixed parts become report_panel, report_script and so on.
 set(report_parts "#pragma once\n")
-foreach(part head.html panel.html script.js style.css)
+foreach(part panel.html script.js style.css)
   file(READ export/report/${part} text)
   cmake_path(GET part STEM name)
   string(APPEND report_parts "inline constexpr const char* report_${name} = R\"part(${text})part\";\n")
@@ -25,7 +21,10 @@ endforeach()
 file(CONFIGURE OUTPUT report_parts.hpp CONTENT "@report_parts@" @ONLY)
 include_directories(${CMAKE_CURRENT_BINARY_DIR})
 
-headrace_add_plugin(video DIRECTORY ${plugin_directory} TOGETHER 6
+# Highway includes these files once for each instruction set.
+set_source_files_properties(otsu/histogram_loops.cpp shots/matching.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+headrace_add_shipped_plugin(video DOMAINS video
   SOURCES decode/ffv1/backend.cpp decode/ffv1/configuration.cpp decode/nvdec/backend.cpp
           decode/packed/backend.cpp decode/packed/packing.cpp decode/prores/backend.cpp
           decode/decode.cpp gray.cpp
@@ -38,6 +37,4 @@ headrace_add_plugin(video DIRECTORY ${plugin_directory} TOGETHER 6
               export/album.cpp export/split.cpp export/thumbnails.cpp export/write_chapters.cpp
               export/write_edl.cpp export/write_otio.cpp export/write_qp.cpp export/write_report.cpp
               export/write_shots.cpp
-  LIBRARIES headrace_libav
-  CPU_LIBRARIES fmt::fmt hwy::hwy nlohmann_json::nlohmann_json PkgConfig::libav)
-headrace_install_plugin(video ${plugin_folder})
+  CPU_LIBRARIES hwy::hwy PkgConfig::libav)

@@ -1,6 +1,8 @@
 // Turns stored timestamps into seconds from the first frame, filling in those that are missing.
 //   times: {use: video.frame_times, from: frames.stamps}
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/stamps.hpp>
 #include <optional>
 
 using namespace headrace;

@@ -1,6 +1,8 @@
 // The luma of each frame, at 8 bits and in the range that the file stores.
 //   gray: {use: video.gray, from: frames}
-#include <headrace/headrace.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
 
 using namespace headrace;
 

@@ -1,17 +1,19 @@
 find_package(BZip2 REQUIRED)
 find_package(hwy REQUIRED)
-find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(nifti_library nifti2 REQUIRED)
 find_path(nifti_include nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 include_directories(SYSTEM ${nifti_include})
 
-headrace_add_plugin(volume DIRECTORY ${plugin_directory} TOGETHER 4
-  SOURCES arithmetic.cpp filters.cpp slices.cpp statistics.cpp filters/gaussian_gpu.cpp filters/median.cpp
+# Highway includes this file once for each instruction set.
+set_source_files_properties(filters/gaussian_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+headrace_add_domain(volume CPU_SOURCES formats/volume_reader.cpp formats/volume_writer.cpp)
+
+headrace_add_shipped_plugin(volume DOMAINS image table volume
+  SOURCES arithmetic.cpp slices.cpp statistics.cpp filters/filters.cpp filters/gaussian_gpu.cpp filters/median.cpp
   CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp
               formats/metaimage.cpp formats/nifti.cpp formats/npy.cpp formats/nrrd.cpp
-              formats/streamed_reader.cpp formats/tiff.cpp
-  CPU_LIBRARIES BZip2::BZip2 fmt::fmt hwy::hwy nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB
-                ${nifti_library})
-headrace_install_plugin(volume ${plugin_folder})
+              formats/streamed_reader.cpp formats/streamed_writer.cpp formats/tiff.cpp
+  CPU_LIBRARIES BZip2::BZip2 hwy::hwy TIFF::TIFF ZLIB::ZLIB ${nifti_library})

@@ -1,7 +1,9 @@
 // Voxel by voxel arithmetic, in float, with a second volume or a number. NaN stays NaN.
 //   masked: {use: volume.multiply, from: {slices: scan, other: mask}}
 //   raised: {use: volume.add, from: scan, with: {value: 1024}}
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/volume/slab.hpp>
 
 #include "volume/grid.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <headrace/error.hpp>
-#include <headrace/volumes.hpp>
+#include <headrace/volume/slab.hpp>
 #include <sstream>
 
 namespace headrace::volume {

@@ -2,7 +2,9 @@
 //   slices: {use: volume.read, with: {path: $input}}
 #include <fmt/format.h>
 
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/volume/slab.hpp>
 #include <map>
 
 #include "volume/formats/raw.hpp"

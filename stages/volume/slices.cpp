@@ -1,9 +1,10 @@
 // Takes a picture along each axis: volume.slices the middle slices, and volume.projections the
 // greatest voxel on each line. Of a fourth axis they show the first volume.
 //   middle: {use: volume.slices, from: scan}
-#include <headrace/headrace.hpp>
-
-#include "volume/summaries.hpp"
+#include <headrace/plugin.hpp>
+#include <headrace/team.hpp>
+#include <headrace/volume/slab.hpp>
+#include <headrace/volume/summaries.hpp>
 
 using namespace headrace;
 using namespace headrace::volume;

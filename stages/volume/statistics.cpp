@@ -1,8 +1,9 @@
 // Finds a volume's range, mean and deviation, and its histogram, in one pass over the stream.
 //   figures: {use: volume.statistics, from: scan, with: {bin_width: 10}}
-#include <headrace/headrace.hpp>
-
-#include "volume/summaries.hpp"
+#include <headrace/plugin.hpp>
+#include <headrace/team.hpp>
+#include <headrace/volume/slab.hpp>
+#include <headrace/volume/summaries.hpp>
 
 using namespace headrace;
 using namespace headrace::volume;

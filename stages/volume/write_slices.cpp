@@ -2,10 +2,12 @@
 // the front up, and the patient's right or front to the left.
 //   picture: {use: volume.write_slices, from: middle, with: {black: -160, white: 240}}
 #include <algorithm>
-#include <headrace/headrace.hpp>
-
-#include "png_writer.hpp"
-#include "volume/summaries.hpp"
+#include <headrace/context.hpp>
+#include <headrace/image/png.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/volume/slab.hpp>
+#include <headrace/volume/summaries.hpp>
+#include <ostream>
 
 using namespace headrace;
 using namespace headrace::volume;
@@ -112,8 +114,8 @@ struct WriteSlices : Stage {
       }
       left += panel.across.pixels + gap;
     }
-    write_png(context.result_file(*file), pixels.data(), static_cast<int>(width),
-              static_cast<int>(height), PNG_FORMAT_GRAY);
+    image::write_png(context.result_file(*file), pixels.data(), static_cast<int>(width),
+                     static_cast<int>(height), image::Channels::gray);
   }
 };
 

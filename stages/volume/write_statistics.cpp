@@ -1,11 +1,11 @@
 // Writes a volume's figures as JSON, and its histogram as CSV.
 //   files: {use: volume.write_statistics, from: figures}
-#include <fmt/ostream.h>
-
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/table/histogram.hpp>
+#include <headrace/volume/summaries.hpp>
 #include <nlohmann/json.hpp>
-
-#include "volume/summaries.hpp"
+#include <ostream>
 
 using namespace headrace;
 using namespace headrace::volume;
@@ -30,13 +30,8 @@ struct WriteStatistics : Stage {
         {"mean", moments.sum / moments.count},
         {"deviation", std::sqrt(moments.scatter / moments.count)}};
     context.result_file(*figures) << json.dump(2) << '\n';
-    std::ostream& out = context.result_file(*table) << "from,to,voxels\n";
-    double bin = statistics.first_bin;
-    for (const std::uint64_t voxels : statistics.bins()) {
-      fmt::print(out, "{:.14g},{:.14g},{}\n", bin * statistics.bin_width,
-                 (bin + 1) * statistics.bin_width, voxels);
-      bin += 1;
-    }
+    write_histogram_csv(context.result_file(*table), "voxels",
+                        {statistics.bins(), statistics.bin_width, statistics.first_bin});
   }
 };
 

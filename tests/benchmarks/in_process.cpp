@@ -3,7 +3,7 @@
 //   headrace-benchmarks runtime
 //   headrace-benchmarks stage
 //   headrace-benchmarks analysis FILE        (on the GPU with HEADRACE_TEST_DEVICE=cuda)
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

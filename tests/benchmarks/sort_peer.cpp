@@ -1,7 +1,6 @@
 // What an octree's build is measured against: the sort of its keys alone, which on a GPU is CUB's.
 #include <headrace/headrace.hpp>
-
-#include "points/tree.hpp"
+#include <headrace/points/octree.hpp>
 
 using namespace headrace;
 

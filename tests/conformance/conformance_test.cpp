@@ -1,9 +1,11 @@
 // The conformance suite, on every registered stage.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>
+#include <headrace/video/samples.hpp>
 
 #include "conformance/answer.hpp"
 #include "conformance/suite.hpp"
@@ -12,7 +14,6 @@
 #include "support/pictures.hpp"
 #include "support/stages.hpp"
 #include "support/volumes.hpp"
-#include "video/samples.hpp"
 
 using namespace headrace;
 using namespace headrace::test;
@@ -83,7 +84,7 @@ class Supply {
   static std::string wanted(const StageInfo& stage, const PortInfo& port) {
     if (stage.name == "video.block_histogram") return "shifted frames";
     if (port.name == "rays") return "rays";
-    return port.types.front() == "table" ? "block distances" : port.types.front();
+    return port.type_name() == "table" ? "block distances" : port.type_name();
   }
 
   bool offer(const StageInfo& stage) {
@@ -93,7 +94,7 @@ class Supply {
     if (!std::ranges::all_of(stage.inputs, fed)) return false;
     const std::size_t before = givers_.size();
     for (const PortInfo& port : stage.outputs) {
-      givers_.emplace(port.types.front(), Giver{&stage, fmt::format("s{}", before), port.name});
+      givers_.emplace(port.type_name(), Giver{&stage, fmt::format("s{}", before), port.name});
     }
     return givers_.size() > before;
   }
@@ -105,7 +106,7 @@ class Supply {
       if (port.need == Need::optional) continue;
       const auto found = givers_.find(wanted(stage, port));
       REQUIRE_MESSAGE(found != givers_.end(), "add a sample source that leads to ",
-                      port.types.front());
+                      port.type_name());
       const Giver& giver = found->second;
       if (giver.stage != nullptr) {
         declare(*giver.stage, giver.name, lines);

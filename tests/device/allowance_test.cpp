@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "batch/files.hpp"
+#include "collection/files.hpp"
 
 using namespace headrace;
 

@@ -3,7 +3,7 @@ add_library(headrace_fuzz_targets STATIC fuzzer.cpp masters.cpp packets.cpp targ
 target_compile_options(headrace_fuzz_targets PRIVATE -O0)
 target_include_directories(headrace_fuzz_targets PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/stages)
 target_link_libraries(headrace_fuzz_targets PUBLIC headrace_internals
-  PRIVATE headrace_libav headrace_rig PkgConfig::libav)
+  PRIVATE headrace_rig PkgConfig::libav)
 
 add_executable(headrace-replay replay.cpp)
 target_link_libraries(headrace-replay PRIVATE headrace_fuzz_targets)

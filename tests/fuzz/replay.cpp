@@ -2,7 +2,7 @@
 #include <iostream>
 #include <span>
 
-#include "batch/files.hpp"
+#include "collection/files.hpp"
 #include "fuzz/targets.hpp"
 #include "pipeline/problems.hpp"
 

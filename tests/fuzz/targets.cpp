@@ -4,16 +4,16 @@
 #include <array>
 #include <fstream>
 #include <headrace/point_reader.hpp>
+#include <headrace/points/crs.hpp>
 #include <sstream>
 
 #include "../plugins/terrain/coordinate_system.hpp"
-#include "batch/failure_note.hpp"
-#include "batch/files.hpp"
-#include "batch/input_list.hpp"
-#include "batch/installation.hpp"
-#include "batch/verdict.hpp"
+#include "collection/failure_note.hpp"
+#include "collection/files.hpp"
+#include "collection/input_list.hpp"
+#include "collection/installation.hpp"
+#include "collection/verdict.hpp"
 #include "fuzz/e57_pages.hpp"
-#include "points/systems.hpp"
 
 namespace headrace::fuzz {
 namespace {

@@ -1,6 +1,6 @@
 // Neighbours and pair counts against a brute force in double precision.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <algorithm>

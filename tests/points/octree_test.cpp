@@ -1,11 +1,11 @@
 // The octree and its rays against brute force.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
+#include <headrace/points/octree.hpp>
 #include <random>
 
-#include "points/tree.hpp"
 #include "support/clouds.hpp"
 
 using namespace headrace;

@@ -2,7 +2,7 @@
 #include "workers/gpu_benefit.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -1,6 +1,6 @@
 #include "support/coded_film.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <headrace/video/decoder_backend.hpp>
 

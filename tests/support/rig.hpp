@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "batch/files.hpp"
-#include "batch/installation.hpp"
+#include "collection/files.hpp"
+#include "collection/installation.hpp"
 #include "runtime/engine.hpp"
 
 namespace headrace::test {

@@ -1,6 +1,6 @@
 // The analysis stages against slow, obvious references.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <opencv2/imgproc.hpp>

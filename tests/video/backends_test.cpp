@@ -1,7 +1,7 @@
 // The decoders for archive masters against libavcodec, sample for sample, on sound and damaged
 // packets.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "video/encoding.hpp"
 

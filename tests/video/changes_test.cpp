@@ -1,6 +1,6 @@
 // The stages of the pipeline shots that run on both devices, against plain references.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <random>

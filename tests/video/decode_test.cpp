@@ -1,6 +1,6 @@
 // Dealt decoding against one plain libav decoder.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

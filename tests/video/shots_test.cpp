@@ -1,6 +1,6 @@
 // From block distances to the shot list.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

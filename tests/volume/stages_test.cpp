@@ -1,12 +1,12 @@
 // Arithmetic, filters and summaries against plain references, on any shape, pitch and slab size.
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <headrace/volume/summaries.hpp>
 
 #include "support/volumes.hpp"
-#include "volume/summaries.hpp"
 
 using namespace headrace;
 using namespace headrace::test;

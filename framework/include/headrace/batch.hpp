@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <headrace/buffer.hpp>
+#include <headrace/scalar.hpp>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -15,12 +16,19 @@ enum class Weight : std::uint8_t {
   bulky,
 };
 
+/// The owner of the types that Headrace's own headers declare.
+inline constexpr std::string_view built_in = "headrace";
+
 /// Names a data type in manifests and messages. A port takes its type and all that derive from it.
 struct DataType {
   std::string_view name;
   std::string_view summary;
   Weight weight = Weight::bulky;
   const DataType* base = nullptr;
+  /// Ports match only if their types have the same name and the same owner. By default a type
+  /// belongs to the plugin or program whose stage uses it. A type in a header that several of them
+  /// share names its owner here.
+  std::string_view owner{};
 };
 
 /// Consecutive rows of a stream: frames, slices, points. Each buffer gives every row an equal
@@ -29,7 +37,7 @@ struct DataType {
 /// A data type derives from this, has a `type` of its own and a default constructor, and keeps
 /// whatever all its rows share, such as a picture's size, in ordinary members.
 struct HEADRACE_API Batch {
-  static constexpr DataType type{"data", "Anything"};
+  static constexpr DataType type{"data", "Anything", Weight::bulky, nullptr, built_in};
 
   Batch() = default;
   Batch(const Batch&) = default;
@@ -40,6 +48,10 @@ struct HEADRACE_API Batch {
 
   /// The bytes that one row takes in each buffer.
   virtual std::vector<std::size_t> row_bytes() const { return {}; }
+
+  /// The type of the numbers in a buffer. `headrace conform` lets floating-point numbers differ by
+  /// rounding, and compares everything else byte by byte.
+  virtual Scalar scalar_of(std::size_t /*buffer*/) const { return Scalar::uint8; }
 
   /// Whether rows of `other`, which has the same type, could stand in this batch.
   virtual bool same_shape(const Batch& other) const { return row_bytes() == other.row_bytes(); }

@@ -13,15 +13,15 @@ class HEADRACE_API Error : public std::runtime_error {
 };
 
 /// Memory has run out. An input that ran beside others is then tried again, alone.
-class HEADRACE_API Crowded : public Error {
+class HEADRACE_API OutOfMemory : public Error {
  public:
   using Error::Error;
 };
 
 /// The input needs more memory than the GPU has free. `--device auto` then takes the CPU.
-class HEADRACE_API TooLargeForGpu : public Crowded {
+class HEADRACE_API TooLargeForGpu : public OutOfMemory {
  public:
-  using Crowded::Crowded;
+  using OutOfMemory::OutOfMemory;
 };
 
 /// Which try at an input this is. One that is pushed in by a program has only one.

@@ -33,6 +33,8 @@ struct Limits {
   std::string pattern;  ///< A POSIX extended expression that all of a text must match.
   std::string form;     ///< What that takes, for people.
   bool excludes_least = false;
+  /// If this is set, the keys of all installed extensions of this kind are choices too.
+  std::string extension_kind{};
 };
 
 inline Limits between(double least, double most) { return {least, most, {}, "", ""}; }
@@ -51,7 +53,8 @@ struct OptionSpec {
   OptionKind kind = OptionKind::text;
   std::optional<Value> fallback;  ///< Without one, a pipeline must give the option.
   Limits limits;
-  std::string reads;  ///< For an input file, the family of formats, such as "video".
+  std::string reads;        ///< For an input file, the family of formats, such as "video".
+  std::string overrides{};  ///< For a result file, the option whose place it takes if it is given.
 };
 
 /// An option as the runtime sees it. `value` is checked and set before the stage starts.
@@ -147,12 +150,18 @@ class HEADRACE_API InputFile : public Setting {
   std::filesystem::path operator*() const;
 };
 
-/// The name of a file in the result folder, for `Context::result_file`.
+/// The name of a file in the result folder, for `Context::result_file`. The runtime has replaced
+/// `{stem}` in it by the input's name without its extension.
 class ResultFile : public Setting {
  public:
   ResultFile(Stage* stage, std::string name, std::string fallback, std::string help)
       : Setting(stage, {std::move(name), std::move(help), OptionKind::result_file,
                         std::move(fallback), Limits(), ""}) {}
+
+  /// Declares a name that is empty by default. If a pipeline gives it, `other` names no file.
+  ResultFile(Stage* stage, std::string name, const ResultFile* other, std::string help)
+      : Setting(stage, {std::move(name), std::move(help), OptionKind::result_file, "", Limits(), "",
+                        other->spec.name}) {}
 
   const std::string& operator*() const { return std::get<std::string>(value); }
 };

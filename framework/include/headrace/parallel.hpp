@@ -11,6 +11,25 @@
 
 namespace headrace {
 
+/// Sorts `keys`, which must fit in `bits` bits, and moves `values` with them. Stable.
+/// Key is std::uint32_t or std::uint64_t.
+template <class Key>
+HEADRACE_API void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values,
+                       int bits = 8 * sizeof(Key));
+
+/// Replaces each value by the sum of those before it. T is std::uint32_t or std::uint64_t.
+template <class T>
+HEADRACE_API void scan(Context& context, std::span<T> values);
+
+enum class Reduction : std::uint8_t { sum, least, most };
+
+/// Returns scratch memory, on the stage's device, that will hold the answer. No values give 0,
+/// the type's largest value and its lowest. T is std::uint32_t, std::uint64_t, float or double.
+template <class T>
+HEADRACE_API const T* reduce(Context& context, std::span<const T> values, Reduction reduction);
+
+inline namespace HEADRACE_PASS {
+
 #if HEADRACE_ON_CUDA
 
 /// A block's threads, and the bytes of its `extern __shared__` array: at most 64 KiB.
@@ -33,6 +52,13 @@ void launch(Context& context, void (*kernel)(Parameters...), dim3 grid, BlockSha
   kernel<<<grid, block.threads, block.shared_bytes, context.stream()>>>(arguments...);
   const cudaError_t status = cudaGetLastError();
   if (status != cudaSuccess) throw Error(std::string("CUDA: ") + cudaGetErrorString(status));
+}
+
+/// Returns the sum of `value` over the 32 threads of a warp to each of them. All 32 must call it.
+template <class T>
+__device__ T warp_sum(T value) {
+  for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
+  return value;
 }
 
 template <class Body>
@@ -109,16 +135,6 @@ std::span<T> filled(Context& context, std::size_t count, T value) {
   return values;
 }
 
-/// Sorts `keys`, which must fit in `bits` bits, and moves `values` with them. Stable.
-/// Key is std::uint32_t or std::uint64_t.
-template <class Key>
-HEADRACE_API void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values,
-                       int bits = 8 * sizeof(Key));
-
-/// Replaces each value by the sum of those before it. T is std::uint32_t or std::uint64_t.
-template <class T>
-HEADRACE_API void scan(Context& context, std::span<T> values);
-
 /// The numbers below `count` for which `test(i)` holds, rising, as std::uint32_t. On the GPU this
 /// waits for the work that has been queued.
 template <class Test>
@@ -136,11 +152,5 @@ Buffer indices_where(Context& context, std::size_t count, Test test) {
   return chosen;
 }
 
-enum class Reduction : std::uint8_t { sum, least, most };
-
-/// Returns scratch memory, on the stage's device, that will hold the answer. No values give 0,
-/// the type's largest value and its lowest. T is std::uint32_t, std::uint64_t, float or double.
-template <class T>
-HEADRACE_API const T* reduce(Context& context, std::span<const T> values, Reduction reduction);
-
+}  // namespace HEADRACE_PASS
 }  // namespace headrace

@@ -13,7 +13,7 @@
 namespace headrace {
 
 /// Changes whenever a plugin must be rebuilt.
-inline constexpr int plugin_abi = 2;
+inline constexpr int plugin_abi = 3;
 
 /// What `headrace info` prints, in order.
 using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,

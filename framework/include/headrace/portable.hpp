@@ -10,9 +10,13 @@
 #define HEADRACE_ON_CUDA 1
 /// Marks a function or lambda that runs on whichever device the stage was placed on.
 #define HEADRACE_ANYWHERE __host__ __device__
+/// Names an inline namespace for functions whose code differs between the two passes. Both
+/// versions can then be linked into one library, and each caller gets the one for its own pass.
+#define HEADRACE_PASS cuda_pass
 #else
 #define HEADRACE_ON_CUDA 0
 #define HEADRACE_ANYWHERE
+#define HEADRACE_PASS cpu_pass
 #endif
 
 // What cudaStream_t and CUcontext point to, so that no public header needs the CUDA Toolkit.

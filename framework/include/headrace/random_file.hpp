@@ -45,7 +45,7 @@ template <class Work>
 auto naming(const std::filesystem::path& file, bool named, Work work) {
   try {
     return work();
-  } catch (const Crowded&) {
+  } catch (const OutOfMemory&) {
     throw;  // It is not the file's fault, and the runtime knows it by its type.
   } catch (const Error& error) {
     if (!named) throw;

@@ -103,7 +103,7 @@ enum class Gives : std::uint8_t {
 };
 
 /// Where an output's buffers lie.
-enum class Lies : std::uint8_t { with_stage, on_host };
+enum class Placement : std::uint8_t { with_stage, on_host };
 
 class InputPort {
  public:
@@ -131,15 +131,16 @@ class OutputPort {
   const std::string name;
   const DataType& type;
   const Gives gives;
-  const Lies lies;
+  const Placement placement;
   const std::size_t index;
 
  protected:
-  OutputPort(Stage* stage, std::string its_name, const DataType& its_type, Gives what, Lies where)
+  OutputPort(Stage* stage, std::string its_name, const DataType& its_type, Gives what,
+             Placement where)
       : name(std::move(its_name)),
         type(its_type),
         gives(what),
-        lies(where),
+        placement(where),
         index(stage->outputs_.size()) {
     stage->outputs_.push_back(this);
   }
@@ -161,7 +162,7 @@ template <class T>
 class Output : public OutputPort {
  public:
   Output(Stage* stage, std::string its_name, Gives what = Gives::each_batch,
-         Lies where = Lies::with_stage)
+         Placement where = Placement::with_stage)
       : OutputPort(stage, std::move(its_name), T::type, what, where) {}
 };
 

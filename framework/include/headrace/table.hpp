@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <headrace/batch.hpp>
 #include <string>
 #include <vector>
@@ -10,48 +9,6 @@
 namespace headrace {
 
 using Vector = std::array<double, 3>;
-
-template <class T>
-HEADRACE_ANYWHERE T load_unaligned(const std::byte* from) {
-  T value;
-  memcpy(&value, from, sizeof(T));
-  return value;
-}
-
-enum class Scalar : std::uint8_t {
-  uint8,
-  int8,
-  uint16,
-  int16,
-  uint32,
-  int32,
-  uint64,
-  int64,
-  float32,
-  float64
-};
-
-/// Calls `visitor` with a zero of the C++ type that `scalar` names.
-template <class Visitor>
-constexpr auto visit(Scalar scalar, Visitor&& visitor) {
-  switch (scalar) {
-    case Scalar::uint8: return visitor(std::uint8_t{});
-    case Scalar::int8: return visitor(std::int8_t{});
-    case Scalar::uint16: return visitor(std::uint16_t{});
-    case Scalar::int16: return visitor(std::int16_t{});
-    case Scalar::int32: return visitor(std::int32_t{});
-    case Scalar::uint32: return visitor(std::uint32_t{});
-    case Scalar::uint64: return visitor(std::uint64_t{});
-    case Scalar::int64: return visitor(std::int64_t{});
-    case Scalar::float32: return visitor(float{});
-    case Scalar::float64: break;
-  }
-  return visitor(double{});
-}
-
-constexpr std::size_t size_of(Scalar scalar) {
-  return visit(scalar, [](auto zero) { return sizeof(zero); });
-}
 
 struct Column {
   std::string name;
@@ -61,7 +18,8 @@ struct Column {
 
 /// Rows of named numbers, one buffer a column. `table.write` takes whatever derives from it.
 struct HEADRACE_API Table : Batch {
-  static constexpr DataType type{"table", "Rows of named numbers", Weight::bulky, &Batch::type};
+  static constexpr DataType type{"table", "Rows of named numbers", Weight::bulky, &Batch::type,
+                                 built_in};
 
   Table() = default;
   Table(std::string what_a_row_is, std::vector<Column> its_columns)
@@ -74,6 +32,10 @@ struct HEADRACE_API Table : Batch {
       bytes.push_back(column.width * size_of(column.scalar));
     }
     return bytes;
+  }
+
+  Scalar scalar_of(std::size_t buffer) const override {
+    return buffer < columns.size() ? columns[buffer].scalar : Scalar::uint8;
   }
 
   using Batch::view;

@@ -33,23 +33,37 @@ struct Team {
 #endif
   }
 
-  /// The sum of `term(i)`, for every member.
+  /// Returns the sum of `term(i)` for every i below `count` to every member. The sum has the type
+  /// that adding two terms gives, so small integers and flags add up as `int`. Floating-point terms
+  /// are added in the same order on both devices, and give the same sum to the last bit.
   template <class Term>
-  HEADRACE_ANYWHERE int sum(int count, Term term) const {
-    int own = 0;
+  HEADRACE_ANYWHERE auto sum(int count, Term term) const {
+    using Sum = decltype(term(0) + term(0));
+    Sum total = 0;
 #ifdef __CUDA_ARCH__
-    __shared__ int parts[gpu_threads / 32];
-    for (int i = threadIdx.x; i < count; i += gpu_threads) own += term(i);
-    for (int step = 16; step > 0; step /= 2) own += __shfl_down_sync(~0U, own, step);
-    if (threadIdx.x % 32 == 0) parts[threadIdx.x / 32] = own;
+    __shared__ Sum warp_totals[gpu_threads / 32];
+    for (int i = threadIdx.x; i < count; i += gpu_threads) total += term(i);
+    total = warp_sum(total);
+    if (threadIdx.x % 32 == 0) warp_totals[threadIdx.x / 32] = total;
     __syncthreads();
-    own = 0;
-    for (const int part : parts) own += part;
+    total = 0;
+    for (const Sum part : warp_totals) total += part;
     __syncthreads();
 #else
-    for (int i = 0; i < count; ++i) own += term(i);
+    if constexpr (std::is_integral_v<Sum>) {
+      for (int i = 0; i < count; ++i) total += term(i);
+    } else {
+      Sum parts[gpu_threads] = {};
+      for (int i = 0; i < count; ++i) parts[i % gpu_threads] += term(i);
+      for (Sum* warp = parts; warp != parts + gpu_threads; warp += 32) {
+        for (int step = 16; step > 0; step /= 2) {
+          for (int lane = 0; lane < step; ++lane) warp[lane] += warp[lane + step];
+        }
+        total += warp[0];
+      }
+    }
 #endif
-    return own;
+    return total;
   }
 
   /// Has one member call `body()`.
@@ -59,30 +73,34 @@ struct Team {
   }
 };
 
+inline namespace HEADRACE_PASS {
+
 #if HEADRACE_ON_CUDA
 
-template <class Desk, class Body>
+template <class SharedMemory, class Body>
 __global__ void __launch_bounds__(Team::gpu_threads) team_kernel(Body body) {
-  __shared__ Desk desk;
-  body(std::size_t{blockIdx.x}, Team(), desk);
+  __shared__ SharedMemory memory;
+  body(std::size_t{blockIdx.x}, Team(), memory);
 }
 
 #endif
 
-/// Calls `body(i, team, desk)` for every i below `count`. The team shares the `Desk`, which is not
-/// initialised and takes at most 47 KiB. `grain` is as in `for_each`.
-template <class Desk, class Body>
+/// Calls `body(i, team, memory)` for every i below `count`. The team shares the `SharedMemory`,
+/// which is not initialised and takes at most 47 KiB. `grain` is as in `for_each`.
+template <class SharedMemory, class Body>
 void for_each_in_teams(Context& context, std::size_t count, Body body,
                        [[maybe_unused]] std::size_t grain) {
 #if HEADRACE_ON_CUDA
-  launch(context, team_kernel<Desk, Body>, static_cast<unsigned>(count), Team::gpu_threads, body);
+  launch(context, team_kernel<SharedMemory, Body>, static_cast<unsigned>(count), Team::gpu_threads,
+         body);
 #else
   const auto work = [body](std::size_t i) {
-    Desk desk;
-    body(i, Team(), desk);
+    SharedMemory memory;
+    body(i, Team(), memory);
   };
   for_each(context, count, work, grain);
 #endif
 }
 
+}  // namespace HEADRACE_PASS
 }  // namespace headrace

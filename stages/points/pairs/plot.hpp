@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <headrace/markup.hpp>
-#include <headrace/points.hpp>
+#include <headrace/points/pair_counts.hpp>
 #include <numeric>
 
 #include "points/bins.hpp"

@@ -1,11 +1,10 @@
 #include "points/search/box_tree.hpp"
 
 #include <bit>
+#include <headrace/points/crs.hpp>
+#include <headrace/points/octree.hpp>
 
-#include "points/systems.hpp"
-#include "points/tree.hpp"
-
-namespace headrace::points {
+namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
 /// More points than this in one cell of the curve's grid get a grid of their own.
@@ -162,4 +161,4 @@ void BoxTree<D>::sort_along(Context& context, const PointSet& set, const Curve& 
 template struct BoxTree<3>;
 template struct BoxTree<Coordinates::most_dimensions>;
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS

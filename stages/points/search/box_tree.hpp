@@ -2,17 +2,19 @@
 // dimensions, and points with fewer are padded with zeros.
 #pragma once
 
-#include "points/search/curve.hpp"
-#include "points/search/point_set.hpp"
+#include <headrace/parallel.hpp>
+#include <headrace/points/search.hpp>
 
-namespace headrace::points {
+#include "points/search/curve.hpp"
+
+namespace headrace::points::inline HEADRACE_PASS {
 
 inline constexpr std::uint32_t no_row = UINT32_MAX;
 
 /// A view of the context's scratch memory. The root is node 1, and node n has the children 2n and
 /// 2n + 1. All leaves are equally deep, so the last ones are empty.
 template <std::size_t D>
-struct BoxTree {
+struct HEADRACE_API BoxTree {
   static constexpr std::size_t leaf_size = 16;
   static constexpr std::size_t least_leaves = 8;
 
@@ -44,4 +46,4 @@ struct BoxTree {
 extern template struct BoxTree<3>;
 extern template struct BoxTree<Coordinates::most_dimensions>;
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS

@@ -1,7 +1,7 @@
 // The best neighbours that one query has seen so far.
 #pragma once
 
-#include "points/search/nearest.hpp"
+#include <headrace/points/search.hpp>
 
 namespace headrace::points {
 

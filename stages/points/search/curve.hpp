@@ -1,7 +1,7 @@
 // Curves that fill a cube, and so put points in an order in which neighbours are mostly near.
 #pragma once
 
-#include "points/box.hpp"
+#include <headrace/points/box.hpp>
 
 namespace headrace::points {
 

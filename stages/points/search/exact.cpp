@@ -1,6 +1,6 @@
 #include "points/search/walk.hpp"
 
-namespace headrace::points {
+namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
 /// Neighbours in one lot of answers: enough to fill the GPU, or few enough for the CPU's caches.
@@ -30,4 +30,4 @@ void find_exactly(Context& context, const Question& question, const TakeAnswers&
   find_in_tree<Coordinates::most_dimensions>(context, question, take);
 }
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS

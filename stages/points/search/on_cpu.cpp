@@ -133,7 +133,7 @@ void answer_wide(const Search<Coordinates::most_dimensions>& search, std::size_t
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace headrace::points {
+namespace headrace::points::inline HEADRACE_PASS {
 
 HWY_EXPORT(answer_narrow);
 HWY_EXPORT(answer_wide);
@@ -153,5 +153,5 @@ void run(Context& context, const Search<D>& search) {
 template void run(Context&, const Search<3>&);
 template void run(Context&, const Search<Coordinates::most_dimensions>&);
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS
 #endif

@@ -2,7 +2,7 @@
 #include "points/search/walk.hpp"
 
 #if HEADRACE_ON_CUDA
-namespace headrace::points {
+namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
 /// Candidates that a thread puts by before the warp takes them in.
@@ -93,5 +93,5 @@ void run(Context& context, const Search<D>& search) {
 template void run(Context&, const Search<3>&);
 template void run(Context&, const Search<Coordinates::most_dimensions>&);
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS
 #endif

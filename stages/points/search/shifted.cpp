@@ -1,12 +1,12 @@
 // Shifted sorting: data and queries are put in Morton order several times, each time moved a little
 // or with the axes in another order, and each query is offered the data on either side of it.
 #include <algorithm>
+#include <headrace/points/octree.hpp>
 
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
-#include "points/tree.hpp"
 
-namespace headrace::points {
+namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
 /// The data's rows, and then the queries'.
@@ -109,4 +109,4 @@ void find_by_shifting(Context& context, const Question& question, Shifting shift
   way(context, question, shifting, take);
 }
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS

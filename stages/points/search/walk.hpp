@@ -5,7 +5,7 @@
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
 
-namespace headrace::points {
+namespace headrace::points::inline HEADRACE_PASS {
 
 /// The most queries in a packet.
 inline constexpr std::size_t warp_size = 32;
@@ -125,4 +125,4 @@ HEADRACE_ANYWHERE void walk(const BoxTree<D>& tree, std::uint32_t node, Packet& 
   }
 }
 
-}  // namespace headrace::points
+}  // namespace headrace::points::inline HEADRACE_PASS

@@ -1,7 +1,11 @@
 // Decodes a video file with many decoders at once, on the first back end that takes it.
 //   frames: {use: video.decode, with: {path: $input}}
 #include <cmath>
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/samples.hpp>
+#include <headrace/video/stamps.hpp>
 #include <sstream>
 
 #include "video/decode/decode_video.hpp"
@@ -22,7 +26,7 @@ Ratio parse_rate(const std::string& text) {
 
 struct Decode : Source {
   Output<Frames> frames{this, "frames"};
-  Output<FrameStamps> stamps{this, "stamps", Gives::each_batch, Lies::on_host};
+  Output<FrameStamps> stamps{this, "stamps", Gives::each_batch, Placement::on_host};
   Output<video::Samples> samples{this, "samples"};
   InputFile path{this, "path", "video", "The video file, or the numbered frames"};
   Option<std::string> frame_rate{

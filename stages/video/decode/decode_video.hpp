@@ -4,13 +4,13 @@
 
 #include <filesystem>
 #include <headrace/context.hpp>
-#include <headrace/frame_tables.hpp>
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 #include <headrace/plugin.hpp>
+#include <headrace/video/samples.hpp>
+#include <headrace/video/stamps.hpp>
 
 #include "video/demux/reel_name.hpp"
 #include "video/moment.hpp"
-#include "video/samples.hpp"
 
 namespace headrace::video {
 

@@ -51,7 +51,7 @@ void DecoderScheduler::submit(DecodeJob job) {
       }
     });
   }
-  jobs_.push(feed_, std::move(job), 1);
+  jobs_.push(std::move(job), 1, &feed_);
 }
 
 void DecoderScheduler::stream_next_run(RunSplitter& splitter) {
@@ -69,7 +69,7 @@ void DecoderScheduler::finish(Feed& own, const DecodeJob& job) {
 bool DecoderScheduler::reserve() {
   if (reserved_ > 0 && at_work_ >= limits_.decoders) return false;
   if (!feed_.claim_memory((reserved_ + 1) * limits_.decoder_bytes, limits_.memory)) {
-    if (reserved_ == 0) throw Crowded("other inputs have the memory that its decoder needs");
+    if (reserved_ == 0) throw OutOfMemory("other inputs have the memory that its decoder needs");
     return false;
   }
   ++reserved_;

@@ -56,7 +56,7 @@ class DecoderScheduler {
   std::atomic<std::size_t>& at_work_;
   std::size_t reserved_ = 0;
   std::atomic<std::size_t> unfinished_ = 0;
-  Channel<DecodeJob> jobs_{queued_jobs};
+  BoundedQueue<DecodeJob> jobs_{queued_jobs};
   std::vector<std::jthread> threads_;
 };
 

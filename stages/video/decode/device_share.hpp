@@ -23,7 +23,7 @@ class DeviceShare {
            !feed_.claim_memory(held_ + bytes, feed_.device())) {
       feed_.check_cancelled();
       if (held_ == 0 && std::chrono::steady_clock::now() > give_up) {
-        throw Crowded("other inputs have the memory that its decoder needs");
+        throw OutOfMemory("other inputs have the memory that its decoder needs");
       }
       returned_.wait_for(lock, 5ms);
     }

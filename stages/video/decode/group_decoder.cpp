@@ -127,7 +127,7 @@ std::uint64_t GroupDecoder::decode_in_software(Run run, WholeRun whole) {
   PacketRun packets;
   packets.starts_file = whole.starts_file;
   packets.is_cut_off = whole.is_cut_off;
-  for (Packet& packet : whole.packets) packets.packets.push(feed_, std::move(packet), 0);
+  for (Packet& packet : whole.packets) packets.packets.push(std::move(packet), 0, &feed_);
   packets.packets.close();
   return decode_in_software(run, packets);
 }

@@ -1,6 +1,6 @@
 #include "video/decode/run_decoder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -69,7 +69,7 @@ void RunSplitter::fill(PacketRun& run) {
     Packet packet = ahead_.take();
     extent.add(packet);
     const std::size_t weight = weight_of(packet);
-    run.packets.push(feed_, std::move(packet), weight);
+    run.packets.push(std::move(packet), weight, &feed_);
   }
   add_overlap(run);
   run.is_cut_off = !has_more() && ahead_.is_cut_off();
@@ -80,7 +80,7 @@ void RunSplitter::add_overlap(PacketRun& run) {
   const auto add = [&](const Packet& packet) {
     Packet copy = packet.copy();
     copy.is_overlap = true;
-    run.packets.push(feed_, std::move(copy), 0);
+    run.packets.push(std::move(copy), 0, &feed_);
   };
   const Packet* next = ahead_.peek(0);
   const bool is_clean = next == nullptr || next->entry == Entry::clean;

@@ -1,9 +1,9 @@
 // Cuts a film's packets at key frames into runs, which decoders can take side by side.
 #pragma once
 
+#include <headrace/queue.hpp>
 #include <vector>
 
-#include "video/decode/channel.hpp"
 #include "video/demux/lookahead.hpp"
 
 namespace headrace::video {
@@ -11,7 +11,7 @@ namespace headrace::video {
 /// The packets of one run, on their way to its decoder.
 struct PacketRun {
   bool starts_file = false;
-  Channel<Packet> packets{most_run_bytes};
+  BoundedQueue<Packet> packets{most_run_bytes};
   bool is_cut_off = false;  ///< Set before the packets are closed.
 };
 

@@ -1,6 +1,6 @@
 #include "video/demux/container.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

@@ -1,5 +1,5 @@
 // What `headrace info` says of a video.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "video/decode/decode_video.hpp"
 #include "video/decode/decoder.hpp"

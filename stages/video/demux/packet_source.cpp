@@ -1,6 +1,6 @@
 #include "video/demux/packet_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "video/demux/container.hpp"
 #include "video/demux/numbered_frames.hpp"

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <headrace/frame_tables.hpp>
 #include <headrace/plugin.hpp>
+#include <headrace/video/stamps.hpp>
 #include <vector>
 
 namespace headrace::video {

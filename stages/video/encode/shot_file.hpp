@@ -1,7 +1,7 @@
 #pragma once
 
 #include <deque>
-#include <headrace/shots.hpp>
+#include <headrace/video/shots.hpp>
 #include <ostream>
 
 #include "video/demux/packet_source.hpp"

@@ -1,5 +1,5 @@
 // Writes a file for each shot, in one pass over the reel.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <headrace/video/samples.hpp>
+
 #include "video/demux/packet_source.hpp"
 #include "video/libav/pictures.hpp"
-#include "video/samples.hpp"
 
 namespace headrace::video {
 

@@ -1,6 +1,8 @@
 // Keeps a small picture of each frame sample on disk, until the shots are known.
 //   album: {use: video.album, from: frames.samples}
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/samples.hpp>
 #include <mutex>
 
 #include "video/export/exports.hpp"

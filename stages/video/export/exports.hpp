@@ -3,11 +3,11 @@
 
 #include <functional>
 #include <headrace/context.hpp>
-#include <headrace/shots.hpp>
+#include <headrace/video/samples.hpp>
+#include <headrace/video/shots.hpp>
 #include <mutex>
 
 #include "video/demux/reel_name.hpp"
-#include "video/samples.hpp"
 
 namespace headrace::video {
 

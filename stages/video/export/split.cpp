@@ -1,7 +1,10 @@
 // Writes each shot as a video of its own, exact to the frame and with every sound track.
 //   pieces: {use: video.split, from: {shots: shots, stamps: frames.stamps, times: times},
 //            with: {path: $input}}
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/stamps.hpp>
 
 #include "video/export/exports.hpp"
 

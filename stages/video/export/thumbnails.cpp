@@ -2,11 +2,16 @@
 // reads the film again.
 //   pictures: {use: video.thumbnails, from: {shots: shots, stamps: frames.stamps, album: album},
 //              with: {path: $input}}
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/samples.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/stamps.hpp>
 #include <mutex>
+#include <ostream>
 
 #include "video/export/exports.hpp"
 

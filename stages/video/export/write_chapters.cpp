@@ -3,7 +3,10 @@
 #include <fmt/ostream.h>
 
 #include <cmath>
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <ostream>
 
 using namespace headrace;
 

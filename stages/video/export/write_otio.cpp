@@ -1,9 +1,13 @@
 // Writes the shots as an OpenTimelineIO timeline, from the reel's start timecode.
 //   otio: {use: video.write_otio, from: shots, with: {path: $input}}
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/markup.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "video/export/exports.hpp"
 
@@ -14,19 +18,8 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-std::string url_escaped(const std::string& path) {
-  std::string text;
-  for (const unsigned char letter : path) {
-    const bool plain =
-        (letter < 0x80 && std::isalnum(letter) != 0) ||
-        std::string_view("/-._~").find(static_cast<char>(letter)) != std::string::npos;
-    text += plain ? std::string(1, static_cast<char>(letter)) : fmt::format("%{:02X}", letter);
-  }
-  return text;
-}
-
 std::string url_of(const std::filesystem::path& path) {
-  return "file://" + url_escaped(absolute(path).lexically_normal());
+  return "file://" + url_escaped(absolute(path).lexically_normal().native());
 }
 
 struct Timeline {

@@ -1,6 +1,9 @@
 // Writes the file that makes x264 or x265 start each shot with a key frame, for their --qpfile.
 //   qp: {use: video.write_qp, from: shots}
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <ostream>
 
 using namespace headrace;
 

@@ -3,8 +3,13 @@
 //            from: {shots: shots, scores: transitions.scores, previews: pictures}}
 #include <fmt/ostream.h>
 
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
 #include <headrace/markup.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/samples.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/sketches.hpp>
+#include <ostream>
 
 #include "report_parts.hpp"
 #include "video/export/clock_time.hpp"
@@ -41,9 +46,9 @@ void write_heading(std::ostream& out, const std::string& title, const Shots& sho
   const Shot& first = shots.rows().front();
   const Shot& last = shots.rows().back();
   fmt::print(out, "<header><h1>{}</h1>\n<p>{} &middot; {} at {:.5g} a second &middot; {} from {}",
-             title, counted(shots.count, "shot"), counted(last.last + 1 - first.first, "frame"),
-             shots.clock.frame_rate.value(), clock_time(last.end - first.start),
-             timecodes.text(timecodes.border(0)));
+             escaped(title), counted(shots.count, "shot"),
+             counted(last.last + 1 - first.first, "frame"), shots.clock.frame_rate.value(),
+             clock_time(last.end - first.start), timecodes.text(timecodes.border(0)));
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     if (kinds.at(kind) > 0) {
       out << " &middot; " << counted(kinds.at(kind), name_of(static_cast<Transitions::Kind>(kind)));
@@ -110,21 +115,21 @@ struct WriteReport : Stage {
       throw Error("the shots do not fit the scores or the previews");
     }
     const Timecodes timecodes(shots);
-    const std::string title = escaped(ReelName{path.all()}.title());
+    const std::string title = ReelName{path.all()}.title();
     std::ostream& out = context.result_file(*file);
-    fmt::print(out, "{}<title>Shots of {}</title>\n<style>\n{}</style>\n", report_head, title,
-               report_style);
-    write_heading(out, title, shots, timecodes);
-    out << report_panel;
-    fmt::print(out,
-               "<main><ol id=sheet role=listbox aria-label=Shots data-threshold={} "
-               "data-cuts=\"{}\" data-graduals=\"{}\">\n",
-               scores.threshold, curve_of(scores.cuts(), scores.first_number, shots),
-               curve_of(scores.graduals(), scores.first_number, shots));
-    for (std::size_t index = 0; index < shots.count; ++index) {
-      write_card(out, shots, index, previews.files[index], timecodes);
-    }
-    fmt::print(out, "</ol></main>\n<script>\n{}</script>\n", report_script);
+    write_html(out, {"Shots of " + title, report_style, report_script}, [&] {
+      write_heading(out, title, shots, timecodes);
+      out << report_panel;
+      fmt::print(out,
+                 "<main><ol id=sheet role=listbox aria-label=Shots data-threshold={} "
+                 "data-cuts=\"{}\" data-graduals=\"{}\">\n",
+                 scores.threshold, curve_of(scores.cuts(), scores.first_number, shots),
+                 curve_of(scores.graduals(), scores.first_number, shots));
+      for (std::size_t index = 0; index < shots.count; ++index) {
+        write_card(out, shots, index, previews.files[index], timecodes);
+      }
+      out << "</ol></main>\n";
+    });
   }
 };
 

@@ -2,8 +2,12 @@
 //   list: {use: video.write_shots, from: shots}
 #include <fmt/ostream.h>
 
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/stamps.hpp>
 #include <nlohmann/json.hpp>
+#include <ostream>
 
 #include "video/export/clock_time.hpp"
 

@@ -1,6 +1,6 @@
 #include "video/libav/pictures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "video/libav/planar_copy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace headrace::video {
 namespace {

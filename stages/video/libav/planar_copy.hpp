@@ -1,6 +1,6 @@
 #pragma once
 
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 
 #include "video/libav/pictures.hpp"
 

@@ -1,7 +1,9 @@
 // How much each block has changed: the least distance from its histogram in the previous frame to
 // its histogram in this frame or any of its shifts, as 255 * L1 / (2 * pixels).
 //   distances: {use: video.block_compare, from: blocks}
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 #include <numeric>
 
 #include "video/otsu/block_geometry.hpp"
@@ -65,11 +67,6 @@ HEADRACE_ANYWHERE inline bool carries_picture(std::uint64_t black_pixels, const 
 
 constexpr int warps = 32;
 
-__device__ std::uint64_t sum_over_warp(std::uint64_t value) {
-  for (int step = 16; step > 0; step /= 2) value += __shfl_xor_sync(0xffffffff, value, step);
-  return value;
-}
-
 /// A thread block a frame, and a warp for each of its blocks in turn.
 __global__ void __launch_bounds__(32 * warps)
     compare_frames(FramePairs pairs, std::uint8_t* distances, std::uint64_t* picture) {
@@ -95,9 +92,9 @@ __global__ void __launch_bounds__(32 * warps)
       for (int k = 0; k < gray_levels / 32; ++k) {
         l1 += scaled_gap(then[k], now[32 * k + lane], old, young);
       }
-      least = headrace::min(least, sum_over_warp(l1));
+      least = headrace::min(least, warp_sum(l1));
     }
-    black = sum_over_warp(black);
+    black = warp_sum(black);
     if (lane != 0) continue;
     distances[frame * block_count + index] = distance_of(least, old, young);
     if (carries_picture(black >> 32, old) || carries_picture(black & 0xffffffff, young)) {

@@ -5,7 +5,7 @@
 // between those edges. So pixels are counted once, by cell, and cells are summed.
 #pragma once
 
-#include <headrace/frame_tables.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 namespace headrace::video {
 

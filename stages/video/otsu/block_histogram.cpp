@@ -1,6 +1,9 @@
 // Counts gray levels in 8 x 8 blocks of each frame, and of its shifts if it has them.
 //   blocks: {use: video.block_histogram, from: shifted}
-#include <headrace/headrace.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 #include "video/otsu/block_geometry.hpp"
 #include "video/otsu/histogram_loops.hpp"

@@ -1,6 +1,9 @@
 // Turns hits into cuts. A flash or fast motion fires on a run of frames, which gives only its best.
 //   cuts: {use: video.cuts, from: votes}
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
+#include <headrace/video/shots.hpp>
 #include <vector>
 
 using namespace headrace;

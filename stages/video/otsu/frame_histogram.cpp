@@ -1,6 +1,9 @@
 // Counts each frame's pixels by gray level.
 //   histogram: {use: video.frame_histogram, from: gray}
-#include <headrace/headrace.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 #include "video/otsu/histogram_loops.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstring>
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 
 #include "video/otsu/block_geometry.hpp"
 

@@ -1,6 +1,8 @@
 // The gray level that best parts each frame into dark and light. Pixels at the level are dark.
 //   threshold: {use: video.otsu, from: histogram}
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 using namespace headrace;
 

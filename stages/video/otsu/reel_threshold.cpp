@@ -1,6 +1,8 @@
 // The mean threshold of the frames where it jumps, or of all frames in a reel where it never does.
 //   reel: {use: video.reel_threshold, from: threshold}
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 using namespace headrace;
 

@@ -1,7 +1,10 @@
 // Adds four diagonally moved copies of each frame, so that motion does not look like change.
 // The copies are offsets that later stages apply; no pixel is moved.
 //   shifted: {use: video.shift, from: gray, with: {percent: 20}}
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 using namespace headrace;
 

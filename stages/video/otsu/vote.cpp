@@ -2,7 +2,9 @@
 //   votes: {use: video.vote, from: {distances: distances, threshold: reel}}
 #include <array>
 #include <bit>
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/frame_tables.hpp>
 
 using namespace headrace;
 

@@ -1,7 +1,9 @@
 // Compares each frame with 13 earlier ones, from 1 to 96 frames back, allowing for motion.
 //   changes: {use: video.changes, from: sketches}
 #include <cmath>
-#include <headrace/headrace.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/team.hpp>
+#include <headrace/video/sketches.hpp>
 
 #include "video/shots/matching.hpp"
 

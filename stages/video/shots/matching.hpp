@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdlib>
-#include <headrace/sketches.hpp>
+#include <headrace/video/sketches.hpp>
 
 namespace headrace::video {
 

@@ -1,10 +1,14 @@
 // Parts a film, or a range of it, at its transitions, and lists the frames that are damaged.
 //   shots: {use: video.shots, from: {transitions: cuts, times: times}, with: {shortest: 0.5}}
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/stamps.hpp>
 #include <set>
 
 #include "video/moment.hpp"

@@ -1,7 +1,10 @@
 // Averages each frame, or a part of it, down to 64 x 36, whatever its shape.
 //   small: {use: video.shrink, from: gray, with: {crop: "8,0,704,540"}}
 #include <algorithm>
-#include <headrace/headrace.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/sketches.hpp>
 #include <sstream>
 
 using namespace headrace;
@@ -51,7 +54,7 @@ __global__ void average_cells(const std::uint8_t* pixels, int pitch, std::size_t
        column += 32) {
     for (int row = own_row; row < height; row += rows_at_once) sum += corner[row * pitch + column];
   }
-  for (int step = 16; step > 0; step /= 2) sum += __shfl_down_sync(~0U, sum, step);
+  sum = warp_sum(sum);
   if (threadIdx.x == 0) small[blockIdx.x * Sketch::size + cell] = grid.mean(sum, x, y);
 }
 

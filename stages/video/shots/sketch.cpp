@@ -1,7 +1,10 @@
 // Keeps of each small frame what stays the same under flicker, flashes, scratches and black bars.
 //   sketches: {use: video.sketch, from: small}
 #include <cstdlib>
-#include <headrace/headrace.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/team.hpp>
+#include <headrace/video/frame_tables.hpp>
+#include <headrace/video/sketches.hpp>
 
 using namespace headrace;
 

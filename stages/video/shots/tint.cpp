@@ -1,7 +1,10 @@
 // Each frame's overall colour, from a grid of its pixels. It tells plain cards of one brightness
 // apart.
 //   tints: {use: video.tint, from: frames}
-#include <headrace/headrace.hpp>
+#include <headrace/image/frames.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/sketches.hpp>
 
 using namespace headrace;
 
@@ -12,8 +15,8 @@ constexpr int side = 8;
 template <class Sample>
 void measure(Context& context, const Frames& frames, FrameTints& tints) {
   const PictureFormat format = frames.format;
-  const std::size_t width = format.plane_width(1);
-  const std::size_t height = format.plane_height(1);
+  const std::size_t chroma_width = format.plane_width(1);
+  const std::size_t chroma_height = format.plane_height(1);
   const bool is_rgb = format.model == ColourModel::rgb;
   const bool is_gray = format.model == ColourModel::gray;
   const Sample* green = frames.plane<Sample>(1).data();
@@ -23,9 +26,9 @@ void measure(Context& context, const Frames& frames, FrameTints& tints) {
   const auto measure_one = [=] HEADRACE_ANYWHERE(std::size_t i) {
     int sum = 0;
     for (int point = 0; point < side * side && !is_gray; ++point) {
-      const std::size_t y = (2 * (point / side) + 1) * height / (2 * side);
-      const std::size_t at =
-          (i / 2 * height + y) * width + (2 * (point % side) + 1) * width / (2 * side);
+      const std::size_t y = (2 * (point / side) + 1) * chroma_height / (2 * side);
+      const std::size_t at = (i / 2 * chroma_height + y) * chroma_width +
+                             (2 * (point % side) + 1) * chroma_width / (2 * side);
       const int own = (i % 2 == 0 ? blue : red)[at];
       sum += is_rgb ? (own - (77 * red[at] + 150 * green[at] + 29 * blue[at]) / 256) / 2
                     : own - (1 << (format.bits - 1));

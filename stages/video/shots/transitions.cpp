@@ -1,7 +1,11 @@
 // Finds cuts, fades, dissolves and wipes, and says how much each frame looks like one.
 //   transitions: {use: video.transitions, from: {changes: changes, tints: tints, times: times}}
 #include <algorithm>
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/sketches.hpp>
+#include <headrace/video/stamps.hpp>
 
 #include "video/shots/judging/evidence.hpp"
 

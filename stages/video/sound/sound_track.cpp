@@ -1,6 +1,6 @@
 #include "video/sound/sound_track.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <tuple>

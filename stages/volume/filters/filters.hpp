@@ -1,7 +1,9 @@
 // Filters of one slab. Edges reflect, as in scipy.ndimage: d c b a | a b c d | d c b a.
 #pragma once
 
-#include <headrace/headrace.hpp>
+#include <headrace/context.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/volume/slab.hpp>
 
 namespace headrace::volume {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <headrace/error.hpp>
-#include <headrace/volumes.hpp>
+#include <headrace/volume/slab.hpp>
 
 namespace headrace::volume {
 

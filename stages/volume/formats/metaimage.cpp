@@ -1,5 +1,6 @@
 // MetaImage, as one .mha file or an .mhd header with its data beside it. Its space is LPS.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "volume/formats/headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
@@ -10,13 +11,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<std::string_view, 10> type_names = {
+constexpr std::array<std::string_view, 10> metaimage_types = {
     "MET_UCHAR", "MET_CHAR",       "MET_USHORT",    "MET_SHORT", "MET_UINT",
     "MET_INT",   "MET_ULONG_LONG", "MET_LONG_LONG", "MET_FLOAT", "MET_DOUBLE"};
 
 TextHeader header_of(const fs::path& file) { return {file, '=', "elementdatafile"}; }
 
-fs::path data_file_in(const TextHeader& header, const fs::path& file) {
+fs::path metaimage_data_file(const TextHeader& header, const fs::path& file) {
   const std::string name = header.text({"ElementDataFile"});
   if (name.empty()) throw Error("the header has no ElementDataFile");
   return squeezed(name) == "local" ? fs::path() : data_file_beside(file, name);
@@ -35,7 +36,7 @@ class MetaImageReader final : public StreamedReader {
     const auto is_set = [&](TextHeader::Keys keys) {
       return header.word(keys).starts_with('t') || header.word(keys) == "1";
     };
-    const fs::path detached = data_file_in(header, file);
+    const fs::path detached = metaimage_data_file(header, file);
     layout.format = detached.empty() ? "mha" : "mhd";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0};
     if (is_set({"CompressedData"})) data.packing = Packing::deflate;
@@ -47,7 +48,7 @@ class MetaImageReader final : public StreamedReader {
     std::string type = header.word({"ElementType"});
     if (type == "met_long" || type == "met_ulong") type.replace(type.size() - 4, 4, "int");
     data.stored.scalar =
-        scalar_in(type_names, [&](std::string_view name) { return squeezed(name) == type; });
+        scalar_in(metaimage_types, [&](std::string_view name) { return squeezed(name) == type; });
     open_data(data);
   }
 
@@ -88,12 +89,15 @@ std::string metaimage_header(const VolumeLayout& layout, Scalar scalar,
       "ObjectType = Image\nNDims = {}\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"
       "CompressedData = False\n{}DimSize = {}\nElementType = {}\nElementDataFile = {}\n",
       sides.size(), layout.has_spacing ? place : "", fmt::join(sides, " "),
-      type_names.at(static_cast<std::size_t>(scalar)), data_file.empty() ? "LOCAL" : data_file);
+      metaimage_types.at(static_cast<std::size_t>(scalar)),
+      data_file.empty() ? "LOCAL" : data_file);
 }
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<MetaImageReader>("metaimage", {".mha", ".mhd"});
-  format.data_file = [](const fs::path& file) { return data_file_in(header_of(file), file); };
+  format.data_file = [](const fs::path& file) {
+    return metaimage_data_file(header_of(file), file);
+  };
   registry.add(format);
 }
 

@@ -1,5 +1,7 @@
 // NumPy arrays of (z, y, x), or of (t, z, y, x).
-#include "npy.hpp"
+#include <fmt/ranges.h>
+
+#include <headrace/table/npy.hpp>
 
 #include "volume/formats/streamed_reader.hpp"
 

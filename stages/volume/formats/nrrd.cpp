@@ -1,5 +1,6 @@
 // NRRD, with its data attached or in a file beside it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <iomanip>
@@ -14,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// The name that is written, and the others, without their spaces.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> type_names = {
+constexpr std::array<std::pair<std::string_view, std::string_view>, 10> nrrd_types = {
     {{"uint8", " uchar unsignedchar uint8_t "},
      {"int8", " signedchar int8_t "},
      {"uint16", " ushort unsignedshort unsignedshortint uint16_t "},
@@ -34,7 +35,7 @@ Packing packing_of(const std::string& encoding) {
   throw Error("the header's encoding must be raw, gzip, bzip2 or ascii");
 }
 
-fs::path data_file_in(const TextHeader& header, const fs::path& file) {
+fs::path nrrd_data_file(const TextHeader& header, const fs::path& file) {
   const std::string name = header.text({"data file"});
   return name.empty() ? fs::path() : data_file_beside(file, name);
 }
@@ -50,13 +51,13 @@ class NrrdReader final : public StreamedReader {
     settle_shape(header.integers("sizes", axes));
     read_place(header, axes);
 
-    const fs::path detached = data_file_in(header, file);
+    const fs::path detached = nrrd_data_file(header, file);
     layout.format = detached.empty() ? "nrrd" : "nhdr";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0,
                    packing_of(header.word({"encoding"})), header.integers("byte skip", 1, {0})[0],
                    header.word({"endian"}) == "big"};
     const std::string type = header.word({"type"});
-    data.stored.scalar = scalar_in(type_names, [&](const auto& names) {
+    data.stored.scalar = scalar_in(nrrd_types, [&](const auto& names) {
       return names.first == type ||
              names.second.find(fmt::format(" {} ", type)) != std::string::npos;
     });
@@ -156,7 +157,7 @@ std::string place_lines(const VolumeLayout& layout) {
 std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::string& data_file) {
   const auto sides = sides_of(layout);
   std::string text = fmt::format("NRRD0004\ntype: {}\ndimension: {}\nsizes: {}\nkinds: {}\n",
-                                 type_names.at(static_cast<std::size_t>(scalar)).first,
+                                 nrrd_types.at(static_cast<std::size_t>(scalar)).first,
                                  sides.size(), fmt::join(sides, " "),
                                  fmt::join(std::vector<std::string>(sides.size(), "domain"), " "));
   if (layout.has_spacing) text += place_lines(layout);
@@ -166,7 +167,9 @@ std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::st
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NrrdReader>("nrrd", {".nhdr", ".nrrd"});
-  format.data_file = [](const fs::path& file) { return data_file_in(TextHeader(file, ':'), file); };
+  format.data_file = [](const fs::path& file) {
+    return nrrd_data_file(TextHeader(file, ':'), file);
+  };
   registry.add(format);
 }
 

@@ -1,7 +1,7 @@
 // The headers of NRRD and MetaImage: lines of a key and a value.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

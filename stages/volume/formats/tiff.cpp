@@ -1,5 +1,5 @@
 // TIFF stacks: the pages of one file, or numbered files of one page each.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tiffio.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // What all frames of an FFV1 version 3 stream share (RFC 9043, section 4.2).
 #pragma once
 
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 #include <optional>
 #include <span>
 #include <vector>

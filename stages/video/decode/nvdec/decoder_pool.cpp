@@ -1,6 +1,7 @@
 #include "video/decode/nvdec/decoder_pool.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

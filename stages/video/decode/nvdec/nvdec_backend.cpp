@@ -1,6 +1,7 @@
 #include "video/decode/nvdec/nvdec_backend.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "video/decode/libav_session.hpp"
 #include "video/decode/nvdec/decoder_pool.hpp"

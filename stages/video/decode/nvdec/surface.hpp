@@ -1,7 +1,7 @@
 #pragma once
 
 #include <headrace/context.hpp>
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 
 namespace headrace::video {
 

@@ -1,7 +1,7 @@
 // How the samples of an uncompressed frame lie in its packet.
 #pragma once
 
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 #include <optional>
 #include <span>
 

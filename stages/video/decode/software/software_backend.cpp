@@ -1,6 +1,6 @@
 #include "video/decode/software/software_backend.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "video/decode/libav_session.hpp"
 

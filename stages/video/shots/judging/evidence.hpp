@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cmath>
-#include <headrace/shots.hpp>
-#include <headrace/sketches.hpp>
+#include <headrace/video/shots.hpp>
+#include <headrace/video/sketches.hpp>
 #include <vector>
 
 namespace headrace::video {

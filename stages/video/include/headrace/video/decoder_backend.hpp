@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <headrace/context.hpp>
-#include <headrace/frames.hpp>
+#include <headrace/image/frames.hpp>
 #include <memory>
 #include <optional>
 #include <span>

@@ -1,0 +1,217 @@
+#include "collection/inputs.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <headrace/random_file.hpp>
+#include <map>
+#include <set>
+
+#include "collection/run_record.hpp"
+#include "pipeline/problems.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool matches_any(const std::vector<std::string>& globs, const fs::path& below) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) {
+    const fs::path subject = glob.find('/') == std::string::npos ? below.filename() : below;
+    return fnmatch(glob.c_str(), subject.c_str(), 0) == 0;
+  });
+}
+
+fs::path name_of_folder(const fs::path& folder) {
+  const fs::path whole = fs::absolute(folder / ".").lexically_normal().parent_path();
+  return whole.has_filename() ? whole.filename() : "root";
+}
+
+class Finder {
+ public:
+  Finder(const InputSearch& search, const Catalog& catalog) : search_(search), catalog_(catalog) {}
+
+  void search_folder(const fs::path& folder, const fs::path& below, bool is_result = false) {
+    std::vector<fs::directory_entry> entries;
+    std::error_code error;
+    for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
+         at.increment(error)) {
+      if (!at->path().filename().string().starts_with('.')) entries.push_back(*at);
+    }
+    if (error) found.failures.push_back(fmt::format("{}: {}", folder.string(), error.message()));
+    std::ranges::sort(entries, {}, &fs::directory_entry::path);
+    std::vector<fs::path> parts;
+    for (const auto& entry : entries) {
+      const fs::path name = below / entry.path().filename();
+      // A broken link is a reel that has gone missing, which should fail and not be passed over.
+      if (entry.is_regular_file(error) || !entry.exists(error)) {
+        if (!is_wanted(name)) continue;
+        const FormatInfo* format = format_of(entry.path());
+        if (format == nullptr) {
+          if (!is_result && found.passed_over++ == 0) found.first_passed_over = entry.path();
+        } else if (format->groups) {
+          parts.push_back(entry.path());
+        } else {
+          found.inputs.push_back({entry.path(), name});
+        }
+      } else if (!is_result && entry.is_directory(error) && !entry.is_symlink(error)) {
+        const bool has_record = read_record(entry.path()).has_value();
+        has_skipped_results = has_skipped_results || (has_record && !search_.in_results);
+        if (!has_record || search_.in_results) search_folder(entry.path(), name, has_record);
+      }
+    }
+    add_groups(parts, below);
+  }
+
+  /// As the shell spells out reel/*.dpx. A file that joins no group is an input of its own.
+  void add_named(const std::vector<fs::path>& files) {
+    const auto grouped = files.size() > 1 ? add_groups(files, "") : std::set<fs::path>();
+    for (const fs::path& file : files) {
+      if (!grouped.contains(file)) found.inputs.push_back({file, file.filename()});
+    }
+  }
+
+  const FormatInfo* format_of(const fs::path& file) const {
+    for (const FormatInfo* format : search_.formats) {
+      if (has_extension(file, *format)) return format;
+    }
+    std::error_code error;
+    for (const FormatInfo* format : search_.formats) {
+      if (!format->groups || !format->probes || !fs::is_regular_file(file, error)) continue;
+      if (catalog_.load(*format).probe(file)) return format;
+    }
+    return nullptr;
+  }
+
+  FoundInputs found;
+  bool has_skipped_results = false;
+
+ private:
+  bool is_wanted(const fs::path& below) const {
+    return !matches_any(search_.exclude, below) &&
+           (search_.include.empty() || matches_any(search_.include, below));
+  }
+
+  /// The files are in one folder, which gives the groups their names. Returns those that joined
+  /// one.
+  std::set<fs::path> add_groups(const std::vector<fs::path>& files, const fs::path& below) {
+    std::map<const FormatInfo*, std::vector<fs::path>> by_format;
+    for (const fs::path& file : files) by_format[format_of(file)].push_back(file);
+    std::vector<FileGroup> groups;
+    for (const auto& [info, own] : by_format) {
+      std::ranges::move(catalog_.load(*info).group(own), std::back_inserter(groups));
+    }
+    const auto is_file = [](const FileGroup& group) {
+      return group.files.front().filename() == group.label;
+    };
+    const auto sets = std::ranges::count_if(groups, [&](const FileGroup& group) {
+      return !is_file(group) && group.left_out_as.empty();
+    });
+    std::set<fs::path> grouped;
+    for (const FileGroup& group : groups) {
+      const fs::path folder = below.empty() ? name_of_folder(files.front().parent_path()) : below;
+      if (!group.left_out_as.empty()) {
+        found.notices.push_back(
+            fmt::format("{}: {}", group.files.front().string(), group.left_out_as));
+      } else if (is_file(group)) {
+        found.inputs.push_back({group.files.front(), below / group.label});
+      } else {
+        found.inputs.push_back(
+            {join_paths(group.files), sets == 1 ? folder : folder / group.label, true});
+      }
+      grouped.insert(group.files.begin(), group.files.end());
+    }
+    return grouped;
+  }
+
+  const InputSearch& search_;
+  const Catalog& catalog_;
+};
+
+void drop_data_files(std::vector<FoundInput>& inputs, const Catalog& catalog) {
+  std::set<fs::path> data_files;
+  for (const FoundInput& input : inputs) {
+    if (!input.is_group) data_files.insert(catalog.data_file_of(input.file).lexically_normal());
+  }
+  data_files.erase("");
+  std::erase_if(inputs, [&](const FoundInput& input) {
+    return data_files.contains(input.file.lexically_normal());
+  });
+}
+
+void drop_repeats(std::vector<FoundInput>& inputs) {
+  std::map<fs::path, fs::path> owners;
+  std::erase_if(inputs, [&](const FoundInput& input) {
+    std::error_code error;
+    const fs::path first = input.file.c_str();
+    const auto [owner, is_new] = owners.emplace(input.name, first);
+    // The disk is asked only where names meet. A file that is missing will fail, and claim nothing.
+    if (is_new || !fs::exists(first, error)) return false;
+    if (!fs::exists(owner->second, error)) {
+      owner->second = first;
+      return false;
+    }
+    if (!fs::equivalent(owner->second, first, error)) {
+      throw UsageError(
+          fmt::format("{} and {} would share a result folder; name a folder that holds both, "
+                      "or run them with different -o",
+                      owner->second.string(), first.string()));
+    }
+    return true;
+  });
+}
+
+FoundInput merged(const std::vector<FoundInput>& inputs, const std::string& name) {
+  if (name.find('/') != std::string::npos) {
+    throw UsageError("--merge takes a name, which cannot hold a slash");
+  }
+  std::set<fs::path> seen;
+  std::vector<fs::path> files;
+  for (const FoundInput& input : inputs) {
+    for (const fs::path& file : split_paths(input.file.native())) {
+      if (seen.insert(fs::weakly_canonical(fs::absolute(file))).second) files.push_back(file);
+    }
+  }
+  return {join_paths(files), name};
+}
+
+}  // namespace
+
+FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search,
+                        const Catalog& catalog) {
+  Finder finder(search, catalog);
+  FoundInputs& found = finder.found;
+  std::map<fs::path, std::vector<fs::path>> parts;
+  for (const fs::path argument : arguments) {
+    std::error_code error;
+    if (!fs::is_directory(argument, error)) {
+      const FormatInfo* format = finder.format_of(argument);
+      if (format != nullptr && format->groups) {
+        parts[argument.parent_path()].push_back(argument);
+      } else {
+        found.inputs.push_back({argument, argument.filename()});
+      }
+      continue;
+    }
+    const std::size_t before = found.inputs.size() + found.failures.size();
+    finder.search_folder(argument, "");
+    if (found.inputs.size() + found.failures.size() == before) {
+      found.failures.push_back(fmt::format(
+          "{}: the folder holds no file that this pipeline reads{}", argument.string(),
+          finder.has_skipped_results ? "; --in-results also searches its results" : ""));
+    }
+  }
+  for (const auto& [folder, files] : parts) finder.add_named(files);
+  drop_data_files(found.inputs, catalog);
+  if (search.merge.empty()) {
+    drop_repeats(found.inputs);
+  } else if (!found.failures.empty()) {
+    found.inputs.clear();  // A part of the whole would pass for the whole.
+  } else {
+    found.inputs = {merged(found.inputs, search.merge)};
+  }
+  return found;
+}
+
+}  // namespace headrace

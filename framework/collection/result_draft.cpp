@@ -1,0 +1,175 @@
+#include "collection/result_draft.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "collection/verdict.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// All but folders, by their paths below `folder`. Links are not followed.
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const auto& entry : fs::recursive_directory_iterator(folder)) {
+    if (!fs::is_directory(entry.symlink_status())) {
+      files.push_back(entry.path().lexically_relative(folder));
+    }
+  }
+  return files;
+}
+
+/// Whether nothing is lost if `fresh` takes the place of `file`.
+bool is_redundant(const fs::path& file, const fs::path& fresh) {
+  if (!is_regular_file(symlink_status(file)) || !is_regular_file(symlink_status(fresh))) {
+    return false;
+  }
+  return (file.filename() == record_name && is_empty(file)) ||
+         checksum_of_file(file) == checksum_of_file(fresh);
+}
+
+/// Throws unless every file that a user has in `result` can keep its name in `draft`.
+void check_room(const fs::path& result, const fs::path& draft) {
+  const std::optional<RunRecord> record = read_record(result);
+  for (const auto& entry : fs::recursive_directory_iterator(result)) {
+    const fs::path name = entry.path().lexically_relative(result);
+    const fs::file_status taker = fs::symlink_status(draft / name);
+    if (!fs::exists(taker) ||
+        (fs::is_directory(taker) && fs::is_directory(entry.symlink_status()))) {
+      continue;
+    }
+    if (record && is_untouched(result, name, *record)) continue;
+    if (is_redundant(entry.path(), draft / name)) continue;
+    throw Refusal(
+        fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
+                    entry.path().string()));
+  }
+}
+
+/// As far as this user may: the folder can be someone else's.
+void inherit_access(const fs::path& from, const fs::path& to) {
+  struct stat status {};
+  if (stat(from.c_str(), &status) == 0 &&
+      chown(to.c_str(), static_cast<uid_t>(-1), status.st_gid) == 0) {
+    chmod(to.c_str(), (status.st_mode & ALLPERMS) | S_IRWXU);
+  }
+}
+
+/// Moves all that is in `from` into `to`, replacing nothing.
+void merge_into(const fs::path& from, const fs::path& to) {
+  for (const auto& entry : std::vector(fs::directory_iterator(from), {})) {
+    fs::path target = to / entry.path().filename();
+    if (fs::is_directory(entry.symlink_status()) && fs::is_directory(fs::symlink_status(target))) {
+      merge_into(entry.path(), target);
+      continue;
+    }
+    if (is_redundant(entry.path(), target)) {
+      fs::remove(entry.path());
+      continue;
+    }
+    // Only a file that was saved while the result was being swapped can meet its own name.
+    while (fs::exists(fs::symlink_status(target))) target += ".kept";
+    fs::rename(entry.path(), target);
+  }
+  fs::remove(from);
+}
+
+}  // namespace
+
+fs::path ResultDraft::beside(const fs::path& result, std::string_view suffix) {
+  const std::string checksum = checksum_of_text(result.filename().native());
+  return result.parent_path() /
+         fmt::format("{}{}{}", hidden_prefix, checksum.substr(checksum.size() - 16), suffix);
+}
+
+ResultDraft::ResultDraft(const fs::path& result)
+    : result_(result), draft_(beside(result, new_suffix)), old_(beside(result, old_suffix)) {
+  for (fs::path parent = result.parent_path(); !parent.empty() && !fs::exists(parent);
+       parent = parent.parent_path()) {
+    made_parents_.push_back(parent);
+  }
+  try {
+    take_lock();
+    settle_old();
+    fs::remove_all(draft_);
+    fs::create_directory(draft_);
+  } catch (...) {
+    discard();
+    throw;
+  }
+}
+
+ResultDraft::~ResultDraft() { discard(); }
+
+bool ResultDraft::has_leftovers(const fs::path& result) {
+  const std::string stem = beside(result, "");
+  return std::ranges::any_of(
+      std::array{lock_suffix, old_suffix, failure_suffix, new_suffix},
+      [&](const char* suffix) { return access((stem + suffix).c_str(), F_OK) == 0; });
+}
+
+/// Another draft that is given up removes the folders that it made, if they are still empty.
+void ResultDraft::take_lock() {
+  for (int tries = 1;; ++tries) {
+    try {
+      fs::create_directories(result_.parent_path());
+      lock_.emplace(beside(result_, lock_suffix));
+      return;
+    } catch (const fs::filesystem_error& error) {
+      if (error.code() != std::errc::no_such_file_or_directory || tries == 100) throw;
+    }
+  }
+}
+
+void ResultDraft::publish_failure(std::string_view text) {
+  write_file(draft_ / "failure", text);
+  fs::rename(draft_ / "failure", beside(result_, failure_suffix));
+}
+
+void ResultDraft::forget_failure() { fs::remove(beside(result_, failure_suffix)); }
+
+void ResultDraft::discard() noexcept {
+  std::error_code ignored;
+  if (lock_) fs::remove_all(draft_, ignored);
+  lock_.reset();
+  for (const fs::path& parent : made_parents_) rmdir(parent.c_str());  // Only if it is empty.
+}
+
+void ResultDraft::publish() {
+  for (const fs::path& name : files_below(draft_)) flush_to_disk(draft_ / name);
+  flush_to_disk(draft_);
+  if (fs::exists(result_)) {
+    check_room(result_, draft_);
+    inherit_access(result_, draft_);
+    fs::rename(result_, old_);
+  }
+  std::error_code error;
+  fs::rename(draft_, result_, error);
+  settle_old();
+  if (error) throw fs::filesystem_error("cannot write", result_, error);
+  forget_failure();
+}
+
+void ResultDraft::settle_old() {
+  if (!fs::exists(old_)) return;
+  if (!fs::exists(result_)) return fs::rename(old_, result_);
+  if (const std::optional<RunRecord> record = read_record(old_)) {
+    for (const fs::path& name : files_below(old_)) {
+      if (name == record_name || !is_untouched(old_, name, *record)) continue;
+      fs::remove(old_ / name);
+      for (fs::path parent = name.parent_path(); !parent.empty(); parent = parent.parent_path()) {
+        rmdir((old_ / parent).c_str());
+      }
+    }
+    // Last, since it is what tells the old result's files from the user's.
+    if (is_untouched(old_, record_name, *record)) fs::remove(old_ / record_name);
+  }
+  merge_into(old_, result_);
+}
+
+}  // namespace headrace

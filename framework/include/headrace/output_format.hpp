@@ -1,0 +1,38 @@
+// How a stage that writes one of several file formats picks the format and names its file. Each
+// format's writer is an extension, so plugins can add their own.
+#pragma once
+
+#include <headrace/environment.hpp>
+#include <headrace/option.hpp>
+
+namespace headrace {
+
+struct OutputFile {
+  std::string name() const { return stem + "." + extension; }
+
+  std::string stem;       ///< The file's path in the result folder, without its extension.
+  std::string extension;  ///< Without the dot, and in the user's own case.
+  std::string format;     ///< The writer's key, which is the extension in lower case.
+  const Extension* writer = nullptr;
+};
+
+/// Declares the options `format`, `name` and `file`. Make it a member of the stage.
+class HEADRACE_API OutputOptions {
+ public:
+  /// The writers are the extensions of `writer_kind`. The `usual_format` is written if the user
+  /// names none and no writer knows the input's.
+  OutputOptions(Stage* stage, std::string writer_kind, const std::string& usual_name,
+                std::string usual_format);
+
+  /// Throws an `Error` if `file` and `format` disagree, or if two plugins write the format.
+  OutputFile choose(const Environment& environment, const std::string& input_format) const;
+
+ private:
+  std::string writer_kind_;
+  std::string usual_format_;
+  Option<std::string> format_;
+  ResultFile name_;
+  ResultFile file_;
+};
+
+}  // namespace headrace

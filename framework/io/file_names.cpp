@@ -1,0 +1,31 @@
+#include "io/file_names.hpp"
+
+#include <fmt/format.h>
+#include <xxhash.h>
+
+#include <cctype>
+
+namespace headrace {
+
+std::string lower_case(std::string text) {
+  for (char& letter : text) {
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  }
+  return text;
+}
+
+std::string extension_of(const std::filesystem::path& file) { return lower_case(file.extension()); }
+
+std::string stem_of(const std::filesystem::path& file) {
+  return (extension_of(file) == ".gz" ? file.stem() : file).stem();
+}
+
+std::string shortened(const std::string& name, std::size_t room) {
+  if (name.size() <= room) return name;
+  const std::string hash = fmt::format("~{:016x}", XXH3_64bits(name.data(), name.size()));
+  std::size_t kept = room > hash.size() ? room - hash.size() : 0;
+  while (kept > 0 && (static_cast<unsigned char>(name[kept]) & 0xc0U) == 0x80U) --kept;
+  return name.substr(0, kept) + hash;
+}
+
+}  // namespace headrace

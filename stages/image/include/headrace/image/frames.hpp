@@ -1,0 +1,108 @@
+// Pictures.
+#pragma once
+
+#include <cstdint>
+#include <headrace/batch.hpp>
+
+namespace headrace {
+
+enum class ColourModel : std::uint8_t { gray, ycbcr, rgb };
+
+/// Planar, with packed rows: Y, or Y Cb Cr, or R G B. Samples of more than 8 bits take the low
+/// bits of two bytes. Hardware and software decoders give the same layout.
+struct PictureFormat {
+  int width = 0;
+  int height = 0;
+  ColourModel model = ColourModel::gray;
+  int bits = 8;
+  int chroma_shift_x = 0;  ///< 1 for 4:2:2 and 4:2:0.
+  int chroma_shift_y = 0;  ///< 1 for 4:2:0.
+
+  constexpr int planes() const { return model == ColourModel::gray ? 1 : 3; }
+  constexpr int sample_bytes() const { return bits > 8 ? 2 : 1; }
+  constexpr int plane_width(int plane) const {
+    return plane == 0 ? width : divide_up(width, 1 << chroma_shift_x);
+  }
+  constexpr int plane_height(int plane) const {
+    return plane == 0 ? height : divide_up(height, 1 << chroma_shift_y);
+  }
+  constexpr std::size_t plane_bytes(int plane) const {
+    return static_cast<std::size_t>(plane_width(plane)) * plane_height(plane) * sample_bytes();
+  }
+  constexpr std::size_t frame_bytes() const {
+    return plane_bytes(0) + (planes() - 1) * plane_bytes(1);
+  }
+  bool operator==(const PictureFormat&) const = default;
+};
+
+struct HEADRACE_API Frames : Batch {
+  static constexpr DataType type{"frames", "Planar pictures as decoded", Weight::bulky,
+                                 &Batch::type, built_in};
+
+  Frames() = default;
+  explicit Frames(const PictureFormat& its_format) : format(its_format) {}
+
+  /// One plane of every frame, frame after frame.
+  template <class Sample>
+  std::span<Sample> plane(int index) {
+    return view<Sample>(index);
+  }
+  template <class Sample>
+  std::span<const Sample> plane(int index) const {
+    return view<Sample>(index);
+  }
+
+  std::vector<std::size_t> row_bytes() const override {
+    std::vector<std::size_t> bytes(format.planes());
+    for (int index = 0; index < format.planes(); ++index) bytes[index] = format.plane_bytes(index);
+    return bytes;
+  }
+  bool same_shape(const Batch& other) const override {
+    return format == static_cast<const Frames&>(other).format;
+  }
+
+  PictureFormat format;
+};
+
+struct HEADRACE_API GrayFrames : Batch {
+  static constexpr DataType type{"gray frames", "8-bit luma", Weight::bulky, &Batch::type,
+                                 built_in};
+
+  GrayFrames() = default;
+  GrayFrames(int its_width, int its_height) : width(its_width), height(its_height) {}
+
+  /// Every frame's pixels, with no gap between rows or frames.
+  std::span<std::uint8_t> pixels() { return view<std::uint8_t>(0); }
+  std::span<const std::uint8_t> pixels() const { return view<std::uint8_t>(0); }
+  std::size_t frame_size() const { return static_cast<std::size_t>(width) * height; }
+
+  std::vector<std::size_t> row_bytes() const override { return {frame_size()}; }
+  bool same_shape(const Batch& other) const override {
+    const auto& frames = static_cast<const GrayFrames&>(other);
+    return width == frames.width && height == frames.height;
+  }
+
+  int width = 0;
+  int height = 0;
+};
+
+/// Gray frames that also stand for four copies of each, moved by (±shift_x, ±shift_y) with zeros
+/// filling in. Readers apply the offsets, so the copies are never made.
+struct HEADRACE_API ShiftedFrames : GrayFrames {
+  static constexpr DataType type{"shifted frames", "Gray frames, each with four diagonal shifts",
+                                 Weight::bulky, &GrayFrames::type, built_in};
+
+  /// View 0 is the frame; 1 to 4 are moved up-left, up-right, down-left and down-right.
+  static constexpr int views = 5;
+  static constexpr int direction_x(int view) { return view == 0 ? 0 : (view % 2 == 1 ? -1 : 1); }
+  static constexpr int direction_y(int view) { return view == 0 ? 0 : (view <= 2 ? -1 : 1); }
+
+  ShiftedFrames() = default;
+  ShiftedFrames(const GrayFrames& frames, int x, int y)
+      : GrayFrames(frames), shift_x(x), shift_y(y) {}
+
+  int shift_x = 0;
+  int shift_y = 0;
+};
+
+}  // namespace headrace

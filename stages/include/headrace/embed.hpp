@@ -1,0 +1,5 @@
+// Everything that a program needs to run pipelines on the types of any domain.
+#pragma once
+
+#include <headrace/embedding.hpp>
+#include <headrace/headrace.hpp>

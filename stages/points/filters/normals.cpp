@@ -1,0 +1,112 @@
+// Gives each point the unit normal of the plane that fits it and its neighbours best, as normal_x,
+// normal_y and normal_z.
+//   normals: {use: points.normals, from: cloud, with: {k: 12, towards: "10,20,1.6"}}
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/crs.hpp>
+#include <headrace/points/editing.hpp>
+#include <headrace/points/layout.hpp>
+#include <headrace/points/search.hpp>
+
+using namespace headrace;
+using namespace headrace::points;
+
+namespace {
+
+using Matrix = std::array<Vector, 3>;
+
+/// Of a point and its neighbours. Relative to the point, so that large coordinates lose nothing.
+HEADRACE_ANYWHERE Matrix scatter_of(const Vector* points, const Vector& own,
+                                    std::span<const Neighbour> neighbours) {
+  Vector sums{};
+  Matrix scatter{};
+  int count = 1;
+  for (const Neighbour& neighbour : neighbours) {
+    if (!neighbour.exists()) break;
+    const Vector& point = points[neighbour.row];
+    for (int a = 0; a < 3; ++a) {
+      sums[a] += point[a] - own[a];
+      for (int b = 0; b < 3; ++b) scatter[a][b] += (point[a] - own[a]) * (point[b] - own[b]);
+    }
+    ++count;
+  }
+  for (int cell = 0; cell < 9; ++cell) {
+    scatter[cell / 3][cell % 3] -= sums[cell / 3] * sums[cell % 3] / count;
+  }
+  return scatter;
+}
+
+/// By Jacobi's rotations, which need nothing that the devices round differently. Ties go to z.
+HEADRACE_ANYWHERE Vector least_eigenvector(Matrix m) {
+  Matrix vectors = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  for (int turn = 0; turn < 15; ++turn) {
+    const int p = turn % 3;
+    const int q = (turn + 1) % 3;
+    if (m[p][q] == 0) continue;
+    const double ratio = (m[q][q] - m[p][p]) / (2 * m[p][q]);
+    const double tangent = (ratio < 0 ? -1 : 1) / (fabs(ratio) + sqrt(ratio * ratio + 1));
+    const double cosine = 1 / sqrt(tangent * tangent + 1);
+    const auto rotate = [&](double& a, double& b) {
+      const double old = a;
+      a = cosine * (old - tangent * b);
+      b = cosine * (b + tangent * old);
+    };
+    for (int i = 0; i < 3; ++i) rotate(m[i][p], m[i][q]);
+    for (int i = 0; i < 3; ++i) rotate(m[p][i], m[q][i]);
+    for (int i = 0; i < 3; ++i) rotate(vectors[p][i], vectors[q][i]);
+  }
+  const int other = m[0][0] < m[1][1] ? 0 : 1;
+  return vectors[m[other][other] < m[2][2] ? other : 2];
+}
+
+void fit(Context& context, PointCloud& cloud, const Answers answers,
+         std::optional<Vector> towards) {
+  const Vector* points = cloud.positions().data();
+  const std::array normal = {Attribute(cloud, "normal_x"), Attribute(cloud, "normal_y"),
+                             Attribute(cloud, "normal_z")};
+  const bool faces_up = !towards;
+  const Vector eye = towards.value_or(Vector{});
+  const auto fit_one = [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const Vector& point = points[answers.rows[i]];
+    const Vector way = least_eigenvector(scatter_of(points, point, answers.of(i)));
+    const double facing = faces_up ? way[2]
+                                   : way[0] * (eye[0] - point[0]) + way[1] * (eye[1] - point[1]) +
+                                         way[2] * (eye[2] - point[2]);
+    for (int axis = 0; axis < 3; ++axis) {
+      normal[axis].set(answers.rows[i], static_cast<float>(facing < 0 ? -way[axis] : way[axis]));
+    }
+  };
+  for_each(context, answers.rows.size(), fit_one, 1024);
+}
+
+struct Normals : Stage {
+  Input<PointCloud> in{this, "cloud"};
+  Output<PointCloud> out{this, "cloud"};
+  Option<int> k{this, "k", 8, "Neighbours that the plane is fitted to",
+                between(2, most_neighbours)};
+  Triple towards{this, "towards",
+                 "Where normals face; else the scan's station if it has just one, or up"};
+
+  double cpu_seconds(Workloads work) const override { return (300e-9 + 45e-9 * k) * work[0].rows; }
+
+  void process(Context& context) const override {
+    const PointCloud& cloud = context.get(in);
+    if (cloud.count == 0) return context.put(out, cloud);
+    require_lengths(cloud);
+    const std::vector<Pose>& stations = cloud.layout->stations;
+    PointCloud fitted = with_attributes(context, cloud, {"normal_x", "normal_y", "normal_z"},
+                                        Scalar::float32, true);
+    const auto eye =
+        !*towards && stations.size() == 1 ? std::optional(stations.front().eye) : *towards;
+    find_exactly(context, {cloud, {}, k},
+                 [&](const Answers& answers) { fit(context, fitted, answers, eye); });
+    context.put(out, std::move(fitted));
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<Normals>("normals", "Fit a plane to each point's neighbours");
+}

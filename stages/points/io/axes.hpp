@@ -1,0 +1,66 @@
+// Which of a file's columns are the axes that distances are measured along.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <headrace/point_reader.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/editing.hpp>
+#include <headrace/points/layout.hpp>
+
+#include "points/io/text/text_lines.hpp"
+
+namespace headrace::points {
+
+struct Axes {
+  /// `asked` is empty, "all", or names. An array's or spreadsheet's nameless columns are all axes,
+  /// but those after a scanner's first three are its intensity and colour.
+  Axes(const PointLayout& file, const std::string& asked, bool is_scanners) : layout(file) {
+    give_usual_names(layout);
+    const bool names_axes = !file.columns_guessed && file.find("w") == nullptr &&
+                            layout.find("x") != nullptr && layout.find("y") != nullptr;
+    if (!asked.empty() && asked != "all") {
+      for (const std::string_view word : Dialect{','}.split(asked)) {
+        const std::string name(word);
+        const bool is_alias = file.find(name) == nullptr && layout.find(name) != nullptr;
+        slots.push_back(slot_of(is_alias ? layout : file, name));
+        if (std::ranges::count(slots, slots.back()) > 1) {
+          throw Error("columns has " + name + " twice");
+        }
+      }
+    } else if (asked.empty() && names_axes) {
+      for (const char* name : {"x", "y", "z"}) {
+        if (const Field* field = layout.find(name)) slots.push_back(field->slot);
+      }
+    } else {
+      for (const Field& field : file.fields) {
+        if (asked.empty() && (is_label(field.name) || (is_scanners && slots.size() == 3))) continue;
+        slots.push_back(field.slot);
+      }
+    }
+    if (slots.size() < 2 || slots.size() > Coordinates::most_dimensions) {
+      throw Error(
+          fmt::format("points have 2 to 8 dimensions, and these have {}; --set "
+                      "columns=NAME,NAME picks among {:.200}",
+                      slots.size(), names_in(file)));
+    }
+    layout.fields.clear();
+    for (const Slot& slot : slots) {
+      layout.fields.push_back(*std::ranges::find(file.fields, slot, &Field::slot));
+    }
+  }
+
+  PointLayout layout;  ///< With the units that the names imply, and only the axes as its fields.
+  std::vector<Slot> slots;
+
+ private:
+  /// pandas and R write the row's number in a column with no name, or one that they made up.
+  static bool is_label(std::string name) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    return name.empty() || name == "id" || name == "index" || name == "row" || name == "point" ||
+           name == "label" || name.ends_with("_id") || name.starts_with("unnamed:");
+  }
+};
+
+}  // namespace headrace::points

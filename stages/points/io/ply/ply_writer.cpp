@@ -1,0 +1,54 @@
+// Writes points as binary PLY.
+#include <fmt/ostream.h>
+
+#include "points/io/plain_fields.hpp"
+
+namespace headrace::points {
+namespace {
+
+std::unique_ptr<PointWriter> write_ply(Context& context, std::ostream& out,
+                                       const PointLayout& layout, const Survey& survey) {
+  constexpr std::array type_names = {"uchar", "char", "ushort", "short", "uint",
+                                     "int",   "",     "",       "float", "double"};
+  std::vector<std::string> lost = surroundings_of(layout, 0);
+  out << "ply\nformat binary_little_endian 1.0\n";
+  std::string system = layout.coordinate_system;
+  std::ranges::replace_if(
+      system, [](unsigned char letter) { return letter < ' '; }, ' ');
+  if (!system.empty()) {
+    out << "comment crs " << system << '\n';
+    lost.front() += " except as a comment";
+  }
+  const std::vector<std::string> names = stored_names(layout);
+  out << "element vertex " << survey.count << '\n';
+  PointLayout stored;
+  for (std::size_t i = 0; i < layout.fields.size(); ++i) {
+    const std::string& name = layout.fields[i].name;
+    Scalar scalar = scalar_for(layout, survey, i);
+    if (scalar == Scalar::uint64 || scalar == Scalar::int64) {
+      scalar = Scalar::float64;
+      if (max(-survey.fields[i].low, survey.fields[i].high) >= 0x1p53) {
+        lost.push_back("the last digits of " + name);
+      }
+    }
+    stored.add(name, scalar);
+    fmt::print(out, "property {} {}\n", type_names[static_cast<std::size_t>(scalar)],
+               one_word(names[i]));
+  }
+  out << "end_header\n";
+  warn_of_loss(context, "PLY", lost);
+  return recoding(layout, stored, raw_writer(out));
+}
+
+struct PlyOutput : PointOutputFormat {
+  std::unique_ptr<PointWriter> open_surveyed(const PointOutput& output,
+                                             const Survey& survey) const override {
+    return write_ply(output.context, output.out, output.layout, survey);
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) { registry.extend<PlyOutput>("ply", {"ply"}); }
+
+}  // namespace headrace::points

@@ -1,0 +1,141 @@
+// Reads the points of one file, or under --merge of several, on many threads.
+//   records: {use: points.read, with: {path: $input}}
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <headrace/context.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/layout.hpp>
+#include <optional>
+
+#include "points/io/estimate.hpp"
+#include "points/io/merging.hpp"
+
+using namespace headrace;
+using namespace headrace::points;
+
+namespace {
+
+/// A file, open, and how it joins the others.
+struct Part {
+  const PointReader& reader;
+  std::shared_ptr<const PointLayout> all;
+  std::optional<Recoder> recoder;
+  std::filesystem::path name;  ///< For errors; empty if it is the only file.
+};
+
+/// Empty if the file's records serve as they are.
+std::optional<Recoder> recoder_for(PointLayout from, const PointLayout& all, double colour_factor) {
+  if (from.fields == all.fields && from.stride == all.stride && colour_factor == 1) {
+    return std::nullopt;
+  }
+  for (Field& field : from.fields) {
+    if (is_colour(field.name)) field.slot.scale *= colour_factor;
+  }
+  return Recoder(from, all);
+}
+
+/// Emits a reader's records as batches of one run.
+class Emitter final : public PointSink {
+ public:
+  Emitter(Feed& feed, const Output<PointRecords>& port, Run run, const Part& part)
+      : feed_(feed), port_(port), run_(run), part_(part) {}
+
+  std::byte* room(std::size_t records) override {
+    batch_ = feed_.allocate<PointRecords>(records, part_.all);
+    if (!part_.recoder) return batch_.records().data();
+    foreign_.resize(records * part_.reader.layout.stride);
+    return foreign_.data();
+  }
+
+  void commit(std::size_t records) override {
+    if (part_.recoder) (*part_.recoder)(foreign_.data(), batch_.records().data(), records);
+    const std::size_t kept = keep_finite(*part_.all, batch_.records().data(), records);
+    if (kept < records) {
+      feed_.warn("skipped_points", "points with no valid position were skipped", records - kept);
+    }
+    batch_.keep(0, kept);
+    feed_.put(port_, std::move(batch_));
+    feed_.emit(run_);
+  }
+
+ private:
+  Feed& feed_;
+  const Output<PointRecords>& port_;
+  Run run_;
+  const Part& part_;
+  PointRecords batch_;
+  std::vector<std::byte> foreign_;
+};
+
+struct Read : Source {
+  Output<PointRecords> out{this, "points"};
+
+  InputFile path{this, "path", "points", "The point file"};
+  Option<bool> salvage{this, "salvage", false, "Read what a file that is cut short still holds"};
+
+  std::optional<Estimate> estimate(const Environment& environment) const override {
+    return estimate_points(environment, path);
+  }
+
+  void produce(Feed& feed) const override {
+    const std::vector<std::filesystem::path> files = path.all();
+    const bool merging = files.size() > 1;
+    // Only one file is open at a time, since there may be thousands of tiles.
+    std::unique_ptr<PointReader> reader;
+    const auto all = std::make_shared<PointLayout>();
+    std::vector<double> whites;
+    for (const auto& file : files) {
+      naming(file, merging, [&] {
+        feed.keep_going();
+        const bool is_first = reader == nullptr;
+        reader = open_points(feed, file, salvage);
+        if (is_first) *all = reader->layout;
+        if (clocks_differ(*all, reader->layout)) {
+          feed.warn("mixed_clocks",
+                    "gps_time counts from the week's start in some files, and from a fixed date in "
+                    "others",
+                    1);
+        }
+        if (!is_first) widen(*all, reader->layout);
+        whites.push_back(merging ? white_of(*reader) : 0);
+      });
+      report(feed, *reader, merging ? file.string() + ": " : "");
+    }
+    feed.expect(all->most_points);
+    const double whitest = std::ranges::max(whites);
+    for (const auto& file : files) {
+      if (merging) reader = naming(file, true, [&] { return open_points(feed, file, salvage); });
+      const double white = whites[&file - files.data()];
+      auto recoder = recoder_for(reader->layout, *all, white > 0 ? whitest / white : 1);
+      read_pieces(feed, {*reader, all, std::move(recoder), merging ? file : ""});
+    }
+    if (all->most_points > 0) return;
+    const Run run = feed.open_run();
+    feed.put(out, feed.allocate<PointRecords>(0, all));  // For its coordinate system.
+    feed.emit(run);
+    feed.close(run);
+  }
+
+  static void report(Feed& feed, const PointReader& reader, const std::string& prefix) {
+    if (!reader.damage.empty()) feed.damaged("short_file", prefix + reader.damage, 1);
+    const auto& left_out = reader.layout.left_out;
+    if (!left_out.empty()) {
+      feed.warn("not_read", fmt::format("{}not read: {}", prefix, fmt::join(left_out, ", ")), 1);
+    }
+  }
+
+  void read_pieces(Feed& feed, const Part& part) const {
+    feed.fill_runs(
+        part.reader.pieces(), feed.threads(), [&](Feed& own, Run run, std::size_t piece) {
+          Emitter emitter(own, out, run, part);
+          naming(part.name, !part.name.empty(), [&] { part.reader.read(piece, emitter); });
+        });
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) { registry.add<Read>("read", "Read the points of a file"); }

@@ -1,0 +1,91 @@
+// What a small sample says about a cloud.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <headrace/points/box.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/layout.hpp>
+#include <numbers>
+
+namespace headrace::points {
+
+struct Sample {
+  Vector position;
+  float brightest;
+  float intensity;
+};
+
+template <class Measure>
+double quantile(std::span<const Sample> samples, double share, Measure measure) {
+  std::vector<double> values;
+  for (const Sample& sample : samples) {
+    const double value = measure(sample);
+    if (!std::isnan(value)) values.push_back(value);
+  }
+  if (values.empty()) return 0;
+  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+/// Scans are surfaces, so density follows from the disc that holds a sample's nearest others.
+inline double spacing_of(std::span<const Sample> samples, std::size_t points) {
+  constexpr std::size_t others = 4;
+  const double disc = quantile(samples, 0.5, [&](const Sample& sample) -> double {
+    std::array<double, others> nearest{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    for (const Sample& other : samples) {
+      const double squared = squared_distance<3>(other.position, sample.position);
+      if (squared == 0 || squared >= nearest.back()) continue;
+      nearest.back() = squared;
+      std::ranges::sort(nearest);
+    }
+    return nearest.back() < HUGE_VAL ? std::numbers::pi * nearest.back() : NAN;
+  });
+  return disc > 0 ? std::sqrt(disc / others * static_cast<double>(samples.size()) /
+                              static_cast<double>(points))
+                  : 1;
+}
+
+/// Eye height above the ground near the middle, but no higher than halfway up a small cloud.
+inline Vector standpoint_of(std::span<const Sample> samples, const CloudSummary& summary,
+                            double metre) {
+  const auto away = [&](const Sample& sample) {
+    return std::hypot(sample.position[0] - summary.middle[0],
+                      sample.position[1] - summary.middle[1]);
+  };
+  const double near = quantile(samples, 0.25, away);
+  const double lowest = quantile(samples, 0.05, [&](const Sample& sample) {
+    return away(sample) <= near ? sample.position[2] : NAN;
+  });
+  // On a slope the ground underfoot is higher than that. What is far higher is a roof or a ceiling.
+  const auto is_low = [&](const Sample& sample) { return sample.position[2] <= lowest + near / 2; };
+  const double underfoot = quantile(
+      samples, 0.005, [&](const Sample& sample) { return is_low(sample) ? away(sample) : NAN; });
+  const double ground = quantile(samples, 0.5, [&](const Sample& sample) {
+    return is_low(sample) && away(sample) <= underfoot ? sample.position[2] : NAN;
+  });
+  const double eye_height = min(1.6 * metre, max((summary.height.high - ground) / 2, near));
+  return {summary.middle[0], summary.middle[1], ground + eye_height};
+}
+
+inline CloudSummary summarise(std::span<const Sample> samples, std::size_t points,
+                              const PointLayout& layout) {
+  CloudSummary summary;
+  for (int axis = 0; axis < 3; ++axis) {
+    summary.middle[axis] =
+        quantile(samples, 0.5, [&](const Sample& sample) { return sample.position[axis]; });
+  }
+  const auto most_of = [&](auto measure) {
+    return Range{quantile(samples, 0.02, measure), quantile(samples, 0.98, measure)};
+  };
+  summary.height = most_of([](const Sample& sample) { return sample.position[2]; });
+  summary.intensity = most_of([](const Sample& sample) { return sample.intensity; });
+  summary.brightest = quantile(samples, 1, [](const Sample& sample) { return sample.brightest; });
+  summary.spacing = spacing_of(samples, points);
+  summary.standpoint =
+      standpoint_of(samples, summary, layout.units.ends_with("foot") ? 1 / 0.3048 : 1);
+  return summary;
+}
+
+}  // namespace headrace::points

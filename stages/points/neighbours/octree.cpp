@@ -1,0 +1,148 @@
+// Sorts a cloud's points into cubic leaves of one size, and builds the tree above them.
+//   tree: {use: points.octree, from: cloud, with: {leaf: 0.2}}
+#include <bit>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/bounds.hpp>
+#include <headrace/points/box.hpp>
+#include <headrace/points/cloud.hpp>
+#include <headrace/points/crs.hpp>
+#include <headrace/points/octree.hpp>
+
+using namespace headrace;
+using namespace headrace::points;
+
+namespace {
+
+struct Layout {
+  Grid grid;
+  bool has_strays;
+};
+
+/// From the cloud's least corner, unless that takes more than 21 levels: then around its middle.
+Layout lay_out(Context& context, const PointCloud& cloud, double edge) {
+  constexpr double most_cells = 1U << Octree::most_depth;
+  const auto largest_key = [&](const Box& box) { return box.longest_side() / edge; };
+  Box box = bounds_within(context, cloud);
+  const bool has_strays = !(largest_key(box) < most_cells);
+  if (has_strays) box = bounds_within(context, cloud, (most_cells / 2 - 1) * edge);
+  return {{box.low, edge,
+           static_cast<int>(std::bit_width(static_cast<std::uint32_t>(largest_key(box))))},
+          has_strays};
+}
+
+/// One level of nodes: their codes, and where each one's stretch of the level below starts.
+struct Level {
+  std::size_t count;
+  Buffer codes;
+  Buffer starts;
+};
+
+/// Groups sorted codes that are equal once `shift` bits are dropped.
+Level group(Context& context, std::span<const std::uint64_t> codes, int shift) {
+  const std::size_t count = codes.size();
+  // The end counts as a start, and so closes the last group.
+  const Buffer borders = indices_where(context, count + 1, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return i == 0 || i == count || codes[i] >> shift != codes[i - 1] >> shift;
+  });
+  const auto starts = borders.as<std::uint32_t>();
+  Level level{starts.size() - 1, context.buffer<std::uint64_t>(starts.size() - 1), borders};
+  const auto own_codes = level.codes.as<std::uint64_t>();
+  for_each(context, level.count,
+           [=] HEADRACE_ANYWHERE(std::size_t i) { own_codes[i] = codes[starts[i]] >> shift; });
+  return level;
+}
+
+Level sort_into_leaves(Context& context, const PointCloud& cloud, const Layout& layout,
+                       std::span<std::uint32_t> order) {
+  Buffer working = context.buffer<std::uint64_t>(cloud.count);
+  const auto codes = working.as<std::uint64_t>();
+  const auto positions = cloud.positions();
+  const Grid grid = layout.grid;
+  for_each(context, cloud.count, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    codes[i] = grid.code_of(positions[i]);
+    order[i] = static_cast<std::uint32_t>(i);
+  });
+  sort(context, codes, order, 3 * grid.depth + (layout.has_strays ? 1 : 0));
+  Level leaves = group(context, codes, 0);
+  if (!layout.has_strays) return leaves;
+
+  --leaves.count;  // The last group is the strays.
+  leaves.codes = leaves.codes.slice(0, leaves.count * sizeof(std::uint64_t));
+  leaves.starts = leaves.starts.slice(0, (leaves.count + 1) * sizeof(std::uint32_t));
+  const std::size_t strays =
+      cloud.count - context.read(&leaves.starts.as<std::uint32_t>()[leaves.count]);
+  if (strays > cloud.count / 100 + 1 && strays > 16) {
+    throw Error("the cloud is more than 2,097,152 leaves across; give a larger leaf");
+  }
+  context.warn("stray_points", "points lie too far from the rest for the octree, and hide nothing",
+               strays);
+  return leaves;
+}
+
+/// Writes one level's branches, whose children are numbered from `first_below`.
+void write_branches(Context& context, const Level& level, const Level& below, std::uint8_t* masks,
+                    std::uint32_t* first_children, std::uint32_t first_below) {
+  const auto starts = level.starts.as<std::uint32_t>();
+  const auto children = below.codes.as<std::uint64_t>();
+  for_each(context, level.count, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    unsigned mask = 0;
+    for (std::uint32_t child = starts[i]; child < starts[i + 1]; ++child) {
+      mask |= 1U << (children[child] & 7U);
+    }
+    masks[i] = static_cast<std::uint8_t>(mask);
+    first_children[i] = first_below + starts[i];
+  });
+}
+
+struct BuildOctree : Stage {
+  Input<PointCloud> in{this, "cloud"};
+  Output<Octree> out{this, "octree"};
+  Option<double> leaf{this, "leaf", 0,
+                      "A leaf's edge, in the file's units; 0 for three point spacings",
+                      at_least(0)};
+
+  double cpu_seconds(Workloads work) const override { return 25e-9 * work[0].rows; }
+
+  void process(Context& context) const override {
+    const PointCloud& cloud = context.get(in);
+    Octree tree;
+    tree.count = 1;
+    if (cloud.count > 0) build(context, cloud, tree);
+    context.put(out, std::move(tree));
+  }
+
+  void build(Context& context, const PointCloud& cloud, Octree& tree) const {
+    require_lengths(cloud);
+    const Layout layout = lay_out(context, cloud, leaf > 0 ? leaf : 3 * cloud.summary.spacing);
+    tree.origin = layout.grid.origin;
+    tree.edge = layout.grid.edge;
+    tree.depth = layout.grid.depth;
+
+    Buffer order = context.buffer<std::uint32_t>(cloud.count);
+    std::vector<Level> levels = {
+        sort_into_leaves(context, cloud, layout, order.as<std::uint32_t>())};
+    std::size_t branches = 0;
+    for (int level = 1; level <= tree.depth; ++level) {
+      levels.push_back(group(context, levels.back().codes.as<std::uint64_t>(), 3));
+      branches += levels.back().count;
+    }
+    if (branches + levels[0].count > UINT32_MAX) {
+      throw Error("the tree has over 2^32 nodes; give a larger leaf");
+    }
+    tree.buffers = {context.buffer<std::uint8_t>(branches), context.buffer<std::uint32_t>(branches),
+                    levels[0].codes, levels[0].starts, order};
+    std::uint32_t first = 0;
+    for (int level = tree.depth; level > 0; first += levels[level--].count) {
+      write_branches(context, levels[level], levels[level - 1],
+                     &tree.buffers[0].as<std::uint8_t>()[first],
+                     &tree.buffers[1].as<std::uint32_t>()[first], first + levels[level].count);
+    }
+  }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(points, registry) {
+  registry.add<BuildOctree>("octree", "Sort a cloud into an octree with leaves of one size");
+}

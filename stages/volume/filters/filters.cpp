@@ -1,0 +1,100 @@
+// The Gaussian, the unsharp mask and the 3 x 3 x 3 median. volume.filter is any of them, by name.
+//   smooth: {use: volume.gaussian, from: scan, with: {sigma_mm: 1.5}}
+#include "volume/filters/filters.hpp"
+
+#include <headrace/plugin.hpp>
+
+using namespace headrace;
+using namespace headrace::volume;
+
+namespace {
+
+struct Filter : Stage {
+  Input<Slab> in{this, "slices", Need::neighbours};
+  Output<Slab> out{this, "slices"};
+
+  double cpu_seconds(Workloads work) const override { return 5e-9 * work[0].elements; }
+
+  /// Along x, y and z, in voxels. Nothing for the median.
+  virtual std::optional<Vector> sigmas(const VolumeLayout& /*layout*/) const { return {}; }
+  virtual Ending ending() const { return {}; }
+
+  Margin margin(const Batch& sample) const override {
+    const auto sigma = sigmas(*static_cast<const Slab&>(sample).layout);
+    const std::size_t radius = sigma ? Weights::radius_of((*sigma)[2]) : 1;
+    return {radius, radius};
+  }
+
+  void process(Context& context) const override {
+    const Slab& slab = context.get(in);
+    const Surroundings from(slab, context.before(in), context.after(in),
+                            static_cast<int>(margin(slab).before));
+    Slab result = context.allocate_like(slab);
+    if (const auto sigma = sigmas(*slab.layout)) {
+      smooth(context, from, {Weights((*sigma)[0]), Weights((*sigma)[1]), Weights((*sigma)[2])},
+             ending(), result.voxels().data());
+    } else {
+      median(context, from, result.voxels().data());
+    }
+    context.put(out, std::move(result));
+  }
+};
+
+struct Gaussian : Filter {
+  OptionalNumber sigma{this, "sigma", "In voxels; 1 if sigma_mm is not given either",
+                       between(0, most_sigma)};
+  OptionalNumber sigma_mm{this, "sigma_mm", "In millimetres", at_least(0)};
+
+  void start(Context& /*context*/) const override {
+    if (*sigma && *sigma_mm) throw Error("give sigma or sigma_mm, and not both");
+  }
+
+  std::optional<Vector> sigmas(const VolumeLayout& layout) const override {
+    if (*sigma_mm && !layout.has_spacing) {
+      throw Error("the file gives no spacing for sigma_mm; --set spacing=X,Y,Z, or give sigma");
+    }
+    Vector voxels{};
+    for (int axis = 0; axis < 3; ++axis) {
+      voxels[axis] = *sigma_mm ? **sigma_mm / (layout.spacing[axis] * layout.unit_in_mm)
+                               : (*sigma).value_or(1);
+      if (!(voxels[axis] <= most_sigma)) {
+        throw Error("sigma_mm is more than the limit of " + std::to_string(most_sigma) +
+                    " voxels along " + "xyz"[axis]);
+      }
+    }
+    return voxels;
+  }
+};
+
+struct Sharpen : Gaussian {
+  OptionalNumber amount{this, "amount", "A voxel v becomes v + amount (v - Gaussian); else 1",
+                        at_least(0)};
+
+  Ending ending() const override { return {true, static_cast<float>((*amount).value_or(1))}; }
+};
+
+struct AnyFilter : Sharpen {
+  Option<std::string> filter{this, "filter", "gaussian", "Which one",
+                             one_of({"gaussian", "median", "sharpen"})};
+
+  void start(Context& context) const override {
+    if (*filter == "median" && (*sigma || *sigma_mm)) {
+      throw Error("the median is always 3 x 3 x 3, and takes no sigma");
+    }
+    if (*filter != "sharpen" && *amount) throw Error("only filter=sharpen takes an amount");
+    Sharpen::start(context);
+  }
+  std::optional<Vector> sigmas(const VolumeLayout& layout) const override {
+    return *filter == "median" ? std::nullopt : Sharpen::sigmas(layout);
+  }
+  Ending ending() const override { return *filter == "sharpen" ? Sharpen::ending() : Ending(); }
+};
+
+}  // namespace
+
+HEADRACE_PLUGIN(volume, registry) {
+  registry.add<Gaussian>("gaussian", "Smooth a volume");
+  registry.add<Sharpen>("sharpen", "Sharpen a volume with an unsharp mask");
+  registry.add<Filter>("median", "Take the median of 3 x 3 x 3 voxels");
+  registry.add<AnyFilter>("filter", "Apply a Gaussian, a median or an unsharp mask, by name");
+}

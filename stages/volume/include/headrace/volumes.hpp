@@ -1,0 +1,5 @@
+// Every type that the ports of the volume stages carry.
+#pragma once
+
+#include <headrace/volume/slab.hpp>
+#include <headrace/volume/summaries.hpp>
