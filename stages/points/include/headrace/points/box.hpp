@@ -1,6 +1,8 @@
 #pragma once
 
-#include <headrace/context.hpp>
+#include <array>
+#include <cmath>
+#include <headrace/portable.hpp>
 
 namespace headrace::points {
 
