@@ -41,6 +41,7 @@ struct Arguments {
 int run_command(const Arguments& arguments);
 int submit_command(const Arguments& arguments);
 int status_command(const Arguments& arguments);
+int verify_command(const Arguments& arguments);
 int check_command(const Arguments& arguments);
 int conform_command(const Arguments& arguments);
 int explain_command(const Arguments& arguments);

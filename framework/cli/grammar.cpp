@@ -19,6 +19,10 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     add_run();
     add_submit();
     add_status();
+    add("verify", "Read results and their inputs again, and name the files that have changed",
+        verify_command, "headrace verify results")
+        .add_option("DIR", arguments_.results.output,
+                    "An output folder or one result; the default is results");
     add_pipeline(add("check", "Report all that is wrong with a pipeline, opening no data",
                      check_command, "headrace check night.yaml --set batch=16"));
     CLI::App& explain =

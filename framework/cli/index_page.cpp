@@ -27,7 +27,7 @@ std::string link(const fs::path& target, std::string_view text) {
 }
 
 /// The name leads to the report, or else to the folder.
-std::string row_of(const Standing& each) {
+std::string row_of(const ResultStatus& each) {
   constexpr std::size_t most_files = 12;
   const std::string& name = each.result.native();
   const bool has_report = std::ranges::count(each.files, "report.html") > 0;
@@ -38,7 +38,7 @@ std::string row_of(const Standing& each) {
     }
   }
   return fmt::format("<tr class=\"{0}\"><td>{0}<td>{1}<td>{2}<td>{3}\n", name_of(each.state),
-                     each.state == Standing::State::failed
+                     each.state == ResultStatus::State::failed
                          ? escaped(name)
                          : link(each.result / (has_report ? "report.html" : ""), name),
                      files, escaped(each.reason));
@@ -54,7 +54,8 @@ bool is_untouched(const std::string& text) {
 
 }  // namespace
 
-fs::path write_index_page(const fs::path& output, const Survey& found, const std::string& totals) {
+fs::path write_index_page(const fs::path& output, const ResultList& found,
+                          const std::string& totals) {
   fs::path file = output / "index.html";
   if (exists(symlink_status(file)) && !is_untouched(read_file(file))) {
     throw Error(file.string() + " is not as Headrace wrote it, so it stays; rename it");
@@ -63,7 +64,7 @@ fs::path write_index_page(const fs::path& output, const Survey& found, const std
   write_html(page, {"Headrace results", index_style}, [&] {
     page << "<h1>Headrace results</h1>\n<p>" << totals
          << "\n<table>\n<tr><th>Status<th>Result<th>Files<th>Why\n";
-    for (const Standing& each : found.results) page << row_of(each);
+    for (const ResultStatus& each : found.results) page << row_of(each);
     page << "</table>\n";
   });
   replace_file(file, page.str() + seal_of(page.view()));

@@ -1,7 +1,7 @@
 // headrace run
 #include <iostream>
-#include <thread>
 
+#include "cli/disk_threads.hpp"
 #include "cli/request.hpp"
 #include "cli/run_log.hpp"
 #include "collection/input_list.hpp"
@@ -12,29 +12,15 @@ namespace {
 
 using Kind = Outcome::Kind;
 
-/// On more threads than cores, since a network's disks are slow to answer. They have all ended
-/// before a worker is forked.
-std::vector<Outcome> look_at(std::span<const FoundInput> inputs, const Results& results) {
-  std::vector<Outcome> outcomes(inputs.size());
-  std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> threads(min<std::size_t>(inputs.size(), 16));
-  for (std::jthread& thread : threads) {
-    thread = std::jthread([&] {
-      for (std::size_t i = 0; (i = next++) < inputs.size();) outcomes[i] = results.look(inputs[i]);
-    });
-  }
-  threads.clear();
-  return outcomes;
-}
-
 /// Reports the inputs that need no worker, and adds the others to its tasks. Returns the fault of
 /// the machine that stopped it, if any.
 std::optional<std::string> sort_out(Assignment& assignment, RunLog& log) {
   constexpr std::size_t at_once = 4096;
+  const auto look = std::bind_front(&Results::look, &assignment.results);
   auto& [results, inputs, settings, halt, tasks] = assignment;
   for (std::size_t index = 0; index < inputs.size() && !halt.is_called;) {
-    for (const Outcome& outcome :
-         look_at(std::span(inputs).subspan(index, min(at_once, inputs.size() - index)), results)) {
+    for (const Outcome& outcome : map_on_disk_threads(
+             std::span(inputs).subspan(index, min(at_once, inputs.size() - index)), look)) {
       const FoundInput& input = inputs[index++];
       if (outcome.kind == Kind::machine_fault) return outcome.reason;
       if (outcome.kind == Kind::to_do && !results.settings.dry_run) {

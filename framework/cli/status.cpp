@@ -6,21 +6,21 @@
 
 #include "cli/commands.hpp"
 #include "cli/index_page.hpp"
-#include "collection/survey.hpp"
+#include "collection/result_list.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
 namespace {
 
-using State = Standing::State;
+using State = ResultStatus::State;
 
 constexpr std::array states = {State::done, State::damaged, State::failed, State::unfinished};
 
-std::size_t count(const Survey& found, State state) {
-  return std::ranges::count(found.results, state, &Standing::state);
+std::size_t count(const ResultList& found, State state) {
+  return std::ranges::count(found.results, state, &ResultStatus::state);
 }
 
-std::string totals(const Survey& found) {
+std::string totals(const ResultList& found) {
   std::vector<std::string> parts;
   for (const State state : states) {
     if (state == State::unfinished && count(found, state) == 0) continue;
@@ -31,9 +31,9 @@ std::string totals(const Survey& found) {
 }
 
 /// What needs a person comes last, where a terminal leaves it in view.
-void print_table(const Survey& found) {
+void print_table(const ResultList& found) {
   for (const State state : {State::done, State::damaged, State::unfinished, State::failed}) {
-    for (const Standing& each : found.results) {
+    for (const ResultStatus& each : found.results) {
       if (each.state != state) continue;
       fmt::print("{:10}  {}{}{}\n", name_of(state), printable(each.result.native()),
                  each.reason.empty() ? "" : "  ", printable(each.reason));
@@ -42,12 +42,12 @@ void print_table(const Survey& found) {
   fmt::print("{}\n", totals(found));
 }
 
-void print_json(const Survey& found) {
+void print_json(const ResultList& found) {
   Json json = {{"format", 1}};
   for (const State state : states) json[name_of(state)] = count(found, state);
   json["under_way"] = found.drafts;
   Json& results = json["results"] = Json::array();
-  for (const Standing& each : found.results) {
+  for (const ResultStatus& each : found.results) {
     results.push_back({{"status", name_of(each.state)},
                        {"result", each.result.native()},
                        {"input", each.input},
@@ -66,9 +66,9 @@ std::string cell(const std::string& text) {
   return quoted + '"';
 }
 
-void print_csv(const Survey& found) {
+void print_csv(const ResultList& found) {
   fmt::print("status,result,input,reason\n");
-  for (const Standing& each : found.results) {
+  for (const ResultStatus& each : found.results) {
     fmt::print("{},{},{},{}\n", name_of(each.state), cell(each.result), cell(each.input),
                cell(each.reason));
   }
@@ -83,7 +83,7 @@ int status_command(const Arguments& arguments) {
   if (read_record(output)) {
     throw UsageError(output.string() + " is one result; name the folder that holds it");
   }
-  const Survey found = survey(output);
+  const ResultList found = list_results(output);
   if (arguments.index) {
     fmt::print(stderr, "Wrote {}\n",
                printable(write_index_page(output, found, totals(found)).string()));

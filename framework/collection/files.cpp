@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::streamsize chunk_size = 64 << 10;
+constexpr std::streamsize chunk_size = end_bytes;
 
 [[noreturn]] void fail(const char* action, const fs::path& path, int code) {
   throw fs::filesystem_error(action, path, std::error_code(code, std::generic_category()));
@@ -33,10 +33,12 @@ class FileHasher {
     XXH3_128bits_reset(state_.get());
   }
 
-  bool add_chunk(std::uint64_t offset) {
+  /// Returns whether the file may go on after the chunk.
+  bool add_chunk(std::uint64_t offset, std::uint64_t most_bytes = chunk_size) {
     in_.clear();
     in_.seekg(static_cast<std::streamoff>(offset));
-    in_.read(chunk_.data(), chunk_size);
+    in_.read(chunk_.data(),
+             static_cast<std::streamsize>(min<std::uint64_t>(most_bytes, chunk_size)));
     if (in_.bad()) fail("cannot read", file_, errno);
     XXH3_128bits_update(state_.get(), chunk_.data(), in_.gcount());
     return in_.gcount() == chunk_size;
@@ -58,9 +60,10 @@ std::string checksum_of_text(std::string_view text) {
   return spell(XXH3_128bits(text.data(), text.size()));
 }
 
-std::string checksum_of_file(const fs::path& file) {
+std::string checksum_of_file(const fs::path& file, std::uint64_t most_bytes) {
   FileHasher hasher(file);
-  for (std::uint64_t offset = 0; hasher.add_chunk(offset);) offset += chunk_size;
+  for (std::uint64_t offset = 0; hasher.add_chunk(offset, most_bytes - offset);)
+    offset += chunk_size;
   return hasher.checksum();
 }
 
@@ -68,6 +71,11 @@ std::string checksum_of_ends(const fs::path& file, std::uint64_t size) {
   FileHasher hasher(file);
   if (hasher.add_chunk(0) && size > chunk_size) hasher.add_chunk(size - chunk_size);
   return hasher.checksum();
+}
+
+bool is_prefix_of(const fs::path& part, const fs::path& whole) {
+  const std::uint64_t size = file_size(part);
+  return size <= file_size(whole) && checksum_of_file(part) == checksum_of_file(whole, size);
 }
 
 void flush_to_disk(const fs::path& path) {

@@ -12,9 +12,15 @@
 namespace headrace {
 
 std::string checksum_of_text(std::string_view text);
-std::string checksum_of_file(const std::filesystem::path& file);
-/// Of a file's two ends: cheap, and enough to tell two reels of one size and date apart.
+std::string checksum_of_file(const std::filesystem::path& file,
+                             std::uint64_t most_bytes = UINT64_MAX);
+
+inline constexpr std::uint64_t end_bytes = 64U << 10U;
+/// Returns a checksum of the file's first and last `end_bytes`, which is cheap for any size.
 std::string checksum_of_ends(const std::filesystem::path& file, std::uint64_t size);
+
+/// Whether `whole` begins with all the bytes of `part`.
+bool is_prefix_of(const std::filesystem::path& part, const std::filesystem::path& whole);
 
 /// Returns when the file or folder is on the disk.
 void flush_to_disk(const std::filesystem::path& path);

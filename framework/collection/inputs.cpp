@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "collection/folder_walk.hpp"
 #include "collection/run_record.hpp"
 #include "pipeline/problems.hpp"
 
@@ -32,7 +33,14 @@ class Finder {
  public:
   Finder(const InputSearch& search, const Catalog& catalog) : search_(search), catalog_(catalog) {}
 
-  void search_folder(const fs::path& folder, const fs::path& below, bool is_result = false) {
+  void search_tree(const fs::path& root) { walk_.run(root); }
+
+  void search_folder(const fs::path& folder, const fs::path& below) {
+    const bool is_result = !below.empty() && read_record(folder).has_value();
+    if (is_result && !search_.in_results) {
+      has_skipped_results = true;
+      return;
+    }
     std::vector<fs::directory_entry> entries;
     std::error_code error;
     for (fs::directory_iterator at(folder, error); !error && at != fs::directory_iterator();
@@ -44,8 +52,12 @@ class Finder {
     std::vector<fs::path> parts;
     for (const auto& entry : entries) {
       const fs::path name = below / entry.path().filename();
-      // A broken link is a reel that has gone missing, which should fail and not be passed over.
-      if (entry.is_regular_file(error) || !entry.exists(error)) {
+      // A broken link is an input that has gone missing, which should fail and not be passed over.
+      // Whatever its name, it may have led to a folder, without which a merged input is incomplete.
+      if (!search_.merge.empty() && !entry.exists(error) && !matches_any(search_.exclude, name)) {
+        found.failures.push_back(entry.path().string() +
+                                 ": the link is broken; mend it, or leave it out with --exclude");
+      } else if (entry.is_regular_file(error) || !entry.exists(error)) {
         if (!is_wanted(name)) continue;
         const FormatInfo* format = format_of(entry.path());
         if (format == nullptr) {
@@ -55,10 +67,8 @@ class Finder {
         } else {
           found.inputs.push_back({entry.path(), name});
         }
-      } else if (!is_result && entry.is_directory(error) && !entry.is_symlink(error)) {
-        const bool has_record = read_record(entry.path()).has_value();
-        has_skipped_results = has_skipped_results || (has_record && !search_.in_results);
-        if (!has_record || search_.in_results) search_folder(entry.path(), name, has_record);
+      } else if (!is_result && entry.is_directory(error)) {
+        walk_.descend(entry, name);
       }
     }
     add_groups(parts, below);
@@ -127,6 +137,7 @@ class Finder {
 
   const InputSearch& search_;
   const Catalog& catalog_;
+  FolderWalk walk_{std::bind_front(&Finder::search_folder, this)};
 };
 
 void drop_data_files(std::vector<FoundInput>& inputs, const Catalog& catalog) {
@@ -195,7 +206,7 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
       continue;
     }
     const std::size_t before = found.inputs.size() + found.failures.size();
-    finder.search_folder(argument, "");
+    finder.search_tree(argument);
     if (found.inputs.size() + found.failures.size() == before) {
       found.failures.push_back(fmt::format(
           "{}: the folder holds no file that this pipeline reads{}", argument.string(),

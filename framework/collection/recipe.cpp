@@ -1,7 +1,7 @@
 #include "collection/recipe.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <headrace/random_file.hpp>
 
@@ -14,80 +14,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// So that a path which is not UTF-8 equals its stored self.
-std::string stored_path(const fs::path& path) { return as_utf8(fs::canonical(path)); }
+/// Hashing this much takes about 10 ms. Reading a larger input twice would cost about as much as
+/// redoing its result in the rare case that it has been copied.
+constexpr std::uint64_t most_checksummed_bytes = 32U << 20U;
 
-/// The size and the time. Names the file in errors unless it is the input, which the caller names.
-FileRead glance_at(const fs::path& file, bool is_input) {
-  const auto refuse = [&](const std::string& cause) {
-    return Error(is_input ? cause : fmt::format("{}: {}", file.string(), cause));
-  };
-  struct stat status {};
-  if (stat(file.c_str(), &status) != 0) {
-    throw refuse(errno == ENOENT ? "no such file" : std::generic_category().message(errno));
-  }
-  if (!S_ISREG(status.st_mode)) throw refuse("not a regular file");
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<std::int64_t>(1'000'000'000ULL * time.tv_sec + time.tv_nsec);
-  };
-  return {"", static_cast<std::uint64_t>(status.st_size), nanoseconds(status.st_mtim), "",
-          fmt::format("{}:{}", status.st_ino, nanoseconds(status.st_ctim))};
+const Fingerprint* stored_at(const Recipe* stored, std::size_t index) {
+  return stored != nullptr && index < stored->reads.size() ? &stored->reads[index] : nullptr;
 }
 
-/// Adds an entry for each file or group. Without `stored` it opens nothing.
-class Reads {
- public:
-  explicit Reads(const Recipe* stored) : stored_(stored) {}
-
-  void add(const fs::path& file, bool is_input) {
-    FileRead read = glance_at(file, is_input);
-    if (!recall(read)) {
-      read.path = stored_path(file);
-      read.ends = checksum_of_ends(file, read.size);
-    }
-    all.push_back(std::move(read));
+/// Reads the whole content only if nothing else can tell whether it is that of the `stored` file.
+Fingerprint fingerprint_beside(const InputFiles& files, const Fingerprint* stored) {
+  Fingerprint now = take_fingerprint(files);
+  if (stored != nullptr && !stored->checksum.empty() && now.resembles(*stored) &&
+      !now.is_same_file(*stored)) {
+    add_checksum(now, files);
   }
+  return now;
+}
 
-  /// One entry, under the folder's path, since a reel may be 100,000 files.
-  void add_group(const std::vector<fs::path>& files) {
-    FileRead read;
-    std::string listing;
-    for (const fs::path& file : files) {
-      const FileRead part = glance_at(file, false);
-      read.size += part.size;
-      read.modified_ns = max(read.modified_ns, part.modified_ns);
-      listing += fmt::format("/{} {} {}", file.filename().string(), part.size, part.modified_ns);
+std::map<std::string, std::string> plugin_checksums(const Catalog& catalog) {
+  std::map<std::string, std::string> checksums;
+  for (const PluginPlace& plugin : catalog.plugins()) {
+    if (plugin.manifest->is_shipped) continue;
+    std::string libraries;
+    for (const auto& [device, name] : plugin.manifest->libraries) {
+      // A library that cannot be read is reported if it is ever loaded.
+      const fs::path library = plugin.folder / name;
+      if (is_regular_file(library) && access(library.c_str(), R_OK) == 0)
+        libraries += checksum_of_file(library);
     }
-    const FileRead first = glance_at(files.front(), false);
-    read.stamp = checksum_of_text(first.stamp + listing);
-    if (!recall(read)) {
-      read.path = stored_path(fs::absolute(files.front()).parent_path());
-      read.ends = checksum_of_text(checksum_of_ends(files.front(), first.size) + listing);
-    }
-    all.push_back(std::move(read));
+    checksums[plugin.name] = checksum_of_text(libraries);
   }
+  return checksums;
+}
 
-  std::vector<FileRead> all;
-
- private:
-  /// Returns whether there is no need to open the file.
-  bool recall(FileRead& read) const {
-    if (stored_ == nullptr) return true;
-    if (all.size() >= stored_->reads.size()) return false;
-    const FileRead& then = stored_->reads[all.size()];
-    if (then.stamp != read.stamp || then.size != read.size ||
-        then.modified_ns != read.modified_ns) {
-      return false;
-    }
-    read = then;
-    return true;
-  }
-
-  const Recipe* stored_;
-};
-
-/// Paths are left out, since files count by their content. So are options at their defaults, or a
-/// release that adds an option would put every stored result at odds with its own command.
+/// Paths are left out, since files count by their content. Options at their defaults are left out
+/// too, so that a release can add an option without putting every stored result out of date.
 Json resolved_stages(const Plan& plan) {
   Json stages = Json::object();
   for (const PlannedStage& stage : plan.stages) {
@@ -110,7 +72,7 @@ Json resolved_stages(const Plan& plan) {
   return stages;
 }
 
-/// Sorted by name: the order in which stages are written down changes nothing.
+/// This kind of JSON sorts its keys, so the order in which stages are written does not count.
 std::string checksum_by_name(const nlohmann::json& json) { return checksum_of_text(text_of(json)); }
 
 }  // namespace
@@ -123,52 +85,84 @@ Json describe_pipeline(const Plan& plan) {
           {"stages", stages},
           {"revisions", revisions},
           {"stages_checksum", checksum_by_name(stages)},
-          {"revisions_checksum", checksum_by_name(revisions)}};
+          {"revisions_checksum", checksum_by_name(revisions)},
+          {"request_checksum", checksum_of_text(plan.request)}};
 }
 
 Recipes::Recipes(const Plan& plan) : plan_(plan) {
   const Json pipeline = describe_pipeline(plan);
   shared_.settings = pipeline.at("stages_checksum");
   shared_.revisions = pipeline.at("revisions_checksum");
+  shared_.request = pipeline.at("request_checksum");
+  shared_.plugins = plugin_checksums(*plan.catalog);
 }
 
-Recipe Recipes::glance(const FoundInput& input, const Recipe* stored) const {
-  Reads reads(stored);
-  const auto add = [&](const fs::path& file, bool is_input) {
-    reads.add(file, is_input);
+std::vector<InputFiles> Recipes::files_read(const FoundInput& input) const {
+  std::vector<InputFiles> all;
+  const auto add = [&](const fs::path& file, bool is_named_by_caller) {
+    all.push_back({{file}, false, is_named_by_caller});
     const fs::path data = plan_.catalog->data_file_of(file);
-    if (!data.empty()) reads.add(data, false);
+    if (!data.empty()) all.push_back({{data}});
   };
   const std::vector<fs::path> inputs = split_paths(input.file.native());
   if (input.is_group) {
-    reads.add_group(inputs);
+    all.push_back({inputs, true});
   } else {
     for (const fs::path& file : inputs) add(file, inputs.size() == 1);
   }
-  std::map<std::string, std::string> files;
+  std::map<std::string, std::string> others;
   for (const PlannedStage& stage : plan_.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       if (stage.info->options[option].kind != OptionKind::input_file ||
           stage.options[option].is_input) {
         continue;
       }
-      files[stage.name + "." + stage.info->options[option].name] =
+      others[stage.name + "." + stage.info->options[option].name] =
           to_text(value_for(stage, option, input.file));
     }
   }
-  for (const auto& [option, file] : files) {
+  for (const auto& [option, file] : others) {
     if (const auto parts = files_in(file); !parts.empty()) {
-      reads.add_group(parts);
+      all.push_back({parts, true});
     } else if (!file.empty()) {
       add(file, false);
     }
   }
-  return {shared_.settings, shared_.revisions, std::move(reads.all)};
+  return all;
 }
 
-Recipe Recipes::examine(const FoundInput& input) const {
-  const Recipe nothing;
-  return glance(input, &nothing);
+Recipe Recipes::to_compare(const FoundInput& input, const Recipe* stored) const {
+  Recipe recipe = shared_;
+  for (const InputFiles& files : files_read(input)) {
+    const Fingerprint* then = stored_at(stored, recipe.reads.size());
+    Fingerprint now = stat_files(files);
+    if (then != nullptr && now.is_same_file(*then)) {
+      now = *then;
+    } else if (stored != nullptr) {
+      now = fingerprint_beside(files, then);
+    }
+    recipe.reads.push_back(std::move(now));
+  }
+  return recipe;
+}
+
+Recipe Recipes::to_record(const FoundInput& input, const Recipe* stored) const {
+  Recipe recipe = shared_;
+  for (const InputFiles& files : files_read(input)) {
+    recipe.reads.push_back(fingerprint_beside(files, stored_at(stored, recipe.reads.size())));
+  }
+  return recipe;
+}
+
+void Recipes::add_checksums(const FoundInput& input, Recipe& recipe) const {
+  const std::vector<InputFiles> all = files_read(input);
+  std::uint64_t left = most_checksummed_bytes;
+  for (std::size_t i = 0; i < min(all.size(), recipe.reads.size()); ++i) {
+    Fingerprint& read = recipe.reads[i];
+    if (read.size > left) continue;
+    left -= read.size;
+    if (read.checksum.empty()) add_checksum(read, all[i]);
+  }
 }
 
 }  // namespace headrace

@@ -1,50 +1,49 @@
-// What a result is made from: the pipeline, and the files that it reads.
+// What a result is made from: the pipeline, the plugins, and the files that are read.
 #pragma once
 
+#include <map>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
+#include "collection/fingerprint.hpp"
 #include "collection/inputs.hpp"
 #include "pipeline/plan.hpp"
 
 namespace headrace {
 
-struct FileRead {
-  std::string path;  ///< Absolute.
-  std::uint64_t size = 0;
-  std::int64_t modified_ns = 0;
-  std::string ends;  ///< A checksum.
-  /// The inode, and when it last changed. While these stand, the ends need not be read again.
-  std::string stamp;
-
-  /// Where it is mounted does not count.
-  bool same_content(const FileRead& other) const {
-    return size == other.size && modified_ns == other.modified_ns && ends == other.ends;
-  }
-};
-
 /// All that decides what a result holds.
 struct Recipe {
-  std::string settings;         ///< A checksum of the resolved pipeline.
-  std::string revisions;        ///< A checksum of its stages' revisions.
-  std::vector<FileRead> reads;  ///< The input, then the others by stage.option.
+  std::string settings;   ///< A checksum of the resolved pipeline.
+  std::string revisions;  ///< A checksum of its stages' revisions.
+  std::string request;    ///< A checksum of `Plan::request`.
+  /// A checksum of the libraries of each plugin that was not built with Headrace, by its name.
+  std::map<std::string, std::string> plugins;
+  std::vector<Fingerprint>
+      reads;  ///< The input's files, then those of other options by their names.
 };
 
-/// For run.json: the stages and revisions, and the checksums that a recipe has of them.
+/// Returns the `pipeline` entry of run.json: the stages and revisions, and their checksums.
 nlohmann::ordered_json describe_pipeline(const Plan& plan);
 
-/// A plan's recipe for each input. Both calls throw, with the cause, if a file that the plan reads
+/// Makes a plan's recipe for each input. Each call throws an `Error` if a file that the plan reads
 /// is missing or is no regular file.
 class Recipes {
  public:
   explicit Recipes(const Plan& plan);
 
-  /// Enough to compare with what is `stored`, opening as few files as that allows.
-  Recipe glance(const FoundInput& input, const Recipe* stored) const;
-  Recipe examine(const FoundInput& input) const;
+  /// Finds out enough to compare the recipe with a `stored` one, and reads as little as that
+  /// allows. With no stored recipe it opens no file.
+  Recipe to_compare(const FoundInput& input, const Recipe* stored) const;
+  /// Takes every file's fingerprint anew. Only those that the comparison with a `stored` recipe
+  /// needs get a checksum.
+  Recipe to_record(const FoundInput& input, const Recipe* stored = nullptr) const;
+  /// Gives checksums to as many of the recipe's files as can be read without slowing a run down.
+  void add_checksums(const FoundInput& input, Recipe& recipe) const;
 
  private:
+  std::vector<InputFiles> files_read(const FoundInput& input) const;
+
   const Plan& plan_;
   Recipe shared_;
 };

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "collection/verdict.hpp"
+#include "collection/written_files.hpp"
 
 namespace headrace {
 namespace {
@@ -24,13 +25,12 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
-/// Whether nothing is lost if `fresh` takes the place of `file`.
+/// Whether nothing is lost if `fresh` takes the place of `file`, which is so if that was cut short.
 bool is_redundant(const fs::path& file, const fs::path& fresh) {
   if (!is_regular_file(symlink_status(file)) || !is_regular_file(symlink_status(fresh))) {
     return false;
   }
-  return (file.filename() == record_name && is_empty(file)) ||
-         checksum_of_file(file) == checksum_of_file(fresh);
+  return is_prefix_of(file, fresh);
 }
 
 /// Throws unless every file that a user has in `result` can keep its name in `draft`.
@@ -45,9 +45,10 @@ void check_room(const fs::path& result, const fs::path& draft) {
     }
     if (record && is_untouched(result, name, *record)) continue;
     if (is_redundant(entry.path(), draft / name)) continue;
-    throw Refusal(
-        fmt::format("{} is not as Headrace wrote it, so it stays; rename it, or use --name or -o",
-                    entry.path().string()));
+    const bool is_edit = record && record->written.contains(name);
+    throw Refusal(fmt::format("{} {}, so it stays; rename it, or use --name or -o",
+                              entry.path().string(),
+                              is_edit ? "has been edited" : "is not as Headrace wrote it"));
   }
 }
 

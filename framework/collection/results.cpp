@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <future>
 
 #include "collection/failure_note.hpp"
 #include "collection/result_draft.hpp"
 #include "collection/verdict.hpp"
+#include "collection/written_files.hpp"
 
 namespace headrace {
 namespace {
@@ -48,6 +50,13 @@ std::optional<std::string> fault_behind(std::error_code code, const fs::path& ou
 
 }  // namespace
 
+fs::path Results::folder_of(const FoundInput& input) const {
+  const std::string suffix = "." + settings.label;
+  const std::size_t room = most_name_bytes - min(suffix.size(), most_name_bytes);
+  return settings.output / input.name.parent_path() /
+         (shortened(input.name.filename(), room) + suffix);
+}
+
 Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>& work) const {
   try {
     return work();
@@ -72,59 +81,85 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
   }
 }
 
-Outcome Results::judge_input(const FoundInput& input,
-                             const std::function<Recipe(const Recipe*)>& find_recipe) const {
+Results::Judged Results::judge_input(
+    const FoundInput& input, const std::function<Recipe(const Recipe*)>& find_recipe) const {
   const fs::path folder = folder_of(input);
-  const std::optional<RunRecord> record = read_record(folder);
-  Recipe recipe;
+  Judged judged{{}, read_record(folder), {}};
   try {
-    recipe = find_recipe(record ? &record->recipe : nullptr);
+    judged.recipe = find_recipe(judged.record ? &judged.record->recipe : nullptr);
   } catch (const Error& error) {
     // A result does not go bad because its input's disk is not mounted.
-    return {record ? Kind::refused : Kind::failed, error.what()};
+    judged.outcome = {judged.record ? Kind::refused : Kind::failed, error.what()};
+    return judged;
   }
-  Verdict verdict = judge(folder, record, plan, recipe, settings.force);
+  Verdict verdict = judge(folder, judged.record, plan, judged.recipe, settings.force);
   if (verdict.report.damaged && settings.strict) throw Refusal(strict_refusal(verdict.report));
-  Outcome outcome{verdict.up_to_date ? Kind::up_to_date : Kind::to_do, std::move(verdict.reason),
-                  std::move(verdict.report)};
-  for (const FileRead& read : recipe.reads) outcome.bytes += read.size;
-  return outcome;
+  judged.outcome = {verdict.up_to_date ? Kind::up_to_date : Kind::to_do, std::move(verdict.reason),
+                    std::move(verdict.report)};
+  for (const Fingerprint& read : judged.recipe.reads) judged.outcome.bytes += read.size;
+  judged.is_only_incomplete = verdict.is_only_incomplete;
+  return judged;
 }
 
 Outcome Results::look(const FoundInput& input) const {
   const bool is_settled = settings.dry_run || !ResultDraft::has_leftovers(folder_of(input));
-  const auto glance = [&](const Recipe* stored) { return recipes_.glance(input, stored); };
-  Outcome outcome = attempt(input, [&] { return judge_input(input, glance); });
+  const auto find_recipe = [&](const Recipe* stored) { return recipes_.to_compare(input, stored); };
+  Outcome outcome = attempt(input, [&] { return judge_input(input, find_recipe).outcome; });
   if (!is_settled || outcome.kind == Kind::out_of_resources) outcome.kind = Kind::to_do;
   return outcome;
+}
+
+RunReport Results::run_and_checksum(const FoundInput& input, Recipe& recipe,
+                                    const std::function<RunReport()>& run) const {
+  std::future<void> checksums =
+      std::async(std::launch::async, [&] { recipes_.add_checksums(input, recipe); });
+  RunReport report = run();
+  checksums.get();
+  if (report.damaged && settings.strict) throw Error(strict_refusal(report));
+  const Recipe after = recipes_.to_record(input);
+  const auto looks_same = [](const Fingerprint& one, const Fingerprint& other) {
+    return one.resembles(other) && one.modified_ns == other.modified_ns;
+  };
+  if (!std::ranges::equal(recipe.reads, after.reads, looks_same)) {
+    throw Error("the file changed while it was being read");
+  }
+  // A new change time may only mean new permissions. Without a checksum the next run plays safe.
+  for (std::size_t i = 0; i < after.reads.size(); ++i) {
+    if (!after.reads[i].is_same_file(recipe.reads[i])) recipe.reads[i].checksum.clear();
+  }
+  return report;
 }
 
 Outcome Results::make(const FoundInput& input, const std::string& gpu_name, const Runner& run,
                       std::atomic<bool>& is_reading) const {
   return attempt(input, [&] {
-    ResultDraft draft(folder_of(input));
-    Recipe recipe;
-    Outcome outcome = judge_input(input, [&](const Recipe* /*stored*/) {
+    const fs::path folder = folder_of(input);
+    ResultDraft draft(folder);
+    Judged judged = judge_input(input, [&](const Recipe* stored) {
       is_reading = true;
-      recipe = recipes_.examine(input);
+      Recipe recipe = recipes_.to_record(input, stored);
       is_reading = false;
       return recipe;
     });
-    if (outcome.kind == Kind::up_to_date) draft.forget_failure();
-    if (outcome.kind != Kind::to_do) return outcome;
+    if (judged.outcome.kind == Kind::up_to_date) draft.forget_failure();
+    if (judged.outcome.kind != Kind::to_do) return judged.outcome;
+    Outcome outcome{Kind::made};
     try {
       is_reading = true;
-      outcome = {Kind::made, "", run(input.file, draft.folder())};
-      if (outcome.report.damaged && settings.strict) throw Error(strict_refusal(outcome.report));
-      if (!std::ranges::equal(recipe.reads, recipes_.examine(input).reads,
-                              std::mem_fn(&FileRead::same_content))) {
-        throw Error("the file changed while it was being read");
-      }
+      outcome.report =
+          run_and_checksum(input, judged.recipe, [&] { return run(input.file, draft.folder()); });
       is_reading = false;
-      write_record(draft.folder(), plan, recipe, outcome.report, gpu_name);
+      write_record(draft.folder(), plan, judged.recipe, outcome.report, gpu_name);
     } catch (const Error& error) {
       throw_if_short_of_room(error, draft.folder());
       throw;
+    }
+    if (judged.is_only_incomplete) {
+      if (const auto edits = proven_edits(folder, *judged.record, draft.folder()); !edits.empty()) {
+        record_edits(folder, *judged.record, edits);
+        draft.forget_failure();
+        return Outcome{Kind::up_to_date, "", judged.record->report};
+      }
     }
     draft.publish();
     return outcome;

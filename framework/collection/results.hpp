@@ -47,9 +47,8 @@ class Results {
   Results(const Plan& its_plan, ResultSettings its_settings)
       : plan(its_plan), settings(std::move(its_settings)), recipes_(plan) {}
 
-  std::filesystem::path folder_of(const FoundInput& input) const {
-    return settings.output / (input.name.string() + "." + settings.label);
-  }
+  /// The input's name is shortened if the folder's name would be too long with it.
+  std::filesystem::path folder_of(const FoundInput& input) const;
 
   /// Whether there is anything to do. Writes nothing.
   Outcome look(const FoundInput& input) const;
@@ -69,8 +68,18 @@ class Results {
   const ResultSettings settings;
 
  private:
-  Outcome judge_input(const FoundInput& input,
-                      const std::function<Recipe(const Recipe* stored)>& find_recipe) const;
+  struct Judged {
+    Outcome outcome;
+    std::optional<RunRecord> record;
+    Recipe recipe;
+    bool is_only_incomplete = false;  ///< See `Verdict`.
+  };
+
+  /// Calls `run`, and meanwhile gives the recipe's files their checksums.
+  RunReport run_and_checksum(const FoundInput& input, Recipe& recipe,
+                             const std::function<RunReport()>& run) const;
+  Judged judge_input(const FoundInput& input,
+                     const std::function<Recipe(const Recipe* stored)>& find_recipe) const;
   Outcome attempt(const FoundInput& input, const std::function<Outcome()>& work) const;
 
   Recipes recipes_;

@@ -1,13 +1,11 @@
 #include "collection/run_record.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "collection/files.hpp"
 #include "pipeline/json_reading.hpp"
-#include "pipeline/option_value.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -37,7 +35,7 @@ void add_report(Json& json, const RunReport& report, const std::string& gpu_name
   }
 }
 
-/// The record's text, with a last key that vouches for the rest.
+/// Returns the record's text, with a checksum of all the rest as its last key.
 std::string sealed(Json json) {
   json.erase("checksum");
   const std::string checksum = checksum_of_text(text_of(json));
@@ -45,57 +43,38 @@ std::string sealed(Json json) {
   return text_of(json);
 }
 
+Json json_of(const Fingerprint& file) {
+  Json json = {{"path", file.path}, {"size", file.size},   {"modified_ns", file.modified_ns},
+               {"ends", file.ends}, {"stamp", file.stamp}, {"changed_ns", file.changed_ns}};
+  if (!file.checksum.empty()) json["checksum"] = file.checksum;
+  if (!file.parts.empty()) json["parts"] = file.parts;
+  return json;
+}
+
+Fingerprint fingerprint_in(const nlohmann::json& json) {
+  return {json.at("path"),
+          whole_number_in<std::uint64_t>(json.at("size")),
+          whole_number_in<std::int64_t>(json.at("modified_ns")),
+          json.at("ends"),
+          json.at("stamp"),
+          whole_number_in<std::int64_t>(json.value("changed_ns", nlohmann::json(0))),
+          json.value("checksum", ""),
+          false,
+          json.value("parts", std::vector<std::string>())};
+}
+
+}  // namespace
+
 Json params_of(const Plan& plan) {
   Json params = Json::object();
   for (const PlannedParam& param : plan.params) {
-    if (param.name.find('.') != std::string::npos) continue;  // An inner pipeline's.
+    if (param.name.find('.') != std::string::npos) continue;  // It is an inner pipeline's.
     params[param.name] = param.value ? json_of(*param.value) : Json();
   }
   return params;
 }
 
-/// Those that are not at their defaults, by stage.option.
-Json options_of(const Json& pipeline) {
-  Json options = Json::object();
-  for (const auto& [name, stage] : pipeline.at("stages").items()) {
-    const Json given = stage.value("with", Json::object());
-    for (const auto& [option, value] : given.items()) {
-      options[fmt::format("{}.{}", name, option)] = value;
-    }
-  }
-  return options;
-}
-
-std::string unlike(const Json& stored, const Json& wanted) {
-  Json both = wanted;
-  both.update(stored);
-  std::vector<std::string> settings;
-  for (const auto& [name, ignored] : both.items()) {
-    const Json then = stored.value(name, Json());
-    if (text_of(then) == text_of(wanted.value(name, Json()))) continue;
-    const std::string value = then.is_null() ? "" : to_text(value_of(then));
-    settings.push_back(value.empty() ? name + " unset" : fmt::format("{}={}", name, value));
-  }
-  return fmt::format("{}", fmt::join(settings, ", "));
-}
-
-}  // namespace
-
 bool RunRecord::is_edited() const { return sealed(Json::parse(text)) != text; }
-
-std::string RunRecord::settings_unlike(const Plan& plan) const {
-  try {
-    const Json json = Json::parse(text);
-    const std::string name = json.at("pipeline").at("name");
-    if (name != as_utf8(plan.name)) return "the pipeline " + name;
-    const std::string params = unlike(json.at("params"), params_of(plan));
-    return params.empty()
-               ? unlike(options_of(json.at("pipeline")), options_of(describe_pipeline(plan)))
-               : params;
-  } catch (const Json::exception&) {
-    return "";  // It has been edited.
-  }
-}
 
 std::optional<RunRecord> read_record(const fs::path& folder) {
   RunRecord record;
@@ -105,14 +84,16 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
     const auto json = nlohmann::json::parse(record.text);  // Quicker than keeping the keys' order.
     record.recipe.settings = json.at("pipeline").at("stages_checksum");
     record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
-    for (const auto& file : json.at("files_read")) {
-      record.recipe.reads.push_back({file.at("path"),
-                                     whole_number_in<std::uint64_t>(file.at("size")),
-                                     whole_number_in<std::int64_t>(file.at("modified_ns")),
-                                     file.at("ends"), file.at("stamp")});
-    }
+    record.recipe.request = json.at("pipeline").value("request_checksum", "");
+    record.recipe.plugins = json.value("plugins", record.recipe.plugins);
+    for (const auto& file : json.at("files_read"))
+      record.recipe.reads.push_back(fingerprint_in(file));
     for (const auto& file : json.at("files_written")) {
-      record.written.emplace(file.at("path"), file.at("checksum"));
+      WrittenFile& written = record.written[file.at("path")];
+      written.size = whole_number_in<std::uint64_t>(file.at("size"));
+      written.checksum = file.at("checksum");
+      if (file.contains("edited_size"))
+        written.edited_size = whole_number_in<std::uint64_t>(file["edited_size"]);
     }
     record.report.damaged = json.at("status") == "damaged";
     for (const auto& warning : json.at("warnings")) {
@@ -133,13 +114,11 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
                {"params", params_of(plan)},
                {"files_read", Json::array()},
                {"files_written", Json::array()}};
-  for (const FileRead& file : recipe.reads) {
-    json["files_read"].push_back({{"path", file.path},
-                                  {"size", file.size},
-                                  {"modified_ns", file.modified_ns},
-                                  {"ends", file.ends},
-                                  {"stamp", file.stamp}});
+  // A plugin may take part through a format or an extension, without a stage in the plan.
+  for (const auto& [name, checksum] : recipe.plugins) {
+    if (plan.catalog->is_loaded(name)) json["plugins"][name] = checksum;
   }
+  for (const Fingerprint& file : recipe.reads) json["files_read"].push_back(json_of(file));
   for (const std::string& name : report.files) {
     json["files_written"].push_back({{"path", name},
                                      {"size", fs::file_size(folder / name)},
@@ -147,6 +126,17 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
   }
   add_report(json, report, gpu_name);
   write_file(folder / record_name, sealed(json));
+}
+
+void record_edits(const fs::path& folder, const RunRecord& record,
+                  const std::vector<std::string>& names) {
+  if (record.is_edited()) return;  // A new checksum would hide that edit.
+  Json json = Json::parse(record.text);
+  for (Json& file : json.at("files_written")) {
+    const std::string name = file.at("path");
+    if (std::ranges::count(names, name) > 0) file["edited_size"] = fs::file_size(folder / name);
+  }
+  replace_file(folder / record_name, sealed(json));
 }
 
 }  // namespace headrace

@@ -1,36 +1,47 @@
-// run.json: how a result was made.
+// run.json, which says how a result was made.
 #pragma once
 
 #include <filesystem>
+#include <headrace/report.hpp>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "collection/recipe.hpp"
-#include "runtime/engine.hpp"
 
 namespace headrace {
 
 inline constexpr const char* record_name = "run.json";
 
+struct WrittenFile {
+  std::uint64_t size = 0;
+  std::string checksum;
+  /// The size of a shorter version that has proved to be the user's edit, and not cut short.
+  std::optional<std::uint64_t> edited_size;
+};
+
 struct RunRecord {
   /// Whether run.json itself is not as it was written.
   bool is_edited() const;
-  /// Those of its settings that are not the plan's, as "size=512, leaf unset". Params are named if
-  /// any differ, since they are what users set, and else stages' options. It is empty if none does.
-  std::string settings_unlike(const Plan& plan) const;
 
   Recipe recipe;
-  std::map<std::string, std::string> written;  ///< File name to checksum.
-  RunReport report;                            ///< Only its warnings and damage.
-  std::string text;
+  std::map<std::string, WrittenFile> written;  ///< By their paths in the result folder.
+  RunReport report;                            ///< Only its warnings and damage are filled in.
+  std::string text;                            ///< The whole of run.json.
 };
 
-/// Nothing if the folder is not a result.
+/// Returns nothing if the folder is not a result.
 std::optional<RunRecord> read_record(const std::filesystem::path& folder);
 
 void write_record(const std::filesystem::path& folder, const Plan& plan, const Recipe& recipe,
                   const RunReport& report, const std::string& gpu_name);
+
+/// Adds the present size of each of the files to the folder's record, as its `edited_size`.
+void record_edits(const std::filesystem::path& folder, const RunRecord& record,
+                  const std::vector<std::string>& names);
+
+/// Returns the `params` entry of run.json.
+nlohmann::ordered_json params_of(const Plan& plan);
 
 }  // namespace headrace

@@ -1,11 +1,12 @@
 #include "collection/verdict.hpp"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
+#include <set>
 
-#include "collection/files.hpp"
+#include "collection/stored_settings.hpp"
+#include "collection/written_files.hpp"
 
 namespace headrace {
 namespace {
@@ -14,43 +15,101 @@ namespace fs = std::filesystem;
 
 struct Difference {
   std::string reason;
-  bool needs_force = false;
+  bool needs_force =
+      false;  ///< Whether the stored result is another job's, and not just out of date.
 };
 
-std::optional<Difference> compare(const RunRecord& record, const Plan& plan, const Recipe& wanted) {
-  const Recipe& stored = record.recipe;
+Difference other_source(const Fingerprint& stored) {
+  return {"was made from " + stored.path, true};
+}
+
+/// Compares files that stand in the same places of the two recipes.
+std::optional<Difference> compare_each(const std::vector<Fingerprint>& stored,
+                                       const std::vector<Fingerprint>& wanted) {
   std::optional<Difference> changed;
-  for (std::size_t i = 0; i < std::min(stored.reads.size(), wanted.reads.size()); ++i) {
-    const FileRead& then = stored.reads[i];
-    if (then.same_content(wanted.reads[i])) continue;
-    if (then.path != wanted.reads[i].path) return Difference{"was made from " + then.path, true};
-    changed = {fmt::format("is older than a change to {}", fs::path(then.path).filename().string()),
-               false};
-  }
-  if (stored.settings != wanted.settings || stored.reads.size() != wanted.reads.size()) {
-    const std::string which = record.settings_unlike(plan);
-    return Difference{"was made with other settings" + (which.empty() ? "" : " (" + which + ")"),
-                      true};
-  }
-  if (stored.revisions != wanted.revisions) {
-    return Difference{"was made by other revisions of its stages", false};
+  for (std::size_t i = 0; i < stored.size(); ++i) {
+    const Fingerprint& then = stored[i];
+    const Fingerprint& now = wanted[i];
+    if (now.is_unchanged(then)) continue;
+    const bool surely_differs =
+        !now.resembles(then) || (!now.checksum.empty() && now.checksum != then.checksum);
+    if (surely_differs && then.path != now.path) return other_source(then);
+    changed = {fmt::format(fmt::runtime(surely_differs ? "is older than a change to {}"
+                                                       : "may be older than a change to {}"),
+                           fs::path(then.path).filename().string())};
   }
   return changed;
 }
 
-bool is_there(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
-
-void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_stale) {
-  std::vector<std::string> names = {record_name};
-  for (const auto& [name, checksum] : record.written) names.push_back(name);
-  for (const std::string& name : names) {
-    if (is_there(folder / name) && !is_untouched(folder, name, record)) {
-      const std::string message = fmt::format(
-          "{} has been edited, so it stays; rename it, or use --name or -o for a new result",
-          (folder / name).string());
-      if (is_stale) throw Error(message);
-      throw Refusal(message);
+/// More files, such as a further tile of a merged cloud, update a result. With fewer it would lose
+/// data.
+Difference compare_sets(const std::vector<Fingerprint>& stored,
+                        const std::vector<Fingerprint>& wanted) {
+  std::set<std::string> paths_and_ends;
+  for (const Fingerprint& now : wanted) paths_and_ends.insert({now.path, now.ends});
+  for (const Fingerprint& then : stored) {
+    if (!paths_and_ends.contains(then.path) && !paths_and_ends.contains(then.ends)) {
+      return {other_source(then).reason + ", which this run does not read", true};
     }
+  }
+  return {"was made from other files"};
+}
+
+/// Returns the name of a plugin that has been rebuilt since the result was made, if there is one.
+std::optional<std::string> rebuilt_plugin(const Recipe& stored, const Plan& plan,
+                                          const Recipe& wanted) {
+  for (const auto& [name, checksum] : wanted.plugins) {
+    const auto then = stored.plugins.find(name);
+    const auto is_its = [&, prefix = name + "."](const PlannedStage& stage) {
+      return stage.info->name.starts_with(prefix);
+    };
+    if (then != stored.plugins.end() ? then->second != checksum
+                                     : std::ranges::any_of(plan.stages, is_its)) {
+      return name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Difference> compare(const RunRecord& record, const Plan& plan, const Recipe& wanted) {
+  const Recipe& stored = record.recipe;
+  const bool has_as_many = stored.reads.size() == wanted.reads.size();
+  std::optional<Difference> files = has_as_many ? compare_each(stored.reads, wanted.reads)
+                                                : compare_sets(stored.reads, wanted.reads);
+  const bool is_other_input = files && files->needs_force;
+  if (is_other_input && has_as_many) return files;
+  if (stored.settings != wanted.settings) {
+    if (stored.request != wanted.request && !has_only_gained_stages(record, plan)) {
+      const std::string which = settings_unlike(record, plan);
+      return Difference{"was made with other settings" + (which.empty() ? "" : " (" + which + ")"),
+                        true};
+    }
+    if (!is_other_input) return Difference{"was made by another version of its pipeline"};
+  }
+  if (is_other_input) return files;
+  if (stored.revisions != wanted.revisions)
+    return Difference{"was made by other revisions of its stages"};
+  if (const auto plugin = rebuilt_plugin(stored, plan, wanted)) {
+    return Difference{"was made by another build of the plugin " + *plugin};
+  }
+  return files;
+}
+
+/// A file that is shorter than it was written may just be cut short. If the same result is about to
+/// be made again, publishing it will show that.
+void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_same_recipe,
+                      bool is_stale) {
+  std::vector<std::string> names = {record_name};
+  for (const auto& [name, written] : record.written) {
+    if (!is_same_recipe || !is_shorter(folder / name, written)) names.push_back(name);
+  }
+  for (const std::string& name : names) {
+    if (!exists(symlink_status(folder / name)) || is_untouched(folder, name, record)) continue;
+    const std::string message = fmt::format(
+        "{} has been edited, so it stays; rename it, or use --name or -o for a new result",
+        (folder / name).string());
+    if (is_stale) throw Error(message);
+    throw Refusal(message);
   }
 }
 
@@ -75,27 +134,15 @@ Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, co
     throw Refusal(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
                               folder.string(), difference->reason));
   }
-  for (const auto& [name, checksum] : record->written) {
-    if (!difference && is_lost(folder, name, *record)) difference = {"has lost " + name, false};
-  }
-  if (!difference && !force) return {true, record->report, ""};
-  refuse_if_edited(folder, *record, difference && !difference->needs_force);
-  return {false, {}, difference ? "has a result that " + difference->reason : "is forced"};
-}
-
-bool is_lost(const fs::path& folder, const std::string& name, const RunRecord& record) {
-  struct stat status {};
-  return lstat((folder / name).c_str(), &status) != 0 ||
-         (S_ISREG(status.st_mode) && status.st_size == 0 &&
-          record.written.at(name) != checksum_of_text(""));
-}
-
-bool is_untouched(const fs::path& folder, const std::string& name, const RunRecord& record) {
-  if (!fs::is_regular_file(fs::symlink_status(folder / name))) return false;
-  if (name == record_name) return !record.is_edited();
-  const auto found = record.written.find(name);
-  return found != record.written.end() &&
-         (is_empty(folder / name) || found->second == checksum_of_file(folder / name));
+  const std::string lack = difference ? "" : incompleteness(folder, *record);
+  const std::string reason = difference ? difference->reason : lack;
+  if (reason.empty() && !force) return {true, record->report, ""};
+  refuse_if_edited(folder, *record, !difference,
+                   difference ? !difference->needs_force : !lack.empty());
+  return {false,
+          {},
+          reason.empty() ? "is forced" : "has a result that " + reason,
+          !lack.empty() && !force};
 }
 
 }  // namespace headrace

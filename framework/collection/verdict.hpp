@@ -1,4 +1,4 @@
-// Whether a result must be made, and whether it may be.
+// Decides whether a result must be made, and whether it may replace the one that is there.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-/// The command is at odds with a result that is there.
+/// The command conflicts with a result that is already there, which stays.
 class Refusal : public Error {
  public:
   using Error::Error;
@@ -16,19 +16,14 @@ class Refusal : public Error {
 
 struct Verdict {
   bool up_to_date = false;
-  RunReport report;    ///< The warnings and damage of a result that is up to date.
-  std::string reason;  ///< Why it must be made.
+  RunReport report;                 ///< The warnings and damage of a result that is up to date.
+  std::string reason;               ///< Why it must be made.
+  bool is_only_incomplete = false;  ///< Whether the only reason is a file that is lost or shorter.
 };
 
-/// Changes nothing. Throws, with the way out, if making the result would cost a user something.
+/// Writes nothing. If making the result would replace another job's result or a user's edit, it
+/// throws an `Error` that says what to do.
 Verdict judge(const std::filesystem::path& folder, const std::optional<RunRecord>& record,
               const Plan& plan, const Recipe& wanted, bool force);
-
-/// Whether a file of the result is gone, or has been emptied.
-bool is_lost(const std::filesystem::path& folder, const std::string& name, const RunRecord& record);
-
-/// Whether `name` below `folder` is a file of the result, as it was written or emptied.
-bool is_untouched(const std::filesystem::path& folder, const std::string& name,
-                  const RunRecord& record);
 
 }  // namespace headrace

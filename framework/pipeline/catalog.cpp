@@ -93,6 +93,17 @@ std::vector<PluginPlace> Catalog::plugins() const {
   return places;
 }
 
+bool Catalog::is_loaded(const std::string& plugin) const {
+  Plugin& found = *plugins_.at(plugin);
+  const std::lock_guard lock(found.loading);
+  return !found.loaded.empty();
+}
+
+bool Catalog::is_installed(const fs::path& pipeline_file) const {
+  const auto found = pipelines_.find(pipeline_file.stem());
+  return found != pipelines_.end() && found->second == pipeline_file;
+}
+
 const StageInfo* Catalog::find_stage(std::string_view name) const {
   const auto plugin = plugins_.find(name.substr(0, name.find('.')));
   return plugin == plugins_.end() ? nullptr : find_named(plugin->second->manifest.stages, name);

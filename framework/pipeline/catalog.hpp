@@ -29,9 +29,12 @@ class Catalog {
   std::vector<const StageInfo*> stages() const;
   std::vector<std::string> stage_names() const;
   std::vector<PluginPlace> plugins() const;
+  /// Whether this process has loaded one of the plugin's libraries.
+  bool is_loaded(const std::string& plugin) const;
   const StageInfo* find_stage(std::string_view name) const;
   /// The installed ones, by name.
   const std::map<std::string, std::filesystem::path>& pipelines() const { return pipelines_; }
+  bool is_installed(const std::filesystem::path& pipeline_file) const;
   /// An empty family stands for all.
   std::vector<const FormatInfo*> formats(std::string_view family) const;
   /// Loads its plugin.

@@ -48,6 +48,8 @@ struct Declaration {
   std::vector<DeclaredStage> stages;
   /// What `from` means by the name of an inner pipeline; under "", by this one's.
   std::map<std::string, std::string> givers;
+  /// The texts of the inner pipelines that are the user's own files, and not installed ones.
+  std::string user_texts;
 };
 
 std::string read_pipeline_file(const std::filesystem::path& file);

@@ -57,6 +57,7 @@ class Nester {
       }
     }
     open_files_.pop_back();
+    outer.user_texts = user_texts_;
     return outer;
   }
 
@@ -79,7 +80,9 @@ class Nester {
     if (open_files_.size() == most_depth) {
       problems_.stop(where, fmt::format("pipelines are nested at most {} deep", most_depth));
     }
-    return parse_declaration(read_pipeline_file(file), file, problems_);
+    const std::string text = read_pipeline_file(file);
+    if (!catalog_.is_installed(file)) user_texts_ += text + '\0';
+    return parse_declaration(text, file, problems_);
   }
 
   void add_inner(Declaration& outer, const DeclaredStage& holder, Declaration inner) {
@@ -171,6 +174,7 @@ class Nester {
   const Catalog& catalog_;
   Problems& problems_;
   std::vector<fs::path> open_files_;
+  std::string user_texts_;
   std::size_t stages_ = 0;
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "pipeline/option_value.hpp"
+#include "pipeline/value_json.hpp"
 
 namespace headrace {
 namespace {
@@ -249,7 +250,9 @@ Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& i
   const auto& pattern = std::get<std::string>(planned.value);
   const fs::path first = input.c_str();  // An input of several files has zero bytes between them.
   if (kind == OptionKind::result_file) {
-    return result_name(pattern, !stem.empty() ? stem : (first.empty() ? "result" : stem_of(first)));
+    // The name goes into run.json, which holds only UTF-8.
+    return result_name(pattern,
+                       as_utf8(!stem.empty() ? stem : (first.empty() ? "result" : stem_of(first))));
   }
   const fs::path folder = first.empty() ? fs::current_path() : fs::absolute(first).parent_path();
   return (planned.base / expanded(pattern, {{"{dir}", folder}, {"{stem}", stem_of(first)}}))

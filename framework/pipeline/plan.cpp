@@ -70,7 +70,9 @@ void drop_unwanted(Plan& plan) {
 Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings) {
   Problems problems;
-  return make_plan(parse_declaration(text, file, problems), file, catalog, settings, problems);
+  Plan plan = make_plan(parse_declaration(text, file, problems), file, catalog, settings, problems);
+  if (!plan.is_installed) plan.request += text;
+  return plan;
 }
 
 Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
@@ -80,6 +82,9 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
   plan.catalog = &catalog;
   plan.name = file.stem();
   plan.description = declared.description;
+  plan.is_installed = catalog.is_installed(file);
+  plan.request = plan.name + '\0' + declared.user_texts;
+  for (const std::string& setting : settings) plan.request += setting + '\0';
   for (const DeclaredStage& stage : declared.stages) {
     plan.stages.push_back(look_up(stage, catalog, problems));
   }

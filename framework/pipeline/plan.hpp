@@ -54,10 +54,14 @@ struct Plan {
   const Catalog* catalog = nullptr;
   std::string name;
   std::string description;
+  bool is_installed = false;  ///< Whether the outermost pipeline came with Headrace.
   std::vector<PlannedParam> params;
   std::vector<PlannedStage> stages;  ///< Each after all that feed it.
   /// Params that have no value, though a stage needs one. The plan is sound, but cannot run.
   std::vector<std::string> unset;
+  /// All that the user wrote to get this plan: the pipeline's name, the `--set` options, and the
+  /// texts of pipelines that are not installed ones. It stays the same when Headrace is upgraded.
+  std::string request;
 };
 
 /// `settings` are the NAME=VALUE of `--set`. Throws a `PipelineError` that lists all that is wrong.

@@ -78,7 +78,11 @@ class Manual(Case):
             "-xc++",
             "-",
         ]
-        folders = [f"-I{PROJECT}/{part}/include" for part in ("framework", "stages/video")]
+        folders = [
+            f"-I{folder}"
+            for part in ("framework", "stages")
+            for folder in (PROJECT / part).rglob("include")
+        ]
         for text in snippets:
             subprocess.run([*compiler, *folders], input=text, text=True, check=True)
 

@@ -19,8 +19,9 @@ def manifest(
     port: dict[str, Any] | None = None, option: dict[str, Any] | None = None, **stage: Any
 ) -> dict[str, Any]:
     """Of a source and a sink. The arguments change the source."""
-    rows = {"name": "rows", "types": ["rows", "batch"], "weight": "light", "need": "any_order"}
-    rows |= {"gives": "each_batch", "lies": "with_stage"}
+    types = [{"name": "rows", "owner": "own"}, {"name": "data", "owner": "headrace"}]
+    rows = {"name": "rows", "types": types, "type_summary": "", "weight": "light"}
+    rows |= {"need": "any_order", "gives": "each_batch", "placement": "with_stage"}
     options = [
         {"name": "path", "help": "", "kind": "input_file", "reads": "video"},
         {"name": "file", "help": "", "kind": "result_file", "default": "a.csv"} | (option or {}),
@@ -38,13 +39,13 @@ def manifest(
     give = bare | {"name": "own.give", "outputs": [rows | (port or {})], "options": options} | stage
     stages = [give, bare | {"name": "own.take", "inputs": [rows]}]
     return {
-        "abi": 2,
+        "abi": 3,
         "plugin": "own",
+        "is_shipped": False,
         "libraries": [["cpu", "own.cpu.so"]],
         "stages": stages,
         "extensions": [{"kind": "video decoder", "name": "own", "keys": ["ffv1"]}],
         "formats": [],
-        "types": {},
     }
 
 

@@ -12,8 +12,10 @@
 #include "collection/files.hpp"
 #include "collection/input_list.hpp"
 #include "collection/installation.hpp"
+#include "collection/stored_settings.hpp"
 #include "collection/verdict.hpp"
 #include "fuzz/e57_pages.hpp"
+#include "runtime/engine.hpp"
 
 namespace headrace::fuzz {
 namespace {
@@ -158,7 +160,8 @@ void record(Bytes bytes) {
   store(record_name, bytes);
   const std::optional<RunRecord> found = read_record(folder());
   if (!found) throw Error("it is no record");
-  found->settings_unlike(Plan());
+  settings_unlike(*found, Plan());
+  has_only_gained_stages(*found, Plan());
   if (found->is_edited()) throw Error("it has been edited");
   judge(folder(), found, Plan(), found->recipe, true);
 }

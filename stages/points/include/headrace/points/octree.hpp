@@ -30,7 +30,7 @@ struct HEADRACE_API Octree : Batch {
 
 struct HEADRACE_API RayHits : Table {
   static constexpr DataType type{"ray hits", "The first leaf on each ray; -1 and infinity for none",
-                                 Weight::light, &Table::type};
+                                 Weight::light, &Table::type, built_in};
 
   RayHits() : Table("ray", {{"leaf", Scalar::int64}, {"distance", Scalar::float64}}) {}
 

@@ -11,7 +11,7 @@ namespace headrace {
 struct HEADRACE_API NearestPoints : Table {
   static constexpr DataType type{"nearest points",
                                  "Each row's neighbours, nearest first; -1 and infinity for none",
-                                 Weight::bulky, &Table::type};
+                                 Weight::bulky, &Table::type, built_in};
 
   explicit NearestPoints(std::size_t k = 1)
       : Table("point", {{"index", Scalar::int64, k}, {"distance", Scalar::float64, k}}) {}

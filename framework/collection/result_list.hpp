@@ -7,7 +7,7 @@
 
 namespace headrace {
 
-struct Standing {
+struct ResultStatus {
   /// The worst first.
   enum class State : std::uint8_t { failed, unfinished, damaged, done };
 
@@ -18,22 +18,22 @@ struct Standing {
   std::vector<std::string> files;
 };
 
-constexpr const char* name_of(Standing::State state) {
+constexpr const char* name_of(ResultStatus::State state) {
   switch (state) {
-    case Standing::State::failed: return "failed";
-    case Standing::State::unfinished: return "unfinished";
-    case Standing::State::damaged: return "damaged";
-    case Standing::State::done: break;
+    case ResultStatus::State::failed: return "failed";
+    case ResultStatus::State::unfinished: return "unfinished";
+    case ResultStatus::State::damaged: return "damaged";
+    case ResultStatus::State::done: break;
   }
   return "done";
 }
 
-struct Survey {
-  std::vector<Standing> results;  ///< By state, and then by name.
+struct ResultList {
+  std::vector<ResultStatus> results;  ///< By state, and then by name.
   std::size_t drafts = 0;  ///< Results that are being written, or were when a run was killed.
 };
 
 /// Writes nothing, and may run beside runs.
-Survey survey(const std::filesystem::path& output);
+ResultList list_results(const std::filesystem::path& output);
 
 }  // namespace headrace

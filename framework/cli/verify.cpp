@@ -1,0 +1,50 @@
+// The command `headrace verify`, which checks every recorded checksum.
+#include <fmt/format.h>
+
+#include "cli/commands.hpp"
+#include "cli/disk_threads.hpp"
+#include "collection/result_list.hpp"
+#include "collection/verification.hpp"
+
+namespace headrace {
+namespace {
+
+std::vector<std::filesystem::path> results_in(const std::filesystem::path& output) {
+  std::error_code error;
+  if (!is_directory(output, error)) throw Error(output.string() + ": no such folder");
+  if (exists(output / record_name, error)) return {output};
+  std::vector<std::filesystem::path> folders;
+  for (const ResultStatus& each : list_results(output).results) {
+    // An input that has failed may still have an earlier result.
+    if (exists(output / each.result / record_name, error)) folders.push_back(output / each.result);
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
+
+}  // namespace
+
+int verify_command(const Arguments& arguments) {
+  const std::vector<std::filesystem::path> folders = results_in(arguments.results.output);
+  if (folders.empty()) throw Error(arguments.results.output.string() + " holds no result");
+  std::size_t files = 0;
+  std::size_t changed = 0;
+  std::size_t unchecked = 0;
+  for (const Verification& each : map_on_disk_threads(std::span(folders), verify_result)) {
+    for (const std::string& change : each.changes) fmt::print("{}\n", printable(change));
+    files += each.files;
+    changed += each.changes.size();
+    unchecked += each.unchecked_inputs;
+  }
+  const auto counted = [](std::size_t count, const char* thing) {
+    return fmt::format("{} {}{}", fmt::group_digits(count), thing, count == 1 ? "" : "s");
+  };
+  fmt::print("{} of {}: {} changed{}\n", counted(files, "file"), counted(folders.size(), "result"),
+             changed,
+             unchecked == 0 ? ""
+                            : fmt::format("; no checksum is recorded for {}",
+                                          counted(unchecked, "input file")));
+  return changed > 0 ? exit_failed_input : 0;
+}
+
+}  // namespace headrace

@@ -1,0 +1,55 @@
+// What Headrace records of an input file, to tell later whether it has changed.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+/// Describes one file, or one group of files such as the slices of a volume.
+struct Fingerprint {
+  /// Whether the two have the same size and ends, as copies of one file do.
+  bool resembles(const Fingerprint& other) const {
+    return size == other.size && ends == other.ends;
+  }
+  /// Whether the file system shows that both are the very same file, which nobody has written to in
+  /// between. Every write moves a file's change time, and no program can set that time back.
+  bool is_same_file(const Fingerprint& stored) const;
+  /// Whether the content is certainly what it was. Tools such as `tar` and `cp -p` give different
+  /// files the same time, so that takes equal checksums, or else the very same file.
+  bool is_unchanged(const Fingerprint& stored) const;
+
+  std::string path;  ///< The file's absolute path, or that of a group's folder.
+  std::uint64_t size = 0;
+  std::int64_t modified_ns = 0;
+  std::string ends;   ///< A checksum of the first and last 64 KiB.
+  std::string stamp;  ///< The inode and the change time. For a group, a checksum of its listing.
+  std::int64_t changed_ns = 0;       ///< The latest change time, or 0 if a record does not give it.
+  std::string checksum{};            ///< A checksum of all the content, or empty if none was made.
+  bool is_group = false;             ///< This is not recorded.
+  std::vector<std::string> parts{};  ///< The names of a group's files, if it has a checksum.
+};
+
+/// One file, or the files of a group, which lie in one folder.
+struct InputFiles {
+  std::vector<std::filesystem::path> paths;
+  bool is_group = false;
+  bool is_named_by_caller = false;  ///< If so, errors do not repeat the file's name.
+};
+
+/// Fills in the size, the times and the stamp, and opens no file. Throws an `Error` if a file is
+/// missing or is no regular file.
+Fingerprint stat_files(const InputFiles& files);
+
+/// Gives all but the checksum of the whole content.
+Fingerprint take_fingerprint(const InputFiles& files);
+
+/// Reads all the content.
+void add_checksum(Fingerprint& fingerprint, const InputFiles& files);
+
+/// Returns the files that a fingerprint with a checksum was taken of.
+InputFiles files_of(const Fingerprint& fingerprint);
+
+}  // namespace headrace

@@ -1,0 +1,84 @@
+#include "collection/result_list.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "collection/failure_note.hpp"
+#include "collection/folder_walk.hpp"
+#include "collection/result_draft.hpp"
+#include "collection/written_files.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+using State = ResultStatus::State;
+
+ResultStatus status_of(const fs::path& folder, const fs::path& below, const RunRecord& record) {
+  ResultStatus status{record.report.damaged ? State::damaged : State::done,
+                      below,
+                      record.recipe.reads.empty() ? "" : record.recipe.reads.front().path,
+                      "",
+                      {}};
+  for (const Warning& warning : record.report.warnings) {
+    status.reason += (status.reason.empty() ? "" : "; ") + warning.message;
+  }
+  const auto set_unfinished = [&](const std::string& reason) {
+    status.state = State::unfinished;
+    status.reason = reason;
+  };
+  for (const auto& [name, written] : record.written) status.files.push_back(name);
+  if (const std::string lack = incompleteness(folder, record); !lack.empty())
+    set_unfinished("it " + lack);
+  if (exists(ResultDraft::beside(folder, ResultDraft::old_suffix))) {
+    set_unfinished("it is half replaced");
+  }
+  return status;
+}
+
+void search(const fs::path& folder, const fs::path& below, ResultList& found, FolderWalk& walk) {
+  std::map<fs::path, ResultStatus> results;  // By where their failure would be noted.
+  std::vector<fs::path> notes;
+  for (const auto& entry :
+       fs::directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
+    const fs::path name = entry.path().filename();
+    std::error_code error;
+    if (name.native().starts_with(ResultDraft::hidden_prefix)) {
+      if (name.extension() == ResultDraft::failure_suffix) notes.push_back(entry.path());
+      if (name.extension() == ResultDraft::new_suffix) ++found.drafts;
+    } else if (!entry.is_directory(error)) {
+      continue;
+    } else if (entry.is_symlink(error) && exists(entry.path() / record_name, error)) {
+      continue;  // It is the user's shortcut, since Headrace never writes a result through a link.
+    } else if (const auto record = read_record(entry.path())) {
+      results.emplace(ResultDraft::beside(entry.path(), ResultDraft::failure_suffix),
+                      status_of(entry.path(), below / name, *record));
+    } else if (exists(entry.path() / record_name, error)) {
+      results[ResultDraft::beside(entry.path(), ResultDraft::failure_suffix)] = {
+          State::unfinished, below / name, "", "its run.json cannot be read", {}};
+    } else {
+      walk.descend(entry, below / name);
+    }
+  }
+  for (const fs::path& file : notes) {
+    if (const auto note = read_failure(file)) {
+      results[file] = {State::failed, below / note->result, note->input, note->reason, {}};
+    }
+  }
+  for (auto& [note, status] : results) found.results.push_back(std::move(status));
+}
+
+}  // namespace
+
+ResultList list_results(const fs::path& output) {
+  ResultList found;
+  FolderWalk walk(
+      [&](const fs::path& folder, const fs::path& below) { search(folder, below, found, walk); });
+  walk.run(output);
+  std::ranges::sort(found.results, [](const ResultStatus& one, const ResultStatus& other) {
+    return std::tie(one.state, one.result.native()) < std::tie(other.state, other.result.native());
+  });
+  return found;
+}
+
+}  // namespace headrace

@@ -1,0 +1,102 @@
+#include "collection/stored_settings.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "pipeline/option_value.hpp"
+#include "pipeline/value_json.hpp"
+
+namespace headrace {
+namespace {
+
+/// Returns the options that are not at their defaults, by stage.option.
+Json options_of(const Json& pipeline) {
+  Json options = Json::object();
+  for (const auto& [name, stage] : pipeline.at("stages").items()) {
+    const Json given = stage.value("with", Json::object());
+    for (const auto& [option, value] : given.items()) {
+      options[fmt::format("{}.{}", name, option)] = value;
+    }
+  }
+  return options;
+}
+
+std::string unlike(const Json& stored, const Json& wanted) {
+  Json both = wanted;
+  both.update(stored);
+  std::vector<std::string> settings;
+  for (const auto& [name, ignored] : both.items()) {
+    const Json then = stored.value(name, Json());
+    if (text_of(then) == text_of(wanted.value(name, Json()))) continue;
+    const std::string value = then.is_null() ? "" : to_text(value_of(then));
+    settings.push_back(value.empty() ? name + " unset" : fmt::format("{}={}", name, value));
+  }
+  return fmt::format("{}", fmt::join(settings, ", "));
+}
+
+/// Returns the plan's params, less those that the pipeline did not have when `record` was written.
+Json shared_params(const Json& record, const Plan& plan) {
+  const Json all = params_of(plan);
+  Json shared = Json::object();
+  for (const auto& [name, value] : all.items()) {
+    if (record.at("params").contains(name)) shared[name] = value;
+  }
+  return shared;
+}
+
+/// Whether a stage is what it was, except that a new stage may now feed it.
+bool is_kept(const Json& then, const Json& now, const Json& stored_stages) {
+  const auto options = [](const Json& stage) {
+    return nlohmann::json(stage.value("with", Json()));
+  };
+  if (then.at("use") != now.at("use") || options(then) != options(now)) return false;
+  const Json links = now.value("from", Json::object());
+  for (const auto& [port, link] : links.items()) {
+    const std::string from = link;
+    const bool is_new = !stored_stages.contains(from.substr(0, from.rfind('.')));
+    if (!is_new && then.value("from", Json::object()).value(port, "") != from) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string settings_unlike(const RunRecord& record, const Plan& plan) {
+  try {
+    const Json json = Json::parse(record.text);
+    const std::string name = json.at("pipeline").at("name");
+    if (name != as_utf8(plan.name)) return "the pipeline " + name;
+    const std::string params = unlike(json.at("params"), shared_params(json, plan));
+    return params.empty()
+               ? unlike(options_of(json.at("pipeline")), options_of(describe_pipeline(plan)))
+               : params;
+  } catch (const Json::exception&) {
+    return "";  // The record has been edited.
+  }
+}
+
+bool has_only_gained_stages(const RunRecord& record, const Plan& plan) {
+  try {
+    const Json json = Json::parse(record.text);
+    const Json& stored = json.at("pipeline").at("stages");
+    const Json wanted = describe_pipeline(plan).at("stages");
+    if (json.at("pipeline").at("name") != as_utf8(plan.name) ||
+        !unlike(json.at("params"), shared_params(json, plan)).empty()) {
+      return false;
+    }
+    for (const auto& [name, stage] : stored.items()) {
+      if (!wanted.contains(name) || !is_kept(stage, wanted.at(name), stored)) return false;
+    }
+    // A user may have added an installed pipeline to their own. A recorded request shows that.
+    if (!plan.is_installed && !record.recipe.request.empty()) return false;
+    return std::ranges::all_of(plan.stages, [&](const PlannedStage& stage) {
+      return stored.contains(stage.name) || plan.catalog->is_installed(stage.where.source);
+    });
+  } catch (const Json::exception&) {
+    return false;  // The record has been edited.
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,66 @@
+#include "collection/verification.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "collection/files.hpp"
+#include "collection/run_record.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Says how the files differ from their recorded size and checksum. It is empty if they do not.
+std::string change_in(const InputFiles& files, std::uint64_t size, const std::string& checksum) {
+  try {
+    Fingerprint now = stat_files(files);
+    if (now.size != size) {
+      return fmt::format("has {} bytes, and had {}", fmt::group_digits(now.size),
+                         fmt::group_digits(size));
+    }
+    add_checksum(now, files);
+    return now.checksum == checksum ? "" : "has changed";
+  } catch (const Error& error) {
+    return error.what();
+  } catch (const fs::filesystem_error& error) {
+    return "cannot be read: " + error.code().message();
+  }
+}
+
+/// A name that is not UTF-8 is recorded with replacement characters, and cannot be opened again.
+bool has_lossy_name(const Fingerprint& input) {
+  const auto is_lossy = [](const std::string& name) {
+    return name.find("\uFFFD") != std::string::npos;
+  };
+  return is_lossy(input.path) || std::ranges::any_of(input.parts, is_lossy);
+}
+
+}  // namespace
+
+Verification verify_result(const fs::path& folder) {
+  Verification found;
+  const auto note = [&](const std::string& subject, const std::string& change) {
+    ++found.files;
+    if (!change.empty()) found.changes.push_back(subject + ": " + change);
+  };
+  const std::optional<RunRecord> record = read_record(folder);
+  note(folder / record_name,
+       !record ? "cannot be read" : (record->is_edited() ? "has changed" : ""));
+  if (!record) return found;
+  for (const auto& [name, written] : record->written) {
+    note(folder / name, change_in({{folder / name}, false, true}, written.size, written.checksum));
+  }
+  for (const Fingerprint& input : record->recipe.reads) {
+    if (input.checksum.empty() || has_lossy_name(input)) {
+      ++found.unchecked_inputs;
+      continue;
+    }
+    note(fmt::format("{}, the input of {}", input.path, folder.string()),
+         change_in(files_of(input), input.size, input.checksum));
+  }
+  return found;
+}
+
+}  // namespace headrace

@@ -1,0 +1,19 @@
+// Reads a result's files and its inputs again, and compares them with their recorded checksums.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace headrace {
+
+struct Verification {
+  std::vector<std::string> changes;  ///< One line for each file that has changed, which names it.
+  std::size_t files = 0;             ///< How many files were checked, inputs included.
+  std::size_t unchecked_inputs = 0;  ///< How many inputs have no checksum in the record.
+};
+
+/// Writes nothing.
+Verification verify_result(const std::filesystem::path& folder);
+
+}  // namespace headrace

@@ -1,0 +1,26 @@
+// What has become of the files that a result was written with.
+#pragma once
+
+#include "collection/run_record.hpp"
+
+namespace headrace {
+
+/// Whether something stands in the file's place that is shorter than the file was written, and is
+/// not known to be the user's edit.
+bool is_shorter(const std::filesystem::path& file, const WrittenFile& written);
+
+/// Says what the result lacks, as in "has lost shots.csv". Returns an empty text if all its files
+/// are there, and none is shorter than it was written. It opens none of them.
+std::string incompleteness(const std::filesystem::path& folder, const RunRecord& record);
+
+/// Whether `name` in `folder` is one of the result's files, either as it was written or empty.
+bool is_untouched(const std::filesystem::path& folder, const std::string& name,
+                  const RunRecord& record);
+
+/// Only the original shows whether a shorter file was cut short or edited. Given a `redone` copy of
+/// the result, this returns the names of the shorter files if they are all edits and no file is
+/// lost, and else no names.
+std::vector<std::string> proven_edits(const std::filesystem::path& folder, const RunRecord& record,
+                                      const std::filesystem::path& redone);
+
+}  // namespace headrace

@@ -1,0 +1,98 @@
+"""Results that a release has stored stay valid, and a newer Headrace is not "other settings"."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+from program import PROGRAM, PROJECT, Case, load, main, results
+
+NOTES = Path("results/film.mp4.shots/my notes.txt")
+STAMPS = "  gained: {use: table.write, from: frames.stamps, with: {file: gained.csv}}\n"
+
+
+class Released(Case):
+    def setUp(self):
+        super().setUp()
+        subprocess.run(["tar", "-xf", PROJECT / "tests/data/format-1.tar.gz"], check=True)
+        self.commands = [line.split() for line in Path("commands.txt").read_text().splitlines()]
+
+    def assert_all_done(self):
+        listing = json.loads(self.headrace("status", "--json").stdout)
+        self.assertEqual([each["status"] for each in listing["results"]], ["done"] * 7)
+        self.assertIn("of 7 results: 0 changed", self.headrace("verify").stdout)
+
+    def upgraded(self, **edits):
+        """Returns a copy of the program. Each edit replaces a text in an installed pipeline."""
+        prefix = Path(PROGRAM).parents[1]
+        for part in "lib", "share/headrace":
+            shutil.copytree(prefix / part, Path("new", part), dirs_exist_ok=True)
+        Path("new/bin").mkdir(exist_ok=True)
+        for name, (old, new) in edits.items():
+            file = Path("new/share/headrace/pipelines", name.replace("_", "-") + ".yaml")
+            self.assertIn(old, file.read_text())
+            file.write_text(file.read_text().replace(old, new, 1))
+        return shutil.copy(PROGRAM, "new/bin")
+
+    def test_its_commands_run_again(self):
+        self.assert_all_done()
+        before = results("results")
+        for command in self.commands:
+            self.headrace(*command)
+        self.assert_all_done()
+        self.assertEqual(results("results"), before)
+
+    def test_its_commands_run_again_on_inputs_that_have_lost_their_times(self):
+        notes = NOTES.read_bytes()
+        for file in Path("in").iterdir():
+            file.touch()
+        for command in self.commands:
+            self.assertNotIn("up to date", self.headrace(*command).stderr)
+        self.assert_all_done()
+        self.assertEqual(NOTES.read_bytes(), notes)
+
+    def test_its_commands_run_again_once_pipelines_have_gained_stages(self):
+        program = self.upgraded(
+            shots=(
+                "stages:\n",
+                "  gained: {default: true}\nstages:\n" + STAMPS.replace("}}", "}, when: $gained}"),
+            ),
+            scan_clean=(
+                "  file: {use: points.write, from: thin,",
+                "  gained: {use: points.crop, from: thin}\n"
+                "  file: {use: points.write, from: gained,",
+            ),
+        )
+        notes = NOTES.read_bytes()
+        other = *self.commands[1][:-1], "sensitivity=0.7"
+        self.assertIn(
+            "other settings (sensitivity=0.6)",
+            self.headrace(*other, status=1, program=program).stderr,
+        )
+        for command in self.commands:
+            self.headrace(*command, program=program)
+        for result in "film.mp4.shots", "film.mp4.shots-report":
+            self.assertTrue(Path("results", result, "gained.csv").is_file())
+        self.assertIn("gained", load("results/scan.las.scan-clean/run.json")["pipeline"]["stages"])
+        self.assert_all_done()
+        self.assertEqual(NOTES.read_bytes(), notes)
+
+    def test_a_new_default_is_not_other_settings_but_a_users_edit_is(self):
+        own = Path("own.yaml")
+        own.write_text("stages:\n  inner: {use: shots}\n")
+        commands = [("run", pipeline, "in/film.mp4", "-o", "fresh") for pipeline in ("shots", own)]
+        for command in commands:
+            self.headrace(*command)
+        program = self.upgraded(shots=("default: 0.5", "default: 0.4"))
+        for command in commands:
+            said = self.headrace(*command, "--dry-run", program=program).stderr
+            self.assertIn("another version of its pipeline", said)
+            self.headrace(*command, program=program)
+        own.write_text(own.read_text() + "  more: {use: film-check}\n")
+        self.assertIn(
+            "other settings", self.headrace(*commands[1], status=1, program=program).stderr
+        )
+
+
+if __name__ == "__main__":
+    main()
