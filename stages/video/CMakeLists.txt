@@ -32,8 +32,8 @@ headrace_add_shipped_plugin(video DOMAINS video
           otsu/reel_threshold.cpp otsu/shift.cpp otsu/vote.cpp
           shots/changes.cpp shots/shrink.cpp shots/sketch.cpp shots/tint.cpp
   CPU_SOURCES frame_times.cpp otsu/cuts.cpp otsu/histogram_loops.cpp
-              shots/matching.cpp shots/shots.cpp shots/transitions.cpp shots/judging/blends.cpp
-              shots/judging/cuts.cpp shots/judging/damage.cpp shots/judging/fades.cpp
+              shots/matching.cpp shots/shots.cpp shots/transitions.cpp shots/detectors/blends.cpp
+              shots/detectors/cuts.cpp shots/detectors/damage.cpp shots/detectors/fades.cpp
               export/album.cpp export/split.cpp export/thumbnails.cpp export/write_chapters.cpp
               export/write_edl.cpp export/write_otio.cpp export/write_qp.cpp export/write_report.cpp
               export/write_shots.cpp

@@ -1,9 +1,12 @@
 // Compares each frame with 13 earlier ones, from 1 to 96 frames back, allowing for motion.
 //   changes: {use: video.changes, from: sketches}
 #include <cmath>
+#include <cstdint>
+#include <cstdlib>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
 #include <headrace/video/sketches.hpp>
+#include <span>
 
 #include "video/shots/matching.hpp"
 
@@ -20,6 +23,7 @@ struct ChangesMemory {
   int least[Sketch::blocks];
 };
 
+/// The GPU's version of `unexplained_detail`.
 HEADRACE_ANYWHERE int unexplained(Team team, ChangesMemory& memory, const Sketch& sought,
                                   const Sketch& searched) {
   team.each(sizeof(memory.area.pixels), [&](int i) { memory.area.pixels[i] = Sketch::flat; });
@@ -28,11 +32,12 @@ HEADRACE_ANYWHERE int unexplained(Team team, ChangesMemory& memory, const Sketch
     memory.sought[y * Sketch::width + x] = sought.detail[y * Sketch::width + x];
   });
   team.each(Sketch::blocks, [&](int block) { memory.least[block] = sought.block_energies[block]; });
-  // Five threads a block fill the team, and each keeps the block's pixels in registers.
+  // Five threads for each block fill the team, and each thread keeps the block's pixels in
+  // registers.
   constexpr int parts = Team::gpu_threads / Sketch::blocks;
   team.each(parts, Sketch::blocks, [&](int part, int block) {
     unsigned least = UINT32_MAX;
-    for (int shift = part; shift < shifts; shift += parts) {
+    for (int shift = part; shift < shift_count; shift += parts) {
       least = headrace::min<unsigned>(least, memory.area.distance(memory.sought, block, shift));
     }
     atomic_min(reinterpret_cast<unsigned&>(memory.least[block]), least);
@@ -40,13 +45,13 @@ HEADRACE_ANYWHERE int unexplained(Team team, ChangesMemory& memory, const Sketch
   return team.sum(Sketch::blocks, [&](int block) { return memory.least[block]; });
 }
 
-HEADRACE_ANYWHERE Passage passage(Team team, const Sketch& earlier, const Sketch& middle,
-                                  const Sketch& later) {
-  Passage own;
+HEADRACE_ANYWHERE TripleSums sum_triple_in_team(Team team, const Sketch& earlier,
+                                                const Sketch& middle, const Sketch& later) {
+  TripleSums own;
   team.each(Sketch::size, [&](int i) { own.add(earlier.gray[i], middle.gray[i], later.gray[i]); });
   const auto all = [&](int part) { return team.sum(Team::gpu_threads, [&](int) { return part; }); };
-  return {all(own.spread),   all(own.gone),         all(own.to_go),
-          all(own.off_ends), all(own.step_squared), all(own.bend_squared)};
+  return {all(own.spread),   all(own.earlier_to_middle), all(own.middle_to_later),
+          all(own.off_ends), all(own.step_squared),      all(own.bend_squared)};
 }
 
 #else
@@ -58,19 +63,22 @@ int unexplained(Team /*team*/, ChangesMemory& /*memory*/, const Sketch& sought,
   return unexplained_detail(sought, searched);
 }
 
-Passage passage(Team /*team*/, const Sketch& earlier, const Sketch& middle, const Sketch& later) {
-  return passage_of(earlier, middle, later);
+TripleSums sum_triple_in_team(Team /*team*/, const Sketch& earlier, const Sketch& middle,
+                              const Sketch& later) {
+  return sum_triple(earlier, middle, later);
 }
 
 #endif
 
-HEADRACE_ANYWHERE std::uint8_t share(std::int64_t part, std::int64_t whole) {
+/// Returns `part / whole`, scaled to run from 0 to 255.
+HEADRACE_ANYWHERE std::uint8_t scaled_fraction(std::int64_t part, std::int64_t whole) {
   return static_cast<std::uint8_t>(
       headrace::min<std::int64_t>((255 * part + whole / 2) / whole, 255));
 }
 
-/// How far the middle is from the even blend, with each frame's brightness taken out.
-HEADRACE_ANYWHERE std::uint8_t off_blend(const Passage& sums, std::int64_t step,
+/// Returns how far the middle frame is from the average of the other two, ignoring each frame's
+/// mean brightness. `step` and `bend` are the sums of the pixels' first and second differences.
+HEADRACE_ANYWHERE std::uint8_t off_blend(const TripleSums& sums, std::int64_t step,
                                          std::int64_t bend) {
   const std::int64_t steps = sums.step_squared - step * step / Sketch::size;
   const std::int64_t bends = sums.bend_squared - bend * bend / Sketch::size;
@@ -78,7 +86,9 @@ HEADRACE_ANYWHERE std::uint8_t off_blend(const Passage& sums, std::int64_t step,
   return static_cast<std::uint8_t>(std::lround(headrace::min(ratio, 1.0) * 255));
 }
 
-struct Comparison {
+/// Compares one frame with one earlier frame. `cell` numbers the pairs by frame and then by lag.
+struct FrameComparer {
+  /// Returns the sketch `frames` before `frame`, which may lie in an earlier batch.
   HEADRACE_ANYWHERE const Sketch& back(std::size_t frame, std::size_t frames) const {
     return frames <= frame ? own[frame - frames] : before[before.size() + frame - frames];
   }
@@ -90,11 +100,12 @@ struct Comparison {
     const Sketch& later = own[frame];
     const Sketch& middle = back(frame, steps / 2);
     const Sketch& earlier = back(frame, steps);
-    // The richer is sought in the plainer, since a plain block is found anywhere.
+    // The blocks of the sketch with more detail are sought in the other one, because a block
+    // without detail would match anywhere.
     const bool grew = later.energy > earlier.energy;
-    const Sketch& richer = grew ? later : earlier;
-    const int left_over = unexplained(team, memory, richer, grew ? earlier : later);
-    const Passage sums = passage(team, earlier, middle, later);
+    const Sketch& more_detailed = grew ? later : earlier;
+    const int residual = unexplained(team, memory, more_detailed, grew ? earlier : later);
+    const TripleSums sums = sum_triple_in_team(team, earlier, middle, later);
     constexpr int tone_count = 4 * Sketch::tones_a_quarter;
     const int tones =
         team.sum(tone_count, [&](int i) { return std::abs(later.tones[i] - earlier.tones[i]); });
@@ -103,13 +114,14 @@ struct Comparison {
         levels[frame] = later.level;
         contrasts[frame] = later.contrast;
       }
-      apart[cell] = share(left_over, richer.energy + 2 * Sketch::size);
+      apart[cell] = scaled_fraction(residual, more_detailed.energy + 2 * Sketch::size);
       tone[cell] = tones / tone_count;
       spread[cell] = 16 * sums.spread / Sketch::size;
       off_blends[cell] =
           off_blend(sums, later.sum - earlier.sum, 2 * middle.sum - earlier.sum - later.sum);
-      off_ends[cell] = share(sums.off_ends, sums.spread + Sketch::size);
-      progress[cell] = share(sums.gone, sums.gone + sums.to_go + 1);
+      off_ends[cell] = scaled_fraction(sums.off_ends, sums.spread + Sketch::size);
+      progress[cell] = scaled_fraction(sums.earlier_to_middle,
+                                       sums.earlier_to_middle + sums.middle_to_later + 1);
     });
   }
 
@@ -139,17 +151,17 @@ struct Changes : Stage {
     const Sketches& sketches = context.get(in);
     const Sketches* before = context.before(in);
     auto rows = context.allocate<FrameChanges>(sketches.count);
-    const Comparison comparison{(before != nullptr ? *before : in.empty).rows(),
-                                sketches.rows(),
-                                rows.levels(),
-                                rows.contrasts(),
-                                rows.apart(),
-                                rows.tone(),
-                                rows.spread(),
-                                rows.off_blend(),
-                                rows.off_ends(),
-                                rows.progress()};
-    for_each_in_teams<ChangesMemory>(context, rows.apart().size(), comparison, 128);
+    const FrameComparer comparer{(before != nullptr ? *before : in.empty).rows(),
+                                 sketches.rows(),
+                                 rows.levels(),
+                                 rows.contrasts(),
+                                 rows.apart(),
+                                 rows.tone(),
+                                 rows.spread(),
+                                 rows.off_blend(),
+                                 rows.off_ends(),
+                                 rows.progress()};
+    for_each_in_teams<ChangesMemory>(context, rows.apart().size(), comparer, 128);
     context.put(out, std::move(rows));
   }
 };

@@ -1,5 +1,6 @@
 #include "video/shots/matching.hpp"
 
+#include <array>
 #include <cstring>
 
 #undef HWY_TARGET_INCLUDE
@@ -18,7 +19,7 @@ int unexplained_detail(const Sketch& sought, const SearchArea& area) {
   int total = 0;
   for (int block = 0; block < Sketch::blocks; ++block) {
     int least = sought.block_energies[block];
-    for (int shift = 0; shift < shifts; ++shift) {
+    for (int shift = 0; shift < shift_count; ++shift) {
       least = min(least, area.distance(sought.detail.data(), block, shift));
     }
     total += least;
@@ -32,7 +33,8 @@ using Bytes = hn::CappedTag<std::uint8_t, Sketch::width>;
 using Sums = hn::Repartition<std::uint64_t, Bytes>;
 using Halves = hn::Repartition<std::int32_t, Bytes>;
 
-/// A sum for each eight bytes, which is a row of a block. x86 has one instruction for it.
+/// Returns a sum of absolute differences for each eight bytes, which are one row of a block. x86
+/// has an instruction for this.
 HWY_INLINE hn::Vec<Sums> distances(hn::Vec<Bytes> a, hn::Vec<Bytes> b) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
   return {_mm512_sad_epu8(a.raw, b.raw)};
@@ -49,8 +51,8 @@ int unexplained_detail(const Sketch& sought, const SearchArea& area) {
   for (int y = 0, block = 0; y < Sketch::height; y += Sketch::block_height) {
     for (int x = 0; x < Sketch::width; x += lanes, block += lanes / Sketch::block_width) {
       auto best = hn::Set(Halves(), INT32_MAX);
-      for (int dy = -reach_y; dy <= reach_y; ++dy) {
-        for (int dx = -reach_x; dx <= reach_x; ++dx) {
+      for (int dy = -search_radius_y; dy <= search_radius_y; ++dy) {
+        for (int dx = -search_radius_x; dx <= search_radius_x; ++dx) {
           const std::uint8_t* there = &area.pixels[SearchArea::at(x + dx, y + dy)];
           auto sum = hn::Zero(Sums());
           for (int row = 0; row < Sketch::block_height; ++row) {
@@ -73,12 +75,12 @@ int unexplained_detail(const Sketch& sought, const SearchArea& area) {
 
 #endif
 
-Passage passage_of(const Sketch& earlier, const Sketch& middle, const Sketch& later) {
-  Passage passage;
+TripleSums sum_triple(const Sketch& earlier, const Sketch& middle, const Sketch& later) {
+  TripleSums sums;
   for (int i = 0; i < Sketch::size; ++i) {
-    passage.add(earlier.gray[i], middle.gray[i], later.gray[i]);
+    sums.add(earlier.gray[i], middle.gray[i], later.gray[i]);
   }
-  return passage;
+  return sums;
 }
 
 }  // namespace headrace::video::HWY_NAMESPACE
@@ -88,7 +90,7 @@ HWY_AFTER_NAMESPACE();
 namespace headrace::video {
 
 HWY_EXPORT(unexplained_detail);
-HWY_EXPORT(passage_of);
+HWY_EXPORT(sum_triple);
 
 int unexplained_detail(const Sketch& sought, const Sketch& searched) {
   SearchArea area;
@@ -100,8 +102,8 @@ int unexplained_detail(const Sketch& sought, const Sketch& searched) {
   return HWY_DYNAMIC_DISPATCH(unexplained_detail)(sought, area);
 }
 
-Passage passage_of(const Sketch& earlier, const Sketch& middle, const Sketch& later) {
-  return HWY_DYNAMIC_DISPATCH(passage_of)(earlier, middle, later);
+TripleSums sum_triple(const Sketch& earlier, const Sketch& middle, const Sketch& later) {
+  return HWY_DYNAMIC_DISPATCH(sum_triple)(earlier, middle, later);
 }
 
 }  // namespace headrace::video

@@ -1,30 +1,34 @@
-// Looks for each block of one sketch in another, and compares three sketches pixel by pixel.
+// The inner loops of `video.changes`: block matching between two sketches, and sums over the pixels
+// of three.
 #pragma once
 
+#include <cstdint>
 #include <cstdlib>
 #include <headrace/video/sketches.hpp>
 
 namespace headrace::video {
 
-/// How far a block is looked for: a tenth of the picture each way.
-inline constexpr int reach_x = 6;
-inline constexpr int reach_y = 4;
-inline constexpr int shifts = (2 * reach_x + 1) * (2 * reach_y + 1);
+/// The search radius of a block in pixels, which is about a tenth of the picture.
+inline constexpr int search_radius_x = 6;
+inline constexpr int search_radius_y = 4;
+inline constexpr int shift_count = (2 * search_radius_x + 1) * (2 * search_radius_y + 1);
 
-/// A sketch's detail, with flat around it.
+/// A sketch's detail, padded with `Sketch::flat` so that the search needs no bounds checks.
 struct SearchArea {
   static constexpr int left = 8;
   static constexpr int pitch = Sketch::width + 2 * left;
-  static constexpr int height = Sketch::height + 2 * reach_y;
+  static constexpr int height = Sketch::height + 2 * search_radius_y;
 
-  HEADRACE_ANYWHERE static int at(int x, int y) { return (y + reach_y) * pitch + left + x; }
+  HEADRACE_ANYWHERE static int at(int x, int y) { return (y + search_radius_y) * pitch + left + x; }
 
-  /// The absolute difference between a block of `detail` and the area, at one of the `shifts`.
+  /// Returns the sum of absolute differences between one block of `detail` and this area. `shift`
+  /// is the index of the displacement, below `shift_count`.
   HEADRACE_ANYWHERE int distance(const std::uint8_t* detail, int block, int shift) const {
     const int x = block * Sketch::block_width % Sketch::width;
     const int y = block * Sketch::block_width / Sketch::width * Sketch::block_height;
-    const std::uint8_t* there = &pixels[at(x + shift % (2 * reach_x + 1) - reach_x,
-                                           y + shift / (2 * reach_x + 1) - reach_y)];
+    const std::uint8_t* there =
+        &pixels[at(x + shift % (2 * search_radius_x + 1) - search_radius_x,
+                   y + shift / (2 * search_radius_x + 1) - search_radius_y)];
     int sum = 0;
     for (int row = 0; row < Sketch::block_height; ++row) {
       for (int i = 0; i < Sketch::block_width; ++i) {
@@ -37,8 +41,9 @@ struct SearchArea {
   alignas(16) std::uint8_t pixels[height * pitch];
 };
 
-/// Sums over the pixels of an earlier frame, a later one, and the one halfway between.
-struct Passage {
+/// Sums over the pixels of an earlier frame, a later one, and the middle frame halfway between
+/// them. `step` is the first difference over time, and `bend` the second.
+struct TripleSums {
   HEADRACE_ANYWHERE void add(std::uint8_t earlier, std::uint8_t middle, std::uint8_t later) {
     const auto gap = [](std::uint8_t a, std::uint8_t b) -> std::uint8_t {
       return headrace::max(a, b) - headrace::min(a, b);
@@ -46,24 +51,26 @@ struct Passage {
     const auto step = static_cast<std::int16_t>(later - earlier);
     const auto bend = static_cast<std::int16_t>(2 * middle - earlier - later);
     spread += std::abs(later - earlier);
-    gone += std::abs(middle - earlier);
-    to_go += std::abs(later - middle);
+    earlier_to_middle += std::abs(middle - earlier);
+    middle_to_later += std::abs(later - middle);
     off_ends += headrace::min(gap(middle, earlier), gap(later, middle));
     step_squared += step * step;
     bend_squared += bend * bend;
   }
 
-  int spread = 0;
-  int gone = 0;
-  int to_go = 0;
-  int off_ends = 0;
+  int spread = 0;  ///< The distance from the earlier frame to the later.
+  int earlier_to_middle = 0;
+  int middle_to_later = 0;
+  int off_ends = 0;  ///< The distance from each middle pixel to the nearer of the other two.
   int step_squared = 0;
   int bend_squared = 0;
 };
 
-/// These two are the CPU's, in the widest vectors that it has. The first sums each block's least
-/// absolute difference, or its energy if that is less.
+/// Sums, over the blocks of `sought`, the distance to the block's best match in `searched`, or the
+/// block's energy if that is less. It runs on the CPU, in the widest vectors available.
 int unexplained_detail(const Sketch& sought, const Sketch& searched);
-Passage passage_of(const Sketch& earlier, const Sketch& middle, const Sketch& later);
+
+/// Adds up all pixels of the three sketches on the CPU, in the widest vectors available.
+TripleSums sum_triple(const Sketch& earlier, const Sketch& middle, const Sketch& later);
 
 }  // namespace headrace::video

@@ -1,15 +1,19 @@
-// Parts a film, or a range of it, at its transitions, and lists the frames that are damaged.
+// Divides a film, or a range of it, into shots at its transitions, and lists the damaged frames.
 //   shots: {use: video.shots, from: {transitions: cuts, times: times}, with: {shortest: 0.5}}
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
-#include <headrace/parallel.hpp>
+#include <functional>
+#include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/shots.hpp>
 #include <headrace/video/stamps.hpp>
 #include <set>
+#include <span>
+#include <string>
+#include <vector>
 
 #include "video/moment.hpp"
 
@@ -18,16 +22,18 @@ using namespace headrace::video;
 
 namespace {
 
-/// The times of frames, by their numbers in the file.
-struct Film {
+/// Converts between frames' numbers in the file and their times.
+struct FrameTiming {
   std::uint64_t first() const { return times.first_number; }
   std::uint64_t end() const { return first() + times.count; }
   double start_of(std::uint64_t frame) const {
     return frame < end() ? times.starts()[frame - first()] : times.ends().back();
   }
+  /// Returns the frames from `from` up to, but not including, `until`.
   Stretch stretch(std::uint64_t from, std::uint64_t until) const {
     return {from, until - 1, start_of(from), start_of(until)};
   }
+  /// Returns the first frame at or after `moment`, or `end()` if there is none.
   std::uint64_t frame_at(Moment moment) const {
     std::uint64_t frame = first();
     while (frame < end() && !moment.reached_by(frame, start_of(frame))) ++frame;
@@ -37,19 +43,21 @@ struct Film {
   const FrameTimes& times;
 };
 
-std::vector<Transition> within(const Stretch& range, const Transitions& transitions,
-                               const Film& film) {
+/// Returns the transitions that start a shot inside `range`, with the file's frame numbers.
+std::vector<Transition> transitions_within(const Stretch& range, const Transitions& transitions,
+                                           const FrameTiming& timing) {
   std::vector<Transition> kept;
-  std::uint64_t latest = film.first();
+  std::uint64_t latest = timing.first();
   for (std::size_t i = 0; i < transitions.count; ++i) {
-    Transition found{transitions.kinds()[i], film.first() + transitions.firsts()[i],
-                     film.first() + transitions.lasts()[i], transitions.scores()[i]};
-    if (found.last >= film.end() || found.first > found.last || found.middle() <= latest) {
+    Transition found{transitions.kinds()[i], timing.first() + transitions.firsts()[i],
+                     timing.first() + transitions.lasts()[i], transitions.scores()[i]};
+    if (found.last >= timing.end() || found.first > found.last || found.middle() <= latest) {
       throw Error("the transitions are out of order, or do not fit the frames");
     }
     latest = found.middle();
     if (latest <= range.first || latest > range.last) continue;
-    // Narrowed on both sides alike, so that its middle stays.
+    // A transition that sticks out of the range is trimmed equally at both ends, so that its middle
+    // does not move.
     const std::uint64_t excess =
         max(range.first - min(range.first, found.first), found.last - min(found.last, range.last));
     found.first += excess;
@@ -59,39 +67,41 @@ std::vector<Transition> within(const Stretch& range, const Transitions& transiti
   return kept;
 }
 
-/// Of two transitions that are too close, the one with the higher score stays.
-void keep_apart(std::vector<Transition>& transitions, const Stretch& range, const Film& film,
-                Moment shortest) {
+/// Removes transitions until no shot is shorter than `shortest`. Of two transitions that are too
+/// close, the one with the higher score stays.
+void merge_short_shots(std::vector<Transition>& transitions, const Stretch& range,
+                       const FrameTiming& timing, Moment shortest) {
   const auto has_room = [&](std::uint64_t from, std::uint64_t until) {
-    return shortest.reached_by(until - from, film.start_of(until) - film.start_of(from));
+    return shortest.reached_by(until - from, timing.start_of(until) - timing.start_of(from));
   };
   std::ranges::stable_sort(transitions, std::greater(), &Transition::score);
-  std::set<std::uint64_t> borders = {range.first, range.last + 1};
+  std::set<std::uint64_t> boundaries = {range.first, range.last + 1};
   std::vector<Transition> kept;
   for (const Transition& transition : transitions) {
     const std::uint64_t frame = transition.middle();
-    const auto next = borders.upper_bound(frame);
+    const auto next = boundaries.upper_bound(frame);
     if (!has_room(*std::prev(next), frame) || !has_room(frame, *next)) continue;
-    borders.insert(frame);
+    boundaries.insert(frame);
     kept.push_back(transition);
   }
   std::ranges::sort(kept, {}, &Transition::first);
   transitions = std::move(kept);
 }
 
-std::vector<Damage> damage_in(const Stretch& range, const Film& film) {
+std::vector<Damage> damage_in(const Stretch& range, const FrameTiming& timing) {
   std::vector<Damage> all;
   for (std::uint64_t frame = range.first; frame <= range.last; ++frame) {
-    const Flaw flaw = film.times.flaws()[frame - film.first()];
+    const Flaw flaw = timing.times.flaws()[frame - timing.first()];
     if (flaw == Flaw::none) continue;
-    const bool goes_on = !all.empty() && all.back().flaw == flaw && all.back().last + 1 == frame;
-    if (!goes_on) all.push_back({{frame}, flaw});
-    all.back() = {film.stretch(all.back().first, frame + 1), flaw};
+    const bool extends_previous =
+        !all.empty() && all.back().flaw == flaw && all.back().last + 1 == frame;
+    if (!extends_previous) all.push_back({{frame}, flaw});
+    all.back() = {timing.stretch(all.back().first, frame + 1), flaw};
   }
   return all;
 }
 
-void report(Context& context, const std::vector<Damage>& damage) {
+void report_damage(Context& context, const std::vector<Damage>& damage) {
   constexpr std::size_t most_named = 10;
   std::vector<std::string> ranges;
   for (const Damage& range : std::span(damage).first(min(damage.size(), most_named))) {
@@ -108,12 +118,13 @@ void report(Context& context, const std::vector<Damage>& damage) {
   }
 }
 
+/// Returns whether the first `rows` frames have a constant frame rate.
 bool is_steady(const FrameTimes& times, std::size_t rows) {
   const double rate = times.clock.frame_rate.value();
   for (std::size_t row = 1; row < rows; ++row) {
     if (std::abs((times.starts()[row] - times.starts()[row - 1]) * rate - 1) > 0.15) return false;
   }
-  // Frames that were skipped may have had other lengths.
+  // The frames that were skipped before the first row may have had other durations.
   return std::abs(times.starts()[0] * rate - static_cast<double>(times.first_number)) < 0.5;
 }
 
@@ -121,36 +132,38 @@ struct FindShots : Stage {
   Input<Transitions> transitions{this, "transitions", Need::whole_stream};
   Input<FrameTimes> times{this, "times", Need::whole_stream};
   Output<Shots> out{this, "shots"};
-  MomentOption shortest{this, "shortest", "Shorter shots are joined to a neighbour"};
-  MomentOption start{this, "start", "Leave out the frames before this"};
-  MomentOption end{this, "end", "Leave out the frames from this on"};
+  MomentOption shortest{this, "shortest", "Shots shorter than this are joined to a neighbour"};
+  MomentOption start{this, "start", "Leave out the frames before this time"};
+  MomentOption end{this, "end", "Leave out the frames from this time on"};
 
   void process(Context& context) const override {
-    const Film film{context.get(times)};
-    if (film.times.count == 0) return context.put(out, Shots());
-    const std::uint64_t first = film.frame_at(start.moment_or(0));
-    const std::uint64_t until = film.frame_at(end.moment_or(HUGE_VAL));
+    const FrameTiming timing{context.get(times)};
+    if (timing.times.count == 0) return context.put(out, Shots());
+    const std::uint64_t first = timing.frame_at(start.moment_or(0));
+    const std::uint64_t until = timing.frame_at(end.moment_or(HUGE_VAL));
     if (first >= until) {
-      throw Error(first < film.end()
+      throw Error(first < timing.end()
                       ? "no frame lies between the start and the end"
                       : fmt::format("the start lies after the last frame, which is {} at {:.3f} s",
-                                    film.end() - 1, film.times.starts().back()));
+                                    timing.end() - 1, timing.times.starts().back()));
     }
-    const Stretch range = film.stretch(first, until);
-    std::vector<Transition> borders = within(range, context.get(transitions), film);
-    keep_apart(borders, range, film, shortest.moment_or(0));
+    const Stretch range = timing.stretch(first, until);
+    std::vector<Transition> boundaries =
+        transitions_within(range, context.get(transitions), timing);
+    merge_short_shots(boundaries, range, timing, shortest.moment_or(0));
 
-    auto shots = context.allocate<Shots>(borders.size() + 1);
+    auto shots = context.allocate<Shots>(boundaries.size() + 1);
     for (std::size_t i = 0; i < shots.count; ++i) {
-      const Transition opening = i > 0 ? borders[i - 1] : Transition{.first = first, .last = first};
+      const Transition opening =
+          i > 0 ? boundaries[i - 1] : Transition{.first = first, .last = first};
       shots.rows()[i] = {
-          film.stretch(opening.middle(), i < borders.size() ? borders[i].middle() : until),
+          timing.stretch(opening.middle(), i < boundaries.size() ? boundaries[i].middle() : until),
           opening};
     }
-    shots.clock = film.times.clock;
-    shots.steady = is_steady(film.times, until - film.first());
-    shots.damage = damage_in(range, film);
-    report(context, shots.damage);
+    shots.clock = timing.times.clock;
+    shots.steady = is_steady(timing.times, until - timing.first());
+    shots.damage = damage_in(range, timing);
+    report_damage(context, shots.damage);
     context.put(out, std::move(shots));
   }
 };
@@ -158,5 +171,5 @@ struct FindShots : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(video, registry) {
-  registry.add<FindShots>("shots", "Part a film at its transitions");
+  registry.add<FindShots>("shots", "Divide a film into shots at its transitions");
 }

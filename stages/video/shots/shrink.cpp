@@ -1,19 +1,23 @@
 // Averages each frame, or a part of it, down to 64 x 36, whatever its shape.
 //   small: {use: video.shrink, from: gray, with: {crop: "8,0,704,540"}}
 #include <algorithm>
+#include <array>
 #include <headrace/image/frames.hpp>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/sketches.hpp>
 #include <sstream>
+#include <string>
+#include <vector>
 
 using namespace headrace;
 
 namespace {
 
-/// One side of the part that is kept, in cells. A side that is too short repeats its pixels.
+/// Divides one axis of the cropped picture into cells. If the axis has fewer pixels than cells,
+/// pixels are repeated.
 template <int cells>
-struct Side {
+struct CellAxis {
   HEADRACE_ANYWHERE int first(int cell) const { return start + cell * length / cells; }
   HEADRACE_ANYWHERE int end(int cell) const {
     return headrace::max(first(cell + 1), first(cell) + 1);
@@ -23,22 +27,22 @@ struct Side {
   int length;
 };
 
-struct Grid {
+struct CellGrid {
   HEADRACE_ANYWHERE std::uint8_t mean(std::uint32_t sum, int x, int y) const {
     const auto pixels = static_cast<std::uint32_t>((across.end(x) - across.first(x)) *
                                                    (down.end(y) - down.first(y)));
     return static_cast<std::uint8_t>((sum + pixels / 2) / pixels);
   }
 
-  Side<Sketch::width> across;
-  Side<Sketch::height> down;
+  CellAxis<Sketch::width> across;
+  CellAxis<Sketch::height> down;
 };
 
 #if HEADRACE_ON_CUDA
 
-/// A warp for each cell, which reads along the cell's rows.
+/// Each warp averages one cell, reading along the cell's rows.
 __global__ void average_cells(const std::uint8_t* pixels, int pitch, std::size_t frame_size,
-                              Grid grid, std::uint8_t* small) {
+                              CellGrid grid, std::uint8_t* small) {
   const int cell = blockIdx.y * blockDim.y + threadIdx.y;
   const int x = cell % Sketch::width;
   const int y = cell / Sketch::width;
@@ -46,11 +50,11 @@ __global__ void average_cells(const std::uint8_t* pixels, int pitch, std::size_t
   const int height = grid.down.end(y) - grid.down.first(y);
   const std::uint8_t* corner =
       pixels + blockIdx.x * frame_size + grid.down.first(y) * pitch + grid.across.first(x);
-  const int lanes_a_row = headrace::min(width, 32);
-  const int rows_at_once = 32 / lanes_a_row;
-  const int own_row = threadIdx.x / lanes_a_row;
+  const int lanes_per_row = headrace::min(width, 32);
+  const int rows_at_once = 32 / lanes_per_row;
+  const int own_row = threadIdx.x / lanes_per_row;
   std::uint32_t sum = 0;
-  for (int column = threadIdx.x % lanes_a_row; column < width && own_row < rows_at_once;
+  for (int column = threadIdx.x % lanes_per_row; column < width && own_row < rows_at_once;
        column += 32) {
     for (int row = own_row; row < height; row += rows_at_once) sum += corner[row * pitch + column];
   }
@@ -58,16 +62,17 @@ __global__ void average_cells(const std::uint8_t* pixels, int pitch, std::size_t
   if (threadIdx.x == 0) small[blockIdx.x * Sketch::size + cell] = grid.mean(sum, x, y);
 }
 
-void average(Context& context, const GrayFrames& frames, Grid grid, std::uint8_t* small) {
-  constexpr int cells_a_block = 8;
-  launch(context, average_cells, dim3(frames.count, Sketch::size / cells_a_block),
-         dim3(32, cells_a_block), frames.pixels().data(), frames.width, frames.frame_size(), grid,
+void average(Context& context, const GrayFrames& frames, CellGrid grid, std::uint8_t* small) {
+  constexpr int cells_per_block = 8;
+  launch(context, average_cells, dim3(frames.count, Sketch::size / cells_per_block),
+         dim3(32, cells_per_block), frames.pixels().data(), frames.width, frames.frame_size(), grid,
          small);
 }
 
 #else
 
-void average_row(const std::uint8_t* frame, int pitch, Grid grid, int y,
+/// Averages row `y` of cells. It sums down the columns first, in 16 bits, and then across.
+void average_row(const std::uint8_t* frame, int pitch, CellGrid grid, int y,
                  std::vector<std::uint16_t>& columns, std::uint8_t* small) {
   constexpr int rows_in_16_bits = 257;
   std::array<std::uint32_t, Sketch::width> sums{};
@@ -87,7 +92,7 @@ void average_row(const std::uint8_t* frame, int pitch, Grid grid, int y,
   for (int x = 0; x < Sketch::width; ++x) small[x] = grid.mean(sums[x], x, y);
 }
 
-void average(Context& context, const GrayFrames& frames, Grid grid, std::uint8_t* small) {
+void average(Context& context, const GrayFrames& frames, CellGrid grid, std::uint8_t* small) {
   const auto average_frame = [&](std::size_t frame) {
     std::vector<std::uint16_t> columns(frames.width);
     for (int y = 0; y < Sketch::height; ++y) {
@@ -104,7 +109,7 @@ struct Shrink : Stage {
   Input<GrayFrames> in{this, "frames"};
   Output<SmallFrames> out{this, "frames"};
   Option<std::string> crop{
-      this, "crop", "", "The part to keep, in pixels as they are stored",
+      this, "crop", "", "The part of the picture to keep, in stored pixels",
       matching("(( *[0-9]{1,5} *,){2} *[1-9][0-9]{0,4} *, *[1-9][0-9]{0,4} *)?",
                "four whole numbers, as X,Y,WIDTH,HEIGHT")};
 
@@ -112,7 +117,7 @@ struct Shrink : Stage {
 
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
-    Grid grid{{0, frames.width}, {0, frames.height}};
+    CellGrid grid{{0, frames.width}, {0, frames.height}};
     if (!(*crop).empty() && frames.count > 0) {
       char comma = 0;
       std::istringstream(*crop) >> grid.across.start >> comma >> grid.down.start >> comma >>

@@ -1,5 +1,7 @@
-// Keeps of each small frame what stays the same under flicker, flashes, scratches and black bars.
+// Extracts features of each small frame that flicker, flashes, scratches and black bars do not
+// alter.
 //   sketches: {use: video.sketch, from: small}
+#include <cstdint>
 #include <cstdlib>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
@@ -15,7 +17,7 @@ constexpr int height = Sketch::height;
 constexpr int border = 4;
 constexpr int full_weight = 8;
 
-/// A picture with room around it, so that filters need no care at its edges.
+/// A picture with a border, so that filters need no bounds checks.
 using Padded = std::int16_t[height + 2 * border][width + 2 * border];
 
 struct SketchMemory {
@@ -23,7 +25,7 @@ struct SketchMemory {
   std::int16_t columns[height][width + 2 * border];
   std::int16_t means[height][width];
   std::int16_t edges[height][width];
-  /// From 0 in a bar to `full_weight` in the picture.
+  /// A row's or column's weight runs from 0 in a bar to `full_weight` in the picture.
   std::int16_t row_weights[height];
   std::int16_t column_weights[width];
   std::int16_t lines[width];
@@ -31,6 +33,7 @@ struct SketchMemory {
 };
 
 struct Sketcher {
+  /// Fills `padded` with `value(x, y)`, and repeats the outermost pixels in its border.
   template <class Value>
   HEADRACE_ANYWHERE void pad(Value value) const {
     team.each(width, height + 2 * border, [&](int x, int y) {
@@ -42,7 +45,8 @@ struct Sketcher {
     });
   }
 
-  /// Of the squares around the pixels of `padded`, times `scale`. The values stay below 2,048.
+  /// Applies a box filter to `padded`, and writes the means times `scale` to `means`. The values in
+  /// `padded` must be below 2,048, so that the column sums fit in 16 bits.
   template <int radius, int scale>
   HEADRACE_ANYWHERE void find_means() const {
     constexpr int side = 2 * radius + 1;
@@ -59,11 +63,12 @@ struct Sketcher {
     });
   }
 
-  /// A line that is even from end to end, at any level, is a bar's. Its weight grows with its
-  /// range, so that noise cannot tip it in and out. Returns the sum of the weights.
+  /// Weights each row or each column, and returns the sum of the weights. A line that is uniform
+  /// from end to end, at any level, belongs to a bar. The weight grows gradually with the line's
+  /// range of levels, so that noise cannot switch a line between bar and picture.
   template <int count, int length, class Pixel>
   HEADRACE_ANYWHERE int weigh_lines(std::int16_t* weights, Pixel pixel) const {
-    constexpr int even = 2;
+    constexpr int uniform_range = 2;
     team.each(count, [&](int line) {
       std::uint8_t least = UINT8_MAX;
       std::uint8_t most = 0;
@@ -71,15 +76,16 @@ struct Sketcher {
         least = headrace::min(least, pixel(line, i));
         most = headrace::max(most, pixel(line, i));
       }
-      weights[line] = headrace::clamp(most - least - even, 0, full_weight);
+      weights[line] = headrace::clamp(most - least - uniform_range, 0, full_weight);
     });
-    // Bars leave more than a third. Less is something small on an even ground, such as a title.
+    // Real bars leave more than a third of the picture. If less is left, the picture is something
+    // small on a uniform background, such as a title.
     return headrace::max(team.sum(count, [&](int line) { return weights[line]; }),
                          count * full_weight / 3);
   }
 
-  /// What lies between about 3 and 7 pixels in size: finer things shift with weave, and coarser
-  /// ones with the light.
+  /// Applies a band-pass filter that keeps features of about 3 to 7 pixels. Finer ones move with
+  /// gate weave, and coarser ones change with the lighting.
   HEADRACE_ANYWHERE void find_edges() const {
     pad([&](int x, int y) { return sketch.gray[y * width + x]; });
     find_means<3, 16>();
@@ -95,7 +101,8 @@ struct Sketcher {
     });
   }
 
-  /// Takes out what runs right across the picture, as do scratches and the edges of bars.
+  /// Removes lines that cross the whole picture, such as scratches and the edges of bars. `rows`
+  /// and `columns` are the sums of the weights.
   HEADRACE_ANYWHERE void remove_lines(int rows, int columns) const {
     team.each(height, [&](int y) {
       int sum = 0;
@@ -115,15 +122,16 @@ struct Sketcher {
     });
   }
 
-  /// Edges count against their surroundings and the whole frame alike, so that dim corners have a
-  /// say, but the grain of an empty sky has little.
+  /// Divides the edges by the sum of the local and the whole frame's contrast, so that dim corners
+  /// still count but the grain of an empty sky counts little. It then sums the energy of each
+  /// block.
   HEADRACE_ANYWHERE void find_detail(int contrast) const {
     constexpr int noise = 12;
     pad([&](int x, int y) { return headrace::min(std::abs(memory.edges[y][x]), 2047); });
     find_means<4, 1>();
     team.each(width, height, [&](int x, int y) {
-      const int usual = noise + contrast / 16 + memory.means[y][x];
-      const auto detail = static_cast<int>(64.F * memory.edges[y][x] / static_cast<float>(usual) +
+      const int divisor = noise + contrast / 16 + memory.means[y][x];
+      const auto detail = static_cast<int>(64.F * memory.edges[y][x] / static_cast<float>(divisor) +
                                            (Sketch::flat + 0.5F));
       sketch.detail[y * width + x] = headrace::clamp(detail, 1, 255);
     });
@@ -144,9 +152,9 @@ struct Sketcher {
     });
   }
 
-  /// The mean level of each sixteenth of a quarter's pixels, from the darkest up.
+  /// Finds the mean level of each sixteenth of each quarter's pixels, from the darkest up.
   HEADRACE_ANYWHERE void find_tones(int level) const {
-    constexpr int share = Sketch::size / 4 / Sketch::tones_a_quarter;
+    constexpr int pixels_per_tone = Sketch::size / 4 / Sketch::tones_a_quarter;
     team.each(gray_levels, 4, [&](int bin, int quarter) { memory.histograms[quarter][bin] = 0; });
     team.each(4, [&](int quarter) {
       std::int16_t* counts = memory.histograms[quarter];
@@ -158,19 +166,19 @@ struct Sketcher {
       int bin = 0;
       for (int tone = 0; tone < Sketch::tones_a_quarter; ++tone) {
         int sum = 0;
-        int wanted = share;
+        int wanted = pixels_per_tone;
         for (; counts[bin] < wanted; ++bin) {
           sum += counts[bin] * bin;
           wanted -= counts[bin];
         }
         counts[bin] -= wanted;
         sketch.tones[quarter * Sketch::tones_a_quarter + tone] =
-            16 * (sum + wanted * bin) / share - level;
+            16 * (sum + wanted * bin) / pixels_per_tone - level;
       }
     });
   }
 
-  HEADRACE_ANYWHERE void draw(const std::uint8_t* pixels) const {
+  HEADRACE_ANYWHERE void make_sketch(const std::uint8_t* pixels) const {
     team.each(Sketch::size, [&](int i) { sketch.gray[i] = pixels[i]; });
     const int rows = weigh_lines<height, width>(
         memory.row_weights, [&](int y, int x) { return sketch.gray[y * width + x]; });
@@ -213,10 +221,11 @@ struct SketchStage : Stage {
     const std::uint8_t* pixels = context.get(in).pixels().data();
     auto sketches = context.allocate<Sketches>(context.get(in).count);
     Sketch* rows = sketches.rows().data();
-    const auto draw = [=] HEADRACE_ANYWHERE(std::size_t frame, Team team, SketchMemory & memory) {
-      Sketcher{team, memory, rows[frame]}.draw(pixels + frame * Sketch::size);
+    const auto make_sketch = [=] HEADRACE_ANYWHERE(std::size_t frame, Team team,
+                                                   SketchMemory & memory) {
+      Sketcher{team, memory, rows[frame]}.make_sketch(pixels + frame * Sketch::size);
     };
-    for_each_in_teams<SketchMemory>(context, sketches.count, draw, 16);
+    for_each_in_teams<SketchMemory>(context, sketches.count, make_sketch, 16);
     context.put(out, std::move(sketches));
   }
 };
