@@ -1,15 +1,17 @@
+// Owns a libav encoder.
 #pragma once
 
 #include <functional>
+#include <string>
 
 #include "video/libav/libav.hpp"
 
 namespace headrace::video {
 
-/// One libav encoder, of pictures or of sound. Set it up through `->`, and then open it.
+/// A video or audio encoder. Set its fields through `->`, and then call `open`.
 class Encoder {
  public:
-  using Take = std::function<void(AVPacket& packet)>;
+  using PacketHandler = std::function<void(AVPacket& packet)>;
 
   explicit Encoder(const char* name) : packet_(allocated(av_packet_alloc())) {
     const AVCodec* codec = avcodec_find_encoder_by_name(name);
@@ -23,8 +25,9 @@ class Encoder {
 
   void open() { check(avcodec_open2(codec_.get(), nullptr, nullptr), "start an encoder"); }
 
-  /// Null, at the end, gives what is still held back.
-  void encode(const AVFrame* frame, const Take& take) {
+  /// Encodes a frame, and passes each finished packet to `take`. A null frame flushes the encoder
+  /// at the end of the stream.
+  void encode(const AVFrame* frame, const PacketHandler& take) {
     int code = avcodec_send_frame(codec_.get(), frame);
     while (code >= 0 && (code = avcodec_receive_packet(codec_.get(), packet_.get())) >= 0) {
       take(*packet_);

@@ -1,11 +1,13 @@
 #include "video/encode/shot_file.hpp"
 
+#include <cerrno>
 #include <cmath>
+#include <cstring>
 
 namespace headrace::video {
 namespace {
 
-constexpr int samples_a_packet = 1024;  // As AAC needs.
+constexpr int samples_per_packet = 1024;  // AAC needs this frame size.
 
 }  // namespace
 
@@ -16,7 +18,7 @@ ShotFile::ShotFile(std::ostream& file, const ShotFileSettings& settings, const S
   open_file(file, settings.muxer);
   add_pictures(settings, reel, pictures);
   for (SoundTrack& track : tracks) add_sound(track, shot);
-  // QuickTime's edit lists count in thousandths by default, which would blur where a piece ends.
+  // QuickTime's edit lists count in thousandths by default, which would blur where a shot ends.
   av_opt_set_int(muxer_->priv_data, "movie_timescale", 240'000, 0);
   if (pictures.color_space != AVCOL_SPC_UNSPECIFIED) {
     av_opt_set(muxer_->priv_data, "movflags", "write_colr", 0);
@@ -49,7 +51,8 @@ void ShotFile::add_pictures(const ShotFileSettings& settings, const PacketSource
                             const AVCodecParameters& pictures) {
   AVStream& stream = *allocated(avformat_new_stream(muxer_.get(), nullptr));
   check(avcodec_parameters_copy(stream.codecpar, &pictures), "start a shot's file");
-  // A tag tells the kinds of one codec apart, as for ProRes, but only in a container that knows it.
+  // A codec tag distinguishes the variants of a codec such as ProRes. It is dropped if the
+  // container does not know it.
   if (av_codec_get_id(muxer_->oformat->codec_tag, pictures.codec_tag) != pictures.codec_id &&
       pictures.codec_id != AV_CODEC_ID_RAWVIDEO) {
     stream.codecpar->codec_tag = 0;
@@ -89,11 +92,11 @@ void ShotFile::add_sound(SoundTrack& track, const Stretch& shot) {
   while (track.position() < first) {
     track.take(static_cast<int>(min<std::int64_t>(first - track.position(), 1 << 16)));
   }
-  sounds_.push_back(
+  audio_outputs_.push_back(
       {track, std::move(encoder), stream, first, std::llround(shot.end * track.rate())});
 }
 
-void ShotFile::put(AVPacket& packet, AVRational tick, const AVStream& stream) {
+void ShotFile::write_packet(AVPacket& packet, AVRational tick, const AVStream& stream) {
   av_packet_rescale_ts(&packet, tick, stream.time_base);
   packet.stream_index = stream.index;
   packet.pos = -1;
@@ -101,16 +104,16 @@ void ShotFile::put(AVPacket& packet, AVRational tick, const AVStream& stream) {
 }
 
 void ShotFile::write_sound(double seconds) {
-  for (Sound& sound : sounds_) {
+  for (AudioOutput& sound : audio_outputs_) {
     SoundTrack& track = sound.track;
     while (track.position() < sound.end &&
            static_cast<double>(track.position() - sound.first) <= seconds * track.rate()) {
       const std::int64_t stamp = track.position() - sound.first;
       const FrameHandle samples = track.take(
-          static_cast<int>(min<std::int64_t>(sound.end - track.position(), samples_a_packet)));
+          static_cast<int>(min<std::int64_t>(sound.end - track.position(), samples_per_packet)));
       samples->pts = stamp;
       sound.encoder.encode(samples.get(), [&](AVPacket& packet) {
-        put(packet, {1, track.rate()}, sound.stream);
+        write_packet(packet, {1, track.rate()}, sound.stream);
       });
     }
   }
@@ -118,14 +121,14 @@ void ShotFile::write_sound(double seconds) {
 
 void ShotFile::write(AVPacket& picture) {
   write_sound(static_cast<double>(picture.dts) * av_q2d(tick_));
-  put(picture, tick_, *muxer_->streams[0]);
+  write_packet(picture, tick_, *muxer_->streams[0]);
 }
 
 void ShotFile::finish() {
   write_sound(HUGE_VAL);
-  for (Sound& sound : sounds_) {
+  for (AudioOutput& sound : audio_outputs_) {
     sound.encoder.encode(nullptr, [&](AVPacket& packet) {
-      put(packet, {1, sound.track.rate()}, sound.stream);
+      write_packet(packet, {1, sound.track.rate()}, sound.stream);
     });
   }
   check(av_write_trailer(muxer_.get()), "write a shot's file");

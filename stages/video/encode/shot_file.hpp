@@ -1,8 +1,12 @@
+// Muxes the video and audio of one shot into a file.
 #pragma once
 
 #include <deque>
 #include <headrace/video/shots.hpp>
+#include <memory>
 #include <ostream>
+#include <string>
+#include <vector>
 
 #include "video/demux/packet_source.hpp"
 #include "video/encode/encoder.hpp"
@@ -12,11 +16,12 @@ namespace headrace::video {
 
 struct ShotFileSettings {
   const char* muxer;
-  AVRational tick;       ///< Of the pictures' stamps.
-  std::string timecode;  ///< Or empty.
+  AVRational tick;       ///< The time base of the video packets.
+  std::string timecode;  ///< The start timecode, or empty for none.
 };
 
-/// The file of one shot. It is given the pictures, and takes the sound that goes with them.
+/// The caller supplies the video packets. The class takes the matching samples from the sound
+/// tracks, and encodes and interleaves them.
 class ShotFile {
  public:
   ShotFile(std::ostream& file, const ShotFileSettings& settings, const Stretch& shot,
@@ -30,11 +35,12 @@ class ShotFile {
   struct FreeMuxer {
     void operator()(AVFormatContext* muxer) const { avformat_free_context(muxer); }
   };
-  struct Sound {
+  struct AudioOutput {
     SoundTrack& track;
     Encoder encoder;
     AVStream& stream;
-    std::int64_t first;  ///< These two are positions in the track.
+    /// The shot takes the samples of the track from `first` up to `end`.
+    std::int64_t first;
     std::int64_t end;
   };
 
@@ -42,13 +48,14 @@ class ShotFile {
   void add_pictures(const ShotFileSettings& settings, const PacketSource& reel,
                     const AVCodecParameters& pictures);
   void add_sound(SoundTrack& track, const Stretch& shot);
+  /// Writes each track up to this time from the shot's start.
   void write_sound(double seconds);
-  void put(AVPacket& packet, AVRational tick, const AVStream& stream);
+  void write_packet(AVPacket& packet, AVRational tick, const AVStream& stream);
 
   AVRational tick_;
   IoHandle writer_;
   std::unique_ptr<AVFormatContext, FreeMuxer> muxer_;
-  std::vector<Sound> sounds_;
+  std::vector<AudioOutput> audio_outputs_;
 };
 
 }  // namespace headrace::video

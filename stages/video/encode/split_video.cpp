@@ -1,28 +1,36 @@
-// Writes a file for each shot, in one pass over the reel.
+#include "video/encode/split_video.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <vector>
 
-#include "video/encode/reencoding.hpp"
+#include "video/demux/media_file.hpp"
+#include "video/demux/rereader.hpp"
+#include "video/encode/encoder_choice.hpp"
+#include "video/encode/frames_by_row.hpp"
 #include "video/encode/shot_file.hpp"
-#include "video/export/exports.hpp"
+#include "video/export/timecodes.hpp"
 #include "video/libav/pictures.hpp"
 
 namespace headrace::video {
 namespace {
 
-struct Wrapping {
+struct OutputFormat {
   const char* muxer;
   const char* extension;
 };
 
-constexpr Wrapping quicktime{"mov", ".mov"};
-constexpr Wrapping matroska{"matroska", ".mkv"};
-constexpr Wrapping mp4{"mp4", ".mp4"};
-constexpr Wrapping avi{"avi", ".avi"};
+constexpr OutputFormat quicktime{"mov", ".mov"};
+constexpr OutputFormat matroska{"matroska", ".mkv"};
+constexpr OutputFormat mp4{"mp4", ".mp4"};
+constexpr OutputFormat avi{"avi", ".avi"};
 
-Wrapping wrapping_for_copy(const PacketSource& reel) {
+OutputFormat format_for_copy(const PacketSource& reel) {
   if (reel.demuxer.starts_with("matroska")) return matroska;
   if (reel.demuxer.starts_with("mov")) return quicktime;
   switch (reel.parameters->codec_id) {
@@ -41,31 +49,32 @@ Wrapping wrapping_for_copy(const PacketSource& reel) {
   }
 }
 
-/// Only QuickTime and AVI are sure to have a name for the layout of raw pictures that came in them.
-bool can_be_wrapped(const PacketSource& reel) {
+/// Returns whether a container can take the packets as they are. Raw video is copied only from
+/// QuickTime and AVI, since only then is its pixel format sure to have a tag in the output.
+bool can_be_remuxed(const PacketSource& reel) {
   return reel.parameters->codec_id != AV_CODEC_ID_RAWVIDEO || reel.demuxer.starts_with("mov") ||
          reel.demuxer == "avi";
 }
 
-Wrapping wrapping_for_encoder(const PacketSource& reel, bool as_aac) {
+OutputFormat format_for_encoder(const PacketSource& reel, bool as_aac) {
   // Matroska would lose a rotation.
   if (is_lossless(*reel.parameters)) return reel.orientation ? quicktime : matroska;
   return as_aac ? mp4 : quicktime;
 }
 
-class Splitter {
+class ShotSplitter {
  public:
-  Splitter(Context& context, const SplitRequest& request)
+  ShotSplitter(Context& context, const SplitRequest& request)
       : context_(context),
         request_(request),
         reader_(request.reel, request.stamps),
         timecodes_(request.shots),
-        copies_(can_be_wrapped(reader_.reel()) && can_copy()) {
+        copies_(can_be_remuxed(reader_.reel()) && can_copy()) {
     const bool as_aac = open_tracks();
     const PacketSource& reel = reader_.reel();
-    wrapping_ = copies_ ? wrapping_for_copy(reel) : wrapping_for_encoder(reel, as_aac);
-    // AVI has a frame for every tick.
-    const bool counts_frames = request.shots.steady || wrapping_.muxer == avi.muxer;
+    format_ = copies_ ? format_for_copy(reel) : format_for_encoder(reel, as_aac);
+    // AVI stores one frame for each tick of its time base.
+    const bool counts_frames = request.shots.steady || format_.muxer == avi.muxer;
     tick_ = counts_frames ? av_inv_q(rational_of(request.shots.clock.frame_rate))
                           : AVRational{1, 90'000};
   }
@@ -78,17 +87,17 @@ class Splitter {
           "reencoded",
           fmt::format("its {} frames {}, so the shots were re-encoded as {}",
                       avcodec_get_name(parameters.codec_id),
-                      can_be_wrapped(reader_.reel()) ? "depend on each other" : "fit no container",
+                      can_be_remuxed(reader_.reel()) ? "depend on each other" : "fit no container",
                       is_lossless(parameters) ? "FFV1, without loss"
                                               : fmt::format("H.264 at CRF {}", request_.crf)),
           1);
       frames_ = std::make_unique<FramesByRow>(reader_, request_.stamps, context_.threads());
     }
     for (std::size_t index = 0; index < request_.shots.count; ++index) {
-      const std::string name = request_.name(index) + wrapping_.extension;
+      const std::string name = request_.name(index) + format_.extension;
       const bool has_timecode = request_.shots.clock.start_timecode != Clock().start_timecode;
       const ShotFileSettings settings{
-          wrapping_.muxer, tick_, has_timecode ? timecodes_.text(timecodes_.border(index)) : ""};
+          format_.muxer, tick_, has_timecode ? timecodes_.text(timecodes_.boundary(index)) : ""};
       if (copies_) {
         copy(context_.result_file(name), settings, request_.shots.rows()[index]);
       } else {
@@ -101,14 +110,16 @@ class Splitter {
  private:
   std::size_t row_of(std::uint64_t frame) const { return frame - request_.stamps.first_number; }
 
+  /// Returns whether every frame of the shots can be decoded alone, and has one packet in display
+  /// order.
   bool can_copy() const {
     const FrameStamps& stamps = request_.stamps;
     const bool codec_is_intra = is_intra(*reader_.reel().parameters);
     const std::size_t first = row_of(request_.shots.rows().front().first);
     for (std::size_t row = first; row <= row_of(request_.shots.rows().back().last); ++row) {
-      const bool stands_alone =
+      const bool is_independent =
           stamps.keys()[row] != 0 || (codec_is_intra && stamps.flaws()[row] != Flaw::none);
-      if (!stands_alone ||
+      if (!is_independent ||
           (row > first && stamps.packets()[row] != stamps.packets()[row - 1] + 1)) {
         return false;
       }
@@ -116,8 +127,8 @@ class Splitter {
     return true;
   }
 
-  /// Returns whether the sound is to be AAC, as it is where all of it was and the pictures lose
-  /// too.
+  /// Opens the sound tracks, and returns whether they will be encoded as AAC. They will if the
+  /// video is re-encoded with loss, and every track is AAC with at most six channels.
   bool open_tracks() {
     bool as_aac = !copies_ && !is_lossless(*reader_.reel().parameters);
     if (reader_.reel().is_numbered) return as_aac;
@@ -150,7 +161,7 @@ class Splitter {
     return as_aac;
   }
 
-  /// From the shot's start, for its frames and the one after them.
+  /// Returns the timestamps of the shot's frames and of its end, counted from the shot's start.
   std::vector<std::int64_t> stamps_of(const Shot& shot) const {
     std::vector<std::int64_t> stamps = {0};
     for (std::uint64_t frame = shot.first + 1; frame <= shot.last + 1; ++frame) {
@@ -162,8 +173,9 @@ class Splitter {
     return stamps;
   }
 
-  /// Containers round a steady film's times, and its sound is cut by the exact ones.
-  Stretch heard(const Shot& shot) const {
+  /// Returns the times at which to cut the sound. Containers round timestamps, so at a constant
+  /// frame rate the exact times are computed from the frame numbers.
+  Stretch sound_range(const Shot& shot) const {
     const Shot& last = request_.shots.rows().back();
     const auto exact = [&](std::uint64_t frame) {
       return static_cast<double>(frame) * av_q2d(tick_);
@@ -173,8 +185,8 @@ class Splitter {
   }
 
   void copy(std::ostream& file, const ShotFileSettings& settings, const Shot& shot) {
-    ShotFile piece(file, settings, heard(shot), reader_.reel(), *reader_.reel().parameters,
-                   tracks_);
+    ShotFile shot_file(file, settings, sound_range(shot), reader_.reel(),
+                       *reader_.reel().parameters, tracks_);
     const std::vector<std::int64_t> stamps = stamps_of(shot);
     for (std::size_t i = 0; i < shot.frames(); ++i) {
       context_.keep_going();
@@ -191,9 +203,9 @@ class Splitter {
       picture->pts = picture->dts = stamps[i];
       picture->duration = stamps[i + 1] - stamps[i];
       picture->flags = AV_PKT_FLAG_KEY;
-      piece.write(*picture);
+      shot_file.write(*picture);
     }
-    piece.finish();
+    shot_file.finish();
   }
 
   void reencode(std::ostream& file, const ShotFileSettings& settings, const Shot& shot) {
@@ -202,12 +214,12 @@ class Splitter {
     const ParametersHandle parameters(allocated(avcodec_parameters_alloc()));
     check(avcodec_parameters_from_context(parameters.get(), &encoder.context()),
           "start an encoder");
-    ShotFile piece(file, settings, heard(shot), reader_.reel(), *parameters, tracks_);
+    ShotFile shot_file(file, settings, sound_range(shot), reader_.reel(), *parameters, tracks_);
     const std::vector<std::int64_t> stamps = stamps_of(shot);
-    const Encoder::Take write = [&](AVPacket& packet) {
+    const Encoder::PacketHandler write = [&](AVPacket& packet) {
       packet.duration =
           *std::upper_bound(stamps.begin(), stamps.end() - 1, packet.pts) - packet.pts;
-      piece.write(packet);
+      shot_file.write(packet);
     };
     for (std::size_t i = 0; i < shot.frames(); ++i) {
       if (i > 0) frame = &frames_->at(context_, row_of(shot.first + i));
@@ -222,7 +234,7 @@ class Splitter {
       encoder.encode(picture.get(), write);
     }
     encoder.encode(nullptr, write);
-    piece.finish();
+    shot_file.finish();
   }
 
   Context& context_;
@@ -230,7 +242,7 @@ class Splitter {
   Rereader reader_;
   Timecodes timecodes_;
   bool copies_;
-  Wrapping wrapping_{};
+  OutputFormat format_{};
   AVRational tick_{};
   std::deque<SoundTrack> tracks_;
   PacketHandle latest_;
@@ -241,7 +253,7 @@ class Splitter {
 }  // namespace
 
 void split_video(Context& context, const SplitRequest& request) {
-  if (request.shots.count > 0) Splitter(context, request).split();
+  if (request.shots.count > 0) ShotSplitter(context, request).split();
 }
 
 }  // namespace headrace::video

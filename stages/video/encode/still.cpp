@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
 
 #include "video/encode/encoder.hpp"
-#include "video/export/exports.hpp"
-#include "video/libav/planar_copy.hpp"
 
 namespace headrace::video {
 namespace {
 
-/// The matrix takes (x, y) to (m0 x + m3 y, m1 x + m4 y). It is rounded to quarter turns.
-FrameHandle turned(const AVFrame& rgb, const DisplayMatrix& matrix) {
+/// Rotates and flips a picture. The matrix takes (x, y) to (m0 x + m3 y, m1 x + m4 y), and is
+/// rounded to quarter turns.
+FrameHandle reoriented(const AVFrame& rgb, const DisplayMatrix& matrix) {
   const bool swaps = std::llabs(matrix[1]) > std::llabs(matrix[0]);
   const bool flips_x = matrix[swaps ? 3 : 0] < 0;
   const bool flips_y = matrix[swaps ? 1 : 4] < 0;
@@ -33,11 +35,11 @@ FrameHandle turned(const AVFrame& rgb, const DisplayMatrix& matrix) {
 
 Display display_of(const PacketSource& reel, const AVFrame& frame, AVPixelFormat layout) {
   const AVRational aspect = reel.aspect.num > 0 ? reel.aspect : frame.sample_aspect_ratio;
-  // Players take untagged HD for BT.709.
-  const AVColorSpace usual = frame.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_BT470BG;
+  // Players assume BT.709 for HD video that names no colour space.
+  const AVColorSpace assumed = frame.height > 576 ? AVCOL_SPC_BT709 : AVCOL_SPC_BT470BG;
   const bool is_full = frame.color_range == AVCOL_RANGE_JPEG ||
                        std::string_view(av_get_pix_fmt_name(layout)).starts_with("yuvj");
-  return {frame.colorspace == AVCOL_SPC_UNSPECIFIED ? usual : frame.colorspace,
+  return {frame.colorspace == AVCOL_SPC_UNSPECIFIED ? assumed : frame.colorspace,
           is_full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG, is_interlaced(frame),
           aspect.num > 0 && aspect.den > 0 ? clamp(av_q2d(aspect), 0.1, 10.0) : 1,
           reel.orientation};
@@ -51,7 +53,7 @@ const AVFrame& StillMaker::shrink(const AVFrame& frame, const Display& display, 
   view->colorspace = static_cast<AVColorSpace>(display.colour_space);
   view->color_range = static_cast<AVColorRange>(display.colour_range);
   std::ranges::copy(frame.data, view->data);
-  // One field only, since two would comb, and may be of different shots.
+  // Only one field is used, because two would show combing and may belong to different shots.
   const int step = display.is_interlaced && frame.height >= 4 ? 2 : 1;
   view->height = step == 2 ? frame.height / 4 * 2 : frame.height;
   for (int plane = 0; plane < av_pix_fmt_count_planes(format); ++plane) {
@@ -68,7 +70,8 @@ const AVFrame& StillMaker::shrink(const AVFrame& frame, const Display& display, 
 
 std::string StillMaker::jpeg_of(const AVFrame& frame, const Display& display, int size) {
   const AVFrame& small = shrink(frame, display, size);
-  const FrameHandle upright = display.orientation ? turned(small, *display.orientation) : nullptr;
+  const FrameHandle upright =
+      display.orientation ? reoriented(small, *display.orientation) : nullptr;
   const AVFrame& rgb = upright ? *upright : small;
   AVFrame& picture = to_jpeg_.convert(rgb, AV_PIX_FMT_YUVJ420P, rgb.width, rgb.height);
   picture.quality = 4 * FF_QP2LAMBDA;
@@ -84,19 +87,6 @@ std::string StillMaker::jpeg_of(const AVFrame& frame, const Display& display, in
   encoder.encode(&picture, [&](const AVPacket& packet) {
     file.assign(packet.data, packet.data + packet.size);
   });
-  return file;
-}
-
-std::string SampleEncoder::jpeg_of(const Samples& samples, std::size_t row, int size) {
-  std::unique_lock lock(mutex_);
-  const std::shared_ptr<StillMaker> maker =
-      idle_.empty() ? std::make_shared<StillMaker>() : idle_.back();
-  std::erase(idle_, maker);
-  lock.unlock();
-  std::string file =
-      maker->jpeg_of(*picture_of(samples, row), samples.labels.at(row).display, size);
-  lock.lock();
-  idle_.push_back(maker);
   return file;
 }
 

@@ -1,19 +1,23 @@
+// Turns decoded frames into JPEG files.
 #pragma once
 
 #include <headrace/video/samples.hpp>
+#include <string>
 
 #include "video/demux/packet_source.hpp"
 #include "video/libav/pictures.hpp"
 
 namespace headrace::video {
 
-/// `layout` is how software would lay the frame out.
+/// Returns how a player would show the frame. `layout` is the pixel format that a software decoder
+/// would give it.
 Display display_of(const PacketSource& reel, const AVFrame& frame, AVPixelFormat layout);
 
-/// Turns frames into JPEG files as a player would show them.
+/// Applies the colour space, pixel aspect ratio and rotation, as a player would. It keeps its
+/// scalers between calls, so each thread needs its own.
 class StillMaker {
  public:
-  /// `size` is the most pixels on the longer side.
+  /// Returns the bytes of a JPEG file whose longer side has at most `size` pixels.
   std::string jpeg_of(const AVFrame& frame, const Display& display, int size);
 
  private:

@@ -1,18 +1,21 @@
 // Keeps a small picture of each frame sample on disk, until the shots are known.
 //   album: {use: video.album, from: frames.samples}
+#include <cerrno>
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/samples.hpp>
 #include <mutex>
+#include <string>
+#include <system_error>
 
-#include "video/export/exports.hpp"
+#include "video/encode/sample_encoder.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
 
 namespace {
 
-struct Binding {
+struct AlbumState {
   std::mutex mutex;
   Album album;
   SampleEncoder encoder;
@@ -22,20 +25,20 @@ struct MakeAlbum : Stage {
   Input<Samples> in{this, "samples"};
   Output<Album> out{this, "album", Gives::once};
   Option<int> size{this, "size", preview_size,
-                   "Most pixels on a picture's longer side; above 320 none are kept",
+                   "The most pixels on a picture's longer side; above 320, no pictures are kept",
                    between(16, 16'384)};
 
   void start(Context& context) const override {
-    context.state<Binding>().album.spool = context.spool();
+    context.state<AlbumState>().album.spool = context.spool();
   }
 
   void process(Context& context) const override {
     const Samples& samples = context.get(in);
-    auto& [mutex, album, encoder] = context.state<Binding>();
+    auto& [mutex, album, encoder] = context.state<AlbumState>();
     for (std::size_t row = 0; row < samples.count && size <= preview_size; ++row) {
       const std::string file = encoder.jpeg_of(samples, row, size);
       const std::lock_guard lock(mutex);
-      album.pages[samples.labels.at(row).packet] = {album.spool->tellp(), file.size()};
+      album.pictures[samples.labels.at(row).packet] = {album.spool->tellp(), file.size()};
       if (!(*album.spool << file)) {
         throw Error("cannot write a temporary file: " + std::generic_category().message(errno));
       }
@@ -43,7 +46,7 @@ struct MakeAlbum : Stage {
   }
 
   void finish(Context& context) const override {
-    Album& album = context.state<Binding>().album;
+    Album& album = context.state<AlbumState>().album;
     album.count = 1;
     album.size = size;
     context.put(out, std::move(album));

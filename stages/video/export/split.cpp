@@ -6,7 +6,8 @@
 #include <headrace/video/shots.hpp>
 #include <headrace/video/stamps.hpp>
 
-#include "video/export/exports.hpp"
+#include "video/encode/split_video.hpp"
+#include "video/export/shot_list.hpp"
 
 using namespace headrace;
 
@@ -16,8 +17,8 @@ struct Split : Stage {
   Input<Shots> in{this, "shots", Need::whole_stream};
   Input<FrameStamps> stamps_in{this, "stamps", Need::whole_stream};
   Input<FrameTimes> times_in{this, "times", Need::whole_stream};
-  InputFile path{this, "path", "video", "The film that the shots are of"};
-  ResultFile prefix{this, "prefix", "shot", "Starts each file's name"};
+  InputFile path{this, "path", "video", "The film in which the shots were found"};
+  ResultFile prefix{this, "prefix", "shot", "The start of each file's name"};
   Option<int> crf{this, "crf", 17, "x264's quality where frames cannot be copied; lower is better",
                   between(0, 51)};
 

@@ -1,5 +1,5 @@
-// Writes pictures of each shot, upright and in their true shape. For those that the album lacks, it
-// reads the film again.
+// Writes pictures of each shot, upright and with square pixels. It decodes the film again for the
+// pictures that the album lacks.
 //   pictures: {use: video.thumbnails, from: {shots: shots, stamps: frames.stamps, album: album},
 //              with: {path: $input}}
 #include <fmt/format.h>
@@ -12,22 +12,28 @@
 #include <headrace/video/stamps.hpp>
 #include <mutex>
 #include <ostream>
+#include <string>
+#include <tuple>
+#include <vector>
 
-#include "video/export/exports.hpp"
+#include "video/encode/make_stills.hpp"
+#include "video/export/shot_list.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
 
 namespace {
 
-/// Rows of the stamps, from `first` to `last`.
-struct Rows {
+/// The rows `first` to `last` of the stamps, inclusive.
+struct RowRange {
   std::size_t first;
   std::size_t last;
 };
 
-/// The shot without the transitions at its ends, or if they take all of it, their nearest frames.
-Rows clear_part(const Shots& shots, std::size_t index, const FrameStamps& stamps) {
+/// Returns the rows of a shot without the gradual transitions at its ends. If the transitions take
+/// up the whole shot, the range is the one frame nearest to the end of the opening transition.
+RowRange rows_between_transitions(const Shots& shots, std::size_t index,
+                                  const FrameStamps& stamps) {
   const Shot& shot = shots.rows()[index];
   const auto is_gradual = [](const Transition& transition) {
     return transition.kind != Transitions::Kind::cut;
@@ -40,12 +46,13 @@ Rows clear_part(const Shots& shots, std::size_t index, const FrameStamps& stamps
   return {first - stamps.first_number, last - stamps.first_number};
 }
 
-/// The sound frame that is nearest to `ideal`, of those that are at hand. If none is, the first,
-/// which takes the least decoding.
+/// Returns the row nearest to `ideal` among those that need little decoding. If there is no such
+/// row, it returns the first, which needs the least. An undamaged frame always wins over a damaged
+/// one.
 template <class Test>
-std::size_t pick(Rows rows, std::size_t ideal, const FrameStamps& stamps, Test is_at_hand) {
+std::size_t pick_row(RowRange rows, std::size_t ideal, const FrameStamps& stamps, Test is_cheap) {
   const auto cost = [&](std::size_t row) {
-    const bool is_costly = !is_at_hand(row);
+    const bool is_costly = !is_cheap(row);
     return std::tuple(stamps.flaws()[row] != Flaw::none, is_costly,
                       is_costly ? row : max(row, ideal) - min(row, ideal));
   };
@@ -56,9 +63,9 @@ std::size_t pick(Rows rows, std::size_t ideal, const FrameStamps& stamps, Test i
   return best;
 }
 
-std::string read(const Album& album, const Album::Page& page) {
-  std::string file(page.bytes, '\0');
-  if (!album.spool->seekg(page.offset).read(file.data(), std::ssize(file))) {
+std::string read_picture(const Album& album, const Album::Location& location) {
+  std::string file(location.bytes, '\0');
+  if (!album.spool->seekg(location.offset).read(file.data(), std::ssize(file))) {
     throw Error("cannot read a temporary file");
   }
   return file;
@@ -69,32 +76,34 @@ struct Thumbnails : Stage {
   Input<FrameStamps> stamps_in{this, "stamps", Need::whole_stream};
   Input<Album> album_in{this, "album", Need::whole_stream};
   Output<Previews> out{this, "previews"};
-  InputFile path{this, "path", "video", "The film that the shots are of"};
+  InputFile path{this, "path", "video", "The film in which the shots were found"};
   ResultFile folder{this, "folder", "thumbnails", "Name of the folder"};
-  Option<int> size{this, "size", preview_size, "Most pixels on a picture's longer side",
+  Option<int> size{this, "size", preview_size, "The most pixels on a picture's longer side",
                    between(16, 16'384)};
-  Option<std::size_t> count{
-      this, "count", 1,
-      "Pictures of each shot: its middle, or several from its first frame to its last",
-      between(1, 100)};
-  Option<bool> exact{this, "exact", false,
-                     "Take the very middle of a shot, and not a frame near it that is at hand"};
+  Option<std::size_t> count{this, "count", 1,
+                            "The number of pictures of each shot; one shows its middle, and "
+                            "several run from its first frame to its last",
+                            between(1, 100)};
+  Option<bool> exact{
+      this, "exact", false,
+      "Take the exact middle of a shot, rather than a nearby frame that needs less decoding"};
 
-  /// The row of each picture, shot after shot.
+  /// Returns the row of each picture, shot after shot.
   std::vector<std::size_t> choose(const Shots& shots, const FrameStamps& stamps,
                                   const Album& album) const {
     std::vector<std::size_t> chosen;
     for (std::size_t index = 0; index < shots.count; ++index) {
-      const Rows rows = clear_part(shots, index, stamps);
+      const RowRange rows = rows_between_transitions(shots, index, stamps);
       const std::size_t steps = rows.last - rows.first;
       // A film's first key frame is often the black that it fades in from.
-      const bool is_exact = exact || *count > 1 || (index == 0 && album.pages.empty());
-      const auto is_at_hand = [&](std::size_t row) {
-        return is_exact || stamps.keys()[row] != 0 || album.pages.contains(stamps.packets()[row]);
+      const bool is_exact = exact || *count > 1 || (index == 0 && album.pictures.empty());
+      const auto is_cheap = [&](std::size_t row) {
+        return is_exact || stamps.keys()[row] != 0 ||
+               album.pictures.contains(stamps.packets()[row]);
       };
       for (std::size_t i = 0; i < count; ++i) {
         const std::size_t ideal = rows.first + (*count == 1 ? steps / 2 : steps * i / (count - 1));
-        chosen.push_back(pick(rows, ideal, stamps, is_at_hand));
+        chosen.push_back(pick_row(rows, ideal, stamps, is_cheap));
       }
     }
     return chosen;
@@ -119,19 +128,19 @@ struct Thumbnails : Stage {
       context.close_result_file(name);
       if (index % count == count / 2) previews.files[index / count] = std::move(files.back());
     };
-    std::vector<std::size_t> lacking;
+    std::vector<std::size_t> not_in_album;
     StillsRequest request{
         {path.all()}, stamps, {}, {size}, [&](std::size_t index, std::vector<std::string> files) {
-          write(lacking[index], std::move(files));
+          write(not_in_album[index], std::move(files));
         }};
     if (size > preview_size) request.sizes.push_back(preview_size);
     const std::vector<std::size_t> rows = choose(shots, stamps, album);
     for (std::size_t index = 0; index < rows.size(); ++index) {
-      const auto page = album.pages.find(stamps.packets()[rows[index]]);
-      if (page != album.pages.end()) {
-        write(index, {read(album, page->second)});
+      const auto location = album.pictures.find(stamps.packets()[rows[index]]);
+      if (location != album.pictures.end()) {
+        write(index, {read_picture(album, location->second)});
       } else {
-        lacking.push_back(index);
+        not_in_album.push_back(index);
         request.rows.push_back(rows[index]);
       }
     }

@@ -1,6 +1,8 @@
+#include "video/export/timecodes.hpp"
+
+#include <array>
 #include <cmath>
 
-#include "video/export/exports.hpp"
 #include "video/libav/libav.hpp"
 
 extern "C" {
@@ -11,7 +13,8 @@ namespace headrace::video {
 
 namespace {
 
-/// Where frames differ in length, the stated rate is often a guess that no editor works at.
+/// Returns the frame rate for timecodes. If the film's rate is variable, the stated rate is often a
+/// guess that no editing system supports, and 25 then replaces it.
 double editing_rate(const Shots& shots) {
   const double stated = shots.clock.frame_rate.value();
   const bool is_usual =
@@ -32,11 +35,12 @@ Timecodes::Timecodes(const Shots& shots)
     start_ = parsed.start;
     drops_frames_ = (parsed.flags & AV_TIMECODE_FLAG_DROPFRAME) != 0;
   }
-  // Where frames differ in length, or some were lost, an editor goes by their times.
+  // If the frame rate is variable or frames were lost, an editing system places frames by their
+  // times.
   const auto add = [&](std::uint64_t frame, double seconds) {
     const std::int64_t place =
         shots.steady ? static_cast<std::int64_t>(frame) : std::llround(seconds * rate_);
-    borders_.push_back(borders_.empty() ? place : max(place, borders_.back() + 1));
+    boundaries_.push_back(boundaries_.empty() ? place : max(place, boundaries_.back() + 1));
   };
   for (const Shot& shot : shots.rows()) add(shot.first, shot.start);
   if (shots.count > 0) add(shots.rows().back().last + 1, shots.rows().back().end);

@@ -7,8 +7,10 @@
 #include <headrace/plugin.hpp>
 #include <headrace/video/shots.hpp>
 #include <ostream>
+#include <string>
 
-#include "video/export/exports.hpp"
+#include "video/demux/reel_name.hpp"
+#include "video/export/timecodes.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
@@ -17,7 +19,7 @@ namespace {
 
 struct WriteEdl : Stage {
   Input<Shots> in{this, "shots", Need::whole_stream};
-  InputFile path{this, "path", "video", "The film that the shots are of"};
+  InputFile path{this, "path", "video", "The film in which the shots were found"};
   ResultFile file{this, "file", "shots.edl", "Name of the edit list"};
   Option<std::string> reel{this, "reel", "AX", "The source's name in each event",
                            matching("[A-Za-z0-9_]{1,8}", "1 to 8 letters, digits or _")};
@@ -32,15 +34,16 @@ struct WriteEdl : Stage {
     fmt::print(out, "TITLE: {}\nFCM: {}DROP FRAME\n", title,
                timecodes.drops_frames() ? "" : "NON-");
     for (std::size_t i = 0; i < shots.count; ++i) {
-      const std::string from = timecodes.text(timecodes.border(i));
-      const std::string to = timecodes.text(timecodes.border(i + 1));
+      const std::string from = timecodes.text(timecodes.boundary(i));
+      const std::string to = timecodes.text(timecodes.boundary(i + 1));
       if (to < from) {
         context.warn("past_midnight",
                      "the timecode passes midnight, which some programs misread in an EDL; --set "
                      "timecode= starts it elsewhere",
                      1);
       }
-      // The record side repeats the source's, so that a conform lays the cuts over the master.
+      // The record timecodes repeat the source timecodes, so that conforming the list lays the cuts
+      // over the master.
       fmt::print(out, "\n{0:03}  {1:8} V     C        {2} {3} {2} {3}\n* FROM CLIP NAME: {4}\n",
                  i + 1, *reel, from, to, title);
     }

@@ -2,14 +2,18 @@
 //   otio: {use: video.write_otio, from: shots, with: {path: $input}}
 #include <fmt/format.h>
 
+#include <cmath>
+#include <filesystem>
 #include <headrace/context.hpp>
 #include <headrace/markup.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/shots.hpp>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <string>
 
-#include "video/export/exports.hpp"
+#include "video/demux/reel_name.hpp"
+#include "video/export/timecodes.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
@@ -22,14 +26,14 @@ std::string url_of(const std::filesystem::path& path) {
   return "file://" + url_escaped(absolute(path).lexically_normal().native());
 }
 
-struct Timeline {
-  /// Of a frame, counted from midnight.
+struct OtioTimeline {
+  /// Returns the time of a frame that is counted from midnight.
   Json time(std::int64_t frame) const {
     return {{"OTIO_SCHEMA", "RationalTime.1"},
             {"rate", timecodes.rate()},
             {"value", static_cast<double>(frame)}};
   }
-  /// Of frames of the reel.
+  /// Returns the range from frame `first` up to `end`, both counted from the reel's start.
   Json range(std::int64_t first, std::int64_t end) const {
     return {{"OTIO_SCHEMA", "TimeRange.1"},
             {"start_time", time(timecodes.start() + first)},
@@ -37,7 +41,7 @@ struct Timeline {
   }
 
   Json media() const {
-    const Json available = range(0, timecodes.border(shots.count));
+    const Json available = range(0, timecodes.boundary(shots.count));
     const auto first = parse_frame_names(reel.files).front();
     if (reel.files.size() == 1 || !first) {
       return {{"OTIO_SCHEMA", "ExternalReference.1"},
@@ -58,7 +62,8 @@ struct Timeline {
             {"missing_frame_policy", "hold"}};
   }
 
-  /// Transitions are in the pictures already, so they are notes and not effects.
+  /// The transitions are already part of the pictures, so a clip records its opening transition as
+  /// metadata and not as an effect.
   Json clip(std::size_t index, const Json& reference) const {
     const Transition& opening = shots.rows()[index].opening;
     Json notes = Json::object();
@@ -70,7 +75,7 @@ struct Timeline {
     return {{"OTIO_SCHEMA", "Clip.1"},
             {"name", fmt::format("Shot {}", index + 1)},
             {"metadata", notes},
-            {"source_range", range(timecodes.border(index), timecodes.border(index + 1))},
+            {"source_range", range(timecodes.boundary(index), timecodes.boundary(index + 1))},
             {"media_reference", reference}};
   }
 
@@ -88,7 +93,7 @@ struct Timeline {
             {"name", reel.title()},
             {"metadata", {{"headrace", {{"format", 1}}}}},
             {"global_start_time",
-             time(timecodes.start() + (shots.count > 0 ? timecodes.border(0) : 0))},
+             time(timecodes.start() + (shots.count > 0 ? timecodes.boundary(0) : 0))},
             {"tracks",
              {{"OTIO_SCHEMA", "Stack.1"}, {"name", "tracks"}, {"children", Json::array({track})}}}};
   }
@@ -100,11 +105,11 @@ struct Timeline {
 
 struct WriteOtio : Stage {
   Input<Shots> in{this, "shots", Need::whole_stream};
-  InputFile path{this, "path", "video", "The film that the shots are of"};
+  InputFile path{this, "path", "video", "The film in which the shots were found"};
   ResultFile file{this, "file", "shots.otio", "Name of the timeline"};
 
   void process(Context& context) const override {
-    const Timeline timeline{context.get(in), {path.all()}};
+    const OtioTimeline timeline{context.get(in), {path.all()}};
     context.result_file(*file) << timeline.whole().dump(1, ' ', false,
                                                         Json::error_handler_t::replace)
                                << '\n';

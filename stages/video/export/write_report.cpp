@@ -3,6 +3,8 @@
 //            from: {shots: shots, scores: transitions.scores, previews: pictures}}
 #include <fmt/ostream.h>
 
+#include <array>
+#include <cmath>
 #include <headrace/context.hpp>
 #include <headrace/markup.hpp>
 #include <headrace/plugin.hpp>
@@ -10,10 +12,14 @@
 #include <headrace/video/shots.hpp>
 #include <headrace/video/sketches.hpp>
 #include <ostream>
+#include <span>
+#include <string>
 
 #include "report_parts.hpp"
+#include "video/demux/reel_name.hpp"
 #include "video/export/clock_time.hpp"
-#include "video/export/exports.hpp"
+#include "video/export/shot_list.hpp"
+#include "video/export/timecodes.hpp"
 
 extern "C" {
 #include <libavutil/base64.h>
@@ -48,7 +54,7 @@ void write_heading(std::ostream& out, const std::string& title, const Shots& sho
   fmt::print(out, "<header><h1>{}</h1>\n<p>{} &middot; {} at {:.5g} a second &middot; {} from {}",
              escaped(title), counted(shots.count, "shot"),
              counted(last.last + 1 - first.first, "frame"), shots.clock.frame_rate.value(),
-             clock_time(last.end - first.start), timecodes.text(timecodes.border(0)));
+             clock_time(last.end - first.start), timecodes.text(timecodes.boundary(0)));
   for (std::size_t kind = 0; kind < kinds.size(); ++kind) {
     if (kinds.at(kind) > 0) {
       out << " &middot; " << counted(kinds.at(kind), name_of(static_cast<Transitions::Kind>(kind)));
@@ -67,7 +73,7 @@ void write_heading(std::ostream& out, const std::string& title, const Shots& sho
   out << "</header>\n";
 }
 
-/// A byte a frame, for the frames that the shots cover.
+/// Returns the scores of the shots' frames in Base64, with one byte for each frame.
 std::string curve_of(std::span<const float> scores, std::uint64_t first_number,
                      const Shots& shots) {
   std::string bytes;
@@ -94,7 +100,7 @@ void write_card(std::ostream& out, const Shots& shots, std::size_t index,
   fmt::print(out,
              "<p><b>Shot {}</b> <span>{}</span><p><span>{}&ndash;{}, {:.2f} s</span> <span "
              "class={}>{}</span>\n",
-             index + 1, timecodes.text(timecodes.border(index)), shot.first, shot.last,
+             index + 1, timecodes.text(timecodes.boundary(index)), shot.first, shot.last,
              shot.end - shot.start, name_of(opening.kind),
              index > 0 ? fmt::format("{} {:.2f}", name_of(opening.kind), opening.score) : "");
 }
@@ -103,7 +109,7 @@ struct WriteReport : Stage {
   Input<Shots> in{this, "shots", Need::whole_stream};
   Input<FrameScores> scores_in{this, "scores", Need::whole_stream};
   Input<Previews> previews_in{this, "previews", Need::whole_stream};
-  InputFile path{this, "path", "video", "The film that the shots are of"};
+  InputFile path{this, "path", "video", "The film in which the shots were found"};
   ResultFile file{this, "file", "report.html", "Name of the page"};
 
   void process(Context& context) const override {

@@ -2,12 +2,14 @@
 //   list: {use: video.write_shots, from: shots}
 #include <fmt/ostream.h>
 
+#include <cmath>
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/shots.hpp>
 #include <headrace/video/stamps.hpp>
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <span>
 
 #include "video/export/clock_time.hpp"
 
@@ -27,7 +29,8 @@ Json json_of(const Stretch& stretch) {
           {"end", rounded(stretch.end, 1e6)}};
 }
 
-/// An entry a line, and no tree of them all: a long film's list stays readable and small.
+/// Writes a JSON array with one entry on each line, so that a long film's list stays readable. It
+/// never builds the whole array in memory.
 template <class Rows, class Entry>
 void write_list(std::ostream& out, const char* name, const Rows& rows, Entry entry) {
   fmt::print(out, ",\n \"{}\": [", name);

@@ -5,10 +5,13 @@
 #include <cmath>
 #include <tuple>
 #include <utility>
+#include <vector>
 
 namespace headrace::video {
 namespace {
 
+/// Returns the name and the sample format of a PCM encoder that is deep enough for the decoder's
+/// output.
 std::pair<const char*, AVSampleFormat> pcm_for(const AVCodecContext& decoder) {
   const AVSampleFormat packed = av_get_packed_sample_fmt(decoder.sample_fmt);
   if (packed == AV_SAMPLE_FMT_U8 || packed == AV_SAMPLE_FMT_S16) {
@@ -23,7 +26,7 @@ std::pair<const char*, AVSampleFormat> pcm_for(const AVCodecContext& decoder) {
   return {"pcm_s32le", AV_SAMPLE_FMT_S32};
 }
 
-/// Never a custom order, so that it owns no memory.
+/// Returns a layout that never has a custom channel order, and so owns no memory.
 AVChannelLayout plain_layout(const AVChannelLayout& layout, bool needs_names) {
   AVChannelLayout plain{};
   if (layout.order == AV_CHANNEL_ORDER_NATIVE) return layout;
@@ -98,7 +101,9 @@ void SoundTrack::refill(int wanted) {
   if (end - samples->pts < samples->nb_samples) queue(*samples, end - samples->pts);
 }
 
-/// Samples follow each other, since stamps are rounded, unless the stamps clearly disagree.
+/// Decodes the next frame into `next_`, and returns false at the end of the stream. Timestamps are
+/// rounded, so the frame is placed right after the previous one unless its timestamp clearly
+/// disagrees.
 bool SoundTrack::decode_frame() {
   const FrameHandle frame(allocated(av_frame_alloc()));
   const PacketHandle packet(allocated(av_packet_alloc()));
@@ -118,7 +123,7 @@ bool SoundTrack::decode_frame() {
       static_cast<double>(frame->best_effort_timestamp) * av_q2d(stream_.time_base) - origin_;
   const double early = static_cast<double>(end) / rate_ - seconds;
   if (has_begun_ && (early > 1 || -early > longest_gap_)) {
-    origin_ -= early;  // A new clock, as where two recordings were joined.
+    origin_ -= early;  // This is a discontinuity, as where two recordings were joined.
   } else if (!has_begun_ || std::abs(early) > 0.02) {
     next_->pts = std::llround(clamp(seconds, -1e9, 1e9) * rate_);
   }
@@ -127,10 +132,10 @@ bool SoundTrack::decode_frame() {
 }
 
 FrameHandle SoundTrack::convert(const AVFrame& frame) {
-  const std::array kind = {frame.format, frame.sample_rate, frame.ch_layout.nb_channels};
-  if (std::exchange(converted_kind_, kind) != kind) {
+  const std::array input = {frame.format, frame.sample_rate, frame.ch_layout.nb_channels};
+  if (std::exchange(converter_input_, input) != input) {
     AVChannelLayout own =
-        kind[2] == layout_.nb_channels ? layout_ : plain_layout(frame.ch_layout, true);
+        input[2] == layout_.nb_channels ? layout_ : plain_layout(frame.ch_layout, true);
     SwrContext* converter = nullptr;
     check(swr_alloc_set_opts2(&converter, &layout_, format_, rate_, &own,
                               static_cast<AVSampleFormat>(frame.format), frame.sample_rate, 0,

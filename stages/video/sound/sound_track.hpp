@@ -1,4 +1,10 @@
+// Reads the samples of one audio stream, aligned with the video.
 #pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
 
 #include "video/demux/media_file.hpp"
 
@@ -9,13 +15,14 @@ extern "C" {
 
 namespace headrace::video {
 
-/// One sound track as an unbroken run of samples from the film's first frame on, with silence
-/// wherever it has none. It has a demuxer of its own, so that however a file is interleaved,
-/// nothing piles up.
+/// Gives one sound track as continuous samples from the film's first frame on, with silence in any
+/// gaps. Each track has its own demuxer, so that no packets pile up, however the file is
+/// interleaved.
 class SoundTrack {
  public:
-  /// `origin` is the first frame's timestamp in seconds, and `longest_gap` is as in `Clock`. With
-  /// `as_aac`, the samples suit that encoder, and otherwise a PCM one that loses nothing.
+  /// Opens stream `index` of the file. `origin` is the first frame's timestamp in seconds, and
+  /// `longest_gap` is as in `Clock`. With `as_aac`, the samples have the format that the AAC
+  /// encoder needs. Otherwise they suit a PCM encoder that loses nothing.
   SoundTrack(const std::filesystem::path& file, int index, double origin, double longest_gap,
              bool as_aac);
 
@@ -25,17 +32,17 @@ class SoundTrack {
   const AVChannelLayout& layout() const { return layout_; }
   int rate() const { return rate_; }
 
-  /// Of the next sample.
+  /// Returns the number of samples that have been taken.
   std::int64_t position() const { return position_; }
   FrameHandle take(int samples);
 
  private:
-  struct Free {
+  struct FreeFifo {
     void operator()(AVAudioFifo* queue) const { av_audio_fifo_free(queue); }
   };
 
   FrameHandle new_samples(int count) const;
-  /// Queues some more samples, or silence.
+  /// Adds the next decoded samples to the queue, or up to `wanted` samples of silence in a gap.
   void refill(int wanted);
   bool decode_frame();
   FrameHandle convert(const AVFrame& frame);
@@ -50,10 +57,11 @@ class SoundTrack {
   int rate_;
   CodecHandle decoder_;
   std::unique_ptr<SwrContext, Releases<swr_free>> converter_;
-  std::array<int, 3> converted_kind_{};
-  std::unique_ptr<AVAudioFifo, Free> queue_;
+  std::array<int, 3> converter_input_{};
+  std::unique_ptr<AVAudioFifo, FreeFifo> queue_;
   std::int64_t position_ = 0;
-  FrameHandle next_;  ///< Decoded and converted, with its position as `pts`.
+  /// The next decoded and converted frame. Its `pts` is the position of its first sample.
+  FrameHandle next_;
   bool has_begun_ = false;
   bool ended_ = false;
 };

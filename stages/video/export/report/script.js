@@ -1,3 +1,4 @@
+// Draws the timeline and the score curve of report.html, and handles its keys and clicks.
 "use strict";
 const byId = (id) => document.getElementById(id);
 const sheet = byId("sheet");
@@ -17,7 +18,7 @@ const film = { first: shots[0].first, length: cutScores.length };
 let chosen = 0;
 let shownFrames = Math.min(film.length, 2000);
 
-/** The last shot whose `key` is at most `value`. */
+/** Returns the index of the last shot whose `key` is at most `value`. */
 const shotAt = (key, value) => Math.max(0, shots.findLastIndex((shot) => shot[key] <= value));
 const clamp = (value, least, most) => Math.min(Math.max(value, least), most);
 
@@ -27,7 +28,7 @@ function zoomed() {
   return { first, length: shownFrames };
 }
 
-/** Sizes a canvas, and gives what draws frames of `view` on it above a row of labels. */
+/** Sizes a canvas, and returns functions that draw the frames of `view` on it, above a row of labels. */
 function prepare(canvas, view) {
   const { clientWidth: width, clientHeight: fullHeight } = canvas;
   canvas.width = width * devicePixelRatio;
@@ -78,7 +79,7 @@ function drawCurve() {
   pen.fillRect(0, 0, width, height);
   use("chosen");
   band(shots[chosen].first, shots[chosen].last);
-  // The highest of the frames that share a pixel, so that no peak is lost.
+  // Each pixel shows the highest score of its frames, so that no peak is lost.
   const step = Math.ceil(view.length / width);
   for (const [colour, scores] of [["gradual", gradualScores], ["cut", cutScores]]) {
     use(colour);

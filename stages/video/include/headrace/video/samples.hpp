@@ -1,15 +1,22 @@
-// Frames that are put by while a film is decoded, so that thumbnails seldom need it decoded again.
+// This header declares the frames that are kept while a film is decoded, and the JPEG pictures that
+// are made from them. With these, thumbnails seldom need a second decoding pass.
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <headrace/image/frames.hpp>
-#include <iostream>
+#include <ios>
+#include <istream>
 #include <map>
+#include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace headrace::video {
 
-/// What it takes to show a picture as a player would. The numbers are libav's.
+/// Holds what is needed to show a picture as a player would. The values are libav's: an
+/// `AVColorSpace`, an `AVColorRange` and a display matrix.
 struct Display {
   int colour_space = 0;
   int colour_range = 0;
@@ -18,41 +25,48 @@ struct Display {
   std::optional<std::array<std::int32_t, 9>> orientation;
 };
 
+/// Holds the frames that `video.decode` selects with its `sample` option.
 struct HEADRACE_API Samples : Frames {
   static constexpr DataType type{"frame samples", "Every so many of a film's frames", Weight::bulky,
                                  &Frames::type, built_in};
 
   using Frames::Frames;
 
+  /// Gives the number of a frame's packet, as in `FrameStamps`, and the way to display the frame.
   struct Label {
     std::int64_t packet;
     Display display;
   };
-  std::vector<Label> labels;
+  std::vector<Label> labels;  ///< There is one label for each row.
 };
 
+/// This is the greatest length of a preview's longer side, in pixels.
 inline constexpr int preview_size = 320;
 
+/// Holds a JPEG picture of each frame sample. The pictures lie in the temporary file `spool`.
 struct HEADRACE_API Album : Batch {
   static constexpr DataType type{"album", "Small JPEG pictures of frame samples, on disk",
                                  Weight::light, &Batch::type, built_in};
 
-  struct Page {
+  /// Locates one picture in `spool`.
+  struct Location {
     std::streamoff offset;
     std::size_t bytes;
   };
 
-  int size = 0;                        ///< The most pixels on a picture's longer side.
-  std::map<std::int64_t, Page> pages;  ///< By packet.
+  /// This is the greatest length of a picture's longer side, in pixels.
+  int size = 0;
+  /// The key is the number of the frame's packet.
+  std::map<std::int64_t, Location> pictures;
   std::shared_ptr<std::iostream> spool;
 };
 
-/// A row for each shot.
+/// Holds the bytes of one small JPEG file for each shot.
 struct HEADRACE_API Previews : Batch {
   static constexpr DataType type{"previews", "A small JPEG picture of each shot", Weight::light,
                                  &Batch::type, built_in};
 
-  std::vector<std::string> files;  ///< Empty where no frame could be decoded.
+  std::vector<std::string> files;  ///< A file is empty if no frame of its shot could be decoded.
 };
 
 }  // namespace headrace::video

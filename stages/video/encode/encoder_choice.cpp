@@ -1,6 +1,4 @@
-#include "video/encode/reencoding.hpp"
-
-#include <algorithm>
+#include "video/encode/encoder_choice.hpp"
 
 #include "video/libav/pictures.hpp"
 
@@ -19,45 +17,6 @@ AVPixelFormat nearest_format(const AVCodec& codec, const AVFrame& frame, bool ne
 }
 
 }  // namespace
-
-FramesByRow::FramesByRow(Rereader& reader, const FrameStamps& stamps, int threads)
-    : reader_(reader), decoder_(*reader.reel().parameters, {.threads = min(threads, 8)}) {
-  for (std::size_t row = 0; row < stamps.count; ++row) {
-    rows_.emplace_back(stamps.packets()[row], row);
-  }
-  std::ranges::sort(rows_);
-}
-
-AVFrame& FramesByRow::at(const Context& context, std::size_t row) {
-  const Decoder::Take keep = [&](const AVFrame& frame, std::int64_t tag) {
-    const std::pair<std::int64_t, std::size_t> sought(tag + first_packet_.value_or(0), 0);
-    const auto found = std::ranges::lower_bound(rows_, sought);
-    if (found == rows_.end() || found->first != sought.first) return;
-    ready_.emplace_back(found->second, allocated(av_frame_clone(&frame)));
-  };
-  while (!ready_.empty() || !ended_) {
-    context.keep_going();
-    if (!ready_.empty()) {
-      const std::size_t next = ready_.front().first;
-      if (next > row) break;
-      latest_ = std::move(ready_.front().second);
-      ready_.pop_front();
-      if (next == row) break;
-    } else if (std::optional<Packet> packet = reader_.read()) {
-      if (!first_packet_) first_packet_ = packet->number;
-      decoder_.decode(*packet->data, keep);
-      decoder_.take_damage();
-    } else {
-      decoder_.drain(keep);
-      ended_ = true;
-    }
-  }
-  if (!latest_) {
-    latest_ = ready_.empty() ? black_picture(*reader_.reel().parameters)
-                             : FrameHandle(allocated(av_frame_clone(ready_.front().second.get())));
-  }
-  return *latest_;
-}
 
 bool is_lossless(const AVCodecParameters& parameters) {
   const int properties = avcodec_descriptor_get(parameters.codec_id)->props;
@@ -85,7 +44,7 @@ Encoder encoder_for(const PacketSource& reel, const AVFrame& frame, AVRational t
     encoder->field_order = reel.parameters->field_order;
     if (!lossless && frame.height % 2 == 0) encoder->flags |= AV_CODEC_FLAG_INTERLACED_DCT;
   }
-  // Fixed, since what x264 writes depends on it.
+  // The thread count is fixed, because x264's output depends on it.
   encoder->thread_count = 8;
   if (lossless) {
     encoder->level = 3;
