@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-if(NOT TARGET headrace::headrace)  # It is built alone, against an installation.
+if(NOT TARGET headrace::headrace)  # The plugin is built alone, against an installation.
   set(CMAKE_BUILD_TYPE Release CACHE STRING "")
   project(film_check LANGUAGES CXX)
   find_package(headrace REQUIRED)

@@ -1,43 +1,48 @@
 // Divides each frame into 32 x 24 cells, and compares their pixels with those of the frame before.
 //   cells: {use: film_check.cells, from: gray}
+#include <cstdint>
 #include <headrace/film_check/types.hpp>
 #include <headrace/image/frames.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
 
+using namespace headrace;
+
 namespace film_check {
 namespace {
 
-/// The rows of a cell are dealt out to this many members of a team.
+/// This many members of a team share a cell's rows of pixels.
 constexpr int lanes = Team::gpu_threads / Cell::across;
 constexpr std::uint8_t most_coding_noise = 40;
 
-struct Sums {
+struct CellSums {
   std::uint32_t level;
   std::uint32_t difference;
   std::uint32_t moved;
 };
 
-struct BandDesk {
-  Sums sums[lanes][Cell::across];
+struct BandMemory {
+  CellSums sums[lanes][Cell::across];
 };
 
-/// The pixels of a cell along one side. A side that is too short repeats them.
-struct Reach {
-  HEADRACE_ANYWHERE Reach(int cell, int cells, int length)
+/// The pixels of a cell along one axis. If the axis has fewer pixels than cells, pixels are
+/// repeated.
+struct PixelRange {
+  HEADRACE_ANYWHERE PixelRange(int cell, int cells, int length)
       : first(cell * length / cells), end(headrace::max((cell + 1) * length / cells, first + 1)) {}
 
   int first;
   int end;
 };
 
-/// Fills one row of one frame's cells.
-struct Bands {
-  HEADRACE_ANYWHERE Sums sum(std::size_t frame, Reach columns, Reach rows, int lane) const {
+/// Fills one band, which is one row of one frame's cells.
+struct BandSummer {
+  HEADRACE_ANYWHERE CellSums sum(std::size_t frame, PixelRange columns, PixelRange rows,
+                                 int lane) const {
     const std::size_t frame_size = static_cast<std::size_t>(width) * height;
     const std::uint8_t* now = pixels + frame * frame_size;
     const std::uint8_t* then = frame > 0 ? now - frame_size : before;
-    Sums sums{};
+    CellSums sums{};
     for (int y = rows.first + lane; y < rows.end; y += lanes) {
       for (int i = y * width + columns.first; i < y * width + columns.end; ++i) {
         const std::uint8_t gap = headrace::max(now[i], then[i]) - headrace::min(now[i], then[i]);
@@ -49,19 +54,19 @@ struct Bands {
     return sums;
   }
 
-  HEADRACE_ANYWHERE void operator()(std::size_t band, Team team, BandDesk& desk) const {
-    const Reach rows(static_cast<int>(band % Cell::down), Cell::down, height);
+  HEADRACE_ANYWHERE void operator()(std::size_t band, Team team, BandMemory& memory) const {
+    const PixelRange rows(static_cast<int>(band % Cell::down), Cell::down, height);
     team.each(Cell::across, lanes, [&](int x, int lane) {
-      desk.sums[lane][x] = sum(band / Cell::down, Reach(x, Cell::across, width), rows, lane);
+      memory.sums[lane][x] = sum(band / Cell::down, PixelRange(x, Cell::across, width), rows, lane);
     });
     team.each(Cell::across, [&](int x) {
-      Sums all{};
-      for (const auto& lane : desk.sums) {
+      CellSums all{};
+      for (const auto& lane : memory.sums) {
         all.level += lane[x].level;
         all.difference += lane[x].difference;
         all.moved += lane[x].moved;
       }
-      const Reach columns(x, Cell::across, width);
+      const PixelRange columns(x, Cell::across, width);
       const int area = (columns.end - columns.first) * (rows.end - rows.first);
       Cell& cell = cells[band * Cell::across + x];
       cell.level = std::uint64_t{all.level} * Cell::steps_a_level / area;
@@ -71,7 +76,7 @@ struct Bands {
   }
 
   const std::uint8_t* pixels;
-  const std::uint8_t* before;  ///< What the first frame is compared with.
+  const std::uint8_t* before;  ///< The frame that the batch's first frame is compared with.
   int width;
   int height;
   Cell* cells;
@@ -86,12 +91,12 @@ struct Cells : Stage {
   void process(Context& context) const override {
     const GrayFrames& frames = context.get(in);
     const GrayFrames* before = context.before(in);
-    // The reel's first frame, and the first of a new size, is compared with itself.
+    // The reel's first frame is compared with itself, and so is the first frame of a new size.
     if (before == nullptr || !frames.same_shape(*before)) before = &frames;
     auto cells = context.allocate<FrameCells>(frames.count);
-    const Bands bands{frames.pixels().data(), before->pixels().data(), frames.width, frames.height,
-                      cells.cells().data()};
-    for_each_in_teams<BandDesk>(context, frames.count * Cell::down, bands, Cell::down);
+    const BandSummer summer{frames.pixels().data(), before->pixels().data(), frames.width,
+                            frames.height, cells.cells().data()};
+    for_each_in_teams<BandMemory>(context, frames.count * Cell::down, summer, Cell::down);
     context.put(out, std::move(cells));
   }
 };

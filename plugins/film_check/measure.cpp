@@ -1,19 +1,22 @@
-// Boils each frame's cells down to the few numbers that it is judged by.
+// Reduces each frame's cells to the few numbers that `film_check.judge` reads.
 //   measures: {use: film_check.measure, from: cells, with: {contrast: 10}}
+#include <cstdint>
 #include <cstdlib>
 #include <headrace/film_check/types.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
-#include <headrace/video/frame_tables.hpp>
+#include <span>
+
+using namespace headrace;
 
 namespace film_check {
 namespace {
 
-/// Black bars stay below this in either range.
+/// Black bars stay below this level, in both limited and full range.
 constexpr int darkest_picture = 24 * Cell::steps_a_level;
 constexpr int above_all_values = 1 << 17;
 
-struct FrameDesk {
+struct RankMemory {
   int values[Cell::count];
 };
 
@@ -21,15 +24,17 @@ HEADRACE_ANYWHERE float in_levels(int steps) {
   return static_cast<float>(steps) / Cell::steps_a_level;
 }
 
-struct Comparison {
-  /// The value that has `rank` others before it in rising order. Bisection needs no sort.
+/// Compares a frame's cells with those of the previous frame.
+struct CellComparer {
+  /// Returns the cell value that has `rank` others before it in rising order. It bisects the range
+  /// of values, and so needs no sort.
   template <class Value>
-  HEADRACE_ANYWHERE int ranked(int rank, Value value) const {
-    team.each(Cell::count, [&](int i) { desk.values[i] = value(i); });
+  HEADRACE_ANYWHERE int nth_smallest(int rank, Value value) const {
+    team.each(Cell::count, [&](int i) { memory.values[i] = value(i); });
     int found = 0;
     for (int bit = above_all_values / 2; bit > 0; bit /= 2) {
       const int tried = found + bit;
-      const int below = team.sum(Cell::count, [&](int i) { return desk.values[i] < tried; });
+      const int below = team.sum(Cell::count, [&](int i) { return memory.values[i] < tried; });
       if (below <= rank) found = tried;
     }
     return found;
@@ -40,7 +45,8 @@ struct Comparison {
     return headrace::max(now[i].level, before[i].level) > darkest_picture;
   }
 
-  /// Things that move, and cuts, make some cells brighter and others darker; light does not.
+  /// Motion and cuts make some cells brighter and others darker, whereas a change of light moves
+  /// most cells the same way.
   HEADRACE_ANYWHERE int brightening() const {
     const int cells = team.sum(Cell::count, [&](int i) { return is_picture(i); });
     const int up = team.sum(Cell::count, [&](int i) { return is_picture(i) && change(i) > 0; });
@@ -48,7 +54,7 @@ struct Comparison {
     if (10 * cells < Cell::count || 4 * headrace::max(up, down) < 3 * cells) return 0;
     constexpr int zero = above_all_values / 2;
     const auto value = [&](int i) { return is_picture(i) ? zero + change(i) : above_all_values; };
-    return ranked(cells / 2, value) - zero;
+    return nth_smallest(cells / 2, value) - zero;
   }
 
   HEADRACE_ANYWHERE void find_blocks(FrameMeasures::Blocks& blocks) const {
@@ -65,19 +71,19 @@ struct Comparison {
   }
 
   Team team;
-  FrameDesk& desk;
+  RankMemory& memory;
   const Cell* before;
   const Cell* now;
 };
 
-struct Measuring {
-  HEADRACE_ANYWHERE void operator()(std::size_t frame, Team team, FrameDesk& desk) const {
+struct FrameMeasurer {
+  HEADRACE_ANYWHERE void operator()(std::size_t frame, Team team, RankMemory& memory) const {
     const Cell* now = cells + frame * Cell::count;
     const Cell* before = frame > 0 ? now - Cell::count : before_first;
     const Cell* after = frame + 1 < levels.size() ? now + Cell::count : after_last;
-    const Comparison pair{team, desk, before != nullptr ? before : now, now};
+    const CellComparer pair{team, memory, before != nullptr ? before : now, now};
 
-    const int level = pair.ranked(Cell::count / 2, [&](int i) { return now[i].level; });
+    const int level = pair.nth_smallest(Cell::count / 2, [&](int i) { return now[i].level; });
     const auto is_lit = [&](const Cell* of, int i) {
       return of != nullptr && of[i].level > level + contrast;
     };
@@ -85,8 +91,10 @@ struct Measuring {
     const int lasting_cells = team.sum(Cell::count, [&](int i) {
       return is_lit(now, i) && (is_lit(before, i) || is_lit(after, i));
     });
-    const int noise = pair.ranked(Cell::count * 3 / 4, [&](int i) { return now[i].difference; });
-    const int most = pair.ranked(Cell::count - 1, [&](int i) { return std::abs(pair.change(i)); });
+    const int noise =
+        pair.nth_smallest(Cell::count * 3 / 4, [&](int i) { return now[i].difference; });
+    const int most =
+        pair.nth_smallest(Cell::count - 1, [&](int i) { return std::abs(pair.change(i)); });
     const int pixels = team.sum(Cell::count, [&](int i) { return now[i].moved; });
     const int light = pair.brightening();
     pair.find_blocks(blocks[frame]);
@@ -102,8 +110,8 @@ struct Measuring {
   }
 
   const Cell* cells;
-  const Cell* before_first;  ///< Null at the reel's start.
-  const Cell* after_last;    ///< Null at its end.
+  const Cell* before_first;  ///< This is null at the reel's start.
+  const Cell* after_last;    ///< This is null at the reel's end.
   int contrast;
   std::span<float> levels;
   std::span<std::uint16_t> lit;
@@ -118,9 +126,10 @@ struct Measuring {
 struct Measure : Stage {
   Input<FrameCells> in{this, "cells", Need::neighbours};
   Output<FrameMeasures> out{this, "measures"};
-  Option<int> contrast{this, "contrast", 10,
-                       "A cell this many levels above the frame's median shows something",
-                       between(1, 255)};
+  Option<int> contrast{
+      this, "contrast", 10,
+      "A cell counts as lit if it is more than this many levels above the frame's median",
+      between(1, 255)};
 
   double cpu_seconds(Workloads work) const override { return 8e-6 * work[0].rows; }
 
@@ -131,19 +140,19 @@ struct Measure : Stage {
       return batch != nullptr ? batch->cells().data() : nullptr;
     };
     auto rows = context.allocate<FrameMeasures>(context.get(in).count);
-    const Measuring measuring{context.get(in).cells().data(),
-                              cells_of(context.before(in)),
-                              cells_of(context.after(in)),
-                              *contrast * Cell::steps_a_level,
-                              rows.levels(),
-                              rows.lit(),
-                              rows.lasting(),
-                              rows.grain(),
-                              rows.motion(),
-                              rows.moved(),
-                              rows.brightening(),
-                              rows.blocks()};
-    for_each_in_teams<FrameDesk>(context, rows.count, measuring, 16);
+    const FrameMeasurer measurer{context.get(in).cells().data(),
+                                 cells_of(context.before(in)),
+                                 cells_of(context.after(in)),
+                                 *contrast * Cell::steps_a_level,
+                                 rows.levels(),
+                                 rows.lit(),
+                                 rows.lasting(),
+                                 rows.grain(),
+                                 rows.motion(),
+                                 rows.moved(),
+                                 rows.brightening(),
+                                 rows.blocks()};
+    for_each_in_teams<RankMemory>(context, rows.count, measurer, 16);
     context.put(out, std::move(rows));
   }
 };

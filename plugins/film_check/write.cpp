@@ -8,6 +8,10 @@
 #include <headrace/video/shots.hpp>
 #include <headrace/video/stamps.hpp>
 #include <ostream>
+#include <string_view>
+#include <vector>
+
+using namespace headrace;
 
 namespace film_check {
 namespace {

@@ -1,90 +1,104 @@
-// What the stages of film_check hand to each other, a row a frame. Levels are those of 8-bit luma.
+// This header declares the types that the stages of film_check exchange. Each has one row for each
+// frame, and levels are those of 8-bit luma.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <headrace/batch.hpp>
 #include <headrace/table.hpp>
+#include <vector>
 
 namespace film_check {
 
-using namespace headrace;
-
-/// A part of a frame. Its means are in steps, so that all sums are of whole numbers.
+/// Describes one of the 32 x 24 rectangles that a frame is divided into. Its means are in steps of
+/// 1/256 of a level, so that all sums are exact integers.
 struct Cell {
   static constexpr int across = 32;
   static constexpr int down = 24;
   static constexpr int count = across * down;
   static constexpr int steps_a_level = 256;
 
+  /// This is the mean of the cell's pixels.
   std::uint16_t level;
-  /// The mean distance of its pixels from those of the frame before.
+  /// This is the mean absolute difference between the cell's pixels and those of the previous
+  /// frame.
   std::uint16_t difference;
-  /// How many of them changed by more than an encoder's noise.
+  /// This is the number of the cell's pixels that changed by more than an encoder's noise.
   std::uint16_t moved;
 };
 
-struct HEADRACE_API FrameCells : Batch {
-  static constexpr DataType type{"frame cells", "Level and change in 32 x 24 cells of each frame",
-                                 Weight::bulky, &Batch::type, "film_check"};
+/// Holds the cells of each frame, from the top row down.
+struct HEADRACE_API FrameCells : headrace::Batch {
+  static constexpr headrace::DataType type{"frame cells",
+                                           "Level and change in 32 x 24 cells of each frame",
+                                           headrace::Weight::bulky, &Batch::type, "film_check"};
 
   std::vector<std::size_t> row_bytes() const override { return {Cell::count * sizeof(Cell)}; }
   auto cells() { return view<Cell>(0); }
   auto cells() const { return view<Cell>(0); }
 };
 
-struct HEADRACE_API FrameMeasures : Table {
-  static constexpr DataType type{"frame measures", "How dark, still and steady each frame is",
-                                 Weight::light, &Table::type, "film_check"};
+/// Holds the measures by which a frame is found to be black, frozen or flickering.
+struct HEADRACE_API FrameMeasures : headrace::Table {
+  static constexpr headrace::DataType type{"frame measures",
+                                           "How dark, still and steady each frame is",
+                                           headrace::Weight::light, &Table::type, "film_check"};
   static constexpr int blocks_across = 8;
-  /// Mean levels, in a cell's steps.
+  /// Holds the mean levels of a frame's 8 x 8 blocks, in the same steps as a `Cell`.
   using Blocks = std::array<std::uint16_t, std::size_t{blocks_across} * blocks_across>;
 
   FrameMeasures()
-      : Table("frame", {{"level", Scalar::float32},
-                        {"lit", Scalar::uint16},
-                        {"lasting", Scalar::uint16},
-                        {"grain", Scalar::float32},
-                        {"motion", Scalar::float32},
-                        {"moved", Scalar::uint32},
-                        {"brightening", Scalar::float32},
-                        {"block", Scalar::uint16, Blocks().size()}}) {}
+      : Table("frame", {{"level", headrace::Scalar::float32},
+                        {"lit", headrace::Scalar::uint16},
+                        {"lasting", headrace::Scalar::uint16},
+                        {"grain", headrace::Scalar::float32},
+                        {"motion", headrace::Scalar::float32},
+                        {"moved", headrace::Scalar::uint32},
+                        {"brightening", headrace::Scalar::float32},
+                        {"block", headrace::Scalar::uint16, Blocks().size()}}) {}
 
-  /// The median cell's.
+  /// Returns the median level of each frame's cells.
   auto levels() { return view<float>(0); }
   auto levels() const { return view<float>(0); }
-  /// How many cells stand out above that.
+  /// Returns the number of cells that lie more than the `contrast` option above the median.
   auto lit() { return view<std::uint16_t>(1); }
   auto lit() const { return view<std::uint16_t>(1); }
-  /// How many of those do so in a neighbouring frame too, as dust does not.
+  /// Returns the number of lit cells that are lit in a neighbouring frame too. Dust lasts for only
+  /// one frame, so it does not count.
   auto lasting() { return view<std::uint16_t>(2); }
   auto lasting() const { return view<std::uint16_t>(2); }
-  /// The `difference` that a quarter of the cells reach, which black bars do not dilute.
+  /// Returns the upper quartile of the cells' `difference`. Black bars would dilute a mean.
   auto grain() { return view<float>(3); }
   auto grain() const { return view<float>(3); }
-  /// The largest change of any cell's level.
+  /// Returns the largest change of any cell's level from the previous frame.
   auto motion() { return view<float>(4); }
   auto motion() const { return view<float>(4); }
+  /// Returns the sum of the cells' `moved`.
   auto moved() { return view<std::uint32_t>(5); }
   auto moved() const { return view<std::uint32_t>(5); }
-  /// The median change of level, where most of the picture changes one way, and else 0.
+  /// Returns the median change of level if most of the picture gets brighter or most gets darker,
+  /// and 0 otherwise.
   auto brightening() { return view<float>(6); }
   auto brightening() const { return view<float>(6); }
   auto blocks() { return view<Blocks>(7); }
   auto blocks() const { return view<Blocks>(7); }
 };
 
-/// Two stretches may touch, as the stills of a slide show do.
+/// Says whether a frame belongs to a faulty stretch. A stretch's first frame has its own mark,
+/// because two stretches may touch, as the stills of a slide show do.
 enum class Mark : std::uint8_t { none, opens, continues };
 
-struct HEADRACE_API FrameFaults : Table {
-  static constexpr DataType type{
+/// Holds one `Mark` for each frame and each `Kind` of fault.
+struct HEADRACE_API FrameFaults : headrace::Table {
+  static constexpr headrace::DataType type{
       "frame faults", "1 where a black, frozen or flickering stretch opens, and 2 within it",
-      Weight::light, &Table::type, "film_check"};
+      headrace::Weight::light, &Table::type, "film_check"};
   enum Kind : std::uint8_t { black, frozen, flicker };
 
   FrameFaults()
-      : Table("frame",
-              {{"black", Scalar::uint8}, {"frozen", Scalar::uint8}, {"flicker", Scalar::uint8}}) {}
+      : Table("frame", {{"black", headrace::Scalar::uint8},
+                        {"frozen", headrace::Scalar::uint8},
+                        {"flicker", headrace::Scalar::uint8}}) {}
 
   auto marks(std::size_t kind) { return view<Mark>(kind); }
   auto marks(std::size_t kind) const { return view<Mark>(kind); }
