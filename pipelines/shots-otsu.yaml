@@ -1,15 +1,15 @@
-# After Kim, Lee and Hwang, 2015.
+# This is the method of Kim, Lee and Hwang (2015).
 #
 #   frames ─ gray ┬ histogram ─ threshold ─ reel ┐
 #     │           └ shifted ─ blocks ─ distances ┴ votes ─ cuts ┐
 #     └ times ──────────────────────────────────────────────────┴ shots ─ list
 description: Find the cuts in a film by block histograms, against a threshold from Otsu's method
 params:
-  share: {default: 0.765625, help: A cut changes more than this share of the blocks; 49 of 64}
+  share: {default: 0.765625, help: A cut changes more than this share of the blocks; the default is 49 of 64}
   merge: {default: 5, help: Hits at most this many frames apart are one cut}
-  frame_rate: {help: "Of numbered frames; by default their header's, or else 24"}
+  frame_rate: {help: "The rate of numbered frames; by default the one in their header, or else 24"}
   cut_list: {default: false, help: Start shots.csv with PySceneDetect's row of cut times}
-  batch: {default: 0, help: Frames in a batch; 0 suits the device and the picture}
+  batch: {default: 0, help: The number of frames in a batch; 0 chooses it to suit the device and the picture}
 stages:
   frames: {use: video.decode, with: {path: $input, frame_rate: $frame_rate, batch: $batch}}
   times: {use: video.frame_times, from: frames.stamps}

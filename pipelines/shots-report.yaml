@@ -1,11 +1,11 @@
-# Takes the params of shots too: see `headrace pipelines shots`.
+# This pipeline also takes the params of `shots`: see `headrace pipelines shots`.
 #
 #   film ┬ album ─ pictures ─ report
 #        └ edl, otio, chapters, qp
 description: Find the shots, and write a report page, thumbnails and lists for editing tools
 params:
-  thumbnails: {default: 1, help: "Pictures of each shot: one, or several from its first frame to its last"}
-  thumbnail_size: {default: 320, help: Most pixels on a picture's longer side}
+  thumbnails: {default: 1, help: "The number of pictures of each shot; several run from its first frame to its last"}
+  thumbnail_size: {default: 320, help: The most pixels on a picture's longer side}
 stages:
   film: {use: shots, with: {frames.sample: 8}}
   album: {use: video.album, from: film.frames.samples, with: {size: $thumbnail_size}}

@@ -1,4 +1,4 @@
-# Takes the params of shots too: see `headrace pipelines shots`.
+# This pipeline also takes the params of `shots`: see `headrace pipelines shots`.
 #
 #   film ─ pieces
 description: Find the shots, and write each as a video of its own

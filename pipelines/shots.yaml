@@ -3,16 +3,16 @@
 #          └ times ────────────────────────────┴─────────────┴ shots ─ list
 description: Find the shots in a film, with the cuts, fades, dissolves and wipes between them
 params:
-  sensitivity: {default: 0.5, help: "From 0.05 to 0.95; higher finds more transitions, true and false"}
-  shortest: {help: "Shorter shots are joined to a neighbour: seconds (0.6) or frames (15f)"}
-  start: {help: "Leave out the frames before this: seconds, H:MM:SS or frames (250f)"}
-  end: {help: Leave out the frames from this on}
+  sensitivity: {default: 0.5, help: "A higher value finds more transitions, both true and false; it runs from 0.05 to 0.95"}
+  shortest: {help: "Shots shorter than this are joined to a neighbour: seconds (0.6) or frames (15f)"}
+  start: {help: "Leave out the frames before this time: seconds, H:MM:SS or frames (250f)"}
+  end: {help: Leave out the frames from this time on}
   crop: {help: "Look only at this part of the picture: X,Y,WIDTH,HEIGHT"}
   statistics: {default: false, help: Write each frame's scores to statistics.csv}
-  frame_rate: {help: "Of numbered frames; by default their header's, or else 24"}
-  timecode: {help: "Of the first frame, in place of the file's"}
+  frame_rate: {help: "The rate of numbered frames; by default the one in their header, or else 24"}
+  timecode: {help: "The first frame's timecode, in place of the one in the file"}
   cut_list: {default: false, help: Start shots.csv with PySceneDetect's row of cut times}
-  batch: {default: 0, help: Frames in a batch; 0 suits the device and the picture}
+  batch: {default: 0, help: The number of frames in a batch; 0 chooses it to suit the device and the picture}
 stages:
   frames:
     use: video.decode

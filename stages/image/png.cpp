@@ -5,6 +5,7 @@
 #include <headrace/image/png.hpp>
 #include <memory>
 #include <ostream>
+#include <string>
 
 namespace headrace::image {
 

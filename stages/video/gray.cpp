@@ -1,14 +1,17 @@
-// The luma of each frame, at 8 bits and in the range that the file stores.
+// Extracts the luma of each frame, at 8 bits and in the range that the file stores.
 //   gray: {use: video.gray, from: frames}
+#include <cstdint>
 #include <headrace/image/frames.hpp>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
+#include <span>
 
 using namespace headrace;
 
 namespace {
 
-/// One plane is luma already. Three are red, green and blue, weighted as in BT.601.
+/// Computes one pixel's luma. A single plane is luma already. Three planes are red, green and blue,
+/// which are weighted as in BT.601.
 template <class Sample, int planes>
 struct Luma {
   HEADRACE_ANYWHERE std::uint8_t operator()(Sample first, Sample green, Sample blue) const {
@@ -23,25 +26,26 @@ struct Luma {
 #if HEADRACE_ON_CUDA
 
 template <class T>
-struct alignas(8 * sizeof(T)) Eight {
+struct alignas(8 * sizeof(T)) EightSamples {
   T values[8];
 };
 
-/// Eight pixels a thread, for wide loads. Returns how many pixels that has covered.
+/// Converts eight pixels in each thread, so that the loads are wide. Returns the number of pixels
+/// converted, which is 0 if a plane is not aligned.
 template <class Sample, int planes>
 std::size_t convert_by_eights(Context& context, Luma<Sample, planes> luma, const Sample* first,
                               const Sample* green, const Sample* blue,
                               std::span<std::uint8_t> gray) {
   for (const Sample* plane : {first, green, blue}) {
-    if (reinterpret_cast<std::uintptr_t>(plane) % sizeof(Eight<Sample>) != 0) return 0;
+    if (reinterpret_cast<std::uintptr_t>(plane) % sizeof(EightSamples<Sample>) != 0) return 0;
   }
   for_each(context, gray.size() / 8, [=] HEADRACE_ANYWHERE(std::size_t i) {
-    const Eight<Sample> a = reinterpret_cast<const Eight<Sample>*>(first)[i];
-    const Eight<Sample> b = reinterpret_cast<const Eight<Sample>*>(green)[i];
-    const Eight<Sample> c = reinterpret_cast<const Eight<Sample>*>(blue)[i];
-    Eight<std::uint8_t> result;
+    const EightSamples<Sample> a = reinterpret_cast<const EightSamples<Sample>*>(first)[i];
+    const EightSamples<Sample> b = reinterpret_cast<const EightSamples<Sample>*>(green)[i];
+    const EightSamples<Sample> c = reinterpret_cast<const EightSamples<Sample>*>(blue)[i];
+    EightSamples<std::uint8_t> result;
     for (int k = 0; k < 8; ++k) result.values[k] = luma(a.values[k], b.values[k], c.values[k]);
-    reinterpret_cast<Eight<std::uint8_t>*>(gray.data())[i] = result;
+    reinterpret_cast<EightSamples<std::uint8_t>*>(gray.data())[i] = result;
   });
   return gray.size() / 8 * 8;
 }
@@ -77,7 +81,7 @@ struct Gray : Stage {
     GrayFrames gray(format.width, format.height);
     if (format.bits == 8 && !is_rgb && frames.count > 0) {
       gray.count = frames.count;
-      gray.buffers = {frames.buffers.front()};  // Shared, not copied.
+      gray.buffers = {frames.buffers.front()};  // The luma plane is shared, not copied.
     } else {
       gray = context.allocate<GrayFrames>(frames.count, format.width, format.height);
       const auto deep = is_rgb ? convert<std::uint16_t, 3> : convert<std::uint16_t, 1>;

@@ -1,16 +1,18 @@
-// A place in a film, or a length of it, as users type it.
+// Parses a position or a duration in a film, as users type it.
 #pragma once
 
 #include <charconv>
-#include <cmath>
+#include <cstdint>
 #include <headrace/option.hpp>
+#include <string>
+#include <utility>
 
 namespace headrace::video {
 
-/// In seconds or in frames.
+/// A position or a duration, in seconds or in frames.
 struct Moment {
-  /// Whether a frame, by its number and its start, is at this moment or after it. Containers round
-  /// times, some to the millisecond.
+  /// Returns whether the frame with this number and start time lies at or after the moment. Times
+  /// get a tolerance, because some containers round them to the millisecond.
   bool reached_by(std::uint64_t frame, double seconds) const {
     return in_frames ? static_cast<double>(frame) >= amount : seconds + 0.0006 >= amount;
   }
@@ -19,6 +21,7 @@ struct Moment {
   bool in_frames = false;
 };
 
+/// A stage option that takes seconds, H:MM:SS or a number of frames.
 class MomentOption : public Option<std::string> {
  public:
   MomentOption(Stage* stage, std::string name, std::string help)
@@ -27,6 +30,7 @@ class MomentOption : public Option<std::string> {
                         "([0-9]{1,9}(\\.[0-9]{1,9})?|\\.[0-9]{1,9})s?)?",
                         "seconds (90.5), H:MM:SS (0:01:30.5) or frames (2262f)")) {}
 
+  /// Returns the option's value, or `seconds` if the option is not set.
   Moment moment_or(double seconds) const {
     const std::string text = **this;
     if (text.empty()) return {seconds};

@@ -1,4 +1,4 @@
-"""Shots in real film: the clips in HEADRACE_CORPUS/video, each with its labels beside it."""
+"""Scores shot detection on the real clips in HEADRACE_CORPUS/video, against their label files."""
 
 import os
 import random
@@ -18,6 +18,7 @@ def near(span, other):
 
 
 def tally(labels, result):
+    """Matches a result's transitions with the labels, and counts the true and false ones."""
     ours = [(first, last) for _, first, last in transitions(result)]
     counts = Counter(cuts=len(labels["cuts"]), graduals=len(labels["gradual"]))
     for cut in labels["cuts"]:
@@ -41,7 +42,7 @@ def f1(found, false, real):
 
 
 def clean_shots(labels):
-    """The first and last frames of the stretches between transitions."""
+    """Yields the first and last frames of the stretches between transitions."""
     spans = [(cut, cut - 1) for cut in labels["cuts"]]
     spans += [(span[0] - 25, span[1] + 25) for span in labels["gradual"] + labels["ignore"]]
     first = 0
@@ -66,7 +67,7 @@ class Corpus(Case):
         print(self.id(), dict(total))
         return total
 
-    def check_same_elsewhere(self, pipeline):
+    def check_same_with_other_settings(self, pipeline):
         other = "--name", "other", "--threads", "5", "--set", "batch=13", "--device", "cpu"
         self.headrace("run", pipeline, CLIPS, *other)
         for labels in self.labels:
@@ -77,7 +78,7 @@ class Corpus(Case):
 
     def test_shots_otsu(self):
         self.assertGreaterEqual(self.score("shots-otsu", CLIPS)["f1_cuts"], 0.80)
-        self.check_same_elsewhere("shots-otsu")
+        self.check_same_with_other_settings("shots-otsu")
 
     def test_shots(self):
         total = self.score("shots", CLIPS)
@@ -85,7 +86,7 @@ class Corpus(Case):
         self.assertGreaterEqual(total["f1_all"], 0.94)
         self.assertGreaterEqual(total["exact"], 0.95 * total["cuts_found"])
         self.assertGreaterEqual(total["outlined"], 0.8 * total["graduals"])
-        self.check_same_elsewhere("shots")
+        self.check_same_with_other_settings("shots")
 
     def test_shots_on_aged_film(self):
         for labels in self.labels:
@@ -95,21 +96,21 @@ class Corpus(Case):
         self.assertGreaterEqual(self.score("shots", ".", ".mkv")["f1_cuts"], 0.94)
 
     def test_shots_spliced_anew(self):
-        chance = random.Random(1)
+        rng = random.Random(1)
         pieces = []
         for labels in self.labels:
             shape = "-s", "128x72", "-pix_fmt", "gray", "-fps_mode", "passthrough"
             pixels = decoded(CLIPS / labels["file"], "-an", *shape, "-f", "rawvideo")
             for first, last in clean_shots(labels):
                 if last - first >= 40:
-                    start = chance.randrange(first, min(last - 38, first + 40))
+                    start = rng.randrange(first, min(last - 38, first + 40))
                     pieces.append(
                         [pixels[n * 9216 : (n + 1) * 9216] for n in range(start, start + 40)]
                     )
-        chance.shuffle(pieces)
+        rng.shuffle(pieces)
         reel, labels = pieces[0], {"cuts": [], "gradual": [], "ignore": []}
         for piece in pieces[1:]:
-            kind, length = chance.choice(["cut", "cut", "dissolve", "wipe"]), chance.choice([8, 14])
+            kind, length = rng.choice(["cut", "cut", "dissolve", "wipe"]), rng.choice([8, 14])
             if kind == "cut":
                 labels["cuts"].append(len(reel))
                 reel += piece

@@ -1,4 +1,4 @@
-"""What the pipeline shots finds in reels that the tests splice, and its params."""
+"""Checks the `shots` pipeline and its params on films with known transitions."""
 
 import csv
 import random
@@ -16,7 +16,7 @@ class Detector(Case):
         film("a.mp4", graph, *FAST)
         return transitions(self.result("shots", "a.mp4", *settings))
 
-    def test_each_kind_of_transition_is_named_and_outlined(self):
+    def test_each_kind_of_transition_is_found_with_its_kind_and_extent(self):
         kinds = {"fade": "dissolve", "fadeblack": "fade", "fadewhite": "fade"}
         kinds |= dict.fromkeys(["wipeleft", "wipeup", "radial"], "wipe")
         for effect, kind in kinds.items():
@@ -49,7 +49,7 @@ class Detector(Case):
     def test_a_whip_pan_is_no_transition(self):
         self.assertEqual(self.found(shot(1, 70, "500*(1-cos(PI*clip((n-20)/30,0,1)))")), [])
 
-    def test_even_pictures_are_shots_too(self):
+    def test_uniform_pictures_are_shots_too(self):
         colours = "".join(
             f"color={c}:d=1[{c}];" for c in ("red", "green", "navy", "black", "white")
         )
@@ -75,7 +75,7 @@ class Detector(Case):
         graph = f"{shot(1, 80)},fade=out:30:20[a];{shot(2, 80)},fade=in:30:20[b];[a][b]concat"
         self.assertEqual([kind for kind, _, _ in self.found(graph)], ["fade", "fade"])
 
-    def test_random_splices_are_found_on_the_frame(self):
+    def test_random_splices_are_found_at_the_exact_frame(self):
         for seed in range(3):
             lengths = random.Random(seed).choices([3, 4, 7, 12, 30], k=12)
             self.found(f"{spliced(*lengths)},{aged()}")

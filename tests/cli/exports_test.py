@@ -1,4 +1,4 @@
-"""What shots-report and shots-split write, read back by other programs."""
+"""Checks the files of shots-report and shots-split by reading them with other programs."""
 
 import json
 import os
@@ -25,7 +25,7 @@ def at_rate(rate, *lengths):
 
 
 def gray(file, *arguments):
-    """Each picture at 32 x 18."""
+    """Returns the gray pixels of each picture, scaled to 32 x 18."""
     shape = "-s", "32x18", "-sws_flags", "area", "-pix_fmt", "gray", "-fps_mode", "passthrough"
     pixels = decoded(file, *arguments, "-map", "0:v", *shape, "-f", "rawvideo")
     return [pixels[i : i + 576] for i in range(0, len(pixels), 576)]
@@ -83,7 +83,7 @@ class Lists(Case):
 
 
 class Thumbnails(Case):
-    def test_they_are_the_very_frames_in_any_stream(self):
+    def test_they_are_the_exact_frames_in_any_stream(self):
         graph = spliced(21, 31, 41, 11).replace("t*6", "t*100")
         gop = "keyint=25:scenecut=0:bframes=3:open-gop=1"
         for name, encoding in {
@@ -171,8 +171,11 @@ class Split(Case):
                 sums = [frame_sums(piece, "-c", "copy") for piece in pieces]
                 self.assertEqual((list(map(len, sums)), reencoded), ([11, 26, 13], False))
                 self.assertEqual([s for each in sums for s in each], frame_sums(name, "-c", "copy"))
-                above, _, below = rate.partition("/")
-                ends = [round(n * 48000 * int(below or 1) / int(above)) for n in (0, 11, 37, 50)]
+                numerator, _, denominator = rate.partition("/")
+                ends = [
+                    round(n * 48000 * int(denominator or 1) / int(numerator))
+                    for n in (0, 11, 37, 50)
+                ]
                 for track in "0:a:0", "0:a:1":
                     raw = "-map", track, "-af", "pan=mono|c0=c0", "-f", "s32le"
                     whole = decoded(name, *raw)

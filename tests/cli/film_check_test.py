@@ -1,4 +1,4 @@
-"""film-check, on reels whose faults are known."""
+"""Checks film-check on reels whose faults are known."""
 
 import csv
 import itertools
@@ -18,9 +18,9 @@ def mapped(frame, change):
 
 
 def scene(seed):
-    """Squares of 8 pixels, from level 60 to 187."""
-    chance = random.Random(seed)
-    rows = (chance.randbytes(WIDTH // 8) for _ in range(HEIGHT // 8))
+    """Returns a frame of random squares, 8 pixels wide, with levels from 60 to 187."""
+    rng = random.Random(seed)
+    rows = (rng.randbytes(WIDTH // 8) for _ in range(HEIGHT // 8))
     return b"".join(bytes(60 + v // 2 for v in row for _ in range(8)) * 8 for row in rows)
 
 
@@ -31,9 +31,9 @@ def pan(count, seed=0, speed=3):
 
 def grainy(frames, seed=0):
     """Adds 0 to 7 levels to each pixel. No sum reaches 256, so whole frames are added at once."""
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     mask = int.from_bytes(b"\7" * SIZE, "big")
-    sums = (int.from_bytes(f, "big") + (chance.getrandbits(8 * SIZE) & mask) for f in frames)
+    sums = (int.from_bytes(f, "big") + (rng.getrandbits(8 * SIZE) & mask) for f in frames)
     return [total.to_bytes(SIZE, "big") for total in sums]
 
 
@@ -163,12 +163,12 @@ class FilmCheck(Case):
                 self.assertEqual(self.found(reel, setting), [f for f in FAULTS if f[0] != gone])
 
     def test_random_reels_against_a_comparison_of_whole_frames(self):
-        chance = random.Random(1)
+        rng = random.Random(1)
         black = flat(16, 1)[0]
         frames = []
         for seed in range(40):
-            count = chance.randint(1, 16)
-            frames += chance.choice([[black] * count, [scene(seed)] * count, pan(count, seed)])
+            count = rng.randint(1, 16)
+            frames += rng.choice([[black] * count, [scene(seed)] * count, pan(count, seed)])
         expected, first = [], 0
         for frame, group in itertools.groupby(frames):
             count = len(list(group))
@@ -179,8 +179,8 @@ class FilmCheck(Case):
         self.assertEqual(self.found(film(frames), *settings), expected)
 
     def test_measures_against_brute_force(self):
-        chance = random.Random(2)
-        frames = [chance.randbytes(SIZE) for _ in range(3)]
+        rng = random.Random(2)
+        frames = [rng.randbytes(SIZE) for _ in range(3)]
         result = self.result("film-check", film(frames), "statistics=true")
         rows = list(csv.DictReader((result / "statistics.csv").read_text().splitlines()))
         cells = [

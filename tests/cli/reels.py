@@ -1,4 +1,4 @@
-"""Films with known transitions, made of drifting random textures."""
+"""Makes and inspects test films, whose shots are drifting random textures."""
 
 import subprocess
 from pathlib import Path
@@ -7,7 +7,7 @@ from program import ffmpeg, load
 
 
 def shot(seed, frames, drift="t*6", size="320:180"):
-    """A filter chain at 25 frames a second. `drift` is how far it has panned, in pixels."""
+    """Returns the filter chain of a shot at 25 frames a second. `drift` is its pan in pixels."""
     cells = f"life=s=240x30:ratio=0.5:seed={seed}:rule=B/S012345678:r=25,trim=end_frame=1"
     still = "format=gray,gblur=sigma=0.7,scale=1600:200,lut=c0='val*0.7+30'"
     motion = f"loop={frames - 1}:1,settb=1/25,setpts=N,crop=320:180:'{drift}':10"
@@ -15,7 +15,7 @@ def shot(seed, frames, drift="t*6", size="320:180"):
 
 
 def spliced(*lengths, size="320:180"):
-    """Shots of these lengths, with cuts between them."""
+    """Returns the filter graph of shots of these lengths, with cuts between them."""
     chains = "".join(f"{shot(i + 1, n, size=size)}[s{i}];" for i, n in enumerate(lengths))
     return chains + "".join(f"[s{i}]" for i in range(len(lengths))) + f"concat={len(lengths)}"
 
@@ -27,7 +27,7 @@ def film(file, graph, *arguments):
 
 
 def aged(strength=1):
-    """Filters that make film grey, with weave, flicker and grain."""
+    """Returns filters that make film grey, with weave, flicker and grain."""
     weave = ":".join(f"'4+(random({i})-0.5)*{4 * strength}'" for i in (1, 2))
     flicker = f"brightness='(random(3)-0.5)*{0.12 * strength}'"
     flicker += f":contrast='1+(random(4)-0.5)*{0.2 * strength}'"
@@ -49,13 +49,13 @@ def decoded(file, *arguments):
 
 
 def frame_sums(file, *arguments):
-    """A checksum of each picture, or with -c copy of each packet."""
+    """Returns a checksum of each picture, or of each packet if the arguments have -c copy."""
     listing = decoded(file, "-map", "0:v", "-fps_mode", "passthrough", *arguments, "-f", "framemd5")
     return [line.split(b",")[5].strip() for line in listing.splitlines() if line[:1] != b"#"]
 
 
 def packet_offsets(file):
-    """Where each packet of a file without sound starts, found by its bytes."""
+    """Returns the offset of each packet in a file without sound, by searching for its bytes."""
     listing = decoded(file, "-c", "copy", "-f", "framemd5").splitlines()
     sizes = [int(line.split(b",")[4]) for line in listing if line[:1] != b"#"]
     whole, packets = Path(file).read_bytes(), decoded(file, "-map", "0", "-c", "copy", "-f", "data")

@@ -1,4 +1,4 @@
-"""report.html in a real browser."""
+"""Checks report.html in a real browser."""
 
 import shutil
 import sys
@@ -13,7 +13,7 @@ CHOSEN = "document.querySelector('[aria-selected=true]')"
 
 class Report(Case):
     def open(self, source):
-        """Away from the result's other files."""
+        """Opens the report after moving it away from the result's other files."""
         shutil.move(self.result("shots-report", source) / "report.html", "alone.html")
         browser = Browser()
         self.addCleanup(browser.close)

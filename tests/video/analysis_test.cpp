@@ -1,8 +1,12 @@
-// The analysis stages against slow, obvious references.
+// Checks `video.gray` and the histogram stages of `shots-otsu` against slow, obvious references.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <numeric>
 #include <opencv2/imgproc.hpp>
 
 #include "support/pictures.hpp"
@@ -15,6 +19,7 @@ namespace {
 
 using Histogram = std::array<std::int64_t, 256>;
 
+/// Runs the batches through a chain of stages, and returns the rows that the last stage gives.
 template <class T>
 Rows rows_after(const Script<T>& script, const std::vector<std::string>& chain) {
   Rig rig;
@@ -48,7 +53,7 @@ cv::Mat picture(Frames film, std::size_t frame) {
       .clone();
 }
 
-/// By making the shifted copy, as the paper does.
+/// Counts a block of the shifted copy pixel by pixel, as the paper defines it.
 Histogram block_histogram(const cv::Mat& frame, int percent, int view, int block) {
   const int right = std::array{0, -1, 1, -1, 1}[view] * (frame.cols / 8 * percent / 100);
   const int down = std::array{0, -1, -1, 1, 1}[view] * (frame.rows / 8 * percent / 100);
@@ -114,7 +119,7 @@ TEST_CASE("a plugin's for_each reaches every pixel") {
                    reinterpret_cast<const std::uint8_t*>(rows.at(2).data())));
 }
 
-TEST_CASE("frame histograms count every pixel, and Otsu parts them as OpenCV does") {
+TEST_CASE("frame histograms count every pixel, and Otsu divides them as OpenCV does") {
   CHECK(rc::check([] {
     const Frames film = any_gray_film(4);
     const Rows histograms = rows_after(cut_up(film, 4, 3), {"video.gray", "video.frame_histogram"});
@@ -125,7 +130,7 @@ TEST_CASE("frame histograms count every pixel, and Otsu parts them as OpenCV doe
       for (int level = 0; level < 256; ++level) {
         RC_ASSERT(number_at<int>(histograms.at(frame), level) == cv::countNonZero(gray == level));
       }
-      // Where levels are empty, several thresholds make the same parting.
+      // Where levels are empty, several thresholds divide the pixels in the same way.
       cv::Mat light;
       cv::threshold(gray, light, 0, 255, cv::THRESH_OTSU);
       if (gray.total() > 100) {
@@ -182,13 +187,15 @@ TEST_CASE("block distances are the least of five, also across a change of size")
                                picture(second, 0), picture(second, 1)};
     for (std::size_t frame = 0; frame < 4; ++frame) {
       for (int block = 0; block < 64; ++block) {
-        const Histogram old = block_histogram(frames[frame], 20, 0, block);
+        const Histogram previous = block_histogram(frames[frame], 20, 0, block);
         std::int64_t least = 255;
         for (int view = 0; view < 5; ++view) {
-          least = min(least, distance(old, block_histogram(frames[frame + 1], 20, view, block)));
+          least =
+              min(least, distance(previous, block_histogram(frames[frame + 1], 20, view, block)));
         }
         RC_ASSERT(number_at<std::uint8_t>(rows.at(frame), block) == least);
-        const bool lit = is_lit(old) || is_lit(block_histogram(frames[frame + 1], 20, 0, block));
+        const bool lit =
+            is_lit(previous) || is_lit(block_histogram(frames[frame + 1], 20, 0, block));
         RC_ASSERT((number_at<std::uint64_t>(rows[frame], 8) >> block & 1U) == (lit ? 1U : 0U));
       }
     }

@@ -1,8 +1,9 @@
-// The stages of the pipeline shots that run on both devices, against plain references.
+// Checks the stages of the `shots` pipeline that run on both devices against plain references.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
+#include <cmath>
 #include <random>
 
 #include "support/stages.hpp"
@@ -13,7 +14,7 @@ using namespace headrace::test;
 namespace {
 
 template <class Pixel>
-GrayFrames drawn(std::size_t count, int width, int height, Pixel pixel) {
+GrayFrames make_frames(std::size_t count, int width, int height, Pixel pixel) {
   auto frames = make_batch<GrayFrames>(count, width, height);
   for (std::size_t i = 0; i < frames.pixels().size(); ++i) {
     const auto at = static_cast<int>(i);
@@ -23,7 +24,8 @@ GrayFrames drawn(std::size_t count, int width, int height, Pixel pixel) {
   return frames;
 }
 
-/// Blotches from 60 to 160, three pixels wide, that go on in every direction.
+/// Returns a pixel of an endless random texture, whose squares are three pixels wide and have
+/// levels from 60 to 160.
 int texture(int seed, int x, int y) {
   return 60 +
          static_cast<int>(std::mt19937(seed + 1009 * ((x + 300) / 3) + 9176 * (y / 3))() % 101);
@@ -66,13 +68,14 @@ Analysis analyse(const GrayFrames& frames, const std::string& crop = "") {
   return found;
 }
 
-int plain_apart(const Sketch& earlier, const Sketch& later) {
+/// Computes `FrameChanges::apart` by brute force.
+int reference_apart(const Sketch& earlier, const Sketch& later) {
   const Sketch& sought = later.energy > earlier.energy ? later : earlier;
   const Sketch& searched = &sought == &later ? earlier : later;
   const auto at = [](const Sketch& sketch, int x, int y) -> int {
     return x < 0 || x >= 64 || y < 0 || y >= 36 ? 128 : sketch.detail.at(y * 64 + x);
   };
-  int left_over = 0;
+  int residual = 0;
   for (int block = 0; block < 48; ++block) {
     const auto distance = [&](int dx, int dy) {
       int sum = 0;
@@ -87,9 +90,9 @@ int plain_apart(const Sketch& earlier, const Sketch& later) {
     for (int shift = 0; shift < 13 * 9; ++shift) {
       least = min(least, distance(shift % 13 - 6, shift / 13 - 4));
     }
-    left_over += least;
+    residual += least;
   }
-  return static_cast<int>(std::lround(255.0 * left_over / (sought.energy + 2 * 64 * 36)));
+  return static_cast<int>(std::lround(255.0 * residual / (sought.energy + 2 * 64 * 36)));
 }
 
 }  // namespace
@@ -106,7 +109,7 @@ TEST_CASE("a small frame holds the mean of each cell, for any size and crop") {
     const int down = *rc::gen::inRange(1, height - top + 1);
     std::minstd_rand random(*rc::gen::arbitrary<unsigned>());
     const GrayFrames frames =
-        drawn(1, width, height, [&](int, int, int) { return random() % 256; });
+        make_frames(1, width, height, [&](int, int, int) { return random() % 256; });
     const Analysis found = analyse(frames, fmt::format("{},{},{},{}", left, top, across, down));
     for (int i = 0; i < 64 * 36; ++i) {
       const int x0 = i % 64 * across / 64;
@@ -123,30 +126,31 @@ TEST_CASE("a small frame holds the mean of each cell, for any size and crop") {
 }
 
 TEST_CASE("the tallest picture does not overflow its sums, and a crop must fit") {
-  const GrayFrames white = drawn(1, 2, 16'384, [](int, int, int) { return 255; });
+  const GrayFrames white = make_frames(1, 2, 16'384, [](int, int, int) { return 255; });
   CHECK(analyse(white).small == std::vector<std::uint8_t>(Sketch::size, 255));
   CHECK_THROWS_WITH(analyse(white, "1,0,2,5"),
                     doctest::Contains("reaches past a picture of 2 x 16384"));
 }
 
 TEST_CASE("the unexplained detail is that of a plain search") {
-  const Analysis found = analyse(drawn(9, 64, 36, [](int frame, int x, int y) {
+  const Analysis found = analyse(make_frames(9, 64, 36, [](int frame, int x, int y) {
     return texture(frame / 5, x + frame * frame / 3, y + frame) + (x * y + frame) % 7;
   }));
   for (int lag = 0; lag < 7; ++lag) {
     const int length = FrameChanges::lag(lag);
     CHECK(found.apart[cell(8, lag)] ==
-          (length > 8 ? 0 : plain_apart(found.sketches[8 - length], found.sketches[8])));
+          (length > 8 ? 0 : reference_apart(found.sketches[8 - length], found.sketches[8])));
   }
 }
 
 TEST_CASE("light, motion and scratches change little, and bars do not hide a new picture") {
   const auto apart = [](auto second, int bars = 0) {
-    return analyse(drawn(2, 64, 36,
-                         [&](int frame, int x, int y) {
-                           const bool is_bar = min(y, 35 - y) < bars || min(x, 63 - x) < bars;
-                           return is_bar ? 16 : (frame == 0 ? texture(0, x, y) : second(x, y));
-                         }))
+    return analyse(make_frames(2, 64, 36,
+                               [&](int frame, int x, int y) {
+                                 const bool is_bar = min(y, 35 - y) < bars || min(x, 63 - x) < bars;
+                                 return is_bar ? 16
+                                               : (frame == 0 ? texture(0, x, y) : second(x, y));
+                               }))
         .apart[cell(1, 0)];
   };
   CHECK(apart([](int x, int y) { return texture(0, x, y) * 3 / 2 + 10; }) < 20);
@@ -162,8 +166,8 @@ TEST_CASE("a dissolve's middle is near the blend of its ends, and a wipe's near 
   const auto mixed = [](int frame, int x, int y) {
     return (texture(0, x, y) * (4 - frame) + texture(1, x, y) * frame) / 4;
   };
-  const Analysis dissolve = analyse(drawn(5, 64, 36, mixed));
-  const Analysis wipe = analyse(drawn(
+  const Analysis dissolve = analyse(make_frames(5, 64, 36, mixed));
+  const Analysis wipe = analyse(make_frames(
       5, 64, 36, [](int frame, int x, int y) { return texture(x < 16 * frame ? 1 : 0, x, y); }));
   CHECK(dissolve.off_blend[cell(4, 3)] < 5);
   CHECK(dissolve.off_ends[cell(4, 3)] > 115);

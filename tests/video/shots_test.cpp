@@ -1,4 +1,4 @@
-// From block distances to the shot list.
+// Checks the stages that turn block distances and timestamps into the shot list.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -12,15 +12,15 @@ using namespace headrace::test;
 
 namespace {
 
-/// 60 calm frames, every block of which carries picture.
-struct Reel {
-  Reel() { std::ranges::fill(blocks.picture(), ~std::uint64_t{0}); }
+/// The block distances of 60 frames. At first no block changes, and none is part of a black bar.
+struct DistanceReel {
+  DistanceReel() { std::ranges::fill(blocks.picture(), ~std::uint64_t{0}); }
 
   void change(std::size_t frame, std::size_t count, std::uint8_t distance = 200) {
     std::ranges::fill(blocks.distances().subspan(frame * block_count, count), distance);
   }
 
-  /// With a threshold of 100.5.
+  /// Returns the frames at which cuts are found with a reel threshold of 100.5.
   Values cuts(const char* vote_options = "") const {
     auto threshold = make_batch<ReelThreshold>(1);
     threshold.value()[0] = 100.5;
@@ -44,6 +44,8 @@ struct Reel {
   BlockDistances blocks = make_batch<BlockDistances>(60);
 };
 
+/// Returns the start times that `video.frame_times` gives to these timestamps, which are in
+/// hundredths of a second.
 std::vector<double> starts_of(const std::vector<std::int64_t>& presentation,
                               const std::vector<std::int64_t>& decoding) {
   auto stamps = make_batch<FrameStamps>(presentation.size(), Clock{{1, 100}, {25, 1}});
@@ -68,7 +70,7 @@ std::vector<double> starts_of(const std::vector<std::int64_t>& presentation,
 TEST_SUITE_BEGIN("video");
 
 TEST_CASE("a cut is more than 49 blocks over the threshold") {
-  Reel reel;
+  DistanceReel reel;
   reel.change(10, 49);
   reel.change(20, 50, 101);
   reel.change(30, 64, 100);
@@ -77,7 +79,7 @@ TEST_CASE("a cut is more than 49 blocks over the threshold") {
 }
 
 TEST_CASE("black bars have no vote, and a handful of blocks is no quorum") {
-  Reel reel;
+  DistanceReel reel;
   reel.change(10, 25);
   reel.blocks.picture()[10] = 0xffffffff;
   reel.change(30, 8);
@@ -88,7 +90,7 @@ TEST_CASE("black bars have no vote, and a handful of blocks is no quorum") {
 }
 
 TEST_CASE("hits within five frames are one cut, at the strongest") {
-  Reel reel;
+  DistanceReel reel;
   reel.change(10, 55);
   reel.change(15, 60);
   reel.change(20, 60);
@@ -97,7 +99,7 @@ TEST_CASE("hits within five frames are one cut, at the strongest") {
 }
 
 TEST_CASE("steady flicker is no cut, but a cut within it is") {
-  Reel reel;
+  DistanceReel reel;
   for (std::size_t frame = 0; frame < 60; ++frame) {
     reel.change(frame, 64, frame % 10 == 5 ? 110 : 80);
   }
@@ -115,7 +117,7 @@ TEST_CASE("times start at zero, bridge missing stamps and never run backwards") 
   CHECK(starts_of({7, 7, 7}, {}) == Times{0, 0.04, 0.08});
 }
 
-TEST_CASE("the shot list covers every frame once, and parts a dissolve at its middle") {
+TEST_CASE("the shot list covers every frame once, and splits a dissolve at its middle") {
   auto times = make_batch<FrameTimes>(100, Clock{{1, 25}, {25, 1}, "10:00:00:00"});
   for (std::size_t i = 0; i < times.count; ++i) {
     times.starts()[i] = static_cast<double>(i) / 25;

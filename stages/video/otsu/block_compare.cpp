@@ -1,6 +1,8 @@
-// How much each block has changed: the least distance from its histogram in the previous frame to
-// its histogram in this frame or any of its shifts, as 255 * L1 / (2 * pixels).
+// Measures how much each block has changed. The result is the least distance from the block's
+// histogram in the previous frame to its histogram in this frame or any of its shifts. A distance
+// is 255 * L1 / (2 * pixels).
 //   distances: {use: video.block_compare, from: blocks}
+#include <cstdint>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/frame_tables.hpp>
@@ -14,15 +16,16 @@ using namespace headrace;
 namespace {
 
 /// One block's histograms in one frame.
-struct Block {
+struct CountedBlock {
   const std::uint32_t* counts;
   std::uint64_t pixels;
 };
 
-/// A batch's frames, and as frame -1 the one before, which may be of another size.
+/// Gives the blocks of a batch's frames. Frame -1 is the frame before the batch, which may have
+/// another size.
 struct FramePairs {
-  struct Rows {
-    explicit Rows(const BlockHistograms& blocks)
+  struct Histograms {
+    explicit Histograms(const BlockHistograms& blocks)
         : counts(blocks.counts().data()),
           views(blocks.views),
           grid{{blocks.width, 0}, {blocks.height, 0}} {}
@@ -32,34 +35,39 @@ struct FramePairs {
     video::BlockGrid grid;
   };
 
-  HEADRACE_ANYWHERE Block block(std::ptrdiff_t frame, int index) const {
-    const Rows& rows = frame < 0 ? before : own;
+  HEADRACE_ANYWHERE CountedBlock block(std::ptrdiff_t frame, int index) const {
+    const Histograms& rows = frame < 0 ? before : own;
     const std::size_t offset =
         max<std::ptrdiff_t>(frame, 0) * rows.views * BlockHistograms::view_size;
     return {rows.counts + offset + std::size_t{gray_levels} * index,
             rows.grid.pixels(index % blocks_across, index / blocks_across)};
   }
 
-  Rows own;
-  Rows before;
+  Histograms own;
+  Histograms before;
   int black;
 };
 
-/// One level's share of L1, scaled by both blocks' sizes so that they need not be equal.
-HEADRACE_ANYWHERE inline std::uint64_t scaled_gap(std::uint32_t then, std::uint32_t now,
-                                                  const Block& old, const Block& young) {
-  const std::uint64_t a = then * young.pixels;
-  const std::uint64_t b = now * old.pixels;
+/// Returns one level's term of the L1 distance. Each count is multiplied by the size of the other
+/// block, so that the blocks need not be equally large.
+HEADRACE_ANYWHERE inline std::uint64_t scaled_difference(std::uint32_t then, std::uint32_t now,
+                                                         const CountedBlock& previous,
+                                                         const CountedBlock& current) {
+  const std::uint64_t a = then * current.pixels;
+  const std::uint64_t b = now * previous.pixels;
   return a > b ? a - b : b - a;
 }
 
-HEADRACE_ANYWHERE inline std::uint8_t distance_of(std::uint64_t scaled_l1, const Block& old,
-                                                  const Block& young) {
+HEADRACE_ANYWHERE inline std::uint8_t distance_of(std::uint64_t scaled_l1,
+                                                  const CountedBlock& previous,
+                                                  const CountedBlock& current) {
   return static_cast<std::uint8_t>(255 * scaled_l1 /
-                                   max<std::uint64_t>(2 * old.pixels * young.pixels, 1));
+                                   max<std::uint64_t>(2 * previous.pixels * current.pixels, 1));
 }
 
-HEADRACE_ANYWHERE inline bool carries_picture(std::uint64_t black_pixels, const Block& block) {
+/// Returns whether less than a quarter of the block is black, so that it is not part of a bar.
+HEADRACE_ANYWHERE inline bool carries_picture(std::uint64_t black_pixels,
+                                              const CountedBlock& block) {
   return 4 * black_pixels < block.pixels;
 }
 
@@ -67,7 +75,7 @@ HEADRACE_ANYWHERE inline bool carries_picture(std::uint64_t black_pixels, const 
 
 constexpr int warps = 32;
 
-/// A thread block a frame, and a warp for each of its blocks in turn.
+/// Each thread block compares one frame, and its warps take the picture's blocks in turn.
 __global__ void __launch_bounds__(32 * warps)
     compare_frames(FramePairs pairs, std::uint8_t* distances, std::uint64_t* picture) {
   __shared__ unsigned long long mask;
@@ -76,28 +84,28 @@ __global__ void __launch_bounds__(32 * warps)
   const std::ptrdiff_t frame = blockIdx.x;
   const int lane = threadIdx.x % 32;
   for (int index = threadIdx.x / 32; index < block_count; index += warps) {
-    const Block old = pairs.block(frame - 1, index);
-    const Block young = pairs.block(frame, index);
+    const CountedBlock previous = pairs.block(frame - 1, index);
+    const CountedBlock current = pairs.block(frame, index);
     std::uint32_t then[gray_levels / 32];
-    std::uint64_t black = 0;  // The old block's in the high half.
+    std::uint64_t black = 0;  // The previous block's count is in the high 32 bits.
     for (int k = 0; k < gray_levels / 32; ++k) {
       const int level = 32 * k + lane;
-      then[k] = old.counts[level];
-      if (level <= pairs.black) black += (std::uint64_t{then[k]} << 32) + young.counts[level];
+      then[k] = previous.counts[level];
+      if (level <= pairs.black) black += (std::uint64_t{then[k]} << 32) + current.counts[level];
     }
     std::uint64_t least = UINT64_MAX;
     for (int view = 0; view < pairs.own.views; ++view) {
-      const std::uint32_t* now = young.counts + view * BlockHistograms::view_size;
+      const std::uint32_t* now = current.counts + view * BlockHistograms::view_size;
       std::uint64_t l1 = 0;
       for (int k = 0; k < gray_levels / 32; ++k) {
-        l1 += scaled_gap(then[k], now[32 * k + lane], old, young);
+        l1 += scaled_difference(then[k], now[32 * k + lane], previous, current);
       }
       least = headrace::min(least, warp_sum(l1));
     }
     black = warp_sum(black);
     if (lane != 0) continue;
-    distances[frame * block_count + index] = distance_of(least, old, young);
-    if (carries_picture(black >> 32, old) || carries_picture(black & 0xffffffff, young)) {
+    distances[frame * block_count + index] = distance_of(least, previous, current);
+    if (carries_picture(black >> 32, previous) || carries_picture(black & 0xffffffff, current)) {
       atomicOr(&mask, 1ULL << index);
     }
   }
@@ -112,31 +120,33 @@ void compare(Context& context, const FramePairs& pairs, BlockDistances& result) 
 
 #else
 
-std::uint64_t scaled_l1(const Block& old, const Block& young, int view) {
-  const std::uint32_t* now = young.counts + view * BlockHistograms::view_size;
-  if (old.pixels == young.pixels) return old.pixels * video::histogram_distance(old.counts, now);
+std::uint64_t scaled_l1(const CountedBlock& previous, const CountedBlock& current, int view) {
+  const std::uint32_t* now = current.counts + view * BlockHistograms::view_size;
+  if (previous.pixels == current.pixels) {
+    return previous.pixels * video::histogram_distance(previous.counts, now);
+  }
   std::uint64_t l1 = 0;
   for (int level = 0; level < gray_levels; ++level) {
-    l1 += scaled_gap(old.counts[level], now[level], old, young);
+    l1 += scaled_difference(previous.counts[level], now[level], previous, current);
   }
   return l1;
 }
 
 void compare(Context& context, const FramePairs& pairs, BlockDistances& result) {
-  const auto lit = [&](const Block& block) {
+  const auto is_picture = [&](const CountedBlock& block) {
     return carries_picture(std::reduce(block.counts, block.counts + pairs.black + 1), block);
   };
   const auto compare_frame = [&](std::size_t frame) {
     std::uint64_t mask = 0;
     for (int index = 0; index < block_count; ++index) {
-      const Block old = pairs.block(static_cast<std::ptrdiff_t>(frame) - 1, index);
-      const Block young = pairs.block(static_cast<std::ptrdiff_t>(frame), index);
+      const CountedBlock previous = pairs.block(static_cast<std::ptrdiff_t>(frame) - 1, index);
+      const CountedBlock current = pairs.block(static_cast<std::ptrdiff_t>(frame), index);
       std::uint64_t least = UINT64_MAX;
       for (int view = 0; view < pairs.own.views; ++view) {
-        least = min(least, scaled_l1(old, young, view));
+        least = min(least, scaled_l1(previous, current, view));
       }
-      result.distances()[frame * block_count + index] = distance_of(least, old, young);
-      if (lit(old) || lit(young)) mask |= std::uint64_t{1} << index;
+      result.distances()[frame * block_count + index] = distance_of(least, previous, current);
+      if (is_picture(previous) || is_picture(current)) mask |= std::uint64_t{1} << index;
     }
     result.picture()[frame] = mask;
   };
@@ -157,8 +167,8 @@ struct BlockCompare : Stage {
     const BlockHistograms& blocks = context.get(in);
     const BlockHistograms* before = context.before(in);
     // The stream's first frame is compared with itself.
-    const FramePairs pairs{FramePairs::Rows(blocks),
-                           FramePairs::Rows(before != nullptr ? *before : blocks), black};
+    const FramePairs pairs{FramePairs::Histograms(blocks),
+                           FramePairs::Histograms(before != nullptr ? *before : blocks), black};
     auto result = context.allocate<BlockDistances>(blocks.count);
     compare(context, pairs, result);
     context.put(out, std::move(result));

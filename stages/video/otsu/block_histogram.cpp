@@ -1,5 +1,6 @@
 // Counts gray levels in 8 x 8 blocks of each frame, and of its shifts if it has them.
 //   blocks: {use: video.block_histogram, from: shifted}
+#include <cstdint>
 #include <headrace/image/frames.hpp>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
@@ -16,68 +17,73 @@ namespace {
 
 #if HEADRACE_ON_CUDA
 
-/// The cells that a block's three placements touch, along one side.
-constexpr int reach = BlockAxis::cells_a_block + 2;
+/// A block's three positions touch this many cells along one axis.
+constexpr int cells_touched = BlockAxis::cells_per_block + 2;
 
-struct Edges {
-  __device__ Edges(BlockAxis axis, int block) {
-    for (int k = 0; k <= reach; ++k) at[k] = axis.edge(BlockAxis::first_cell(block, 1) + k);
+/// The edges of those cells, for one block and one axis.
+struct CellEdges {
+  __device__ CellEdges(BlockAxis axis, int block) {
+    for (int k = 0; k <= cells_touched; ++k) at[k] = axis.edge(BlockAxis::first_cell(block, 1) + k);
   }
   __device__ int cell_of(int position) const {
     return (position >= at[1]) + (position >= at[2]) + (position >= at[3]) + (position >= at[4]);
   }
 
-  int at[reach + 1];
+  int at[cells_touched + 1];
 };
 
 /// Counts a block and its surroundings by cell, reading aligned words of four pixels.
-__device__ void count_cells(const std::uint8_t* frame, int width, const Edges& x, const Edges& y,
-                            std::uint32_t* bins) {
-  const int words_a_row = (x.at[reach] - x.at[0] + 6) / 4;
-  const int words = words_a_row * (y.at[reach] - y.at[0]);
+__device__ void count_cells(const std::uint8_t* frame, int width, const CellEdges& x,
+                            const CellEdges& y, std::uint32_t* bins) {
+  const int words_per_row = (x.at[cells_touched] - x.at[0] + 6) / 4;
+  const int words = words_per_row * (y.at[cells_touched] - y.at[0]);
   for (int i = threadIdx.x; i < words; i += gray_levels) {
-    const int down = y.at[0] + i / words_a_row;
+    const int down = y.at[0] + i / words_per_row;
     const std::uint8_t* row = frame + std::size_t{1} * down * width;
     const int left = x.at[0] -
                      static_cast<int>(reinterpret_cast<std::uintptr_t>(row + x.at[0]) % 4) +
-                     i % words_a_row * 4;
-    std::uint32_t* band = bins + y.cell_of(down) * reach * gray_levels;
+                     i % words_per_row * 4;
+    std::uint32_t* band = bins + y.cell_of(down) * cells_touched * gray_levels;
     const int cell = x.cell_of(left);
-    if (left >= x.at[0] && left + 4 <= x.at[reach] && cell == x.cell_of(left + 3)) {
+    if (left >= x.at[0] && left + 4 <= x.at[cells_touched] && cell == x.cell_of(left + 3)) {
       const std::uint32_t word = *reinterpret_cast<const std::uint32_t*>(row + left);
       for (int shift = 0; shift < 32; shift += 8) {
         atomicAdd(&band[cell * gray_levels + (word >> shift & 0xff)], 1U);
       }
     } else {
-      for (int at = headrace::max(left, x.at[0]); at < headrace::min(left + 4, x.at[reach]); ++at) {
+      for (int at = headrace::max(left, x.at[0]); at < headrace::min(left + 4, x.at[cells_touched]);
+           ++at) {
         atomicAdd(&band[x.cell_of(at) * gray_levels + row[at]], 1U);
       }
     }
   }
 }
 
-/// A thread block for each block of each frame; in the end, a thread for each level.
+/// Each thread block counts one block of one frame. Each of its threads then sums the cells for one
+/// gray level.
 __global__ void count_blocks(const std::uint8_t* pixels, BlockGrid grid, int views,
                              std::uint32_t* counts) {
-  __shared__ std::uint32_t bins[reach * reach * gray_levels];
+  __shared__ std::uint32_t bins[cells_touched * cells_touched * gray_levels];
   const std::size_t frame = blockIdx.x / block_count;
   const int block = blockIdx.x % block_count;
   const int column = block % blocks_across;
   const int row = block / blocks_across;
-  for (int cell = 0; cell < reach * reach; ++cell) bins[cell * gray_levels + threadIdx.x] = 0;
+  for (int cell = 0; cell < cells_touched * cells_touched; ++cell) {
+    bins[cell * gray_levels + threadIdx.x] = 0;
+  }
   __syncthreads();
-  count_cells(pixels + frame * grid.x.length * grid.y.length, grid.x.length, Edges(grid.x, column),
-              Edges(grid.y, row), bins);
+  count_cells(pixels + frame * grid.x.length * grid.y.length, grid.x.length,
+              CellEdges(grid.x, column), CellEdges(grid.y, row), bins);
   __syncthreads();
   for (int view = 0; view < views; ++view) {
     const int direction_x = ShiftedFrames::direction_x(view);
     const int direction_y = ShiftedFrames::direction_y(view);
-    const int first =
-        BlockAxis::first_cell(0, direction_y) * reach + BlockAxis::first_cell(0, direction_x);
+    const int first = BlockAxis::first_cell(0, direction_y) * cells_touched +
+                      BlockAxis::first_cell(0, direction_x);
     std::uint32_t sum = threadIdx.x == 0 ? grid.filled(column, row, direction_x, direction_y) : 0;
-    for (int down = 0; down < BlockAxis::cells_a_block; ++down) {
-      for (int across = 0; across < BlockAxis::cells_a_block; ++across) {
-        sum += bins[(first + down * reach + across) * gray_levels + threadIdx.x];
+    for (int down = 0; down < BlockAxis::cells_per_block; ++down) {
+      for (int across = 0; across < BlockAxis::cells_per_block; ++across) {
+        sum += bins[(first + down * cells_touched + across) * gray_levels + threadIdx.x];
       }
     }
     counts[(frame * views + view) * BlockHistograms::view_size + block * gray_levels +
@@ -100,7 +106,7 @@ void count(Context& context, const GrayFrames& frames, const BlockGrid& grid,
                          frames.height, blocks.views, grid.x.shift, grid.y.shift},
                         &blocks.counts()[frame * blocks.views * BlockHistograms::view_size]);
   };
-  for_each(context, frames.count, count_frame, video::frames_a_task(frames.frame_size()));
+  for_each(context, frames.count, count_frame, video::frames_per_task(frames.frame_size()));
 }
 
 #endif

@@ -1,4 +1,5 @@
-// Turns hits into cuts. A flash or fast motion fires on a run of frames, which gives only its best.
+// Turns hits into cuts. A flash or fast motion causes hits in several nearby frames, and only the
+// strongest of them becomes a cut.
 //   cuts: {use: video.cuts, from: votes}
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>

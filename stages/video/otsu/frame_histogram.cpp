@@ -1,9 +1,11 @@
 // Counts each frame's pixels by gray level.
 //   histogram: {use: video.frame_histogram, from: gray}
+#include <cstdint>
 #include <headrace/image/frames.hpp>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/frame_tables.hpp>
+#include <span>
 
 #include "video/otsu/histogram_loops.hpp"
 
@@ -13,20 +15,22 @@ namespace {
 
 #if HEADRACE_ON_CUDA
 
-/// Enough that adding a block's bins to the frame's is a small part of its work.
-constexpr std::size_t pixels_a_block = 32U << 10U;
+/// A thread block counts enough pixels that adding its bins to the frame's is a small part of its
+/// work.
+constexpr std::size_t pixels_per_block = 32U << 10U;
 
 __global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
-                             unsigned blocks_a_frame, std::uint32_t* counts) {
+                             unsigned blocks_per_frame, std::uint32_t* counts) {
   __shared__ std::uint32_t bins[gray_levels];
   bins[threadIdx.x] = 0;
   __syncthreads();
 
-  const std::size_t frame = blockIdx.x / blocks_a_frame;
-  const std::size_t offset = blockIdx.x % blocks_a_frame * pixels_a_block;
+  const std::size_t frame = blockIdx.x / blocks_per_frame;
+  const std::size_t offset = blockIdx.x % blocks_per_frame * pixels_per_block;
   const std::uint8_t* start = pixels + frame * frame_size + offset;
-  const auto size = static_cast<unsigned>(headrace::min(pixels_a_block, frame_size - offset));
-  // Frames of an odd size start anywhere, so a few bytes stand on either side of the wide loads.
+  const auto size = static_cast<unsigned>(headrace::min(pixels_per_block, frame_size - offset));
+  // A frame of an odd size may start at any address, so the bytes before and after the aligned
+  // 16-byte loads are counted singly.
   const unsigned head =
       headrace::min(size, static_cast<unsigned>(-reinterpret_cast<std::uintptr_t>(start) % 16));
   const unsigned loads = (size - head) / 16;
@@ -47,9 +51,10 @@ __global__ void count_levels(const std::uint8_t* pixels, std::size_t frame_size,
 
 void count(Context& context, const GrayFrames& frames, std::span<std::uint32_t> counts) {
   fill(context, counts, 0U);
-  const auto blocks_a_frame = static_cast<unsigned>(divide_up(frames.frame_size(), pixels_a_block));
-  launch(context, count_levels, frames.count * blocks_a_frame, gray_levels, frames.pixels().data(),
-         frames.frame_size(), blocks_a_frame, counts.data());
+  const auto blocks_per_frame =
+      static_cast<unsigned>(divide_up(frames.frame_size(), pixels_per_block));
+  launch(context, count_levels, frames.count * blocks_per_frame, gray_levels,
+         frames.pixels().data(), frames.frame_size(), blocks_per_frame, counts.data());
 }
 
 #else
@@ -59,7 +64,7 @@ void count(Context& context, const GrayFrames& frames, std::span<std::uint32_t> 
   const auto count_frame = [&](std::size_t frame) {
     video::count_levels(frames.pixels().subspan(frame * size, size), &counts[frame * gray_levels]);
   };
-  for_each(context, frames.count, count_frame, video::frames_a_task(size));
+  for_each(context, frames.count, count_frame, video::frames_per_task(size));
 }
 
 #endif

@@ -17,8 +17,8 @@ namespace headrace::video::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 using Counts = hn::CappedTag<std::uint32_t, 16>;
 
-/// Neighbouring pixels are often equal, and an increment waits for the last one of its bin.
-/// So they take turns among several banks of bins, which are summed afterwards.
+/// Neighbouring pixels are often equal, and an increment must wait for the previous increment of
+/// the same bin. So the pixels are spread over several banks of bins, which are summed afterwards.
 template <std::size_t banks>
 HWY_INLINE void count_into(const std::uint8_t* pixels, std::size_t size,
                            std::uint32_t* HWY_RESTRICT bins) {
@@ -51,12 +51,14 @@ void count_levels(std::span<const std::uint8_t> pixels, std::uint32_t* counts) {
 constexpr std::size_t cell_banks = 2;
 constexpr std::size_t column_size = cell_banks * gray_levels;
 
-/// `columns` holds the counts so far, from the frame's top, of a block's three columns of cells.
-/// The block above this edge is those less what it noted at its own top; the one below notes them.
+/// Handles the horizontal edge between two blocks. `columns` holds the running counts, from the top
+/// of the frame, of the blocks' three columns of cells. The block `below` stores these counts. The
+/// block `above` subtracts the counts that it stored at its own top edge, which leaves its
+/// histogram. Either block may be null.
 HWY_INLINE void pass_edge(const std::uint32_t* columns, std::uint32_t* above,
                           std::uint32_t* below) {
   for (std::size_t level = 0; level < gray_levels; level += hn::Lanes(Counts())) {
-    const auto so_far = sum_banks<BlockAxis::cells_a_block * cell_banks>(columns + level);
+    const auto so_far = sum_banks<BlockAxis::cells_per_block * cell_banks>(columns + level);
     if (above != nullptr) {
       hn::StoreU(hn::Sub(so_far, hn::LoadU(Counts(), above + level)), Counts(), above + level);
     }
@@ -64,6 +66,7 @@ HWY_INLINE void pass_edge(const std::uint32_t* columns, std::uint32_t* above,
   }
 }
 
+/// Finishes the blocks of one view above `row`, and starts those of `row`.
 void close_row(const BlockGrid& grid, const std::uint32_t* columns, int view, int row,
                std::uint32_t* counts) {
   const int direction_x = ShiftedFrames::direction_x(view);
@@ -88,12 +91,12 @@ void count_blocks(const ShiftedFrame& frame, std::uint32_t* counts) {
   for (int band = 0; band <= BlockAxis::cells; ++band) {
     for (int view = 0; view < frame.views; ++view) {
       const int cells_down = band - BlockAxis::first_cell(0, ShiftedFrames::direction_y(view));
-      if (cells_down < 0 || cells_down % BlockAxis::cells_a_block != 0) continue;
-      close_row(grid, columns.data(), view, cells_down / BlockAxis::cells_a_block, counts);
+      if (cells_down < 0 || cells_down % BlockAxis::cells_per_block != 0) continue;
+      close_row(grid, columns.data(), view, cells_down / BlockAxis::cells_per_block, counts);
     }
     const int top = grid.y.edge(band);
     const int bottom = band < BlockAxis::cells ? grid.y.edge(band + 1) : top;
-    // Cell by cell, so that the bins in use stay in the nearest cache.
+    // The band is counted cell by cell, so that the bins in use stay in the L1 cache.
     for (int cell = 0; cell < BlockAxis::cells; ++cell) {
       const int left = grid.x.edge(cell);
       const int width = grid.x.edge(cell + 1) - left;

@@ -1,16 +1,19 @@
-// The gray level that best parts each frame into dark and light. Pixels at the level are dark.
+// Finds the gray level that best divides each frame into dark and light, by Otsu's method. Pixels
+// at that level count as dark.
 //   threshold: {use: video.otsu, from: histogram}
+#include <cstdint>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/frame_tables.hpp>
+#include <span>
 
 using namespace headrace;
 
 namespace {
 
-struct Moments {
+struct ClassSums {
   std::uint64_t pixels = 0;
-  std::uint64_t levels = 0;  ///< Their sum.
+  std::uint64_t levels = 0;  ///< The sum of the pixels' levels.
 
   HEADRACE_ANYWHERE void add(int level, std::uint32_t count) {
     pixels += count;
@@ -18,12 +21,14 @@ struct Moments {
   }
 };
 
-/// Walks up the levels, and keeps the first with the greatest variance between the two classes.
-struct Search {
+/// Takes the levels in rising order, and keeps the first one with the greatest variance between the
+/// dark and light classes.
+struct ThresholdSearch {
   HEADRACE_ANYWHERE void try_level(int level, std::uint32_t count) {
     dark.add(level, count);
     if (count == 0 || dark.pixels == all.pixels) return;
-    // Exact in integers, then only multiplied and divided, so that both devices round alike.
+    // The difference is exact in integers, and is then only multiplied and divided, so that both
+    // devices round alike.
     const auto gap = static_cast<double>(all.levels * dark.pixels - dark.levels * all.pixels);
     const double variance =
         gap * gap / static_cast<double>(dark.pixels * (all.pixels - dark.pixels));
@@ -33,8 +38,8 @@ struct Search {
     }
   }
 
-  Moments all;
-  Moments dark;
+  ClassSums all;
+  ClassSums dark;
   double best_variance = 0;
   int best_level = 0;
 };
@@ -42,29 +47,30 @@ struct Search {
 #if HEADRACE_ON_CUDA
 
 constexpr unsigned whole_warp = 0xffffffff;
-constexpr int levels_a_lane = gray_levels / 32;
+constexpr int levels_per_lane = gray_levels / 32;
 
-/// A warp a frame. Each lane searches eight levels, starting from the moments of all below them.
+/// Each warp searches one frame. Each lane tries eight levels, starting from the sums over all
+/// lower levels.
 __global__ void search_frames(const std::uint32_t* counts, std::uint8_t* thresholds) {
-  const int first = threadIdx.x * levels_a_lane;
-  std::uint32_t own_counts[levels_a_lane];
-  Moments own;
-  for (int k = 0; k < levels_a_lane; ++k) {
+  const int first = threadIdx.x * levels_per_lane;
+  std::uint32_t own_counts[levels_per_lane];
+  ClassSums own;
+  for (int k = 0; k < levels_per_lane; ++k) {
     own_counts[k] = counts[std::size_t{blockIdx.x} * gray_levels + first + k];
     own.add(first + k, own_counts[k]);
   }
-  Moments through = own;
+  ClassSums through = own;
   for (int step = 1; step < 32; step *= 2) {
-    const Moments lower{__shfl_up_sync(whole_warp, through.pixels, step),
-                        __shfl_up_sync(whole_warp, through.levels, step)};
+    const ClassSums lower{__shfl_up_sync(whole_warp, through.pixels, step),
+                          __shfl_up_sync(whole_warp, through.levels, step)};
     if (threadIdx.x >= step) {
       through = {through.pixels + lower.pixels, through.levels + lower.levels};
     }
   }
-  Search search{
+  ThresholdSearch search{
       {__shfl_sync(whole_warp, through.pixels, 31), __shfl_sync(whole_warp, through.levels, 31)},
       {through.pixels - own.pixels, through.levels - own.levels}};
-  for (int k = 0; k < levels_a_lane; ++k) search.try_level(first + k, own_counts[k]);
+  for (int k = 0; k < levels_per_lane; ++k) search.try_level(first + k, own_counts[k]);
   for (int step = 1; step < 32; step *= 2) {
     const double variance = __shfl_down_sync(whole_warp, search.best_variance, step);
     const int level = __shfl_down_sync(whole_warp, search.best_level, step);
@@ -84,7 +90,7 @@ void search(Context& context, std::span<const std::uint32_t> counts,
             std::span<std::uint8_t> thresholds) {
   const auto search_frame = [=](std::size_t frame) {
     const std::uint32_t* own = &counts[frame * gray_levels];
-    Search search;
+    ThresholdSearch search;
     for (int level = 0; level < gray_levels; ++level) search.all.add(level, own[level]);
     for (int level = 0; level < gray_levels; ++level) search.try_level(level, own[level]);
     thresholds[frame] = static_cast<std::uint8_t>(search.best_level);

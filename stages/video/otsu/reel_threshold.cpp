@@ -1,8 +1,11 @@
-// The mean threshold of the frames where it jumps, or of all frames in a reel where it never does.
+// Finds one threshold for the whole reel: the mean Otsu threshold of the frames at which that
+// threshold jumps, or of all frames if it never jumps.
 //   reel: {use: video.reel_threshold, from: threshold}
+#include <cstdint>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/frame_tables.hpp>
+#include <span>
 
 using namespace headrace;
 
@@ -37,7 +40,8 @@ struct ReelThresholdStage : Stage {
     context.put(out, std::move(reel));
   }
 
-  /// Counts frames, or sums their levels.
+  /// Counts the frames, or with `of_levels` sums their thresholds. With `only_jumps`, it takes only
+  /// frames whose threshold moved by more than `least`. The result lies in the device's memory.
   static const std::uint64_t* total(Context& context, std::span<const std::uint8_t> levels,
                                     std::span<std::uint64_t> terms, int least, bool only_jumps,
                                     bool of_levels) {

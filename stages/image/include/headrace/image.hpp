@@ -1,4 +1,4 @@
-// Pictures of any origin, and the files that they are written to.
+// This header includes all of the image domain: the batches of pictures, and the PNG writer.
 #pragma once
 
 #include <headrace/image/frames.hpp>

@@ -1,4 +1,4 @@
-// Every type that the ports of the video stages carry.
+// This header includes the types that the video stages add to those of the image domain.
 #pragma once
 
 #include <headrace/video/frame_tables.hpp>

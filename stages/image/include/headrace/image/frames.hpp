@@ -1,22 +1,25 @@
-// Pictures.
+// This header declares the batch types that hold pictures. Each row of such a batch is one frame.
 #pragma once
 
 #include <cstdint>
 #include <headrace/batch.hpp>
+#include <span>
+#include <vector>
 
 namespace headrace {
 
 enum class ColourModel : std::uint8_t { gray, ycbcr, rgb };
 
-/// Planar, with packed rows: Y, or Y Cb Cr, or R G B. Samples of more than 8 bits take the low
-/// bits of two bytes. Hardware and software decoders give the same layout.
+/// Describes the layout of a planar picture. The planes are Y alone, or Y, Cb and Cr, or R, G and
+/// B, and their rows have no padding. A sample of more than 8 bits takes the low bits of two bytes.
+/// Hardware and software decoders give the same layout.
 struct PictureFormat {
   int width = 0;
   int height = 0;
   ColourModel model = ColourModel::gray;
   int bits = 8;
-  int chroma_shift_x = 0;  ///< 1 for 4:2:2 and 4:2:0.
-  int chroma_shift_y = 0;  ///< 1 for 4:2:0.
+  int chroma_shift_x = 0;  ///< This is 1 for 4:2:2 and 4:2:0, and 0 for 4:4:4.
+  int chroma_shift_y = 0;  ///< This is 1 for 4:2:0, and 0 for 4:2:2 and 4:4:4.
 
   constexpr int planes() const { return model == ColourModel::gray ? 1 : 3; }
   constexpr int sample_bytes() const { return bits > 8 ? 2 : 1; }
@@ -35,6 +38,7 @@ struct PictureFormat {
   bool operator==(const PictureFormat&) const = default;
 };
 
+/// Holds decoded frames that share one format, with one buffer for each plane.
 struct HEADRACE_API Frames : Batch {
   static constexpr DataType type{"frames", "Planar pictures as decoded", Weight::bulky,
                                  &Batch::type, built_in};
@@ -42,7 +46,8 @@ struct HEADRACE_API Frames : Batch {
   Frames() = default;
   explicit Frames(const PictureFormat& its_format) : format(its_format) {}
 
-  /// One plane of every frame, frame after frame.
+  /// Returns one plane of every frame, frame after frame. `Sample` must be `format.sample_bytes()`
+  /// wide.
   template <class Sample>
   std::span<Sample> plane(int index) {
     return view<Sample>(index);
@@ -64,6 +69,7 @@ struct HEADRACE_API Frames : Batch {
   PictureFormat format;
 };
 
+/// Holds the 8-bit luma of frames that share one size.
 struct HEADRACE_API GrayFrames : Batch {
   static constexpr DataType type{"gray frames", "8-bit luma", Weight::bulky, &Batch::type,
                                  built_in};
@@ -71,7 +77,7 @@ struct HEADRACE_API GrayFrames : Batch {
   GrayFrames() = default;
   GrayFrames(int its_width, int its_height) : width(its_width), height(its_height) {}
 
-  /// Every frame's pixels, with no gap between rows or frames.
+  /// Returns the pixels of all frames, with no gap between rows or frames.
   std::span<std::uint8_t> pixels() { return view<std::uint8_t>(0); }
   std::span<const std::uint8_t> pixels() const { return view<std::uint8_t>(0); }
   std::size_t frame_size() const { return static_cast<std::size_t>(width) * height; }
@@ -86,13 +92,15 @@ struct HEADRACE_API GrayFrames : Batch {
   int height = 0;
 };
 
-/// Gray frames that also stand for four copies of each, moved by (±shift_x, ±shift_y) with zeros
-/// filling in. Readers apply the offsets, so the copies are never made.
+/// Holds gray frames, each of which also represents four copies that are moved by (±shift_x,
+/// ±shift_y) and filled in with zeros. The copies are never made: a stage that reads the batch
+/// applies the offsets itself.
 struct HEADRACE_API ShiftedFrames : GrayFrames {
   static constexpr DataType type{"shifted frames", "Gray frames, each with four diagonal shifts",
                                  Weight::bulky, &GrayFrames::type, built_in};
 
-  /// View 0 is the frame; 1 to 4 are moved up-left, up-right, down-left and down-right.
+  /// View 0 is the frame itself. Views 1 to 4 are moved up-left, up-right, down-left and
+  /// down-right.
   static constexpr int views = 5;
   static constexpr int direction_x(int view) { return view == 0 ? 0 : (view % 2 == 1 ? -1 : 1); }
   static constexpr int direction_y(int view) { return view == 0 ? 0 : (view <= 2 ? -1 : 1); }

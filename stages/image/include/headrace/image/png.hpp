@@ -1,4 +1,4 @@
-// Writes pictures as PNG files.
+// This header declares the PNG writer.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 namespace headrace::image {
 
-/// What a pixel holds. Each channel takes one byte, and a pixel's channels lie side by side.
+/// Names the channels of a pixel. Each channel takes one byte, and the channels are interleaved.
 enum class Channels : std::uint8_t { gray, rgb, rgba };
 
 /// Writes `width` x `height` pixels, given from the top row down with no gap between rows. Throws

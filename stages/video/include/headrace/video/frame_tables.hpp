@@ -1,10 +1,9 @@
-// What the video stages find out about frames, a row a frame.
+// This header declares the tables that the stages of the `shots-otsu` pipeline exchange. All but
+// `ReelThreshold` have one row for each frame.
 #pragma once
 
 #include <cstdint>
 #include <headrace/table.hpp>
-#include <limits>
-#include <string>
 
 namespace headrace {
 
@@ -12,9 +11,11 @@ inline constexpr int gray_levels = 256;
 inline constexpr int blocks_across = 8;
 inline constexpr int block_count = blocks_across * blocks_across;
 
-/// Where block `index` of a side of `length` pixels starts. Blocks differ by a pixel at most.
+/// Returns the first pixel of block `index` along a side of `length` pixels. The blocks differ in
+/// length by at most one pixel.
 constexpr int block_start(int index, int length) { return index * length / blocks_across; }
 
+/// Holds the number of each frame's pixels at each gray level.
 struct HEADRACE_API FrameHistograms : Table {
   static constexpr DataType type{"frame histograms", "256 counts a frame", Weight::bulky,
                                  &Table::type, built_in};
@@ -25,6 +26,7 @@ struct HEADRACE_API FrameHistograms : Table {
   auto counts() const { return view<std::uint32_t>(0); }
 };
 
+/// Holds each frame's Otsu threshold.
 struct HEADRACE_API FrameThresholds : Table {
   static constexpr DataType type{"frame thresholds", "One gray level a frame", Weight::light,
                                  &Table::type, built_in};
@@ -35,6 +37,7 @@ struct HEADRACE_API FrameThresholds : Table {
   auto levels() const { return view<std::uint8_t>(0); }
 };
 
+/// Holds one row: the block distance above which a block of this film counts as changed.
 struct HEADRACE_API ReelThreshold : Table {
   static constexpr DataType type{"reel threshold", "One number for a whole film", Weight::light,
                                  &Table::type, built_in};
@@ -45,6 +48,7 @@ struct HEADRACE_API ReelThreshold : Table {
   auto value() const { return view<double>(0); }
 };
 
+/// Holds a histogram for each block of each view of a frame. `ShiftedFrames` defines the views.
 struct HEADRACE_API BlockHistograms : Table {
   static constexpr DataType type{"block histograms",
                                  "256 counts for each of 8 x 8 blocks of a frame and its shifts",
@@ -57,7 +61,7 @@ struct HEADRACE_API BlockHistograms : Table {
         width(its_width),
         height(its_height) {}
 
-  /// Indexed [frame][view][block row][block column][level].
+  /// Returns the counts, indexed by [frame][view][block row][block column][level].
   auto counts() { return view<std::uint32_t>(0); }
   auto counts() const { return view<std::uint32_t>(0); }
 
@@ -67,10 +71,12 @@ struct HEADRACE_API BlockHistograms : Table {
   }
 
   int views;
-  int width;  ///< Of the frames that were counted.
+  /// `width` and `height` give the size of the frames that were counted, in pixels.
+  int width;
   int height;
 };
 
+/// Holds the distance of each block's histogram from that of the same block in the previous frame.
 struct HEADRACE_API BlockDistances : Table {
   static constexpr DataType type{"block distances",
                                  "How far each block is from the previous frame's, from 0 to 255",
@@ -81,11 +87,13 @@ struct HEADRACE_API BlockDistances : Table {
 
   auto distances() { return view<std::uint8_t>(0); }
   auto distances() const { return view<std::uint8_t>(0); }
-  /// Bit b is set if block b carries picture, and not black bar, in either frame.
+  /// Returns a mask for each frame. Bit b is set if block b shows picture, rather than a black bar,
+  /// in this frame or the previous one.
   auto picture() { return view<std::uint64_t>(1); }
   auto picture() const { return view<std::uint64_t>(1); }
 };
 
+/// Holds the number of blocks that changed in each frame, and the number that were allowed to vote.
 struct HEADRACE_API FrameVotes : Table {
   static constexpr DataType type{"frame votes", "How many of a frame's blocks changed",
                                  Weight::light, &Table::type, built_in};
@@ -98,7 +106,7 @@ struct HEADRACE_API FrameVotes : Table {
   auto changed() const { return view<std::uint8_t>(0); }
   auto voters() { return view<std::uint8_t>(1); }
   auto voters() const { return view<std::uint8_t>(1); }
-  /// 1 where enough changed for a cut.
+  /// Returns 1 for each frame in which enough blocks changed for a cut, and 0 for the others.
   auto hits() { return view<std::uint8_t>(2); }
   auto hits() const { return view<std::uint8_t>(2); }
 };

@@ -1,17 +1,19 @@
-// What is found in a film as a whole.
+// This header declares the results for a whole film: its transitions, shots and damaged frames.
 #pragma once
 
+#include <cstdint>
+#include <headrace/table.hpp>
 #include <headrace/video/stamps.hpp>
-#include <string>
 #include <vector>
 
 namespace headrace {
 
-/// In order, and not overlapping. Frames are the rows of the stream that was analysed.
+/// Lists a film's transitions, which are in order and do not overlap. Their frame numbers are rows
+/// of the stream that was analysed, which may start later than the file does.
 struct HEADRACE_API Transitions : Table {
   static constexpr DataType type{"transitions", "Where one shot gives way to the next",
                                  Weight::light, &Table::type, built_in};
-  /// As wide as the other columns, so that a `Transition` has no padding.
+  /// `Kind` is as wide as the other columns, so that a `Transition` has no padding.
   enum class Kind : std::uint64_t { cut, fade, dissolve, wipe };
 
   Transitions()
@@ -40,17 +42,19 @@ constexpr const char* name_of(Transitions::Kind kind) {
   return "cut";
 }
 
+/// Describes a transition that takes the frames `first` to `last`, inclusive. For a cut, both are
+/// the first frame of the new shot.
 struct Transition {
   Transitions::Kind kind = Transitions::Kind::cut;
   std::uint64_t first = 0;
   std::uint64_t last = 0;
   double score = 0;
 
-  /// The first frame of the shot that it leads to.
+  /// Returns the first frame of the shot that the transition leads to.
   std::uint64_t middle() const { return (first + last + 1) / 2; }
 };
 
-/// Frames `first` to `last` of the file, and their time in seconds.
+/// Describes the frames `first` to `last` of the file, inclusive. `start` and `end` are in seconds.
 struct Stretch {
   std::uint64_t first = 0;
   std::uint64_t last = 0;
@@ -61,14 +65,16 @@ struct Stretch {
 };
 
 struct Shot : Stretch {
-  Transition opening;  ///< Means nothing in the first shot.
+  /// This transition leads into the shot. It has no meaning in a film's first shot.
+  Transition opening;
 };
 
+/// Describes consecutive frames that have the same flaw.
 struct Damage : Stretch {
   Flaw flaw = Flaw::none;
 };
 
-/// They cover every frame that was asked for once.
+/// Lists a film's shots. Each frame of the requested range belongs to exactly one shot.
 struct HEADRACE_API Shots : Batch {
   static constexpr DataType type{"shots", "A film's shots, transitions and damage", Weight::light,
                                  &Batch::type, built_in};
@@ -78,7 +84,8 @@ struct HEADRACE_API Shots : Batch {
   auto rows() const { return view<Shot>(0); }
 
   Clock clock;
-  bool steady = true;  ///< Whether each frame lasts one period of `clock.frame_rate`.
+  /// This is true if the frame rate is constant: each frame lasts one period of `clock.frame_rate`.
+  bool steady = true;
   std::vector<Damage> damage;
 };
 

@@ -1,13 +1,16 @@
-// Frames boiled down for comparing, and what the comparisons give.
+// This header declares the types that the stages of the `shots` pipeline exchange: small,
+// normalised frames, and the measures that come from comparing them.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <headrace/image/frames.hpp>
 #include <headrace/table.hpp>
+#include <vector>
 
 namespace headrace {
 
+/// Holds gray frames that were averaged down to the size of a `Sketch`.
 struct HEADRACE_API SmallFrames : GrayFrames {
   static constexpr DataType type{"small frames", "Gray frames of 64 x 36", Weight::bulky,
                                  &GrayFrames::type, built_in};
@@ -15,7 +18,8 @@ struct HEADRACE_API SmallFrames : GrayFrames {
   SmallFrames() : GrayFrames(64, 36) {}
 };
 
-/// Levels in a sketch are in sixteenths of a gray level, except in `gray`.
+/// Holds the features of one frame that shot detection compares. `tones` and `level` are in
+/// sixteenths of a gray level.
 struct alignas(16) Sketch {
   static constexpr int width = 64;
   static constexpr int height = 36;
@@ -26,17 +30,21 @@ struct alignas(16) Sketch {
   static constexpr int tones_a_quarter = 16;
   static constexpr int flat = 128;
 
+  /// These are the pixels of the small frame, in whole gray levels.
   std::array<std::uint8_t, size> gray;
-  /// The picture's edges and textures, freed of its brightness, contrast and bars, around `flat`.
+  /// These are the picture's edges and textures, with its brightness, contrast and black bars
+  /// removed. A pixel with no detail has the value `flat`.
   std::array<std::uint8_t, size> detail;
-  /// How far each block's detail is from flat, summed.
+  /// A block's energy is the sum of the absolute differences between its detail and `flat`.
   std::array<std::int16_t, blocks> block_energies;
-  /// Each quarter's levels in rising order, less `level`.
+  /// The pixels of each quarter of the picture are sorted and divided into 16 equal groups. A tone
+  /// is the mean of one group, minus `level`.
   std::array<std::int16_t, 4 * tones_a_quarter> tones;
-  std::int32_t energy;
-  std::int32_t sum;       ///< Of `gray`.
-  std::int32_t level;     ///< The mean.
-  std::int32_t contrast;  ///< The mean strength of the edges and textures, in 256ths of a level.
+  std::int32_t energy;  ///< This is the sum of `block_energies`.
+  std::int32_t sum;     ///< This is the sum of `gray`.
+  std::int32_t level;   ///< This is the mean of `gray`.
+  /// This is the mean strength of the edges and textures, in 256ths of a gray level.
+  std::int32_t contrast;
 };
 
 struct HEADRACE_API Sketches : Batch {
@@ -48,13 +56,15 @@ struct HEADRACE_API Sketches : Batch {
   auto rows() const { return view<Sketch>(0); }
 };
 
-/// Each frame against the one that is a lag before it. Shares run from 0 to 255, and all is 0 where
-/// there is no such frame.
+/// Holds comparisons of each frame with 13 earlier ones. The distance to the earlier frame is
+/// called the lag. Fractions are scaled to run from 0 to 255. Where a lag reaches back before the
+/// first frame, all its measures are 0.
 struct HEADRACE_API FrameChanges : Table {
   static constexpr DataType type{"frame changes", "How each frame differs from 13 earlier ones",
                                  Weight::light, &Table::type, built_in};
   static constexpr int lag_count = 13;
-  /// 1, 2, 3, 4, 6, 8, 12 and so on, to 96.
+  /// Returns the lag with this index, in frames. The lags are 1, 2, 3, 4, 6, 8, 12 and so on, to
+  /// 96.
   static constexpr int lag(int index) {
     return index == 0 ? 1 : (index % 2 == 1 ? 2 : 3) << (index - 1) / 2;
   }
@@ -69,41 +79,49 @@ struct HEADRACE_API FrameChanges : Table {
                         {"off_ends", Scalar::uint8, lag_count},
                         {"progress", Scalar::uint8, lag_count}}) {}
 
-  /// The first two are as in `Sketch`. The others are indexed [frame][lag].
+  /// `levels` and `contrasts` have one value for each frame, as in `Sketch`. All other columns are
+  /// indexed by [frame][lag index].
   auto levels() { return view<std::uint16_t>(0); }
   auto levels() const { return view<std::uint16_t>(0); }
   auto contrasts() { return view<std::uint16_t>(1); }
   auto contrasts() const { return view<std::uint16_t>(1); }
-  /// The share of the detail that no motion explains. Unrelated pictures have about 200.
+  /// Returns the fraction of the detail that motion does not explain. It is about 200 for unrelated
+  /// pictures.
   auto apart() { return view<std::uint8_t>(2); }
   auto apart() const { return view<std::uint8_t>(2); }
-  /// The mean distance of the tones, and that of the pixels, in sixteenths of a level.
+  /// Returns the mean absolute difference of the two frames' tones, in sixteenths of a level.
   auto tone() { return view<std::uint16_t>(3); }
   auto tone() const { return view<std::uint16_t>(3); }
+  /// Returns the mean absolute difference of the two frames' pixels, in sixteenths of a level.
   auto spread() { return view<std::uint16_t>(4); }
   auto spread() const { return view<std::uint16_t>(4); }
-  /// For the frame halfway between the two, as shares of their distance: how far it is from their
-  /// even blend, and how far its pixels are from the nearer of theirs.
+  /// Returns how far the middle frame, which lies halfway between the two, is from their average.
+  /// The value is a fraction of the distance between the two, and is small in a dissolve.
   auto off_blend() { return view<std::uint8_t>(5); }
   auto off_blend() const { return view<std::uint8_t>(5); }
+  /// Returns how far the middle frame's pixels are from the nearer of the two frames' pixels. The
+  /// value is a fraction of the distance between the two, and is small in a wipe.
   auto off_ends() { return view<std::uint8_t>(6); }
   auto off_ends() const { return view<std::uint8_t>(6); }
-  /// The share of the way from the earlier to the later that this frame has gone.
+  /// Returns the fraction of the way from the earlier picture to the later one that the middle
+  /// frame has gone.
   auto progress() { return view<std::uint8_t>(7); }
   auto progress() const { return view<std::uint8_t>(7); }
 };
 
+/// Holds each frame's mean chroma.
 struct HEADRACE_API FrameTints : Table {
   static constexpr DataType type{"frame tints", "Each frame's mean colour differences",
                                  Weight::light, &Table::type, built_in};
 
   FrameTints() : Table("frame", {{"difference", Scalar::int8, 2}}) {}
 
-  /// Blue's and red's, at 8 bits and around 0.
+  /// Returns Cb and then Cr for each frame, scaled to 8 bits and centred on 0.
   auto differences() { return view<std::int8_t>(0); }
   auto differences() const { return view<std::int8_t>(0); }
 };
 
+/// Holds each frame's scores as a cut and as part of a gradual transition, with its main measures.
 struct HEADRACE_API FrameScores : Table {
   static constexpr DataType type{"frame scores", "How much each frame looks like a transition",
                                  Weight::light, &Table::type, built_in};
@@ -118,7 +136,7 @@ struct HEADRACE_API FrameScores : Table {
 
   auto times() { return view<double>(0); }
   auto times() const { return view<double>(0); }
-  /// These two are in gray levels, and the rest from 0 to 1.
+  /// `levels` and `contrasts` are in gray levels. `changes`, `cuts` and `graduals` run from 0 to 1.
   auto levels() { return view<float>(1); }
   auto contrasts() { return view<float>(2); }
   auto changes() { return view<float>(3); }
@@ -127,7 +145,7 @@ struct HEADRACE_API FrameScores : Table {
   auto graduals() { return view<float>(5); }
   auto graduals() const { return view<float>(5); }
 
-  double threshold = 0.5;  ///< The score that a transition needs.
+  double threshold = 0.5;  ///< A transition's score must be above this.
 };
 
 }  // namespace headrace

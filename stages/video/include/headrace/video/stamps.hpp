@@ -1,10 +1,12 @@
-// When each frame of a film is shown, and where it lies in the file.
+// This header declares the tables that say when each frame of a film is shown, and where it lies in
+// the file.
 #pragma once
 
 #include <cstdint>
 #include <headrace/table.hpp>
 #include <limits>
 #include <string>
+#include <utility>
 
 namespace headrace {
 
@@ -15,26 +17,30 @@ struct Ratio {
   double value() const { return static_cast<double>(numerator) / static_cast<double>(denominator); }
 };
 
+/// This value stands for a timestamp that the file does not give.
 inline constexpr std::int64_t no_stamp = std::numeric_limits<std::int64_t>::min();
 
-/// What a file says about the time of all its frames.
+/// Holds the timing information that applies to all of a file's frames.
 struct Clock {
-  Ratio tick;  ///< Seconds.
+  Ratio tick;  ///< This is the unit of the timestamps, in seconds.
   Ratio frame_rate;
   std::string start_timecode = "00:00:00:00";
-  /// If the stream starts within the file: how many frames it lacks, and the stamp of the first.
+  /// If decoding starts within the file, these give the number of frames that were skipped and the
+  /// timestamp of the file's first frame.
   std::uint64_t skipped_frames = 0;
   std::int64_t first_stamp = no_stamp;
-  /// In seconds. Broadcast streams are joined end to end, so a longer step in one is a new clock.
+  /// A forward jump in the timestamps of more than this many seconds is a discontinuity rather than
+  /// a pause. Such jumps occur where broadcast recordings were joined end to end.
   double longest_gap = std::numeric_limits<double>::infinity();
 };
 
+/// Says how a frame is damaged.
 enum class Flaw : std::uint8_t {
   none,
-  broken,     ///< Its data is damaged, or that of a frame which it is predicted from.
-  missing,    ///< It is a copy of another frame, which keeps its place.
-  after_gap,  ///< Data was lost just before it.
-  cut_off,    ///< The file should go on after it.
+  broken,     ///< The frame's data is damaged, or that of a frame which it is predicted from.
+  missing,    ///< The frame is missing, and a copy of another frame takes its place.
+  after_gap,  ///< Data was lost just before the frame.
+  cut_off,    ///< The file is truncated after the frame.
 };
 
 constexpr const char* name_of(Flaw flaw) {
@@ -48,6 +54,7 @@ constexpr const char* name_of(Flaw flaw) {
   return "sound";
 }
 
+/// Holds each frame's timestamps as the file stores them, in ticks of `clock`, and its packet.
 struct HEADRACE_API FrameStamps : Table {
   static constexpr DataType type{"frame stamps",
                                  "Each frame's timestamps as stored, and its place in the file",
@@ -69,16 +76,16 @@ struct HEADRACE_API FrameStamps : Table {
   auto presentation() const { return view<std::int64_t>(0); }
   auto decoding() { return view<std::int64_t>(1); }
   auto decoding() const { return view<std::int64_t>(1); }
-  /// 0 where the file does not say.
+  /// Returns each frame's duration in ticks, or 0 where the file gives none.
   auto durations() { return view<std::int64_t>(2); }
   auto durations() const { return view<std::int64_t>(2); }
-  /// How many of the video's packets precede the frame's own.
+  /// Returns the number of each frame's packet. The video stream's packets are counted from 0.
   auto packets() { return view<std::int64_t>(3); }
   auto packets() const { return view<std::int64_t>(3); }
-  /// Of that packet in bytes, or -1.
+  /// Returns each packet's offset in the file in bytes, or -1 where it is unknown.
   auto offsets() { return view<std::int64_t>(4); }
   auto offsets() const { return view<std::int64_t>(4); }
-  /// 1 where a new decoder can start.
+  /// Returns 1 for each frame at which a new decoder can start, and 0 for the others.
   auto keys() { return view<std::uint8_t>(5); }
   auto keys() const { return view<std::uint8_t>(5); }
   auto flaws() { return view<Flaw>(6); }
@@ -87,6 +94,7 @@ struct HEADRACE_API FrameStamps : Table {
   Clock clock;
 };
 
+/// Holds the times at which each frame starts and ends, in seconds from the film's first frame.
 struct HEADRACE_API FrameTimes : Table {
   static constexpr DataType type{"frame times", "When each frame starts and ends, in seconds",
                                  Weight::light, &Table::type, built_in};
