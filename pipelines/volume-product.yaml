@@ -2,14 +2,14 @@
 #   other ─┘         └ middle ─ picture
 description: Multiply a volume by another, such as a mask, voxel by voxel
 params:
-  with: {help: "The other volume; {dir} and {stem} stand for the input's"}
-  format: {default: same, help: "nii, nii.gz, nrrd, nhdr, mha, mhd, npy, or same: the input's own, or else nii.gz"}
-  file: {help: "The name of the file that is written, such as {stem}.nii.gz; else volume"}
-  type: {default: float32, help: "Of the voxels written: uint8, int16, uint16, float32 and so on"}
-  spacing: {help: "X,Y,Z in mm, in place of the file's"}
-  shape: {help: "For a raw file: its voxels as X,Y,Z"}
-  raw_type: {help: "For a raw file: uint8, int16, uint16 and so on; else float32"}
-  slab: {help: "Slices in a batch; else all of a small volume, or about 32 MiB"}
+  with: {help: "The other volume; {dir} and {stem} stand for the input's folder and its name without the extension"}
+  format: {default: same, help: "The format to write: nii, nii.gz, nrrd, nhdr, mha, mhd or npy; same takes that of file's extension, or the input's own, or else nii.gz"}
+  file: {help: "The name of the file that is written, such as {stem}.nii.gz; by default volume, with the format's extension"}
+  type: {default: float32, help: "The type of the written voxels: uint8, int16, uint16, float32 and so on"}
+  spacing: {help: "The voxel spacing in mm as X,Y,Z, which replaces the file's"}
+  shape: {help: "The numbers of voxels in a raw file, as X,Y,Z"}
+  raw_type: {help: "The type of a raw file's voxels: uint8, int16, uint16 and so on; by default float32"}
+  slab: {help: "The number of slices in a batch; by default a small volume is one batch, and a large one has slabs of about 32 MiB"}
   pitched: {default: false, help: Start each row at a multiple of 128 bytes}
 stages:
   slices:

@@ -1,15 +1,15 @@
 #   slices ┬ figures ─ files
 #          ├ middle ─ picture
 #          └ brightest ─ projections
-description: Write a volume's figures and histogram, its middle slices and its maximum intensity
+description: Write a volume's statistics and histogram, its middle slices and its maximum intensity projections
 params:
-  bin_width: {help: Of the histogram; else the least power of two that gives at most 256 bins}
-  black: {help: The value that is drawn black; else from the pictures}
-  white: {help: The value that is drawn white; else from the pictures}
-  spacing: {help: "X,Y,Z in mm, in place of the file's"}
-  shape: {help: "For a raw file: its voxels as X,Y,Z"}
-  raw_type: {help: "For a raw file: uint8, int16, uint16 and so on; else float32"}
-  slab: {help: "Slices in a batch; else all of a small volume, or about 32 MiB"}
+  bin_width: {help: The width of a histogram bin; by default the smallest power of two that gives at most 256 bins}
+  black: {help: The value that is drawn black; by default the pictures decide}
+  white: {help: The value that is drawn white; by default the pictures decide}
+  spacing: {help: "The voxel spacing in mm as X,Y,Z, which replaces the file's"}
+  shape: {help: "The numbers of voxels in a raw file, as X,Y,Z"}
+  raw_type: {help: "The type of a raw file's voxels: uint8, int16, uint16 and so on; by default float32"}
+  slab: {help: "The number of slices in a batch; by default a small volume is one batch, and a large one has slabs of about 32 MiB"}
 stages:
   slices: {use: volume.read, with: {path: $input, spacing: $spacing, shape: $shape, raw_type: $raw_type, slab: $slab}}
   figures: {use: volume.statistics, from: slices, with: {bin_width: $bin_width}}

@@ -7,28 +7,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <fstream>
 #include <headrace/random_file.hpp>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <sstream>
 
 namespace headrace::dicom {
 
-// How they travel from the child process.
+// The child process sends these types to its parent as CBOR.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, index, position, axes, spacing, slope, intercept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, series, series_number, size, frames, is_scout, is_index,
-                                   flaw)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, series, series_number, size, frames, is_scout,
+                                   is_dicomdir, error)
 
 namespace {
 
 namespace fs = std::filesystem;
 using gdcm::DataSet;
 
-/// As 0xGGGGEEEE.
+/// A DICOM tag is written as 0xGGGGEEEE: its group, and then its element.
 using Tag = std::uint32_t;
-constexpr Tag stored_class = 0x00020002;
+constexpr Tag media_storage_sop_class = 0x00020002;
 constexpr Tag image_type = 0x00080008;
-constexpr Tag object_class = 0x00080016;
+constexpr Tag sop_class = 0x00080016;
 constexpr Tag slice_thickness = 0x00180050;
 constexpr Tag spacing_between_slices = 0x00180088;
 constexpr Tag series_uid = 0x0020000e;
@@ -47,7 +49,7 @@ constexpr Tag bits_stored = 0x00280101;
 constexpr Tag pixel_representation = 0x00280103;
 constexpr Tag rescale_intercept = 0x00281052;
 constexpr Tag rescale_slope = 0x00281053;
-constexpr Tag modality_table = 0x00283000;
+constexpr Tag modality_lut = 0x00283000;
 constexpr Tag pixel_measures_group = 0x00289110;
 constexpr Tag value_transformation_group = 0x00289145;
 constexpr Tag shared_groups = 0x52009229;
@@ -69,7 +71,8 @@ std::int64_t short_of(const DataSet& set, Tag tag) {
                                   "the header lacks the picture's size or type");
 }
 
-/// Of a list in text. `fallback` if there is none, or if it has another length than that.
+/// Parses a tag that holds a list of numbers as text. Returns `fallback` if the list is missing, or
+/// if a fallback is given and the list's length differs from it.
 std::vector<double> numbers_of(const DataSet& set, Tag tag, std::vector<double> fallback = {}) {
   std::string text = bytes_of(set, tag);
   std::ranges::replace_if(
@@ -88,7 +91,7 @@ std::vector<double> numbers_of(const DataSet& set, Tag tag, std::vector<double> 
              : numbers;
 }
 
-/// Of a sequence. The copies share their values.
+/// Returns the items of a sequence. They are cheap copies, which share their values with `set`.
 std::vector<DataSet> items_of(const DataSet& set, Tag tag) {
   std::vector<DataSet> items;
   if (!set.FindDataElement(tag_of(tag))) return items;
@@ -100,11 +103,12 @@ std::vector<DataSet> items_of(const DataSet& set, Tag tag) {
   return items;
 }
 
-/// An enhanced file keeps a frame's facts in groups, its own or shared; any other at the top.
-std::optional<Frame> frame_of(const DataSet& top, const std::vector<DataSet>& holders) {
+/// Returns a frame's geometry and rescaling, or nothing if it has no position. An enhanced file
+/// keeps these in per-frame or shared functional groups, and any other file at the top level.
+std::optional<Frame> frame_of(const DataSet& top, const std::vector<DataSet>& functional_groups) {
   const auto find = [&](Tag group, Tag tag, const std::vector<double>& fallback = {}) {
-    for (const DataSet& holder : holders) {
-      for (const DataSet& item : items_of(holder, group)) {
+    for (const DataSet& groups : functional_groups) {
+      for (const DataSet& item : items_of(groups, group)) {
         if (item.FindDataElement(tag_of(tag))) return numbers_of(item, tag, fallback);
       }
     }
@@ -130,7 +134,7 @@ std::optional<Frame> frame_of(const DataSet& top, const std::vector<DataSet>& ho
                find(value_transformation_group, rescale_intercept, {0})[0]};
 }
 
-/// GDCM would fill in what is missing with zeros.
+/// Throws if the pixel data at offset `at` is cut short, since GDCM would pad it with zeros.
 void require_pixels(const RandomFile& file, std::uint64_t at, const gdcm::File& parsed,
                     double frames) {
   const gdcm::TransferSyntax& syntax = parsed.GetHeader().GetDataSetTransferSyntax();
@@ -153,17 +157,18 @@ void require_pixels(const RandomFile& file, std::uint64_t at, const gdcm::File& 
   throw Error("the file is cut short within its compressed pixels");
 }
 
-/// None unless each has a place, which those of a dose or a screen's capture do not.
+/// Returns the file's frames, or none if any lacks a position, as in a dose map or a screen
+/// capture.
 std::vector<Frame> frames_of(const DataSet& set, double count) {
-  std::vector<DataSet> own = items_of(set, per_frame_groups);
-  if (own.empty()) own.emplace_back();
-  if (static_cast<double>(own.size()) != count) return {};
+  std::vector<DataSet> per_frame = items_of(set, per_frame_groups);
+  if (per_frame.empty()) per_frame.emplace_back();
+  if (static_cast<double>(per_frame.size()) != count) return {};
   const std::vector<DataSet> shared = items_of(set, shared_groups);
   std::vector<Frame> frames;
-  for (const DataSet& groups : own) {
-    std::vector<DataSet> holders = {groups};
-    holders.insert(holders.end(), shared.begin(), shared.end());
-    const std::optional<Frame> frame = frame_of(set, holders);
+  for (const DataSet& groups : per_frame) {
+    std::vector<DataSet> functional_groups = {groups};
+    functional_groups.insert(functional_groups.end(), shared.begin(), shared.end());
+    const std::optional<Frame> frame = frame_of(set, functional_groups);
     if (!frame) return {};
     frames.push_back(*frame);
     frames.back().index = frames.size() - 1;
@@ -183,14 +188,14 @@ void read_header(const fs::path& file, Header& header) {
   header.series = bytes_of(set, series_uid);
   header.series_number = std::llround(clamp(numbers_of(set, series_number, {0})[0], 0.0, 1e15));
   if (!has_pixels) {
-    const std::string uid =
-        std::max(bytes_of(reader.GetFile().GetHeader(), stored_class), bytes_of(set, object_class));
+    const std::string uid = std::max(
+        bytes_of(reader.GetFile().GetHeader(), media_storage_sop_class), bytes_of(set, sop_class));
     const auto kind = gdcm::MediaStorage::GetMSType(uid.c_str());
     if (set.IsEmpty() || uid.empty() ||
         (kind != gdcm::MediaStorage::MS_END && gdcm::MediaStorage::IsImage(kind))) {
       throw Error("the file is cut short, or its header is damaged");
     }
-    header.is_index = kind == gdcm::MediaStorage::MediaStorageDirectoryStorage;
+    header.is_dicomdir = kind == gdcm::MediaStorage::MediaStorageDirectoryStorage;
     return;
   }
   const std::string type = bytes_of(set, image_type);
@@ -203,12 +208,12 @@ void read_header(const fs::path& file, Header& header) {
   if (type.find("MOSAIC") != std::string::npos) {
     throw Error("it is a mosaic of slices; convert it with dcm2niix first");
   }
-  if (!header.frames.empty() && !items_of(set, modality_table).empty()) {
+  if (!header.frames.empty() && !items_of(set, modality_lut).empty()) {
     throw Error("its values go through a modality table, which is not supported");
   }
 }
 
-/// With the `Scalar` as a last byte.
+/// Returns the decoded pixels, followed by one byte that holds their `Scalar`.
 std::string read_pixels(const fs::path& file) {
   gdcm::PixmapReader reader;
   reader.SetFileName(file.c_str());
@@ -224,11 +229,14 @@ std::string read_pixels(const fs::path& file) {
                                          : (bits == 16 ? Scalar::uint16 : Scalar::uint32));
     return bytes;
   }
-  // JPEG 2000 can say that values are unsigned where the header knows better.
-  const auto spare = static_cast<int>(16 - clamp<std::int64_t>(short_of(set, bits_stored), 1, 16));
-  for (std::size_t at = 0; bits == 16 && spare > 0 && at + 2 <= bytes.size(); at += 2) {
+  // A JPEG 2000 stream can call values unsigned that the DICOM header calls signed. The header is
+  // right, so the sign is extended here.
+  const auto unused_bits =
+      static_cast<int>(16 - clamp<std::int64_t>(short_of(set, bits_stored), 1, 16));
+  for (std::size_t at = 0; bits == 16 && unused_bits > 0 && at + 2 <= bytes.size(); at += 2) {
     const auto value = static_cast<std::int16_t>(
-        static_cast<std::int16_t>(number_at<std::uint16_t>(bytes, at) << spare) >> spare);
+        static_cast<std::int16_t>(number_at<std::uint16_t>(bytes, at) << unused_bits) >>
+        unused_bits);
     std::memcpy(&bytes[at], &value, sizeof(value));
   }
   bytes +=
@@ -239,12 +247,12 @@ std::string read_pixels(const fs::path& file) {
 }  // namespace
 
 std::vector<Header> read_headers(const std::vector<fs::path>& files) {
-  Apart child(files, [](const fs::path& file) {
+  Subprocess child(files, [](const fs::path& file) {
     Header header;
     try {
       read_header(file, header);
     } catch (const Error& error) {
-      header.flaw = error.what();
+      header.error = error.what();
     }
     std::string bytes;
     nlohmann::json::to_cbor(header, bytes);
@@ -255,16 +263,16 @@ std::vector<Header> read_headers(const std::vector<fs::path>& files) {
     try {
       nlohmann::json::from_cbor(child.next()).get_to(header);
     } catch (const Error& error) {
-      header.flaw = error.what();
+      header.error = error.what();
     }
     for (Frame& frame : header.frames) frame.file = &header - headers.data();
   }
   return headers;
 }
 
-PixelFiles::PixelFiles(std::vector<fs::path> files) : child_(std::move(files), read_pixels) {}
+PixelReader::PixelReader(std::vector<fs::path> files) : child_(std::move(files), read_pixels) {}
 
-void PixelFiles::read_next() {
+void PixelReader::read_next() {
   bytes = child_.next();
   scalar = static_cast<Scalar>(bytes.back());
   bytes.pop_back();

@@ -1,11 +1,14 @@
-// DICOM series as volumes: which files make one, and its slices in the order of their positions.
+// Reads a DICOM series as a volume, with its slices in the order of their positions.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <headrace/random_file.hpp>
+#include <headrace/volume_reader.hpp>
 #include <map>
+#include <optional>
 
+#include "dicom_file.hpp"
 #include "stacking.hpp"
 
 namespace headrace::dicom {
@@ -17,35 +20,36 @@ class SeriesReader final : public VolumeReader {
  public:
   explicit SeriesReader(const fs::path& paths) : files_(split_paths(paths.native())) {
     const std::vector<Header> headers = read_headers(files_);
-    gather(headers);
-    const Frame model = frames_.front();
-    const auto& size = headers[model.file].size;
+    collect_frames(headers);
+    const Frame reference = frames_.front();
+    const auto& size = headers[reference.file].size;
     for (const Frame& frame : frames_) {
-      const bool is_like = headers[frame.file].size == size &&
-                           std::abs(frame.spacing[0] / model.spacing[0] - 1) < 1e-4 &&
-                           std::abs(frame.spacing[1] / model.spacing[1] - 1) < 1e-4;
-      if (!is_like || !lie_alike(frame, model)) {
-        throw Error(fmt::format("{} and {} differ in {}", name_of(model, files_),
+      const bool has_same_size = headers[frame.file].size == size &&
+                                 std::abs(frame.spacing[0] / reference.spacing[0] - 1) < 1e-4 &&
+                                 std::abs(frame.spacing[1] / reference.spacing[1] - 1) < 1e-4;
+      if (!has_same_size || !have_same_orientation(frame, reference)) {
+        throw Error(fmt::format("{} and {} differ in {}", name_of(reference, files_),
                                 name_of(frame, files_),
-                                is_like ? "orientation" : "size or pixel spacing"));
+                                has_same_size ? "orientation" : "size or pixel spacing"));
       }
     }
-    const Vector normal = normal_of(model);
+    const Vector normal = normal_of(reference);
     std::ranges::stable_sort(frames_, {},
                              [&](const Frame& frame) { return dot(frame.position, normal); });
     const double spacing = even_spacing(frames_, normal, files_);
-    require_straight(frames_, normal, files_);
+    require_no_tilt(frames_, normal, files_);
     settle_shape(std::array{size[0], size[1], std::ssize(frames_)});
-    const auto step = [](const Vector& way, double length) {
-      return VolumeLayout::flipped(times(way, length / std::sqrt(dot(way, way))));
+    const auto step = [](const Vector& direction, double length) {
+      return VolumeLayout::flipped(
+          scaled(direction, length / std::sqrt(dot(direction, direction))));
     };
     settle_place(VolumeLayout::flipped(frames_.front().position),
-                 {step(model.axes[0], model.spacing[0]), step(model.axes[1], model.spacing[1]),
-                  step(normal, spacing)});
+                 {step(reference.axes[0], reference.spacing[0]),
+                  step(reference.axes[1], reference.spacing[1]), step(normal, spacing)});
   }
 
   StoredSlice next() override {
-    if (!pixels_) pixels_.emplace(files_in_turn());
+    if (!pixels_) pixels_.emplace(files_in_slice_order());
     const Frame& frame = frames_.at(next_);
     if (starts_file(next_++)) {
       naming(files_[frame.file].filename(), files_.size() > 1, [&] { pixels_->read_next(); });
@@ -61,7 +65,7 @@ class SeriesReader final : public VolumeReader {
  private:
   bool starts_file(std::size_t i) const { return i == 0 || frames_[i].file != frames_[i - 1].file; }
 
-  Files files_in_turn() const {
+  Files files_in_slice_order() const {
     Files files;
     for (std::size_t i = 0; i < frames_.size(); ++i) {
       if (starts_file(i)) files.push_back(files_[frames_[i].file]);
@@ -69,56 +73,57 @@ class SeriesReader final : public VolumeReader {
     return files;
   }
 
-  void gather(const std::vector<Header>& headers) {
-    const bool is_alone = headers.size() == 1;
+  void collect_frames(const std::vector<Header>& headers) {
+    const bool is_single_file = headers.size() == 1;
     const auto is_slice = [&](const Header& header) {
-      return !header.frames.empty() && (!header.is_scout || is_alone);
+      return !header.frames.empty() && (!header.is_scout || is_single_file);
     };
-    const auto model = std::ranges::find_if(headers, is_slice);
+    const auto reference = std::ranges::find_if(headers, is_slice);
     for (const Header& header : headers) {
-      naming(files_[&header - headers.data()].filename(), !is_alone, [&] {
-        if (!header.flaw.empty() && (!header.is_scout || is_alone)) throw Error(header.flaw);
+      naming(files_[&header - headers.data()].filename(), !is_single_file, [&] {
+        if (!header.error.empty() && (!header.is_scout || is_single_file))
+          throw Error(header.error);
         if (is_slice(header)) {
-          if (header.series != model->series) throw Error("it is of another series");
+          if (header.series != reference->series) throw Error("it is of another series");
           frames_.insert(frames_.end(), header.frames.begin(), header.frames.end());
           return;
         }
-        if (!header.is_scout && model != headers.end() && header.series == model->series &&
-            header.size == model->size) {
+        if (!header.is_scout && reference != headers.end() && header.series == reference->series &&
+            header.size == reference->size) {
           throw Error("it is a slice of the series, but has no position");
         }
         ++scouts_left_out;
       });
     }
     if (frames_.empty()) throw Error("it holds no grey slice with a position in the patient");
-    scouts_left_out += drop_crosswise(frames_);
+    scouts_left_out += drop_unmarked_scouts(frames_);
   }
 
   Files files_;
   std::vector<Frame> frames_;
   std::size_t next_ = 0;
-  std::optional<PixelFiles> pixels_;
+  std::optional<PixelReader> pixels_;
 };
 
-/// What is no slice goes with its own series, or else the first, whose reader leaves it out and
-/// says so. A broken file of no known series goes with every one, since it may be the last slice of
-/// any.
+/// Groups a folder's files by series. A file that is not a slice joins its own series, or else the
+/// first one, whose reader skips it with a warning. A damaged file of unknown series joins every
+/// series, since it may be the last slice of any of them.
 std::vector<FileGroup> group_series(const Files& files) {
   const std::vector<Header> headers = read_headers(files);
   std::map<std::string, std::int64_t> numbers;
   for (const Header& header : headers) {
-    const bool counts = header.flaw.empty() ? !header.frames.empty() : header.size[0] > 0;
-    if (counts && !header.is_scout) numbers.emplace(header.series, header.series_number);
+    const bool has_slices = header.error.empty() ? !header.frames.empty() : header.size[0] > 0;
+    if (has_slices && !header.is_scout) numbers.emplace(header.series, header.series_number);
   }
   std::map<std::pair<std::int64_t, std::string>, Files> series;
   Files others;
   Files broken;
   for (std::size_t i = 0; i < files.size(); ++i) {
     const Header& header = headers[i];
-    if (numbers.contains(header.series) && !header.is_index) {
+    if (numbers.contains(header.series) && !header.is_dicomdir) {
       series[{numbers[header.series], header.series}].push_back(files[i]);
-    } else if (!header.is_index) {
-      (header.flaw.empty() || header.is_scout ? others : broken).push_back(files[i]);
+    } else if (!header.is_dicomdir) {
+      (header.error.empty() || header.is_scout ? others : broken).push_back(files[i]);
     }
   }
   if (series.empty() && !broken.empty()) series[{}] = {};
@@ -128,12 +133,12 @@ std::vector<FileGroup> group_series(const Files& files) {
   }
   std::vector<FileGroup> groups;
   std::map<std::int64_t, int> uses;
-  for (auto& [key, own] : series) {
-    own.insert(own.end(), broken.begin(), broken.end());
-    if (groups.empty()) own.insert(own.end(), others.begin(), others.end());
+  for (auto& [key, members] : series) {
+    members.insert(members.end(), broken.begin(), broken.end());
+    if (groups.empty()) members.insert(members.end(), others.begin(), others.end());
     const int use = ++uses[key.first];
     groups.push_back(
-        {fmt::format("series-{}{}", key.first, use > 1 ? fmt::format("-{}", use) : ""), own});
+        {fmt::format("series-{}{}", key.first, use > 1 ? fmt::format("-{}", use) : ""), members});
   }
   return groups;
 }

@@ -17,12 +17,14 @@ std::string npy_name_of(Scalar scalar) {
   });
 }
 
-/// Returns what stands between a key of the header and the first `closer` after it.
-std::string_view entry(std::string_view header, std::string_view key, std::string_view closers) {
+/// Returns the value of `key` in the header's dictionary. A list ends at its closing bracket, and
+/// any other value at the first of the `terminators`. Throws if the key is missing.
+std::string_view dictionary_value(std::string_view header, std::string_view key,
+                                  std::string_view terminators) {
   const std::size_t at = header.find(key);
   if (at == std::string_view::npos) throw Error(fmt::format("the NumPy header has no {}", key));
   header.remove_prefix(min(header.find_first_not_of(": ", at + key.size()), header.size()));
-  return header.substr(0, header.find_first_of(header.starts_with('[') ? "]" : closers));
+  return header.substr(0, header.find_first_of(header.starts_with('[') ? "]" : terminators));
 }
 
 }  // namespace
@@ -43,9 +45,9 @@ NpyHeader::NpyHeader(const RandomFile& file) {
                                               : number_at<std::uint32_t>(opening, 8);
   start = (is_first_version ? 10 : 12) + size;
   const std::string header = file.text(start - size, size);
-  type = entry(header, "'descr'", ",");
-  is_fortran = entry(header, "'fortran_order'", ",") == "True";
-  std::string_view sides = entry(header, "'shape'", ")");
+  type = dictionary_value(header, "'descr'", ",");
+  is_fortran = dictionary_value(header, "'fortran_order'", ",") == "True";
+  std::string_view sides = dictionary_value(header, "'shape'", ")");
   while (sides.find_first_not_of("(, L") != std::string_view::npos) {
     sides.remove_prefix(sides.find_first_not_of("(, L"));
     const auto [end, error] = std::from_chars(sides.begin(), sides.end(), shape.emplace_back());
@@ -60,7 +62,7 @@ std::string npy_header(Scalar scalar, const std::vector<std::size_t>& shape) {
   const std::string entries =
       fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}",
                   npy_name_of(scalar), fmt::join(shape, ", "));
-  // With the ten bytes before them, they fill 128.
+  // The dictionary is padded so that the whole header takes 128 bytes.
   return fmt::format("{}{:117}\n", std::string_view("\x93NUMPY\x01\x00\x76\x00", 10), entries);
 }
 

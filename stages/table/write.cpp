@@ -12,7 +12,7 @@ using namespace headrace;
 
 namespace {
 
-/// A column of several numbers becomes name_0, name_1 and so on.
+/// Returns the CSV header line. A column of several numbers becomes name_0, name_1 and so on.
 std::string header_of(const Table& table) {
   std::string header = table.row_name;
   for (const Column& column : table.columns) {
@@ -38,7 +38,7 @@ void append_row(fmt::memory_buffer& line, const Table& table, std::size_t row) {
 
 struct Write : Stage {
   Input<Table> in{this, "table", Need::in_order};
-  ResultFile file{this, "file", "table.csv", "Name of the CSV file"};
+  ResultFile file{this, "file", "table.csv", "The name of the CSV file"};
 
   void start(Context& context) const override { context.result_file(*file); }
 

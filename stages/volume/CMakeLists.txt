@@ -12,8 +12,8 @@ set_source_files_properties(filters/gaussian_cpu.cpp PROPERTIES SKIP_UNITY_BUILD
 headrace_add_domain(volume CPU_SOURCES formats/volume_reader.cpp formats/volume_writer.cpp)
 
 headrace_add_shipped_plugin(volume DOMAINS image table volume
-  SOURCES arithmetic.cpp slices.cpp statistics.cpp filters/filters.cpp filters/gaussian_gpu.cpp filters/median.cpp
+  SOURCES arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
   CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp
-              formats/metaimage.cpp formats/nifti.cpp formats/npy.cpp formats/nrrd.cpp
+              formats/byte_stream.cpp formats/metaimage.cpp formats/nifti.cpp formats/npy.cpp formats/nrrd.cpp
               formats/streamed_reader.cpp formats/streamed_writer.cpp formats/tiff.cpp
   CPU_LIBRARIES BZip2::BZip2 hwy::hwy TIFF::TIFF ZLIB::ZLIB ${nifti_library})

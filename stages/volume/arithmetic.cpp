@@ -1,9 +1,15 @@
-// Voxel by voxel arithmetic, in float, with a second volume or a number. NaN stays NaN.
+// Does arithmetic voxel by voxel, in float, with a second volume or a number. NaN stays NaN, except
+// that volume.threshold gives 0 for it.
 //   masked: {use: volume.multiply, from: {slices: scan, other: mask}}
 //   raised: {use: volume.add, from: scan, with: {value: 1024}}
+#include <cmath>
+#include <cstdint>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/volume/slab.hpp>
+#include <memory>
+#include <optional>
+#include <utility>
 
 #include "volume/grid.hpp"
 
@@ -11,9 +17,9 @@ using namespace headrace;
 
 namespace {
 
-/// Rows of two operands. The result has the first one's pitch.
+/// Applies an operation to the rows of two operands. The result has the first operand's pitch.
 template <class Operation>
-struct Rows {
+struct RowOperation {
   HEADRACE_ANYWHERE void apply(std::size_t row, std::size_t first, std::size_t end) const {
     const float* __restrict__ from = a + row * pitch;
     const float* __restrict__ other = b + row * b_pitch;
@@ -33,12 +39,12 @@ struct Rows {
 
 #if HEADRACE_ON_CUDA
 
-/// Four voxels a thread, in one load where they are aligned.
+/// Each thread computes four voxels, which it loads at once if they are aligned.
 template <class Operation>
-__global__ void map_kernel(const Rows<Operation> rows, std::size_t fours) {
+__global__ void map_kernel(const RowOperation<Operation> rows, std::size_t groups_per_row) {
   const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  const std::size_t row = rows.count == 1 ? 0 : i / fours;
-  const std::size_t x = 4 * (i - row * fours);
+  const std::size_t row = rows.count == 1 ? 0 : i / groups_per_row;
+  const std::size_t x = 4 * (i - row * groups_per_row);
   if (row >= rows.count || x >= rows.width) return;
   const auto* from = reinterpret_cast<const float4*>(rows.a + row * rows.pitch + x);
   const auto* other = reinterpret_cast<const float4*>(rows.b + row * rows.b_pitch + x);
@@ -56,19 +62,20 @@ __global__ void map_kernel(const Rows<Operation> rows, std::size_t fours) {
 }
 
 template <class Operation>
-void run(Context& context, Rows<Operation> rows) {
+void apply_to_rows(Context& context, RowOperation<Operation> rows) {
   if (rows.pitch == rows.width && rows.b_pitch == rows.width) {
     rows.width *= std::exchange(rows.count, 1);
   }
-  const std::size_t fours = divide_up<std::size_t>(rows.width, 4);
+  const std::size_t groups_per_row = divide_up<std::size_t>(rows.width, 4);
   launch(context, map_kernel<Operation>,
-         static_cast<unsigned>(divide_up<std::size_t>(fours * rows.count, 256)), 256, rows, fours);
+         static_cast<unsigned>(divide_up<std::size_t>(groups_per_row * rows.count, 256)), 256, rows,
+         groups_per_row);
 }
 
 #else
 
 template <class Operation>
-void run(Context& context, const Rows<Operation>& rows) {
+void apply_to_rows(Context& context, const RowOperation<Operation>& rows) {
   for_each(
       context, rows.count, [rows](std::size_t row) { rows.apply(row, 0, rows.width); },
       1 + 65'536 / rows.width);
@@ -77,17 +84,17 @@ void run(Context& context, const Rows<Operation>& rows) {
 #endif
 
 template <class Operation>
-Slab mapped(Context& context, const Slab& a, const Slab& b, Operation operation) {
+Slab map_voxels(Context& context, const Slab& a, const Slab& b, Operation operation) {
   Slab result = context.allocate_like(a);
-  // The result lies where the one that knows more says that it does.
+  // The result takes its geometry from the operand whose file says more about it.
   if (b.layout->has_spacing + b.layout->has_place > a.layout->has_spacing + a.layout->has_place) {
     const auto layout = std::make_shared<VolumeLayout>(*b.layout);
     layout->format = a.layout->format;
     result.layout = layout;
   }
-  run(context, Rows<Operation>{a.voxels().data(), b.voxels().data(), result.voxels().data(),
-                               a.layout->width(), a.pitch, b.pitch, a.count * a.layout->height(),
-                               operation});
+  apply_to_rows(context, RowOperation<Operation>{a.voxels().data(), b.voxels().data(),
+                                                 result.voxels().data(), a.layout->width(), a.pitch,
+                                                 b.pitch, a.count * a.layout->height(), operation});
   return result;
 }
 
@@ -110,9 +117,10 @@ struct Threshold {
   HEADRACE_ANYWHERE float operator()(float a, float b) const { return a >= b ? 1 : 0; }
 };
 
+/// Replaces the second operand by a constant.
 template <class Operation>
 struct WithNumber {
-  HEADRACE_ANYWHERE float operator()(float a, float /*itself*/) const {
+  HEADRACE_ANYWHERE float operator()(float a, float /*unused*/) const {
     return Operation()(a, number);
   }
   float number;
@@ -123,7 +131,7 @@ struct Combine : Stage {
   Input<Slab> in{this, "slices"};
   Input<Slab> other_in{this, "other", Need::optional};
   Output<Slab> out{this, "slices"};
-  OptionalNumber value{this, "value", "A number, in place of the other volume"};
+  OptionalNumber value{this, "value", "A number to use in place of the other volume"};
 
   double cpu_seconds(Workloads work) const override { return 0.5e-9 * work[0].elements; }
 
@@ -136,24 +144,24 @@ struct Combine : Stage {
     }
     if (number) {
       return context.put(
-          out, mapped(context, slab, slab, WithNumber<Operation>{static_cast<float>(*number)}));
+          out, map_voxels(context, slab, slab, WithNumber<Operation>{static_cast<float>(*number)}));
     }
     volume::require_same_grid(*slab.layout, *other.layout);
     if (slab.first != other.first || slab.count != other.count) {
       throw Error("the volumes were read with different values of \"slab\"");
     }
-    context.put(out, mapped(context, slab, other, Operation()));
+    context.put(out, map_voxels(context, slab, other, Operation()));
   }
 };
 
 struct Scale : Stage {
   Input<Slab> in{this, "slices"};
   Output<Slab> out{this, "slices"};
-  Option<float> factor{this, "factor", 1, "Multiplies each voxel"};
-  Option<float> offset{this, "offset", 0, "Is then added"};
+  Option<float> factor{this, "factor", 1, "The number that each voxel is multiplied by"};
+  Option<float> offset{this, "offset", 0, "The number that is added after multiplying"};
 
-  struct Line {
-    HEADRACE_ANYWHERE float operator()(float a, float /*itself*/) const {
+  struct ScaleAndOffset {
+    HEADRACE_ANYWHERE float operator()(float a, float /*unused*/) const {
       return a * factor + offset;
     }
     float factor;
@@ -163,18 +171,19 @@ struct Scale : Stage {
   double cpu_seconds(Workloads work) const override { return 0.5e-9 * work[0].elements; }
 
   void process(Context& context) const override {
-    context.put(out, mapped(context, context.get(in), context.get(in), Line{factor, offset}));
+    context.put(
+        out, map_voxels(context, context.get(in), context.get(in), ScaleAndOffset{factor, offset}));
   }
 };
 
 struct Clamp : Stage {
   Input<Slab> in{this, "slices"};
   Output<Slab> out{this, "slices"};
-  OptionalNumber least{this, "least", "Lower voxels become this"};
-  OptionalNumber most{this, "most", "Higher voxels become this"};
+  OptionalNumber least{this, "least", "Voxels below this value are set to it"};
+  OptionalNumber most{this, "most", "Voxels above this value are set to it"};
 
-  struct Ends {
-    HEADRACE_ANYWHERE float operator()(float a, float /*itself*/) const {
+  struct ClampToRange {
+    HEADRACE_ANYWHERE float operator()(float a, float /*unused*/) const {
       return clamp(a, least, most);
     }
     float least;
@@ -184,10 +193,10 @@ struct Clamp : Stage {
   double cpu_seconds(Workloads work) const override { return 0.5e-9 * work[0].elements; }
 
   void process(Context& context) const override {
-    const Ends ends{static_cast<float>((*least).value_or(-HUGE_VAL)),
-                    static_cast<float>((*most).value_or(HUGE_VAL))};
-    if (ends.least > ends.most) throw Error("least is above most");
-    context.put(out, mapped(context, context.get(in), context.get(in), ends));
+    const ClampToRange range{static_cast<float>((*least).value_or(-HUGE_VAL)),
+                             static_cast<float>((*most).value_or(HUGE_VAL))};
+    if (range.least > range.most) throw Error("least is above most");
+    context.put(out, map_voxels(context, context.get(in), context.get(in), range));
   }
 };
 
@@ -203,6 +212,6 @@ HEADRACE_PLUGIN(volume, registry) {
                                  "Take the greater of each voxel and a volume or a number");
   registry.add<Combine<Threshold>>("threshold",
                                    "Give 1 where a voxel reaches a volume or a number, and else 0");
-  registry.add<Scale>("scale", "Multiply by a number, and add one");
+  registry.add<Scale>("scale", "Multiply by a factor, and add an offset");
   registry.add<Clamp>("clamp", "Keep voxels within a range");
 }

@@ -1,3 +1,4 @@
+// Checks that two volumes lie on the same voxel grid.
 #pragma once
 
 #include <cmath>
@@ -7,15 +8,16 @@
 
 namespace headrace::volume {
 
-/// Throws unless voxels with the same indices lie in the same place, to a hundredth of a voxel.
-/// What one of the files does not say is taken to agree.
+/// Throws unless voxels with the same indices lie at the same position, to a hundredth of a voxel.
+/// A spacing or position that either file lacks is taken to agree.
 inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b) {
-  const auto refuse = [&](const char* what, std::size_t count, auto of) {
+  const auto refuse = [&](const char* what, std::size_t count, auto component) {
     std::ostringstream message;
     message << "the volumes differ in " << what;
     for (const VolumeLayout* layout : {&a, &b}) {
       message << (layout == &a ? ": " : " against ");
-      for (std::size_t i = 0; i < count; ++i) message << (i > 0 ? ", " : "(") << of(*layout, i);
+      for (std::size_t i = 0; i < count; ++i)
+        message << (i > 0 ? ", " : "(") << component(*layout, i);
       message << ")";
     }
     throw Error(message.str());
@@ -33,7 +35,7 @@ inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b) {
   };
   const auto axes = [](const VolumeLayout& v, std::size_t i) { return v.axes[i / 3][i % 3]; };
   const auto length = [&](std::size_t axis) { return static_cast<double>(a.shape[axis]); };
-  const double slack = min(spacing(a, 0), min(spacing(a, 1), spacing(a, 2))) / 100;
+  const double tolerance = min(spacing(a, 0), min(spacing(a, 1), spacing(a, 2))) / 100;
   for (std::size_t i = 0; i < 3; ++i) {
     if (std::abs(spacing(a, i) - spacing(b, i)) * length(i) > spacing(a, i) / 100) {
       refuse("spacing, in mm", 3, spacing);
@@ -41,14 +43,14 @@ inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b) {
   }
   if (!a.has_place || !b.has_place) return;
   for (std::size_t i = 0; i < 9; ++i) {
-    // A quaternion of floats holds a direction no better than this.
-    const double turned = std::abs(axes(a, i) - axes(b, i));
-    if (turned > 1e-4 && turned * length(i / 3) * spacing(a, i / 3) > slack) {
+    // A quaternion of floats gives a direction to no better than 1e-4.
+    const double difference = std::abs(axes(a, i) - axes(b, i));
+    if (difference > 1e-4 && difference * length(i / 3) * spacing(a, i / 3) > tolerance) {
       refuse("orientation, in RAS", 9, axes);
     }
   }
   for (std::size_t i = 0; i < 3; ++i) {
-    if (std::abs(origin(a, i) - origin(b, i)) > slack + 2e-7 * std::abs(origin(a, i))) {
+    if (std::abs(origin(a, i) - origin(b, i)) > tolerance + 2e-7 * std::abs(origin(a, i))) {
       refuse("origin, in mm and RAS", 3, origin);
     }
   }

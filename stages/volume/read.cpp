@@ -2,9 +2,13 @@
 //   slices: {use: volume.read, with: {path: $input}}
 #include <fmt/format.h>
 
-#include <headrace/parallel.hpp>
+#include <algorithm>
+#include <cmath>
+#include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
+#include <headrace/random_file.hpp>
 #include <headrace/volume/slab.hpp>
+#include <headrace/volume_reader.hpp>
 #include <map>
 
 #include "volume/formats/raw.hpp"
@@ -18,11 +22,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// As high as a CUDA grid can be. The Gaussian has a row of blocks for each slice.
-constexpr std::size_t most_slab_slices = 65'535;
+/// This is the largest y size of a CUDA grid. The Gaussian launches a row of blocks for each slice.
+constexpr std::size_t max_slab_slices = 65'535;
 
-/// The one volume that a folder's files make, as a path for its format.
-fs::path group_in(const Context& context, const fs::path& folder) {
+/// Returns the files of the folder's only series or stack, joined into one path. Throws if the
+/// folder holds none or several.
+fs::path only_volume_in(const Context& context, const fs::path& folder) {
   std::map<const Format*, std::vector<fs::path>> by_format;
   for (const fs::path& file : files_in(folder)) {
     by_format[context.find_format(file, "volume")].push_back(file);
@@ -38,8 +43,8 @@ fs::path group_in(const Context& context, const fs::path& folder) {
   throw Error(fmt::format("the folder holds {} series or stacks, and must hold one", found.size()));
 }
 
-/// Returns how many values had to be rounded.
-std::size_t unpack(const StoredSlice& stored, const Slab& slab, float* to) {
+/// Converts a stored slice to floats with the slab's pitch. Returns how many values were rounded.
+std::size_t convert_to_floats(const StoredSlice& stored, const Slab& slab, float* to) {
   const std::size_t width = slab.layout->width();
   const bool is_scaled = stored.slope != 1 || stored.intercept != 0;
   return visit(stored.scalar, [&](auto zero) {
@@ -67,20 +72,23 @@ struct Read : Source {
   Output<Slab> out{this, "slices"};
 
   InputFile path{this, "path", "volume", "The volume's file, or the folder of its slices"};
-  InputFile like{this, "like", "volume", "A volume whose grid it must share", std::nullopt};
-  Triple spacing{this, "spacing", "In mm, in place of the file's"};
-  Triple shape{this, "shape", "For a raw file: its voxels along x, y and z"};
-  Option<std::string> raw_type{this, "raw_type", "float32", "For a raw file",
+  InputFile like{this, "like", "volume", "Another volume, whose grid this one must share",
+                 std::nullopt};
+  Triple spacing{this, "spacing", "The voxel spacing in mm, which replaces the file's"};
+  Triple shape{this, "shape", "The number of voxels along x, y and z in a raw file"};
+  Option<std::string> raw_type{this, "raw_type", "float32", "The type of a raw file's voxels",
                                one_of(scalar_names())};
-  Option<bool> raw_big_endian{this, "raw_big_endian", false, "For a raw file"};
-  Option<std::int64_t> raw_offset{this, "raw_offset", 0, "For a raw file: bytes before the voxels",
-                                  at_least(0)};
+  Option<bool> raw_big_endian{this, "raw_big_endian", false,
+                              "Read a raw file's voxels as big-endian"};
+  Option<std::int64_t> raw_offset{this, "raw_offset", 0,
+                                  "The number of bytes before a raw file's voxels", at_least(0)};
   Option<int> slab{this, "slab", 0,
-                   "Slices in a batch; 0 for all of a small volume, or about 32 MiB",
-                   between(0, most_slab_slices)};
+                   "The number of slices in a batch; 0 takes a small volume whole, and a large one "
+                   "in slabs of about 32 MiB",
+                   between(0, max_slab_slices)};
   Option<bool> pitched{this, "pitched", false, "Start each row at a multiple of 128 bytes"};
 
-  /// Goes by the files' sizes, since opening a series means parsing every slice.
+  /// Estimates the voxels from the files' sizes, since opening a series means parsing every slice.
   std::optional<Estimate> estimate(const Environment& environment) const override {
     double voxels = 0;
     for (const fs::path& named : path.all()) {
@@ -90,12 +98,13 @@ struct Read : Source {
           format != nullptr && format->data_file != nullptr ? format->data_file(named) : "";
       for (const fs::path& file :
            is_directory(named) ? files_in(named) : std::vector{data.empty() ? named : data}) {
-        const double bytes_a_voxel = file.extension() == ".gz" ? 1 : 2;
-        voxels += static_cast<double>(file_size(file)) / bytes_a_voxel;
+        const double bytes_per_voxel = file.extension() == ".gz" ? 1 : 2;
+        voxels += static_cast<double>(file_size(file)) / bytes_per_voxel;
       }
     }
-    constexpr double copying_seconds_a_voxel = 3e-9;  // Of one core, to the device and back.
-    return Estimate{{voxels, voxels}, -copying_seconds_a_voxel * voxels / environment.threads()};
+    // One core takes this long to copy a voxel to the device and back.
+    constexpr double copy_seconds_per_voxel = 3e-9;
+    return Estimate{{voxels, voxels}, -copy_seconds_per_voxel * voxels / environment.threads()};
   }
 
   void produce(Feed& feed) const override {
@@ -111,17 +120,18 @@ struct Read : Source {
     feed.expect(layout->slices());
     const std::size_t pitch =
         pitched ? divide_up<std::size_t>(layout->width(), 32) * 32 : layout->width();
-    const std::size_t most = slab > 0 ? slab : usual_slab(feed, *layout);
-    feed.require_memory(min(most, layout->depth()) * pitch * layout->height() * sizeof(float));
+    const std::size_t slab_slices = slab > 0 ? slab : default_slab_slices(feed, *layout);
+    feed.require_memory(min(slab_slices, layout->depth()) * pitch * layout->height() *
+                        sizeof(float));
     const Run run = feed.open_run();
     for (std::size_t first = 0; first < layout->slices();) {
-      auto batch =
-          feed.allocate<Slab>(min(most, layout->depth() - first % layout->depth()), layout, pitch);
+      auto batch = feed.allocate<Slab>(min(slab_slices, layout->depth() - first % layout->depth()),
+                                       layout, pitch);
       batch.first = std::exchange(first, first + batch.count);
       for (std::size_t i = 0; i < batch.count; ++i) {
         feed.keep_going();
         const std::size_t rounded =
-            unpack(reader->next(), batch, &batch.voxels()[i * batch.slice_size()]);
+            convert_to_floats(reader->next(), batch, &batch.voxels()[i * batch.slice_size()]);
         if (rounded > 0) {
           feed.warn("rounded", "voxels were rounded to float32", rounded);
         }
@@ -132,21 +142,22 @@ struct Read : Source {
     feed.close(run);
   }
 
-  /// It follows from the shape alone, so that two volumes of one shape are cut alike. Fewer than 8
-  /// slices would be mostly margin to a filter.
-  static std::size_t usual_slab(const Feed& feed, const VolumeLayout& layout) {
+  /// Returns the default number of slices in a slab. Of the volume it uses only the shape, so two
+  /// volumes of one shape are cut alike. It prefers at least 8 slices, since a filter would
+  /// otherwise read more neighbouring slices than it computes.
+  static std::size_t default_slab_slices(const Feed& feed, const VolumeLayout& layout) {
     const std::size_t slice = layout.width() * layout.height() * sizeof(float);
-    const std::size_t room = min<std::uint64_t>(128U << 20U, feed.most_host_bytes() / 16);
+    const std::size_t budget = min<std::uint64_t>(128U << 20U, feed.most_host_bytes() / 16);
     const std::size_t slices =
-        slice * layout.depth() <= room
+        slice * layout.depth() <= budget
             ? layout.depth()
-            : max(room / 4 / slice, clamp<std::size_t>(2 * room / slice, 1, 8));
-    return min(slices, most_slab_slices);
+            : max(budget / 4 / slice, clamp<std::size_t>(2 * budget / slice, 1, 8));
+    return min(slices, max_slab_slices);
   }
 
   std::unique_ptr<VolumeReader> open(const Feed& feed, const InputFile& option) const {
     fs::path file = std::get<std::string>(option.value);
-    if (option.all().size() == 1 && is_directory(file)) file = group_in(feed, file);
+    if (option.all().size() == 1 && is_directory(file)) file = only_volume_in(feed, file);
     const Format* format = feed.find_format(file, "volume");
     if (option.all().size() > 1 && (format == nullptr || format->group == nullptr)) {
       throw Error("volumes cannot be merged");
@@ -156,7 +167,7 @@ struct Read : Source {
       reader =
           std::make_unique<RawReader>(**shape, VoxelData{file,
                                                          static_cast<std::uint64_t>(*raw_offset),
-                                                         Packing::none,
+                                                         Encoding::raw,
                                                          0,
                                                          raw_big_endian,
                                                          {nullptr, scalar_named(raw_type)}});
@@ -168,11 +179,11 @@ struct Read : Source {
     } else {
       reader.reset(&dynamic_cast<VolumeReader&>(*format->open(file, false).release()));
     }
-    if (const auto given = *spacing) give_spacing(reader->layout, *given);
+    if (const auto given = *spacing) override_spacing(reader->layout, *given);
     return reader;
   }
 
-  static void give_spacing(VolumeLayout& layout, const Vector& given) {
+  static void override_spacing(VolumeLayout& layout, const Vector& given) {
     if (!(std::ranges::min(given) > 0)) throw Error("spacing must be above 0");
     for (int axis = 0; axis < 3; ++axis) layout.spacing[axis] = given[axis] / layout.unit_in_mm;
     layout.has_spacing = true;

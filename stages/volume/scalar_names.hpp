@@ -1,11 +1,14 @@
+// The names by which options and messages refer to voxel types.
 #pragma once
 
 #include <algorithm>
-#include <headrace/table.hpp>
+#include <headrace/scalar.hpp>
+#include <string>
+#include <vector>
 
 namespace headrace::volume {
 
-/// In the order of `Scalar`.
+/// Returns the names in the order of `Scalar`.
 inline std::vector<std::string> scalar_names() {
   return {"uint8", "int8",   "uint16", "int16",   "uint32",
           "int32", "uint64", "int64",  "float32", "float64"};

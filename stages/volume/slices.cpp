@@ -1,6 +1,8 @@
-// Takes a picture along each axis: volume.slices the middle slices, and volume.projections the
-// greatest voxel on each line. Of a fourth axis they show the first volume.
+// Takes a picture along each axis. volume.slices takes the middle slices, and volume.projections
+// the maximum intensity projections. If there is a fourth axis, both show the first volume.
 //   middle: {use: volume.slices, from: scan}
+#include <array>
+#include <cmath>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
 #include <headrace/volume/slab.hpp>
@@ -11,54 +13,57 @@ using namespace headrace::volume;
 
 namespace {
 
-struct Span {
+struct IndexRange {
   std::size_t first;
   std::size_t end;
 };
 
-/// Raises each plane to the greatest voxel within its axis's span. NaN is passed over.
-void project(Context& context, const Slab& slab, const std::array<Span, 3> spans, Planes& planes) {
+/// Updates each plane with the maximum of the slab's voxels within that axis's range of indices.
+/// NaN is ignored.
+void project(Context& context, const Slab& slab, const std::array<IndexRange, 3> ranges,
+             Planes& planes) {
   const float* voxels = slab.voxels().data();
   const std::size_t width = slab.layout->width();
   const std::size_t height = slab.layout->height();
   const std::size_t pitch = slab.pitch;
   const std::size_t first = slab.first;
-  float* across_x = &planes.across(0)[first * height];
+  float* plane_x = &planes.plane(0)[first * height];
   const auto along_x = [=] HEADRACE_ANYWHERE(std::size_t row) {
-    float most = -HUGE_VALF;
-    for (std::size_t x = spans[0].first; x < spans[0].end; ++x) {
-      most = headrace::max(most, voxels[row * pitch + x]);
+    float maximum = -HUGE_VALF;
+    for (std::size_t x = ranges[0].first; x < ranges[0].end; ++x) {
+      maximum = headrace::max(maximum, voxels[row * pitch + x]);
     }
-    across_x[row] = most;
+    plane_x[row] = maximum;
   };
   for_each(context, slab.count * height, along_x, 256);
 
-  // A team folds rows into one row of a plane.
-  const auto fold = [=] HEADRACE_ANYWHERE(Team team, float* to, const float* from, std::size_t step,
-                                          std::size_t rows) {
+  // A team takes the element-wise maximum of several rows into one row of a plane.
+  const auto max_of_rows = [=] HEADRACE_ANYWHERE(Team team, float* to, const float* from,
+                                                 std::size_t step, std::size_t rows) {
     for (std::size_t i = 0; i < rows; ++i) {
       team.each(static_cast<int>(width),
                 [&](int x) { to[x] = headrace::max(to[x], from[i * step + x]); });
     }
   };
-  float* across_y = &planes.across(1)[first * width];
-  const auto along_y = [=] HEADRACE_ANYWHERE(std::size_t z, Team team, char& /*desk*/) {
-    fold(team, across_y + z * width, voxels + (z * height + spans[1].first) * pitch, pitch,
-         spans[1].end - spans[1].first);
+  float* plane_y = &planes.plane(1)[first * width];
+  const auto along_y = [=] HEADRACE_ANYWHERE(std::size_t z, Team team, char& /*shared*/) {
+    max_of_rows(team, plane_y + z * width, voxels + (z * height + ranges[1].first) * pitch, pitch,
+                ranges[1].end - ranges[1].first);
   };
   for_each_in_teams<char>(context, slab.count, along_y, 1);
 
-  const Span own{max(spans[2].first, first), min(spans[2].end, first + slab.count)};
-  float* across_z = planes.across(2).data();
-  const auto along_z = [=] HEADRACE_ANYWHERE(std::size_t y, Team team, char& /*desk*/) {
-    fold(team, across_z + y * width, voxels + ((own.first - first) * height + y) * pitch,
-         height * pitch, own.end - own.first);
+  const IndexRange in_slab{max(ranges[2].first, first), min(ranges[2].end, first + slab.count)};
+  float* plane_z = planes.plane(2).data();
+  const auto along_z = [=] HEADRACE_ANYWHERE(std::size_t y, Team team, char& /*shared*/) {
+    max_of_rows(team, plane_z + y * width, voxels + ((in_slab.first - first) * height + y) * pitch,
+                height * pitch, in_slab.end - in_slab.first);
   };
-  if (own.first < own.end) for_each_in_teams<char>(context, height, along_z, 8);
+  if (in_slab.first < in_slab.end) for_each_in_teams<char>(context, height, along_z, 8);
 }
 
-template <bool is_whole>
-struct Look : Stage {
+/// A middle slice is treated as a projection of a range that is one voxel thick.
+template <bool is_projection>
+struct TakePlanes : Stage {
   Input<Slab> in{this, "slices", Need::in_order};
   Output<Planes> out{this, "planes", Gives::once};
 
@@ -70,14 +75,14 @@ struct Look : Stage {
     if (slab.first >= slab.layout->depth()) return;
     if (planes.count == 0) {
       planes = context.allocate<Planes>(1, slab.layout);
-      for (int axis = 0; axis < 3; ++axis) fill(context, planes.across(axis), -HUGE_VALF);
+      for (int axis = 0; axis < 3; ++axis) fill(context, planes.plane(axis), -HUGE_VALF);
     }
-    std::array<Span, 3> spans{};
+    std::array<IndexRange, 3> ranges{};
     for (int axis = 0; axis < 3; ++axis) {
       const std::size_t side = slab.layout->shape[axis];
-      spans[axis] = is_whole ? Span{0, side} : Span{side / 2, side / 2 + 1};
+      ranges[axis] = is_projection ? IndexRange{0, side} : IndexRange{side / 2, side / 2 + 1};
     }
-    project(context, slab, spans, planes);
+    project(context, slab, ranges, planes);
   }
 
   void finish(Context& context) const override { context.put(out, context.state<Planes>()); }
@@ -86,6 +91,6 @@ struct Look : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Look<false>>("slices", "Take the middle slice along each axis");
-  registry.add<Look<true>>("projections", "Take the maximum intensity along each axis");
+  registry.add<TakePlanes<false>>("slices", "Take the middle slice along each axis");
+  registry.add<TakePlanes<true>>("projections", "Take the maximum intensity along each axis");
 }

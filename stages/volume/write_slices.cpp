@@ -2,28 +2,32 @@
 // the front up, and the patient's right or front to the left.
 //   picture: {use: volume.write_slices, from: middle, with: {black: -160, white: 240}}
 #include <algorithm>
+#include <cmath>
 #include <headrace/context.hpp>
 #include <headrace/image/png.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/volume/slab.hpp>
 #include <headrace/volume/summaries.hpp>
 #include <ostream>
+#include <span>
+#include <vector>
 
 using namespace headrace;
 using namespace headrace::volume;
 
 namespace {
 
-/// One of the volume's axes, as a side of a picture.
-struct Side {
-  Side(const VolumeLayout& layout, int axis, double pixel, std::size_t its_step)
+/// Maps the pixels along one side of a picture to the voxels along one of the volume's axes.
+struct PictureAxis {
+  PictureAxis(const VolumeLayout& layout, int axis, double pixel, std::size_t its_step)
       : voxels(layout.shape[axis]),
         pixels(max(std::lround(static_cast<double>(voxels) * layout.spacing[axis] / pixel), 1L)),
         step(its_step) {
-    const Vector& way = layout.axes[axis];
-    nearest =
-        std::ranges::max_element(way, {}, [](double part) { return std::abs(part); }) - way.begin();
-    is_reversed = way[nearest] > 0;
+    const Vector& direction = layout.axes[axis];
+    patient_axis =
+        std::ranges::max_element(direction, {}, [](double part) { return std::abs(part); }) -
+        direction.begin();
+    is_reversed = direction[patient_axis] > 0;
   }
 
   std::size_t offset_at(std::size_t pixel) const {
@@ -34,14 +38,15 @@ struct Side {
   std::size_t voxels;
   std::size_t pixels;
   std::size_t step;
-  std::ptrdiff_t nearest;  ///< Of the patient's axes.
+  /// The patient's axis that is closest to this one: 0 for x, 1 for y, 2 for z.
+  std::ptrdiff_t patient_axis;
   bool is_reversed;
 };
 
 struct Panel {
   std::span<const float> values;
-  Side across;
-  Side down;
+  PictureAxis horizontal;
+  PictureAxis vertical;
 };
 
 std::vector<Panel> panels_of(const Planes& planes) {
@@ -56,16 +61,18 @@ std::vector<Panel> panels_of(const Planes& planes) {
   std::vector<Panel> panels;
   for (int axis = 2; axis >= 0; --axis) {
     const int fast = axis == 0 ? 1 : 0;
-    Panel& panel = panels.emplace_back(Panel{planes.across(axis),
+    Panel& panel = panels.emplace_back(Panel{planes.plane(axis),
                                              {layout, fast, pixel, 1},
                                              {layout, 3 - axis - fast, pixel, layout.shape[fast]}});
-    if (panel.across.nearest > panel.down.nearest) std::swap(panel.across, panel.down);
+    if (panel.horizontal.patient_axis > panel.vertical.patient_axis)
+      std::swap(panel.horizontal, panel.vertical);
   }
   return panels;
 }
 
-/// All but the outermost half a percent of the values, unless that leaves just one.
-std::pair<double, double> usual_window(const std::vector<Panel>& panels) {
+/// Returns the values to draw as black and white. The window leaves out the lowest and the highest
+/// 0.5% of the values, unless all the others are equal.
+std::pair<double, double> default_window(const std::vector<Panel>& panels) {
   std::vector<float> values;
   for (const Panel& panel : panels) {
     std::ranges::copy_if(panel.values, std::back_inserter(values),
@@ -83,36 +90,39 @@ std::pair<double, double> usual_window(const std::vector<Panel>& panels) {
 
 struct WriteSlices : Stage {
   Input<Planes> in{this, "planes"};
-  OptionalNumber black{this, "black", "The value that is drawn black; else from the pictures"};
-  OptionalNumber white{this, "white", "The value that is drawn white; else from the pictures"};
-  ResultFile file{this, "file", "slices.png", "Name of the picture"};
+  OptionalNumber black{this, "black",
+                       "The value that is drawn black; by default the pictures decide"};
+  OptionalNumber white{this, "white",
+                       "The value that is drawn white; by default the pictures decide"};
+  ResultFile file{this, "file", "slices.png", "The name of the PNG file"};
 
   void process(Context& context) const override {
     constexpr std::size_t gap = 8;
     const Planes& planes = context.get(in);
     if (planes.count == 0) return;
     const std::vector<Panel> panels = panels_of(planes);
-    const auto usual = usual_window(panels);
-    const double low = (*black).value_or(usual.first);
-    const double range = (*white).value_or(usual.second) - low;
+    const auto window = default_window(panels);
+    const double low = (*black).value_or(window.first);
+    const double range = (*white).value_or(window.second) - low;
     std::size_t width = 2 * gap;
     std::size_t height = 0;
     for (const Panel& panel : panels) {
-      width += panel.across.pixels;
-      height = max(height, panel.down.pixels);
+      width += panel.horizontal.pixels;
+      height = max(height, panel.vertical.pixels);
     }
     std::vector<std::uint8_t> pixels(width * height);
     std::size_t left = 0;
     for (const Panel& panel : panels) {
-      const std::size_t top = (height - panel.down.pixels) / 2;
-      for (std::size_t y = 0; y < panel.down.pixels; ++y) {
-        for (std::size_t x = 0; x < panel.across.pixels; ++x) {
+      const std::size_t top = (height - panel.vertical.pixels) / 2;
+      for (std::size_t y = 0; y < panel.vertical.pixels; ++y) {
+        for (std::size_t x = 0; x < panel.horizontal.pixels; ++x) {
           const double level =
-              (panel.values[panel.down.offset_at(y) + panel.across.offset_at(x)] - low) / range;
+              (panel.values[panel.vertical.offset_at(y) + panel.horizontal.offset_at(x)] - low) /
+              range;
           pixels[(top + y) * width + left + x] = level > 0 ? std::lround(255 * min(level, 1.0)) : 0;
         }
       }
-      left += panel.across.pixels + gap;
+      left += panel.horizontal.pixels + gap;
     }
     image::write_png(context.result_file(*file), pixels.data(), static_cast<int>(width),
                      static_cast<int>(height), image::Channels::gray);

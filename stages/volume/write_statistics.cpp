@@ -1,5 +1,6 @@
-// Writes a volume's figures as JSON, and its histogram as CSV.
-//   files: {use: volume.write_statistics, from: figures}
+// Writes a volume's statistics as JSON, and its histogram as CSV.
+//   files: {use: volume.write_statistics, from: statistics}
+#include <cmath>
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/table/histogram.hpp>
@@ -14,8 +15,8 @@ namespace {
 
 struct WriteStatistics : Stage {
   Input<Statistics> in{this, "statistics"};
-  ResultFile figures{this, "figures", "statistics.json", "Name of the JSON file"};
-  ResultFile table{this, "table", "histogram.csv", "Name of the CSV file"};
+  ResultFile figures{this, "figures", "statistics.json", "The name of the JSON file"};
+  ResultFile table{this, "table", "histogram.csv", "The name of the CSV file"};
 
   void process(Context& context) const override {
     const Statistics& statistics = context.get(in);
@@ -24,11 +25,11 @@ struct WriteStatistics : Stage {
         {"format", 1},
         {"voxels", statistics.voxels},
         {"not_finite", statistics.voxels - static_cast<std::uint64_t>(moments.count)},
-        {"min", moments.least},
-        {"max", moments.most},
+        {"min", moments.minimum},
+        {"max", moments.maximum},
         {"sum", moments.sum},
         {"mean", moments.sum / moments.count},
-        {"deviation", std::sqrt(moments.scatter / moments.count)}};
+        {"deviation", std::sqrt(moments.squared_deviations / moments.count)}};
     context.result_file(*figures) << json.dump(2) << '\n';
     write_histogram_csv(context.result_file(*table), "voxels",
                         {statistics.bins(), statistics.bin_width, statistics.first_bin});
@@ -38,5 +39,5 @@ struct WriteStatistics : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<WriteStatistics>("write_statistics", "Write a volume's figures and histogram");
+  registry.add<WriteStatistics>("write_statistics", "Write a volume's statistics and histogram");
 }

@@ -1,12 +1,16 @@
+// Makes volumes for tests.
 #pragma once
 
+#include <array>
+#include <cmath>
+#include <headrace/volume/slab.hpp>
 #include <random>
 
 #include "support/stages.hpp"
 
 namespace headrace::test {
 
-/// Noise from -1,000 to 3,000, with NaN where the rows are padded.
+/// Returns one slab of uniform noise from -1,000 to 3,000, whose rows are padded with NaN.
 inline Slab noise_volume(std::array<std::size_t, 4> shape, std::size_t pitch, std::uint32_t seed) {
   const auto layout = std::make_shared<VolumeLayout>();
   layout->shape = shape;

@@ -1,10 +1,13 @@
-// Arithmetic, filters and summaries against plain references, on any shape, pitch and slab size.
+// Compares the arithmetic, filter and summary stages with plain references, for random shapes,
+// pitches and slab sizes.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <cmath>
 #include <headrace/volume/summaries.hpp>
+#include <numeric>
 
 #include "support/volumes.hpp"
 
@@ -15,7 +18,7 @@ namespace {
 
 using Voxels = std::vector<double>;
 
-Voxels packed(const Slab& slab) {
+Voxels without_padding(const Slab& slab) {
   Voxels values;
   for (std::size_t i = 0; i < slab.voxels().size(); ++i) {
     if (i % slab.pitch < slab.layout->width()) values.push_back(slab.voxels()[i]);
@@ -51,15 +54,17 @@ struct Sample {
                     stage));
   }
 
-  Voxels through(const std::string& stage) const {
+  Voxels output_of(const std::string& stage) const {
     Voxels all;
-    run<Slab>(stage,
-              [&](const Slab& part) { std::ranges::copy(packed(part), std::back_inserter(all)); });
+    run<Slab>(stage, [&](const Slab& part) {
+      std::ranges::copy(without_padding(part), std::back_inserter(all));
+    });
     return all;
   }
 
-  /// The voxel that lies `by` further along an axis, with the edges as mirrors.
-  std::size_t moved(std::size_t voxel, int axis, int by) const {
+  /// Returns the index of the voxel that lies `by` steps further along an axis, mirrored at the
+  /// edges.
+  std::size_t neighbour(std::size_t voxel, int axis, int by) const {
     const std::size_t step =
         std::reduce(shape.begin(), shape.begin() + axis, 1UL, std::multiplies());
     const auto size = static_cast<int>(shape.at(axis));
@@ -71,7 +76,7 @@ struct Sample {
 
   Voxels smoothed(double sigma) const {
     const auto radius = static_cast<int>(std::lround(4 * sigma));
-    Voxels values = packed(a);
+    Voxels values = without_padding(a);
     for (int axis = 0; axis < 3; ++axis) {
       const Voxels from = values;
       for (std::size_t i = 0; i < from.size(); ++i) {
@@ -79,7 +84,7 @@ struct Sample {
         double weights = 0;
         for (int by = -radius; by <= radius; ++by) {
           const double weight = std::exp(-by * by / (2 * sigma * sigma));
-          sum += weight * from[moved(i, axis, by)];
+          sum += weight * from[neighbour(i, axis, by)];
           weights += weight;
         }
         values[i] = sum / weights;
@@ -94,8 +99,8 @@ struct Sample {
   std::size_t slab;
 };
 
-bool are_close(const Voxels& a, const Voxels& b, double slack) {
-  return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= slack; });
+bool are_close(const Voxels& a, const Voxels& b, double tolerance) {
+  return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= tolerance; });
 }
 
 }  // namespace
@@ -117,9 +122,9 @@ TEST_CASE("arithmetic is that of floats, exactly") {
     std::mt19937 random(seed);
     const Sample sample(random);
     const auto& [stage, operation] = cases[random() % cases.size()];
-    Voxels expected = packed(sample.a);
-    std::ranges::transform(expected, packed(sample.b), expected.begin(), operation);
-    RC_ASSERT(sample.through(stage) == expected);
+    Voxels expected = without_padding(sample.a);
+    std::ranges::transform(expected, without_padding(sample.b), expected.begin(), operation);
+    RC_ASSERT(sample.output_of(stage) == expected);
   }));
 }
 
@@ -131,10 +136,11 @@ TEST_CASE("the Gaussian and the unsharp mask are right to a millionth of the ran
     const double sigma = is_small ? std::array{0.1, 0.6, 2.0, 4.2, 50.0}[random() % 5] : 1;
     Voxels expected = sample.smoothed(sigma);
     const std::string options = fmt::format("from: a, with: {{sigma: {}", sigma);
-    RC_ASSERT(are_close(sample.through("gaussian, " + options + "}"), expected, 4e-3));
-    std::ranges::transform(packed(sample.a), expected, expected.begin(),
+    RC_ASSERT(are_close(sample.output_of("gaussian, " + options + "}"), expected, 4e-3));
+    std::ranges::transform(without_padding(sample.a), expected, expected.begin(),
                            [](double v, double smooth) { return v + 0.5 * (v - smooth); });
-    RC_ASSERT(are_close(sample.through("sharpen, " + options + ", amount: 0.5}"), expected, 4e-3));
+    RC_ASSERT(
+        are_close(sample.output_of("sharpen, " + options + ", amount: 0.5}"), expected, 4e-3));
   }));
 }
 
@@ -143,25 +149,25 @@ TEST_CASE("the median is the 14th of 27, with NaN as the greatest") {
     std::mt19937 random(seed);
     Sample sample(random);
     for (float& voxel : sample.a.voxels()) voxel = voxel > 1500 && seed % 2 == 0 ? NAN : voxel;
-    const auto ranked = [](Voxels values) {
+    const auto with_nan_greatest = [](Voxels values) {
       std::ranges::replace_if(
           values, [](double value) { return std::isnan(value); }, 1e9);
       return values;
     };
-    const Voxels from = ranked(packed(sample.a));
-    const Voxels found = sample.through("median, from: a");
+    const Voxels from = with_nan_greatest(without_padding(sample.a));
+    const Voxels found = sample.output_of("median, from: a");
     RC_ASSERT(std::ranges::count(found, HUGE_VAL) == 0);
     Voxels expected;
     for (std::size_t i = 0; i < from.size(); ++i) {
       double around[27];
       for (int n = 0; n < 27; ++n) {
-        around[n] = from[sample.moved(sample.moved(sample.moved(i, 0, n % 3 - 1), 1, n / 3 % 3 - 1),
-                                      2, n / 9 - 1)];
+        around[n] = from[sample.neighbour(
+            sample.neighbour(sample.neighbour(i, 0, n % 3 - 1), 1, n / 3 % 3 - 1), 2, n / 9 - 1)];
       }
       std::nth_element(around, around + 13, around + 27);
       expected.push_back(around[13]);
     }
-    RC_ASSERT(ranked(found) == expected);
+    RC_ASSERT(with_nan_greatest(found) == expected);
   }));
 }
 
@@ -173,46 +179,47 @@ TEST_CASE("statistics count every finite voxel, also as the range grows from sla
       const std::size_t slice = i / sample.a.slice_size();
       sample.a.voxels()[i] *= i % 11 == 7 ? NAN : static_cast<float>(slice);
     }
-    Voxels values = packed(sample.a);
+    Voxels values = without_padding(sample.a);
     std::erase_if(values, [](double value) { return std::isnan(value); });
     volume::Statistics found;
     sample.run<volume::Statistics>(
         seed % 2 == 0 ? "statistics, from: a" : "statistics, from: a, with: {bin_width: 70}",
-        [&](const auto& own) { found = own; });
+        [&](const auto& result) { found = result; });
     std::vector<std::uint64_t> bins(found.count);
     const double mean =
         std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-    double scatter = 0;
+    double squared_deviations = 0;
     for (const double value : values) {
       ++bins.at(static_cast<std::size_t>(std::floor(value / found.bin_width) - found.first_bin));
-      scatter += (value - mean) * (value - mean);
+      squared_deviations += (value - mean) * (value - mean);
     }
     RC_ASSERT(std::ranges::equal(found.bins(), bins));
     RC_ASSERT(bins.front() > 0U && bins.back() > 0U);
-    RC_ASSERT(found.moments.least == std::ranges::min(values));
+    RC_ASSERT(found.moments.minimum == std::ranges::min(values));
     RC_ASSERT(std::abs(found.moments.sum / found.moments.count - mean) < 1e-6);
-    RC_ASSERT(std::abs(found.moments.scatter - scatter) <= 1e-9 * scatter);
+    RC_ASSERT(std::abs(found.moments.squared_deviations - squared_deviations) <=
+              1e-9 * squared_deviations);
   }));
 }
 
 TEST_CASE("planes are the middle slices, or the greatest voxels, of the first volume") {
-  CHECK(rc::check([](std::uint32_t seed, bool is_whole) {
+  CHECK(rc::check([](std::uint32_t seed, bool is_projection) {
     std::mt19937 random(seed);
     const Sample sample(random);
     const auto& shape = sample.shape;
-    const Voxels values = packed(sample.a);
+    const Voxels values = without_padding(sample.a);
     volume::Planes found;
-    sample.run<volume::Planes>(is_whole ? "projections, from: a" : "slices, from: a",
-                               [&](const auto& own) { found = own; });
+    sample.run<volume::Planes>(is_projection ? "projections, from: a" : "slices, from: a",
+                               [&](const auto& result) { found = result; });
     for (int axis = 0; axis < 3; ++axis) {
       const int fast = axis == 0 ? 1 : 0;
-      Voxels expected(found.across(axis).size(), -HUGE_VAL);
+      Voxels expected(found.plane(axis).size(), -HUGE_VAL);
       for (std::size_t i = 0; i < values.size() / shape[3]; ++i) {
         const std::array at = {i % shape[0], i / shape[0] % shape[1], i / shape[0] / shape[1]};
-        double& most = expected[at[fast] + shape[fast] * at[3 - axis - fast]];
-        if (is_whole || at[axis] == shape[axis] / 2) most = max(most, values[i]);
+        double& maximum = expected[at[fast] + shape[fast] * at[3 - axis - fast]];
+        if (is_projection || at[axis] == shape[axis] / 2) maximum = max(maximum, values[i]);
       }
-      RC_ASSERT(std::ranges::equal(found.across(axis), expected));
+      RC_ASSERT(std::ranges::equal(found.plane(axis), expected));
     }
   }));
 }

@@ -1,22 +1,26 @@
-// Filters of one slab. Edges reflect, as in scipy.ndimage: d c b a | a b c d | d c b a.
+// Functions that filter one slab. The volume is mirrored at its edges, as in scipy.ndimage:
+//   d c b a | a b c d | d c b a
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <headrace/context.hpp>
-#include <headrace/parallel.hpp>
+#include <headrace/error.hpp>
 #include <headrace/volume/slab.hpp>
+#include <memory>
 
 namespace headrace::volume {
 
-HEADRACE_ANYWHERE inline int reflected(int index, int size) {
+HEADRACE_ANYWHERE inline int reflect_index(int index, int size) {
   if (index >= 0 && index < size) return index;
   const int folded = (index < 0 ? -1 - index : index) % (2 * size);
   return folded < size ? folded : 2 * size - 1 - folded;
 }
 
-/// A slab, with the slices within `radius` of it.
-class Surroundings {
+/// Gives access to a slab's slices, and to the `radius` slices before and after it.
+class SlabWithMargins {
  public:
-  Surroundings(const Slab& own, const Slab* before, const Slab* after, int radius)
+  SlabWithMargins(const Slab& own, const Slab* before, const Slab* after, int radius)
       : width(static_cast<int>(own.layout->width())),
         height(static_cast<int>(own.layout->height())),
         count(static_cast<int>(own.count)),
@@ -37,9 +41,10 @@ class Surroundings {
     }
   }
 
-  /// Counted from the slab's first. Those further off than the radius are the last within it.
+  /// Returns a slice by its index from the slab's first, which may be negative. An index beyond the
+  /// far margin gives that margin's last slice.
   HEADRACE_ANYWHERE const float* slice(int index) const {
-    index = reflected(first_ + headrace::min(index, count - 1 + radius_), depth_) - first_;
+    index = reflect_index(first_ + headrace::min(index, count - 1 + radius_), depth_) - first_;
     const auto size = static_cast<std::ptrdiff_t>(slice_size);
     if (index < 0) return before_end_ + index * size;
     return index < count ? own_ + index * size : after_ + (index - count) * size;
@@ -60,13 +65,13 @@ class Surroundings {
   int radius_;
 };
 
-inline constexpr int most_sigma = 50;
+inline constexpr int max_sigma = 50;
 
-/// A Gaussian along one axis, cut at 4 sigma.
-struct Weights {
+/// The taps of a one-dimensional Gaussian, which is truncated at 4 sigma and sums to 1.
+struct GaussianWeights {
   static int radius_of(double sigma) { return static_cast<int>(std::lround(4 * sigma)); }
 
-  explicit Weights(double sigma) : radius(radius_of(sigma)) {
+  explicit GaussianWeights(double sigma) : radius(radius_of(sigma)) {
     const auto bell = [&](int i) { return i == 0 ? 1 : std::exp(-0.5 * i * i / (sigma * sigma)); };
     double sum = 0;
     for (int i = -radius; i <= radius; ++i) sum += bell(i);
@@ -76,25 +81,26 @@ struct Weights {
   HEADRACE_ANYWHERE int taps() const { return 2 * radius + 1; }
 
   int radius;
-  std::array<float, 8 * most_sigma + 1> values{};
+  std::array<float, 8 * max_sigma + 1> values{};
 };
 
-/// What becomes of a voxel and its smoothed value.
-struct Ending {
-  HEADRACE_ANYWHERE float sharpened(float voxel, float smooth) const {
+/// The unsharp mask, which can be applied as the Gaussian's last step.
+struct Sharpening {
+  HEADRACE_ANYWHERE float apply(float voxel, float smooth) const {
     return voxel + amount * (voxel - smooth);
   }
 
-  bool sharpens = false;
+  bool is_enabled = false;
   float amount = 0;
 };
 
-/// Along z, then y, then x, so that no margin is filtered twice. Both devices add the taps in
-/// order.
-void smooth(Context& context, const Surroundings& from, const std::array<Weights, 3>& weights,
-            Ending ending, float* to);
+/// Applies the Gaussian along z, then y, then x, so that no margin is filtered twice. Both devices
+/// add the taps in the same order. `weights` holds those for x, y and z.
+void smooth(Context& context, const SlabWithMargins& from,
+            const std::array<GaussianWeights, 3>& weights, Sharpening sharpening, float* to);
 
-/// Of 3 x 3 x 3 voxels. NaN counts as the greatest, and a median of NaN or infinity is NaN.
-void median(Context& context, const Surroundings& from, float* to);
+/// Takes the median of each voxel's 3 x 3 x 3 neighbourhood. NaN sorts as the greatest value. A
+/// median that is NaN or +infinity is written as NaN.
+void median(Context& context, const SlabWithMargins& from, float* to);
 
 }  // namespace headrace::volume

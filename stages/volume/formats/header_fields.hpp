@@ -1,23 +1,27 @@
-// Between a layout and the numbers that headers hold.
+// Conversions between a `VolumeLayout` and the numbers in file headers.
 #pragma once
 
 #include <headrace/error.hpp>
 #include <headrace/volume/slab.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
 
 namespace headrace::volume {
 
+/// Returns the sizes of the volume's three or four axes.
 inline std::span<const std::size_t> sides_of(const VolumeLayout& layout) {
   return std::span(layout.shape).first(layout.has_fourth_axis ? 4 : 3);
 }
 
-/// Of `size` numbers, which are 0 past the third.
+/// Returns `vector` times `factor`, padded with zeros to `size` numbers.
 inline std::vector<double> scaled(const Vector& vector, double factor, std::size_t size) {
   std::vector<double> numbers(size);
   for (int i = 0; i < 3; ++i) numbers[i] = vector[i] * factor;
   return numbers;
 }
 
-/// A unit that is not known is taken as the millimetre.
+/// Returns a unit's length in millimetres, or 1 if the unit is unknown.
 inline double millimetres_in(std::string_view unit) {
   if (unit == "um" || unit == "µm" || unit == "μm" || unit == "\\u00B5m" ||
       unit.starts_with("micro")) {
@@ -30,7 +34,7 @@ inline double millimetres_in(std::string_view unit) {
   return 1;
 }
 
-/// For each side; the fourth, if it is time, in seconds.
+/// Returns the spacing of each axis. That of a fourth axis is in seconds if it is a time.
 inline std::vector<double> spacing_in_mm(const VolumeLayout& layout) {
   std::vector<double> steps(layout.spacing.begin(),
                             layout.spacing.begin() + sides_of(layout).size());
@@ -42,7 +46,8 @@ inline std::vector<double> spacing_in_mm(const VolumeLayout& layout) {
   return steps;
 }
 
-/// The first three of `size` numbers from `first` on, with 0 for any that it lacks.
+/// Returns the vector of `size` components that starts at `numbers[first]`. Components past the
+/// third are dropped, and missing ones are 0.
 inline Vector vector_at(const std::vector<double>& numbers, std::size_t first, std::size_t size) {
   Vector vector{};
   for (std::size_t i = 0; i < min<std::size_t>(size, 3) && first + i < numbers.size(); ++i) {
@@ -51,7 +56,8 @@ inline Vector vector_at(const std::vector<double>& numbers, std::size_t first, s
   return vector;
 }
 
-/// The first match in a table that has an entry for each `Scalar`, in their order.
+/// Returns the `Scalar` of the first matching entry, or throws if none matches. The table has one
+/// entry for each `Scalar`, in the order of the enum.
 template <class Table, class Matches>
 Scalar scalar_in(const Table& table, Matches matches) {
   for (std::size_t i = 0; i < table.size(); ++i) {

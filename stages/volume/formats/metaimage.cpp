@@ -1,8 +1,10 @@
-// MetaImage, as one .mha file or an .mhd header with its data beside it. Its space is LPS.
+// Reads MetaImage, as one .mha file or as an .mhd header with a data file, and makes its headers.
+// MetaImage's coordinates are LPS.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "volume/formats/headers.hpp"
+#include "volume/formats/header_fields.hpp"
+#include "volume/formats/output_headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
 #include "volume/formats/text_header.hpp"
 
@@ -15,21 +17,21 @@ constexpr std::array<std::string_view, 10> metaimage_types = {
     "MET_UCHAR", "MET_CHAR",       "MET_USHORT",    "MET_SHORT", "MET_UINT",
     "MET_INT",   "MET_ULONG_LONG", "MET_LONG_LONG", "MET_FLOAT", "MET_DOUBLE"};
 
-TextHeader header_of(const fs::path& file) { return {file, '=', "elementdatafile"}; }
+TextHeader read_metaimage_header(const fs::path& file) { return {file, '=', "elementdatafile"}; }
 
 fs::path metaimage_data_file(const TextHeader& header, const fs::path& file) {
   const std::string name = header.text({"ElementDataFile"});
   if (name.empty()) throw Error("the header has no ElementDataFile");
-  return squeezed(name) == "local" ? fs::path() : data_file_beside(file, name);
+  return normalised(name) == "local" ? fs::path() : data_file_beside(file, name);
 }
 
 class MetaImageReader final : public StreamedReader {
  public:
   explicit MetaImageReader(const fs::path& file) {
-    const TextHeader header = header_of(file);
+    const TextHeader header = read_metaimage_header(file);
     const std::size_t axes = header.integers("NDims", 1)[0];
     settle_shape(header.integers("DimSize", axes));
-    read_place(header, axes);
+    read_geometry(header, axes);
     if (header.integers("ElementNumberOfChannels", 1, {1})[0] != 1) {
       throw Error("a voxel has several channels; it must be one number");
     }
@@ -39,8 +41,8 @@ class MetaImageReader final : public StreamedReader {
     const fs::path detached = metaimage_data_file(header, file);
     layout.format = detached.empty() ? "mha" : "mhd";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0};
-    if (is_set({"CompressedData"})) data.packing = Packing::deflate;
-    if (header.word({"BinaryData"}).starts_with('f')) data.packing = Packing::text;
+    if (is_set({"CompressedData"})) data.encoding = Encoding::deflate;
+    if (header.word({"BinaryData"}).starts_with('f')) data.encoding = Encoding::text;
     const std::int64_t header_size = header.integers("HeaderSize", 1, {0})[0];
     if (header_size > 0) data.offset = header_size;
     data.skip = min<std::int64_t>(header_size, 0);
@@ -48,12 +50,12 @@ class MetaImageReader final : public StreamedReader {
     std::string type = header.word({"ElementType"});
     if (type == "met_long" || type == "met_ulong") type.replace(type.size() - 4, 4, "int");
     data.stored.scalar =
-        scalar_in(metaimage_types, [&](std::string_view name) { return squeezed(name) == type; });
+        scalar_in(metaimage_types, [&](std::string_view name) { return normalised(name) == type; });
     open_data(data);
   }
 
  private:
-  void read_place(const TextHeader& header, std::size_t axes) {
+  void read_geometry(const TextHeader& header, std::size_t axes) {
     const auto spacing = header.numbers({"ElementSpacing", "ElementSize"}, axes);
     const auto matrix = header.numbers({"TransformMatrix", "Rotation", "Orientation"}, axes * axes);
     std::array<Vector, 3> steps = layout.axes;
@@ -81,14 +83,14 @@ std::string metaimage_header(const VolumeLayout& layout, Scalar scalar,
         fmt::format(" {}", fmt::join(scaled(VolumeLayout::flipped(axis), 1, sides.size()), " "));
   }
   if (layout.has_fourth_axis) matrix += " 0 0 0 1";
-  const std::string place = fmt::format(
+  const std::string geometry = fmt::format(
       "TransformMatrix ={}\nOffset = {}\nElementSpacing = {}\n", matrix,
       fmt::join(scaled(VolumeLayout::flipped(layout.origin), layout.unit_in_mm, sides.size()), " "),
       fmt::join(spacing_in_mm(layout), " "));
   return fmt::format(
       "ObjectType = Image\nNDims = {}\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"
       "CompressedData = False\n{}DimSize = {}\nElementType = {}\nElementDataFile = {}\n",
-      sides.size(), layout.has_spacing ? place : "", fmt::join(sides, " "),
+      sides.size(), layout.has_spacing ? geometry : "", fmt::join(sides, " "),
       metaimage_types.at(static_cast<std::size_t>(scalar)),
       data_file.empty() ? "LOCAL" : data_file);
 }
@@ -96,7 +98,7 @@ std::string metaimage_header(const VolumeLayout& layout, Scalar scalar,
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<MetaImageReader>("metaimage", {".mha", ".mhd"});
   format.data_file = [](const fs::path& file) {
-    return metaimage_data_file(header_of(file), file);
+    return metaimage_data_file(read_metaimage_header(file), file);
   };
   registry.add(format);
 }

@@ -1,10 +1,14 @@
-// NIfTI 1 and 2, as one file or as a header and an image. The latter includes Analyze 7.5.
+// Reads NIfTI 1 and 2, and makes their headers. A volume is one file, or a pair of .hdr and .img
+// files, as in Analyze 7.5, which is read too.
 #include <nifti2_io.h>
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <headrace/random_file.hpp>
 
-#include "volume/formats/headers.hpp"
+#include "volume/formats/header_fields.hpp"
+#include "volume/formats/output_headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
 
 namespace headrace::volume {
@@ -12,37 +16,40 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array<int, 10> type_codes = {DT_UINT8, DT_INT8,   DT_UINT16, DT_INT16,   DT_UINT32,
-                                            DT_INT32, DT_UINT64, DT_INT64,  DT_FLOAT32, DT_FLOAT64};
-/// By the code of the unit. An unknown one is taken as the millimetre.
+constexpr std::array<int, 10> nifti_types = {DT_UINT8,   DT_INT8,   DT_UINT16, DT_INT16,
+                                             DT_UINT32,  DT_INT32,  DT_UINT64, DT_INT64,
+                                             DT_FLOAT32, DT_FLOAT64};
+/// A unit's length in millimetres, indexed by its NIfTI code. An unknown unit counts as 1 mm.
 constexpr std::array<double, 8> millimetres = {1, 1000, 1, 0.001, 1, 1, 1, 1};
 
-Packing packing_of(const fs::path& file) {
-  return starts_with(file, "\x1f\x8b") ? Packing::deflate : Packing::none;
+Encoding nifti_encoding(const fs::path& file) {
+  return starts_with(file, "\x1f\x8b") ? Encoding::deflate : Encoding::raw;
 }
 
-fs::path image_of(const fs::path& header) {
+/// Returns the .img file that belongs to an .hdr file, or an empty path for any other file.
+fs::path nifti_data_file(const fs::path& header) {
   fs::path name = header.extension() == ".gz" ? header.stem() : header.filename();
   if (name.extension() != ".hdr" && name.extension() != ".HDR") return {};
   name.replace_extension(name.extension() == ".hdr" ? ".img" : ".IMG");
-  const fs::path packed = name.string() + ".gz";
+  const fs::path compressed = name.string() + ".gz";
   return data_file_beside(
-      header, !exists(header.parent_path() / name) && exists(header.parent_path() / packed) ? packed
-                                                                                            : name);
+      header, !exists(header.parent_path() / name) && exists(header.parent_path() / compressed)
+                  ? compressed
+                  : name);
 }
 
 class NiftiReader final : public StreamedReader {
  public:
   explicit NiftiReader(const fs::path& file) {
     std::string bytes(sizeof(nifti_2_header), '\0');
-    bytes.resize(ByteStream::open(file, 0, packing_of(file))
+    bytes.resize(ByteStream::open(file, 0, nifti_encoding(file))
                      ->read(std::as_writable_bytes(std::span(bytes))));
     const auto size = number_at<std::uint32_t>(bytes, 0);
-    const std::uint32_t plain_size = min(size, __builtin_bswap32(size));
-    if (plain_size == sizeof(nifti_1_header)) {
-      open(file, number_at<nifti_1_header>(bytes, 0), 1, size != plain_size);
-    } else if (plain_size == sizeof(nifti_2_header)) {
-      open(file, number_at<nifti_2_header>(bytes, 0), 2, size != plain_size);
+    const std::uint32_t native_size = min(size, __builtin_bswap32(size));
+    if (native_size == sizeof(nifti_1_header)) {
+      open(file, number_at<nifti_1_header>(bytes, 0), 1, size != native_size);
+    } else if (native_size == sizeof(nifti_2_header)) {
+      open(file, number_at<nifti_2_header>(bytes, 0), 2, size != native_size);
     } else {
       throw Error("not a NIfTI file");
     }
@@ -64,22 +71,22 @@ class NiftiReader final : public StreamedReader {
     settle_shape(sides);
     layout.has_spacing = true;
     if (NIFTI_VERSION(header) != 0) {
-      read_place(header);
+      read_geometry(header);
     } else {
       layout.axes[1] = {0, 1, 0};  // Analyze's rows run from back to front.
     }
 
-    const fs::path image = image_of(file);
+    const fs::path image = nifti_data_file(file);
     VoxelData data{image.empty() ? file : image};
-    data.packing = packing_of(data.file);
-    layout.format = data.packing == Packing::none && image.empty() ? "nii" : "nii.gz";
+    data.encoding = nifti_encoding(data.file);
+    layout.format = data.encoding == Encoding::raw && image.empty() ? "nii" : "nii.gz";
     const auto offset = static_cast<double>(header.vox_offset);
     if (!(offset >= 0 && offset < 0x1p62)) {
       throw Error("the header's offset of the voxels is broken");
     }
     data.skip = max<std::int64_t>(std::llround(offset), image.empty() ? sizeof(Header) + 4 : 0);
     data.is_big_endian = is_big_endian;
-    data.stored.scalar = scalar_in(type_codes, [&](int code) { return code == header.datatype; });
+    data.stored.scalar = scalar_in(nifti_types, [&](int code) { return code == header.datatype; });
     if (header.scl_slope != 0 && std::isfinite(header.scl_slope)) {
       data.stored.slope = header.scl_slope;
       data.stored.intercept = std::isfinite(header.scl_inter) ? header.scl_inter : 0;
@@ -87,24 +94,25 @@ class NiftiReader final : public StreamedReader {
     open_data(data);
   }
 
-  /// From the matrix if there is one, as nibabel does, and else from the quaternion.
+  /// Reads the geometry from the matrix (sform) if there is one, as nibabel does, and otherwise
+  /// from the quaternion (qform).
   template <class Header>
-  void read_place(const Header& header) {
+  void read_geometry(const Header& header) {
     layout.unit_in_mm = millimetres.at(XYZT_TO_SPACE(header.xyzt_units));
     layout.nifti_time_unit = XYZT_TO_TIME(header.xyzt_units);
     if (header.sform_code <= 0 && header.qform_code <= 0) return;
     layout.nifti_space = header.sform_code > 0 ? header.sform_code : header.qform_code;
     const auto stated = layout.spacing;
-    const nifti_dmat44 turned = nifti_quatern_to_dmat44(
+    const nifti_dmat44 qform = nifti_quatern_to_dmat44(
         header.quatern_b, header.quatern_c, header.quatern_d, header.qoffset_x, header.qoffset_y,
         header.qoffset_z, stated[0], stated[1], stated[2], header.pixdim[0] < 0 ? -1 : 1);
     const auto column = [&](int i) {
       return header.sform_code > 0 ? Vector{header.srow_x[i], header.srow_y[i], header.srow_z[i]}
-                                   : Vector{turned.m[0][i], turned.m[1][i], turned.m[2][i]};
+                                   : Vector{qform.m[0][i], qform.m[1][i], qform.m[2][i]};
     };
     settle_place(column(3), {column(0), column(1), column(2)});
     for (int axis = 0; axis < 3; ++axis) {
-      // The stated spacing has been rounded less often.
+      // Where the two agree, pixdim is preferred, since it has been rounded less often.
       if (std::abs(layout.spacing[axis] / stated[axis] - 1) < 1e-6) {
         layout.spacing[axis] = stated[axis];
       }
@@ -112,7 +120,7 @@ class NiftiReader final : public StreamedReader {
   }
 };
 
-bool is_square(const std::array<Vector, 3>& axes) {
+bool are_orthogonal(const std::array<Vector, 3>& axes) {
   return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
     const Vector& a = axes[axis];
     const Vector& b = axes[(axis + 1) % 3];
@@ -121,37 +129,38 @@ bool is_square(const std::array<Vector, 3>& axes) {
 }
 
 template <class Header>
-void write_place(Header& header, const VolumeLayout& layout, double factor) {
+void write_geometry(Header& header, const VolumeLayout& layout, double factor) {
   nifti_dmat44 matrix{};
   for (int column = 0; column < 4; ++column) {
-    const auto own = column < 3 ? scaled(layout.axes[column], layout.spacing[column] * factor, 3)
-                                : scaled(layout.origin, factor, 3);
-    header.srow_x[column] = matrix.m[0][column] = own[0];
-    header.srow_y[column] = matrix.m[1][column] = own[1];
-    header.srow_z[column] = matrix.m[2][column] = own[2];
+    const auto numbers = column < 3
+                             ? scaled(layout.axes[column], layout.spacing[column] * factor, 3)
+                             : scaled(layout.origin, factor, 3);
+    header.srow_x[column] = matrix.m[0][column] = numbers[0];
+    header.srow_y[column] = matrix.m[1][column] = numbers[1];
+    header.srow_z[column] = matrix.m[2][column] = numbers[2];
   }
   header.sform_code = layout.nifti_space;
-  if (!is_square(layout.axes)) return;  // A quaternion cannot shear.
-  Vector turn{};
+  if (!are_orthogonal(layout.axes)) return;  // A quaternion cannot shear.
+  Vector quaternion{};
   double handedness = 1;
-  nifti_dmat44_to_quatern(matrix, turn.data(), &turn[1], &turn[2], nullptr, nullptr, nullptr,
-                          nullptr, nullptr, nullptr, &handedness);
+  nifti_dmat44_to_quatern(matrix, quaternion.data(), &quaternion[1], &quaternion[2], nullptr,
+                          nullptr, nullptr, nullptr, nullptr, nullptr, &handedness);
   header.qform_code = layout.nifti_space;
   header.pixdim[0] = handedness;
-  header.quatern_b = turn[0];
-  header.quatern_c = turn[1];
-  header.quatern_d = turn[2];
+  header.quatern_b = quaternion[0];
+  header.quatern_c = quaternion[1];
+  header.quatern_d = quaternion[2];
   header.qoffset_x = matrix.m[0][3];
   header.qoffset_y = matrix.m[1][3];
   header.qoffset_z = matrix.m[2][3];
 }
 
 template <class Header>
-std::string header_of(const VolumeLayout& layout, Scalar scalar, const char* magic) {
+std::string make_nifti_header(const VolumeLayout& layout, Scalar scalar, const char* magic) {
   Header header{};
   header.sizeof_hdr = sizeof(Header);
   std::memcpy(header.magic, magic, sizeof(header.magic));
-  header.datatype = type_codes.at(static_cast<std::size_t>(scalar));
+  header.datatype = nifti_types.at(static_cast<std::size_t>(scalar));
   header.bitpix = 8 * size_of(scalar);
   header.vox_offset = sizeof(Header) + 4;
   header.scl_slope = 1;
@@ -165,7 +174,7 @@ std::string header_of(const VolumeLayout& layout, Scalar scalar, const char* mag
     header.dim[axis + 1] = axis < 4 ? layout.shape[axis] : 1;
     header.pixdim[axis + 1] = axis < 4 ? layout.spacing[axis] * (axis < 3 ? factor : 1) : 1;
   }
-  if (layout.has_place) write_place(header, layout, factor);
+  if (layout.has_place) write_geometry(header, layout, factor);
   // Four zeros say that there are no extensions.
   return std::string(reinterpret_cast<const char*>(&header), sizeof(Header)).append(4, '\0');
 }
@@ -174,13 +183,13 @@ std::string header_of(const VolumeLayout& layout, Scalar scalar, const char* mag
 
 std::string nifti_header(const VolumeLayout& layout, Scalar scalar, bool second_version) {
   return second_version || std::ranges::max(layout.shape) > INT16_MAX
-             ? header_of<nifti_2_header>(layout, scalar, "n+2\0\r\n\032\n")
-             : header_of<nifti_1_header>(layout, scalar, "n+1");
+             ? make_nifti_header<nifti_2_header>(layout, scalar, "n+2\0\r\n\032\n")
+             : make_nifti_header<nifti_1_header>(layout, scalar, "n+1");
 }
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NiftiReader>("nifti", {".hdr", ".hdr.gz", ".nii", ".nii.gz"});
-  format.data_file = image_of;
+  format.data_file = nifti_data_file;
   registry.add(format);
 }
 

@@ -1,7 +1,10 @@
-// NumPy arrays of (z, y, x), or of (t, z, y, x).
+// Reads NumPy arrays whose axes are (z, y, x) or (t, z, y, x).
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cstring>
 #include <headrace/table/npy.hpp>
+#include <vector>
 
 #include "volume/formats/streamed_reader.hpp"
 
@@ -20,13 +23,13 @@ class NpyReader final : public StreamedReader {
     std::erase(header_.type, '\'');
     open_data({file,
                header_.start,
-               Packing::none,
+               Encoding::raw,
                0,
                header_.type.starts_with('>'),
                {nullptr, npy_scalar(header_.type)}});
   }
 
-  /// In Fortran's order a slice is spread over the whole file, which is then held in memory.
+  /// In Fortran order each slice is spread over the whole file, so the file is held in memory.
   StoredSlice next() override {
     if (!header_.is_fortran) return StreamedReader::next();
     const std::size_t voxels = layout.width() * layout.height();

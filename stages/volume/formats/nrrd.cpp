@@ -1,11 +1,17 @@
-// NRRD, with its data attached or in a file beside it.
+// Reads NRRD, with attached data or a separate data file, and makes its headers.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <cmath>
 #include <fstream>
+#include <headrace/random_file.hpp>
 #include <iomanip>
+#include <limits>
+#include <sstream>
 
-#include "volume/formats/headers.hpp"
+#include "volume/formats/header_fields.hpp"
+#include "volume/formats/output_headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
 #include "volume/formats/text_header.hpp"
 
@@ -14,7 +20,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The name that is written, and the others, without their spaces.
+/// Each `Scalar` has the name that Headrace writes, and a list of aliases with their spaces
+/// removed.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 10> nrrd_types = {
     {{"uint8", " uchar unsignedchar uint8_t "},
      {"int8", " signedchar int8_t "},
@@ -27,11 +34,11 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> nrrd_typ
      {"float", ""},
      {"double", ""}}};
 
-Packing packing_of(const std::string& encoding) {
-  if (encoding == "raw") return Packing::none;
-  if (encoding == "gzip" || encoding == "gz") return Packing::deflate;
-  if (encoding == "bzip2" || encoding == "bz2") return Packing::bzip2;
-  if (encoding == "ascii" || encoding == "text" || encoding == "txt") return Packing::text;
+Encoding nrrd_encoding(const std::string& encoding) {
+  if (encoding == "raw") return Encoding::raw;
+  if (encoding == "gzip" || encoding == "gz") return Encoding::deflate;
+  if (encoding == "bzip2" || encoding == "bz2") return Encoding::bzip2;
+  if (encoding == "ascii" || encoding == "text" || encoding == "txt") return Encoding::text;
   throw Error("the header's encoding must be raw, gzip, bzip2 or ascii");
 }
 
@@ -49,19 +56,19 @@ class NrrdReader final : public StreamedReader {
     }
     const std::size_t axes = header.integers("dimension", 1)[0];
     settle_shape(header.integers("sizes", axes));
-    read_place(header, axes);
+    read_geometry(header, axes);
 
     const fs::path detached = nrrd_data_file(header, file);
     layout.format = detached.empty() ? "nrrd" : "nhdr";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0,
-                   packing_of(header.word({"encoding"})), header.integers("byte skip", 1, {0})[0],
-                   header.word({"endian"}) == "big"};
+                   nrrd_encoding(header.word({"encoding"})),
+                   header.integers("byte skip", 1, {0})[0], header.word({"endian"}) == "big"};
     const std::string type = header.word({"type"});
     data.stored.scalar = scalar_in(nrrd_types, [&](const auto& names) {
       return names.first == type ||
              names.second.find(fmt::format(" {} ", type)) != std::string::npos;
     });
-    if (size_of(data.stored.scalar) > 1 && data.packing != Packing::text && !data.is_big_endian &&
+    if (size_of(data.stored.scalar) > 1 && data.encoding != Encoding::text && !data.is_big_endian &&
         header.word({"endian"}) != "little") {
       throw Error("the header must say endian: little, or big");
     }
@@ -74,7 +81,7 @@ class NrrdReader final : public StreamedReader {
   }
 
  private:
-  void read_place(const TextHeader& header, std::size_t axes) {
+  void read_geometry(const TextHeader& header, std::size_t axes) {
     const std::string directions = header.word({"space directions"});
     const std::string kinds = header.word({"kinds"});
     const bool starts_in_space = kinds.empty() || kinds.starts_with("domain") ||
@@ -94,7 +101,8 @@ class NrrdReader final : public StreamedReader {
     read_directions(header, std::ranges::count(directions, '('));
   }
 
-  /// An axis's least position is its first cell's edge, unless the samples are nodes.
+  /// Reads the geometry from "spacings" and "axis mins". An axis's minimum is the edge of its first
+  /// voxel, or that voxel's centre if the header says that the samples are nodes.
   void read_spacings(const TextHeader& header, std::size_t axes) {
     const std::vector<double> spacings = header.numbers({"spacings"}, axes);
     const std::vector<double> mins = header.numbers({"axis mins"}, axes);
@@ -113,7 +121,8 @@ class NrrdReader final : public StreamedReader {
     if (axes > 3 && spacings[3] > 0) layout.spacing[3] = spacings[3];
   }
 
-  /// A space with no name, or with no patient in it, is taken as LPS, as ITK does.
+  /// Reads the geometry from "space directions". Like ITK, it takes a space that is unnamed or not
+  /// anatomical as LPS.
   void read_directions(const TextHeader& header, std::size_t vectors) {
     const std::string space = header.word({"space"});
     const bool has_time = space.ends_with("time") || (space.size() == 4 && space.ends_with('t'));
@@ -135,14 +144,14 @@ class NrrdReader final : public StreamedReader {
   }
 };
 
-std::string place_lines(const VolumeLayout& layout) {
+std::string geometry_lines(const VolumeLayout& layout) {
   const std::size_t axes = sides_of(layout).size();
   const auto in_lps = [&](const Vector& vector, double factor) {
     return fmt::format(
         "({})",
         fmt::join(scaled(VolumeLayout::flipped(vector), factor * layout.unit_in_mm, axes), ","));
   };
-  // ITK takes a fourth axis as one only if it lies in the space too.
+  // ITK reads a fourth axis as an axis only if the space has four dimensions too.
   std::string lines = axes == 3 ? "space: left-posterior-superior\n" : "space dimension: 4\n";
   lines += "space directions:";
   for (int axis = 0; axis < 3; ++axis) {
@@ -160,7 +169,7 @@ std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::st
                                  nrrd_types.at(static_cast<std::size_t>(scalar)).first,
                                  sides.size(), fmt::join(sides, " "),
                                  fmt::join(std::vector<std::string>(sides.size(), "domain"), " "));
-  if (layout.has_spacing) text += place_lines(layout);
+  if (layout.has_spacing) text += geometry_lines(layout);
   text += "endian: little\nencoding: raw\n";
   return text + (data_file.empty() ? "\n" : fmt::format("data file: {}\n", data_file));
 }

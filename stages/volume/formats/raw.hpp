@@ -1,8 +1,9 @@
-// Bare voxels, whose shape and type the user gives.
+// Reads a file of voxels with no header, whose shape and type the user gives.
 #pragma once
 
 #include <fmt/format.h>
 
+#include <headrace/random_file.hpp>
 #include <cmath>
 
 #include "volume/formats/streamed_reader.hpp"
@@ -11,6 +12,7 @@ namespace headrace::volume {
 
 class RawReader final : public StreamedReader {
  public:
+  /// Always throws, since the file alone does not say what it holds.
   explicit RawReader(const std::filesystem::path& file) {
     const RandomFile refuses_if_empty(file);
     throw Error(

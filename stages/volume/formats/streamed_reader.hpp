@@ -1,32 +1,23 @@
-// For the formats whose voxels follow one another in a file, compressed or not.
+// The base of the readers whose voxels follow one another in a file, compressed or not.
 #pragma once
 
-#include <headrace/random_file.hpp>
+#include <filesystem>
 #include <headrace/volume_reader.hpp>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "volume/formats/byte_stream.hpp"
 
 namespace headrace::volume {
 
-/// `deflate` is gzip's form or zlib's.
-enum class Packing : std::uint8_t { none, deflate, bzip2, text };
-
-/// A file's bytes from some offset on, unpacked. Text gives a double for each number.
-class ByteStream {
- public:
-  static std::unique_ptr<ByteStream> open(const std::filesystem::path& file, std::uint64_t offset,
-                                          Packing packing);
-  virtual ~ByteStream() = default;
-
-  /// Returns how many bytes there were, which is fewer only at the end.
-  virtual std::size_t read(std::span<std::byte> to) = 0;
-  /// It cannot hold more than this.
-  virtual std::uint64_t most_bytes() const = 0;
-};
-
+/// Says where the voxels are, and how they are stored.
 struct VoxelData {
   std::filesystem::path file;
   std::uint64_t offset = 0;
-  Packing packing = Packing::none;
-  std::int64_t skip = 0;  ///< Unpacked bytes before the voxels; -1 if the voxels end the file.
+  Encoding encoding = Encoding::raw;
+  /// The number of decoded bytes before the voxels, or -1 if the voxels are the file's last bytes.
+  std::int64_t skip = 0;
   bool is_big_endian = false;
   StoredSlice stored{};
 };
@@ -36,11 +27,11 @@ class StreamedReader : public VolumeReader {
   StoredSlice next() override;
 
  protected:
-  /// Once the shape is settled.
+  /// Opens the voxels, and throws if the file is too short for them. Call `settle_shape` first.
   void open_data(VoxelData data);
 
  private:
-  [[noreturn]] void fail_short(std::uint64_t held, const char* verb) const;
+  [[noreturn]] void throw_too_short(std::uint64_t held, const char* verb) const;
 
   VoxelData data_;
   std::unique_ptr<ByteStream> stream_;
@@ -49,8 +40,9 @@ class StreamedReader : public VolumeReader {
   std::size_t slices_read_ = 0;
 };
 
-/// The data file that a header names. Throws unless it is a regular file in or below the header's
-/// folder, also once links are followed, so that a header cannot copy other files into a result.
+/// Returns the path of the data file that a header names. Throws unless that is a regular file in
+/// or below the header's folder, even after following links, so that a header cannot copy other
+/// files into a result.
 std::filesystem::path data_file_beside(const std::filesystem::path& header,
                                        const std::string& name);
 

@@ -1,18 +1,22 @@
 // Writes the formats in which the voxels follow a header: NIfTI, NRRD, MetaImage and NumPy.
 #include <zlib.h>
 
+#include <filesystem>
 #include <headrace/parallel.hpp>
 #include <headrace/table/npy.hpp>
 #include <headrace/volume_writer.hpp>
+#include <string>
+#include <vector>
 
-#include "volume/formats/headers.hpp"
+#include "volume/formats/header_fields.hpp"
+#include "volume/formats/output_headers.hpp"
 
 namespace headrace::volume {
 namespace {
 
-/// Bytes on their way into the file. A deflated block ends on a byte boundary and refers to no
-/// other block. So blocks are deflated in parallel, and still form one gzip stream that any reader
-/// takes.
+/// A part of the output, which can be compressed. A compressed block ends on a byte boundary and
+/// refers to no other block. Blocks can therefore be compressed in parallel, and still form one
+/// ordinary gzip stream.
 struct GzipBlock {
   void deflate() {
     size = bytes.size();
@@ -21,15 +25,15 @@ struct GzipBlock {
     if (deflateInit2(&state, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
       throw std::bad_alloc();
     }
-    std::string packed(deflateBound(&state, size) + 16, '\0');
+    std::string compressed(deflateBound(&state, size) + 16, '\0');
     state.next_in = reinterpret_cast<Bytef*>(bytes.data());
     state.avail_in = static_cast<uInt>(size);
-    state.next_out = reinterpret_cast<Bytef*>(packed.data());
-    state.avail_out = static_cast<uInt>(packed.size());
+    state.next_out = reinterpret_cast<Bytef*>(compressed.data());
+    state.avail_out = static_cast<uInt>(compressed.size());
     ::deflate(&state, Z_SYNC_FLUSH);
-    packed.resize(state.total_out);
+    compressed.resize(state.total_out);
     deflateEnd(&state);
-    bytes = std::move(packed);
+    bytes = std::move(compressed);
   }
 
   std::string bytes;
@@ -51,7 +55,7 @@ class StreamedWriter final : public VolumeWriter {
   StreamedWriter(Context& context, const VolumeOutput& output)
       : out_(&context.result_file(output.file.name())),
         scalar_(output.scalar),
-        deflates_(output.file.format == "nii.gz") {
+        is_compressed_(output.file.format == "nii.gz") {
     const std::string& format = output.file.format;
     const bool is_detached = format == "nhdr" || format == "mhd";
     const std::string data_file = is_detached ? output.file.stem + ".raw" : "";
@@ -59,7 +63,7 @@ class StreamedWriter final : public VolumeWriter {
     if (format == "npy" && output.layout->has_spacing) {
       context.warn("not_kept", "npy does not keep the spacing, origin or orientation", 1);
     }
-    if (deflates_) {
+    if (is_compressed_) {
       out_->write("\x1f\x8b\x08\0\0\0\0\0\0\x03", 10);
       header.deflate();
     }
@@ -75,7 +79,7 @@ class StreamedWriter final : public VolumeWriter {
       std::vector<GzipBlock> blocks(min(at_once, slab.count - first));
       const auto make = [&](std::size_t i) {
         blocks[i].bytes = packed_slice(context, slab, first + i, scalar_);
-        if (deflates_) blocks[i].deflate();
+        if (is_compressed_) blocks[i].deflate();
       };
       for_each(context, blocks.size(), make, 1);
       for (const GzipBlock& block : blocks) add(block);
@@ -83,11 +87,11 @@ class StreamedWriter final : public VolumeWriter {
   }
 
   void finish(Context& /*context*/) override {
-    if (!deflates_) return;
-    const std::array ending = {static_cast<std::uint32_t>(checksum_),
-                               static_cast<std::uint32_t>(size_)};
-    out_->write("\x03\0", 2);  // An empty last block.
-    out_->write(reinterpret_cast<const char*>(ending.data()), sizeof(ending));
+    if (!is_compressed_) return;
+    const std::array trailer = {static_cast<std::uint32_t>(checksum_),
+                                static_cast<std::uint32_t>(size_)};
+    out_->write("\x03\0", 2);  // An empty final block ends the deflate stream.
+    out_->write(reinterpret_cast<const char*>(trailer.data()), sizeof(trailer));
   }
 
  private:
@@ -99,7 +103,7 @@ class StreamedWriter final : public VolumeWriter {
 
   std::ostream* out_;
   Scalar scalar_;
-  bool deflates_;
+  bool is_compressed_;
   uLong checksum_ = 0;
   std::uint64_t size_ = 0;
 };

@@ -1,4 +1,3 @@
-// What all volume readers share, whichever plugin they are in.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -41,14 +40,14 @@ void VolumeReader::settle_place(const Vector& origin, const std::array<Vector, 3
 
 Facts describe_volume(VolumeReader& reader) {
   const VolumeLayout& layout = reader.layout;
-  double least = HUGE_VAL;
-  double most = -HUGE_VAL;
+  double minimum = HUGE_VAL;
+  double maximum = -HUGE_VAL;
   double sum = 0;
   std::int64_t not_finite = 0;
   for (std::size_t slice = 0; slice < layout.slices(); ++slice) {
     const StoredSlice stored = reader.next();
     visit(stored.scalar, [&](auto zero) {
-      double part = 0;
+      double slice_sum = 0;
       for (std::size_t i = 0; i < layout.width() * layout.height(); ++i) {
         const auto number = load_unaligned<decltype(zero)>(stored.bytes + i * sizeof(zero));
         const double value = static_cast<double>(number) * stored.slope + stored.intercept;
@@ -56,11 +55,11 @@ Facts describe_volume(VolumeReader& reader) {
           ++not_finite;
           continue;
         }
-        least = min(least, value);
-        most = max(most, value);
-        part += value;
+        minimum = min(minimum, value);
+        maximum = max(maximum, value);
+        slice_sum += value;
       }
-      sum += part;
+      sum += slice_sum;
     });
   }
   const int axes = layout.has_fourth_axis ? 4 : 3;
@@ -68,8 +67,8 @@ Facts describe_volume(VolumeReader& reader) {
       {"shape", std::vector<std::int64_t>(layout.shape.begin(), layout.shape.begin() + axes)},
       {"spacing", std::vector(layout.spacing.begin(), layout.spacing.begin() + axes)},
       {"unit_in_mm", layout.unit_in_mm},
-      {"min", least},
-      {"max", most},
+      {"min", minimum},
+      {"max", maximum},
       {"sum", sum},
       {"not_finite", not_finite}};
   if (!layout.has_place) return facts;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <cstring>
 #include <headrace/volume_writer.hpp>
 #include <limits>
 
@@ -9,7 +10,7 @@
 namespace headrace::volume {
 namespace {
 
-/// Returns how many voxels the type cannot hold.
+/// Converts one slice to `T`, and returns how many voxels that type cannot hold.
 template <class T>
 std::size_t pack(const Slab& slab, std::size_t slice, std::string& bytes) {
   const std::size_t width = slab.layout->width();

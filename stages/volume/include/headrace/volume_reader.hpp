@@ -1,13 +1,22 @@
-// What a plugin implements to add a volume format.
+// This header declares what a plugin implements to read volumes in a format of its own.
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
 #include <headrace/error.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/volume/slab.hpp>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace headrace {
 
-/// A slice's packed rows, in this machine's byte order. A value is stored * slope + intercept.
+/// One slice's voxels, as the file stores them. The rows have no gaps between them, and the numbers
+/// are in this machine's byte order. A voxel's value is its stored number * `slope` + `intercept`.
 struct StoredSlice {
   const std::byte* bytes = nullptr;
   Scalar scalar = Scalar::float32;
@@ -15,24 +24,35 @@ struct StoredSlice {
   double intercept = 0;
 };
 
-/// The constructor sets `layout`, and checks the header against the file's size.
+/// Reads one volume, slice by slice. A derived class's constructor must set `layout`, and must
+/// throw an `Error` if the header promises more voxels than the file can hold.
 struct HEADRACE_API VolumeReader : Reader {
-  /// Each slice in turn, valid until the next call.
+  /// Returns the next slice, whose bytes must stay valid until the next call. Headrace calls it at
+  /// most `layout.slices()` times. It throws an `Error` if the file is damaged.
   virtual StoredSlice next() = 0;
 
-  /// Sets the shape from one to four sides, x first, if they are within the limits.
+  /// Sets the layout's shape from the sizes of one to four axes, x first. Further axes are ignored
+  /// if their size is 1. Throws an `Error` if there are other axes, a size is below 1, a slice has
+  /// more than 2^28 voxels, or there are more than 2^28 slices.
   void settle_shape(std::span<const std::int64_t> sides);
-  /// Sets the spacing and the axes from the steps between neighbouring voxels.
+  /// Sets the layout's origin, spacing and axes. `steps[i]` leads from a voxel to its neighbour
+  /// along axis i. All vectors are in RAS coordinates. Throws an `Error` if one is not finite, or
+  /// if a step has no length.
   void settle_place(const Vector& origin, const std::array<Vector, 3>& steps);
 
   VolumeLayout layout;
+  /// The number of files or frames that the reader skipped because they are not slices, such as
+  /// DICOM scout images. `volume.read` warns of them.
   std::size_t scouts_left_out = 0;
 };
 
-/// Reads every voxel.
+/// Reads every voxel, and returns what `headrace info` prints: the geometry, and the range and sum
+/// of the finite values. The reader must still be at its first slice.
 HEADRACE_API Facts describe_volume(VolumeReader& reader);
 
-/// A format that is read by `R(file)`.
+/// Returns a `Format` for the `VolumeReader` class `R`, whose constructor takes the file's path.
+/// The extensions are in lower case and include the dot:
+///   registry.add(volume_format<MyReader>("mine", {".vox"}));
 template <class R>
 Format volume_format(std::string name, std::vector<std::string> extensions) {
   const auto describe = [](const std::filesystem::path& file) {

@@ -1,29 +1,36 @@
-// What a plugin implements to write volumes in a format of its own.
+// This header declares what a plugin implements to write volumes in a format of its own.
 #pragma once
 
+#include <cstddef>
 #include <headrace/context.hpp>
 #include <headrace/output_format.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/volume/slab.hpp>
+#include <memory>
 #include <ostream>
+#include <string>
 
 namespace headrace::volume {
 
+/// Writes one volume. `volume.write` makes one writer for each input, and calls it from one thread
+/// at a time. A writer fails its input by throwing an `Error`.
 class HEADRACE_API VolumeWriter {
  public:
   virtual ~VolumeWriter() = default;
-  /// Takes the next slices, which are on the host.
+  /// Writes the next slices. Slabs arrive in order and in host memory, and none is empty.
   virtual void write(Context& context, const Slab& slab) = 0;
-  /// Runs once, after the last slice.
+  /// Completes the file. It is called once, after the last slab.
   virtual void finish(Context& /*context*/) {}
 };
 
-/// The file to be written. Open it with `context.result_file(file.name())`.
+/// Describes the file that a `VolumeWriter` is to write.
 struct VolumeOutput {
+  /// Open the file with `context.result_file(file.name())`. Its name can come from the input's, so
+  /// it may hold any character, even a line break. Check it before you write it into a header.
   OutputFile file;
   std::shared_ptr<const VolumeLayout> layout;
-  Scalar scalar = Scalar::float32;  ///< The type that the voxels are to be stored in.
-  bool nifti2 = false;              ///< Whether the user asked for NIfTI's second version.
+  Scalar scalar = Scalar::float32;  ///< The voxels are to be stored in this type.
+  bool nifti2 = false;              ///< It is true if the user asked for NIfTI-2.
 };
 
 /// Makes the writers of one format. Register it under the format's extension, without the dot:
@@ -35,12 +42,17 @@ class HEADRACE_API VolumeOutputFormat {
   static constexpr const char* extension_kind = "volume writer";
 
   virtual ~VolumeOutputFormat() = default;
+  /// Returns a writer for one volume, or throws an `Error` if the format cannot hold that volume.
+  /// Several inputs may call it at once.
   virtual std::unique_ptr<VolumeWriter> open(Context& context,
                                              const VolumeOutput& output) const = 0;
 };
 
-/// Returns one slice's voxels as `scalar`, with no gap between rows. Whole numbers are rounded. A
-/// voxel that the type cannot hold is set to the type's nearest end, with a warning.
+/// Returns the voxels of the slab's slice number `slice` as numbers of the type `scalar`, in this
+/// machine's byte order and with no gaps between rows. The slab must be in host memory.
+///
+/// For an integer type, values are rounded. Those outside the type's range become its minimum or
+/// maximum and NaN becomes 0, both with the warning `clipped`.
 HEADRACE_API std::string packed_slice(Context& context, const Slab& slab, std::size_t slice,
                                       Scalar scalar);
 

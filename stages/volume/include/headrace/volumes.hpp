@@ -1,4 +1,4 @@
-// Every type that the ports of the volume stages carry.
+// This header includes every type that the ports of the volume stages carry.
 #pragma once
 
 #include <headrace/volume/slab.hpp>

@@ -1,4 +1,4 @@
-// Writes histograms with bins of one width as CSV.
+// Writes a histogram whose bins have equal widths as CSV.
 #pragma once
 
 #include <cmath>
@@ -18,7 +18,8 @@ struct HistogramBins {
   double upper_limit = HUGE_VAL;  ///< No value above this was counted, so the last bin ends here.
 };
 
-/// Writes a row for each bin, under the header "from,to," and the name of what is `counted`.
+/// Writes one line for each bin. The columns are named "from", "to" and the value of `counted`,
+/// such as "voxels".
 HEADRACE_API void write_histogram_csv(std::ostream& out, std::string_view counted,
                                       const HistogramBins& bins);
 

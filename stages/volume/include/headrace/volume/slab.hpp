@@ -1,38 +1,52 @@
-// Volumes, which stream as slabs of slices.
+// A volume streams through a pipeline in slabs, which are batches of consecutive slices.
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <headrace/table.hpp>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace headrace {
 
-/// Voxel (i, j, k) lies at origin + i spacing[0] axes[0] + j spacing[1] axes[1] + k spacing[2]
-/// axes[2], where x points to the patient's right, y forwards and z up, as in NIfTI.
+/// Describes a volume's shape and its position in space. Voxel (i, j, k) lies at
+///   origin + i * spacing[0] * axes[0] + j * spacing[1] * axes[1] + k * spacing[2] * axes[2].
+/// Coordinates are RAS, as in NIfTI: x points to the patient's right, y forwards and z up.
 struct VolumeLayout {
   std::size_t width() const { return shape[0]; }
   std::size_t height() const { return shape[1]; }
   std::size_t depth() const { return shape[2]; }
+  /// Returns the number of slices in all volumes along the fourth axis.
   std::size_t slices() const { return shape[2] * shape[3]; }
 
-  /// Between these axes and DICOM's, where x points left and y back. It is its own inverse.
+  /// Converts a vector from RAS to LPS coordinates, or back. In LPS, which DICOM uses, x points to
+  /// the patient's left and y backwards.
   static Vector flipped(const Vector& vector) { return {0 - vector[0], 0 - vector[1], vector[2]}; }
 
-  std::array<std::size_t, 4> shape{1, 1, 1, 1};  ///< The last counts whole volumes.
-  bool has_fourth_axis = false;
+  /// These are the numbers of voxels along x, y and z, and then the number of whole volumes, such
+  /// as time steps.
+  std::array<std::size_t, 4> shape{1, 1, 1, 1};
+  bool has_fourth_axis = false;  ///< A file can have a fourth axis whose size is 1.
   std::array<double, 4> spacing{1, 1, 1, 1};
-  bool has_spacing = false;
+  bool has_spacing = false;  ///< It is false if the spacing is unknown.
   Vector origin{};
+  /// These unit vectors give the directions in which i, j and k grow.
   std::array<Vector, 3> axes{{{-1, 0, 0}, {0, -1, 0}, {0, 0, 1}}};
-  bool has_place = false;  ///< Whether the file gave the origin and the axes.
-  double unit_in_mm = 1;   ///< Of the spacing and the origin.
-  int nifti_space = 1;     ///< NIfTI's code for what the place refers to; 1 is the scanner.
+  bool has_place = false;  ///< It is true if the file gave the origin and the axes.
+  double unit_in_mm = 1;   ///< The spacing and the origin are in units of this many millimetres.
+  /// NIfTI's `sform_code` or `qform_code` says what the coordinates refer to. 1 is the scanner.
+  int nifti_space = 1;
+  /// NIfTI's code gives the unit of `spacing[3]`, such as 16 for milliseconds. 0 means unknown.
   int nifti_time_unit = 0;
-  std::string format;  ///< The source's, if `volume.write` writes it.
+  /// The reader names the input's format here, such as "nii.gz", and `volume.write` writes that
+  /// format by default. It may be empty.
+  std::string format;
 };
 
-/// A row is a slice. No batch spans two volumes along the fourth axis.
+/// Holds consecutive slices of a volume as floats. Each row of the batch is one slice. A slab never
+/// spans two volumes along the fourth axis.
 struct HEADRACE_API Slab : Batch {
   static constexpr DataType type{"slices", "A volume's slices, as floats", Weight::bulky,
                                  &Batch::type, built_in};
@@ -41,8 +55,11 @@ struct HEADRACE_API Slab : Batch {
   Slab(std::shared_ptr<const VolumeLayout> its_layout, std::size_t its_pitch)
       : layout(std::move(its_layout)), pitch(its_pitch) {}
 
+  /// Returns all voxels. Voxel (x, y) of the slab's slice z has the index
+  ///   z * slice_size() + y * pitch + x.
   auto voxels() { return view<float>(0); }
   auto voxels() const { return view<float>(0); }
+  /// Returns the number of floats in a slice, padding included.
   std::size_t slice_size() const { return pitch * layout->height(); }
   std::vector<std::size_t> row_bytes() const override { return {slice_size() * sizeof(float)}; }
   Scalar scalar_of(std::size_t /*buffer*/) const override { return Scalar::float32; }
@@ -52,8 +69,12 @@ struct HEADRACE_API Slab : Batch {
   }
 
   std::shared_ptr<const VolumeLayout> layout;
-  std::size_t pitch = 0;  ///< Voxels from one row to the next. Those past the width mean nothing.
-  std::size_t first = 0;  ///< The first slice's number, counted through all volumes.
+  /// A row of voxels starts this many floats after the one before. The floats past the width are
+  /// padding, and may hold any value.
+  std::size_t pitch = 0;
+  /// This is the index of the slab's first slice, counted through all volumes along the fourth
+  /// axis.
+  std::size_t first = 0;
 };
 
 }  // namespace headrace

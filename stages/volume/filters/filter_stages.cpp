@@ -1,38 +1,44 @@
-// The Gaussian, the unsharp mask and the 3 x 3 x 3 median. volume.filter is any of them, by name.
+// Filters a volume with a Gaussian, an unsharp mask or a 3 x 3 x 3 median. volume.filter applies
+// whichever of them its option names.
 //   smooth: {use: volume.gaussian, from: scan, with: {sigma_mm: 1.5}}
-#include "volume/filters/filters.hpp"
-
 #include <headrace/plugin.hpp>
+#include <optional>
+#include <string>
+
+#include "volume/filters/filters.hpp"
 
 using namespace headrace;
 using namespace headrace::volume;
 
 namespace {
 
+/// This stage is the median. A derived stage becomes a Gaussian by overriding `sigmas`.
 struct Filter : Stage {
   Input<Slab> in{this, "slices", Need::neighbours};
   Output<Slab> out{this, "slices"};
 
   double cpu_seconds(Workloads work) const override { return 5e-9 * work[0].elements; }
 
-  /// Along x, y and z, in voxels. Nothing for the median.
+  /// Returns the Gaussian's sigma along x, y and z in voxels, or nothing for the median.
   virtual std::optional<Vector> sigmas(const VolumeLayout& /*layout*/) const { return {}; }
-  virtual Ending ending() const { return {}; }
+  virtual Sharpening sharpening() const { return {}; }
 
   Margin margin(const Batch& sample) const override {
     const auto sigma = sigmas(*static_cast<const Slab&>(sample).layout);
-    const std::size_t radius = sigma ? Weights::radius_of((*sigma)[2]) : 1;
+    const std::size_t radius = sigma ? GaussianWeights::radius_of((*sigma)[2]) : 1;
     return {radius, radius};
   }
 
   void process(Context& context) const override {
     const Slab& slab = context.get(in);
-    const Surroundings from(slab, context.before(in), context.after(in),
-                            static_cast<int>(margin(slab).before));
+    const SlabWithMargins from(slab, context.before(in), context.after(in),
+                               static_cast<int>(margin(slab).before));
     Slab result = context.allocate_like(slab);
     if (const auto sigma = sigmas(*slab.layout)) {
-      smooth(context, from, {Weights((*sigma)[0]), Weights((*sigma)[1]), Weights((*sigma)[2])},
-             ending(), result.voxels().data());
+      smooth(context, from,
+             {GaussianWeights((*sigma)[0]), GaussianWeights((*sigma)[1]),
+              GaussianWeights((*sigma)[2])},
+             sharpening(), result.voxels().data());
     } else {
       median(context, from, result.voxels().data());
     }
@@ -41,9 +47,10 @@ struct Filter : Stage {
 };
 
 struct Gaussian : Filter {
-  OptionalNumber sigma{this, "sigma", "In voxels; 1 if sigma_mm is not given either",
-                       between(0, most_sigma)};
-  OptionalNumber sigma_mm{this, "sigma_mm", "In millimetres", at_least(0)};
+  OptionalNumber sigma{this, "sigma",
+                       "The Gaussian's sigma in voxels; 1 if neither it nor sigma_mm is given",
+                       between(0, max_sigma)};
+  OptionalNumber sigma_mm{this, "sigma_mm", "The Gaussian's sigma in millimetres", at_least(0)};
 
   void start(Context& /*context*/) const override {
     if (*sigma && *sigma_mm) throw Error("give sigma or sigma_mm, and not both");
@@ -57,8 +64,8 @@ struct Gaussian : Filter {
     for (int axis = 0; axis < 3; ++axis) {
       voxels[axis] = *sigma_mm ? **sigma_mm / (layout.spacing[axis] * layout.unit_in_mm)
                                : (*sigma).value_or(1);
-      if (!(voxels[axis] <= most_sigma)) {
-        throw Error("sigma_mm is more than the limit of " + std::to_string(most_sigma) +
+      if (!(voxels[axis] <= max_sigma)) {
+        throw Error("sigma_mm is more than the limit of " + std::to_string(max_sigma) +
                     " voxels along " + "xyz"[axis]);
       }
     }
@@ -67,14 +74,16 @@ struct Gaussian : Filter {
 };
 
 struct Sharpen : Gaussian {
-  OptionalNumber amount{this, "amount", "A voxel v becomes v + amount (v - Gaussian); else 1",
+  OptionalNumber amount{this, "amount", "A voxel v becomes v + amount (v - Gaussian); by default 1",
                         at_least(0)};
 
-  Ending ending() const override { return {true, static_cast<float>((*amount).value_or(1))}; }
+  Sharpening sharpening() const override {
+    return {true, static_cast<float>((*amount).value_or(1))};
+  }
 };
 
 struct AnyFilter : Sharpen {
-  Option<std::string> filter{this, "filter", "gaussian", "Which one",
+  Option<std::string> filter{this, "filter", "gaussian", "The filter to apply",
                              one_of({"gaussian", "median", "sharpen"})};
 
   void start(Context& context) const override {
@@ -87,7 +96,9 @@ struct AnyFilter : Sharpen {
   std::optional<Vector> sigmas(const VolumeLayout& layout) const override {
     return *filter == "median" ? std::nullopt : Sharpen::sigmas(layout);
   }
-  Ending ending() const override { return *filter == "sharpen" ? Sharpen::ending() : Ending(); }
+  Sharpening sharpening() const override {
+    return *filter == "sharpen" ? Sharpen::sharpening() : Sharpening();
+  }
 };
 
 }  // namespace

@@ -1,0 +1,132 @@
+// Reads the grey pages of one TIFF file through libtiff.
+#pragma once
+
+#include <fmt/format.h>
+#include <tiffio.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <headrace/random_file.hpp>
+#include <memory>
+#include <vector>
+
+#include "volume/formats/header_fields.hpp"
+
+namespace headrace::volume {
+
+struct TiffPageFormat {
+  bool operator==(const TiffPageFormat&) const = default;
+
+  std::uint32_t width;
+  std::uint32_t height;
+  Scalar scalar;
+};
+
+class TiffFile {
+ public:
+  explicit TiffFile(const std::filesystem::path& file) : size_(RandomFile(file).size()) {
+    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
+        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
+    const auto set_flag = [](TIFF*, void* flag, const char*, const char*, va_list) {
+      if (flag != nullptr) *static_cast<bool*>(flag) = true;
+      return 1;
+    };
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), set_flag, &has_failed_);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), set_flag, nullptr);
+    tiff_.reset(TIFFOpenExt(file.c_str(), "rm", options.get()));
+    if (!tiff_) throw Error("not a TIFF file, or one that is cut short");
+  }
+  TiffFile(const TiffFile&) = delete;
+  TiffFile& operator=(const TiffFile&) = delete;
+
+  template <class T>
+  T field(std::uint32_t tag, T fallback = {}) const {
+    TIFFGetFieldDefaulted(tiff_.get(), tag, &fallback);
+    return fallback;
+  }
+
+  bool is_last() const { return TIFFLastDirectory(tiff_.get()) != 0; }
+
+  /// Moves to the next page that is not a thumbnail. Returns false if there is none.
+  bool next_page() {
+    do {
+      if (is_last()) return false;
+      if (TIFFReadDirectory(tiff_.get()) == 0) {
+        throw Error("the file is cut short, or a page is damaged");
+      }
+    } while ((field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0);
+    return true;
+  }
+
+  TiffPageFormat page_format() const {
+    if (field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) != 1) {
+      throw Error("it is in colour, and a voxel must be one number");
+    }
+    constexpr std::array<std::pair<int, int>, 10> types = {{{SAMPLEFORMAT_UINT, 8},
+                                                            {SAMPLEFORMAT_INT, 8},
+                                                            {SAMPLEFORMAT_UINT, 16},
+                                                            {SAMPLEFORMAT_INT, 16},
+                                                            {SAMPLEFORMAT_UINT, 32},
+                                                            {SAMPLEFORMAT_INT, 32},
+                                                            {SAMPLEFORMAT_UINT, 64},
+                                                            {SAMPLEFORMAT_INT, 64},
+                                                            {SAMPLEFORMAT_IEEEFP, 32},
+                                                            {SAMPLEFORMAT_IEEEFP, 64}}};
+    const std::pair<int, int> sample_type(field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
+                                          field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE));
+    return {field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
+            scalar_in(types, [&](const auto& type) { return type == sample_type; })};
+  }
+
+  void read(const TiffPageFormat& page, std::vector<std::byte>& to) {
+    const std::size_t size = size_of(page.scalar);
+    to.resize(checked_size(std::size_t{page.width} * page.height * size, "page"));
+    has_failed_ = false;
+    if (TIFFIsTiled(tiff_.get()) != 0) {
+      read_tiles(page, to);
+    } else {
+      for (std::uint32_t y = 0; y < page.height && !has_failed_; ++y) {
+        has_failed_ =
+            TIFFReadScanline(tiff_.get(), &to[y * size * page.width], y) < 0 || has_failed_;
+      }
+    }
+    if (has_failed_) throw Error("the file is cut short, or a page's data is damaged");
+  }
+
+ private:
+  /// Returns `bytes`, or throws if the file is too short to decompress to that many.
+  std::size_t checked_size(std::size_t bytes, const char* what) const {
+    constexpr std::uint64_t max_ratio = 32'768;  // Zstandard reaches this ratio.
+    constexpr std::uint64_t always_allowed = 64U
+                                             << 20U;  // LERC stores a blank page in a few bytes.
+    const bool is_uncompressed = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+    if (bytes <= (is_uncompressed ? size_ : max(max_ratio * size_, always_allowed))) return bytes;
+    throw Error(fmt::format("the file is too short for the size of {} that it claims", what));
+  }
+
+  void read_tiles(const TiffPageFormat& page, std::vector<std::byte>& to) {
+    const std::size_t size = size_of(page.scalar);
+    const std::size_t width = field<std::uint32_t>(TIFFTAG_TILEWIDTH);
+    const std::size_t height = field<std::uint32_t>(TIFFTAG_TILELENGTH);
+    if (field<std::uint32_t>(TIFFTAG_TILEDEPTH, 1) != 1 || width * height > 1U << 28U) {
+      throw Error("its tiles are too deep or too large");
+    }
+    std::vector<std::byte> tile(checked_size(width * height * size, "tile"));
+    for (std::size_t top = 0; top < page.height; top += height) {
+      for (std::size_t left = 0; left < page.width && !has_failed_; left += width) {
+        has_failed_ = TIFFReadTile(tiff_.get(), tile.data(), left, top, 0, 0) < 0 || has_failed_;
+        for (std::size_t y = top; y < min<std::size_t>(top + height, page.height); ++y) {
+          std::memcpy(&to[(y * page.width + left) * size], &tile[(y - top) * width * size],
+                      min(width, page.width - left) * size);
+        }
+      }
+    }
+  }
+
+  std::uint64_t size_;
+  bool has_failed_ = false;
+  std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
+};
+
+}  // namespace headrace::volume
