@@ -1,4 +1,4 @@
-"""Many short clips beside one long film and FFmpeg's scdet."""
+"""Times `shots` on many short clips, and compares that with one long film and FFmpeg's scdet."""
 
 import os
 from collections.abc import Iterator
@@ -18,7 +18,10 @@ SIZES = "320x240", "640x360", "720x576", "1280x720"
 
 @dataclass(frozen=True)
 class Clips:
-    """Each encoding takes another ten seconds of the film; the other clips repeat those."""
+    """A folder of ten-second clips.
+
+    One clip is made from the film with each encoding, and the rest are hard links to those.
+    """
 
     name: str
     encodings: list[list[str]]
@@ -48,7 +51,10 @@ class Clips:
         return sorted(self.folder(bench).iterdir())
 
     def rate(self, bench: Bench) -> Rate:
-        """Of `shots`, once each clip's result has been found equal to that of the clip alone."""
+        """Returns the rate of `shots`.
+
+        Each clip's result must equal what that clip gives when it is run alone.
+        """
         files, kinds = self.files(bench), len(self.encodings)
         with ThreadPoolExecutor(kinds) as pool:
             runs = pool.map(lambda clip: bench.run("shots", clip), files[:kinds])
@@ -66,7 +72,7 @@ class Clips:
         return Rate(CLIP_FRAMES * len(files) / seconds, FRAMES)
 
     def scdet(self, bench: Bench, at_once: int) -> Beside:
-        """On a part of the clips that holds each encoding equally often."""
+        """Times scdet on a subset of the clips that holds each encoding equally often."""
         files = self.files(bench)[: 24 if at_once == 1 else 144]
         with ThreadPoolExecutor(at_once) as pool:
             seconds = seconds_of(lambda: list(pool.map(execute, map(scdet, files))))

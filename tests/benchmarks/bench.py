@@ -1,4 +1,4 @@
-"""What every job works with: the settings, inputs that are made once, and timed runs."""
+"""Gives every job its settings, its cached inputs and ways to time a run."""
 
 import importlib
 import importlib.util
@@ -37,7 +37,7 @@ def say(line: object) -> None:
 
 
 def installed(module: str) -> Any:
-    """The module, or None if its package is not there."""
+    """Returns the module, or None if its package is not installed."""
     found = importlib.util.find_spec(module.partition(".")[0])
     return importlib.import_module(module) if found else None
 
@@ -78,13 +78,16 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def warm_median(work: Callable[[], object], calls: int = 10) -> float:
-    """After one call that does not count. `work` must wait for the GPU."""
+    """Returns the median time of `work` after a warm-up call. `work` must wait for the GPU."""
     work()
     return statistics.median(seconds_of(work) for _ in range(calls))
 
 
 def warm_on_gpu(work: Callable[[], object], queued: int = 1) -> float:
-    """The warm median of CuPy's work. Queuing it several times hides the cost of a launch."""
+    """Returns the median time of CuPy work, after a warm-up call.
+
+    Queuing the work several times hides the cost of a launch.
+    """
     device = installed("cupy").cuda.Device()
 
     def queue_and_wait() -> None:
@@ -108,7 +111,7 @@ class Run:
         return self.results[-1]
 
     def warm_seconds(self, stage: str) -> float:
-        """The stage's median over all inputs but the first."""
+        """Returns the stage's median time over all inputs but the first, which is a warm-up."""
         stages = (
             each for result in self.results[1:] for each in load(result / "run.json")["stages"]
         )
@@ -125,7 +128,7 @@ class Bench:
     scale: float
     sources: Mapping[str, Path | None]
     inputs: Path
-    scratch: Path  # Emptied after each job.
+    scratch: Path  # This folder is emptied after each job.
     locks: dict[str, threading.Lock] = field(default_factory=dict)
 
     @property
@@ -141,7 +144,7 @@ class Bench:
         return ["--plugin-path", self.programs.parent / "lib/headrace-benchmarks"]
 
     def source(self, kind: str) -> Path:
-        """The real film or scan that inputs are made from."""
+        """Returns the real film or scan that inputs are made from."""
         file = self.sources[kind]
         if file is None or not file.is_file():
             raise Failure(f"no {file or kind}: set HEADRACE_CORPUS, or name one with --{kind}")
@@ -151,13 +154,16 @@ class Bench:
         return max(round(count * self.scale), least)
 
     def made(self, name: str, write: Callable[[Path], object]) -> Path:
-        """An input, as a file or a folder, written on first need. Its name must tell it apart."""
+        """Returns an input file or folder, and calls `write` to make it if it does not exist.
+
+        Inputs are cached by name, so different inputs need different names.
+        """
         whole, part = self.inputs / name, self.inputs / f"part-{name}"
         with self.locks.setdefault(name, threading.Lock()):
             if not whole.exists():
                 shutil.rmtree(part, ignore_errors=True)
                 write(part)
-                # Else it would go to the disk while something is being timed.
+                # Flush now, or the kernel would write it to disk during a timed run.
                 descriptor = os.open(part, os.O_RDONLY)
                 os.fsync(descriptor)
                 os.close(descriptor)
@@ -169,7 +175,7 @@ class Bench:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def pipeline(self, **stages: str) -> Path:
-        """A pipeline file. Each stage is the inside of its YAML mapping."""
+        """Writes a pipeline file. Each argument is a stage's YAML mapping, without the braces."""
         file = self.new_folder() / "timed.yaml"
         file.write_text("stages:\n" + "".join(f"  {n}: {{{s}}}\n" for n, s in stages.items()))
         return file
@@ -197,7 +203,7 @@ class Bench:
         runs: int = 10,
         **params: object,
     ) -> Run:
-        """Runs the file `runs` times after a first, in one process and one at a time."""
+        """Runs the file once to warm up and then `runs` times, in sequence and in one process."""
         copies = self.new_folder()
         for copy in range(runs + 1):
             os.link(file, copies / f"{copy:02}{file.suffix}")
@@ -206,7 +212,7 @@ class Bench:
     def checked(
         self, pipeline: str | Path, source: Path, check: Callable[[Run], None], **params: object
     ) -> Callable[[], float]:
-        """What times the whole process. No time counts until its result has passed the check."""
+        """Returns a function that times the whole process, and then checks its result."""
 
         def seconds() -> float:
             run = self.run(pipeline, source, **params)
@@ -218,7 +224,11 @@ class Bench:
     def race(
         self, runners: Mapping[str, Callable[[], float]], once: Sequence[str] = ()
     ) -> dict[str, float]:
-        """Each runner's median. They take turns, so that a slow spell falls on all alike."""
+        """Returns each runner's median time.
+
+        The runners take turns, so that a busy machine slows them all alike. Those named in `once`
+        run only once.
+        """
         times: dict[str, list[float]] = {name: [] for name in runners}
         for turn in range(self.repeats):
             for name, runner in runners.items():
@@ -230,7 +240,11 @@ class Bench:
 
 @dataclass(frozen=True)
 class Job:
-    """Before any is timed, all jobs' inputs are made side by side, and their peers warmed up."""
+    """One benchmark.
+
+    Before any job is timed, the inputs of all jobs are made in parallel and their peers are warmed
+    up.
+    """
 
     name: str
     summary: str

@@ -1,4 +1,4 @@
-"""What the hardware can do at best, measured once a run. A GPU's is measured through CuPy."""
+"""Measures ceilings: the best that the hardware can do. A GPU is measured through CuPy."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -32,7 +32,7 @@ def can_measure(bench: Bench) -> bool:
 
 @cache
 def copy_rate(bench: Bench) -> float:
-    """Bytes a second, read plus written, in the device's memory."""
+    """Returns the bytes per second, read plus written, of a copy in the device's memory."""
     size = bench.scaled(2**30, 2**24)
     if bench.on_gpu:
         cupy = installed("cupy")
@@ -47,7 +47,10 @@ def copy_rate(bench: Bench) -> float:
 
 
 def copy_of(bench: Bench, fewest_bytes: float, unit: str = "") -> Beside | None:
-    """The time to move the bytes that must be read and written, or with a unit, its inverse."""
+    """Returns the time that a copy needs to move `fewest_bytes`.
+
+    If a unit is given, it returns the inverse of that time as a rate.
+    """
     if not can_measure(bench):
         return None
     rate = copy_rate(bench)
@@ -56,7 +59,7 @@ def copy_of(bench: Bench, fewest_bytes: float, unit: str = "") -> Beside | None:
 
 
 def arrival_of(bench: Bench, size: int) -> Beside | None:
-    """The time for a cached file's bytes to reach the device."""
+    """Returns the time that a cached file's bytes need to reach the device."""
     if not bench.on_gpu or not can_measure(bench):
         return copy_of(bench, size)
     pinned = installed("cupyx").zeros_pinned(2**27, "u1")
@@ -67,7 +70,10 @@ def arrival_of(bench: Bench, size: int) -> Beside | None:
 
 @cache
 def issue_rate(bench: Bench) -> float:
-    """FP32 instructions a second, counting each lane. On a CPU, a matrix product stands in."""
+    """Returns the FP32 instructions per second, counting each lane.
+
+    On a CPU it times a matrix product.
+    """
     if not bench.on_gpu:
         side = bench.scaled(2048, 256)
         matrix = np.ones((2, side, side), "f4")
@@ -81,7 +87,7 @@ def issue_rate(bench: Bench) -> float:
 
 
 def arithmetic_of(bench: Bench, fewest_instructions: int, unit: str) -> Beside | None:
-    """Thousands of millions a second, of something that takes so many instructions."""
+    """Returns the best rate, in billions per second, for an operation of so many instructions."""
     if not can_measure(bench):
         return None
     rate = issue_rate(bench) / 1e9

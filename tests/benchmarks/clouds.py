@@ -1,4 +1,4 @@
-"""Point clouds to measure on: uniform ones, a made-up town, and copies of a real scan."""
+"""Makes point clouds for benchmarks: uniform ones, a synthetic town, and copies of a real scan."""
 
 import shutil
 import struct
@@ -21,7 +21,10 @@ def uniform(bench: Bench, count: int, dimensions: int = 3, side: float = 1) -> P
 
 
 def write_town(file: Path, count: int) -> None:
-    """Ground and the walls of 36 blocks, 120 m across, in millimetres and in no order."""
+    """Writes a LAS file of the ground and the walls of 36 blocks.
+
+    The town is 120 m across. Its points are stored in millimetres, in random order.
+    """
     random = np.random.default_rng(1)
     header = bytearray(227)
     header[:4], header[24:26] = b"LASF", b"\1\2"
@@ -51,7 +54,7 @@ def town(bench: Bench, count: int) -> Path:
 
 
 def town_ranges(eye: tuple[float, float, float], rays: Points) -> Points:
-    """How far each ray goes from the eye before it meets the town's ground or a wall."""
+    """Returns the distance along each ray from the eye to the town's ground or a wall."""
     nearest = np.full(len(rays), np.inf)
     planes = [(2, 0), *((axis, at) for axis in (0, 1) for at in range(5, 120, 10))]
     for axis, at in planes:
@@ -74,7 +77,7 @@ def converted(bench: Bench, scan: Path, suffix: str) -> Path:
 
 
 def read_las(file: Path) -> tuple[bytearray, NDArray[np.void]]:
-    """Its header, up to the first point, and its records."""
+    """Returns a LAS file's bytes before the first point, and its point records."""
     las = file.read_bytes()
     start, _, _, size, count = struct.unpack_from("<IIBHI", las, 96)
     if las[25] >= 4:
@@ -93,7 +96,7 @@ def positions_in(file: Path) -> Points:
 
 
 def tiled_scan(bench: Bench, count: int) -> Path:
-    """Copies of the real scan side by side, as LAS."""
+    """Returns a LAS file that holds copies of the real scan, side by side."""
 
     def write(file: Path) -> None:
         header, one = read_las(converted(bench, bench.source("scan"), "las"))

@@ -1,4 +1,4 @@
-"""`--device auto` beside each device by name, whole process."""
+"""Compares `--device auto` with `cpu` and `cuda`, timing the whole process."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace

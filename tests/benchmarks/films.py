@@ -1,4 +1,4 @@
-"""Long films with known cuts, made from a real one."""
+"""Makes long films with known cuts from a real film."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -27,7 +27,7 @@ ARCHIVAL = Kind("FFV1", ".mkv", 720, 576, "noise=alls=5:allf=t,format=yuv422p10l
 
 
 def looped(cuts: list[int], period: int, frames: int) -> list[int]:
-    """The cuts of a film whose first `period` frames are played over and over."""
+    """Returns the cuts of a film whose first `period` frames are played over and over."""
     once = [0, *(cut for cut in cuts if cut < period)]
     every = (start + cut for start in range(0, frames, period) for cut in once)
     return [cut for cut in every if 0 < cut < frames]
@@ -39,7 +39,10 @@ def found_in(result: Path) -> list[int]:
 
 @cache
 def source_cuts(bench: Bench) -> tuple[list[int], int]:
-    """With its length: from the labels beside it, or else as they are found in the film itself."""
+    """Returns the source film's cuts and its length in frames.
+
+    They come from the JSON labels beside the film, or else from running `shots` on it.
+    """
     source = bench.source("film")
     if (labels := source.with_suffix(".json")).exists():
         return load(labels)["cuts"], load(labels)["frames"]
@@ -75,7 +78,7 @@ class Film:
         require(frames == self.frames, f"{frames:,} frames of {self.frames:,}")
 
     def check_shots(self, bench: Bench, result: Path, least_score: float = 0.9) -> None:
-        """The score is F1, for cuts on the very frame."""
+        """Requires an F1 score of `least_score`. A cut counts only if it is on the exact frame."""
         self.check_length(result)
         known = set(looped(looped(*source_cuts(bench), self.period), self.period, self.frames))
         found = set(found_in(result))
@@ -86,7 +89,7 @@ class Film:
 
 
 def scaled(bench: Bench, kind: Kind, period: int, loops: int) -> Film:
-    """Fewer loops first, and then a shorter period."""
+    """Returns a film shortened by --scale, which first drops loops and then cuts the period."""
     frames = bench.scaled(period * loops, 100)
     return Film(kind, min(period, frames), max(frames // period, 1))
 

@@ -1,4 +1,7 @@
-"""Finding the shots of archive masters on the GPU, whole process, beside scdet and the CPU."""
+"""Times `shots` on archive masters on the GPU, and compares it with scdet and the CPU.
+
+Each time is that of the whole process.
+"""
 
 import os
 import shutil
@@ -19,7 +22,11 @@ FFV1 = "-c:v ffv1 -level 3 -g 1"
 
 @dataclass(frozen=True)
 class Master:
-    """`period` frames are repeated up to `frames` or else 9 GB; for peers, `peer_loops` times."""
+    """An archive master that repeats a clip of `period` frames.
+
+    It is `frames` frames long, or about 9 GB if that is None. Peers get a shorter file, which
+    repeats the clip `peer_loops` times.
+    """
 
     job: str
     title: str
@@ -40,7 +47,7 @@ class Master:
         return bench.scaled(round(9e9 / self.piece(bench).stat().st_size))
 
     def write(self, bench: Bench, loops: int) -> Path:
-        """It lies in the scratch folder, since all of these together would fill a disk."""
+        """Writes the master to the scratch folder, since keeping all masters would fill a disk."""
         folder, piece = bench.new_folder(), self.piece(bench)
         if self.decoder == "packed" and "dpx" in self.kind.encoding:
             reel = folder / "reel"
@@ -51,7 +58,7 @@ class Master:
         else:
             reel = folder / f"reel{self.kind.suffix}"
             execute([*FFMPEG, "-stream_loop", str(loops - 1), "-i", piece, "-c", "copy", reel])
-        os.sync()  # Else it would go to the disk while something is being timed.
+        os.sync()  # Or the kernel would write it to disk during a timed run.
         return reel
 
 
@@ -171,7 +178,10 @@ def check(master: Master, reel: Path, frames: int, run: Run) -> None:
 
 
 def peers_of(bench: Bench, master: Master) -> list[Beside]:
-    """They get a short piece, on which the GPU must give the CPU's shots.json."""
+    """Times scdet and the CPU on a short file.
+
+    The GPU must give the same shots.json for that file as the CPU.
+    """
     reel, frames = master.write(bench, master.peer_loops), master.peer_loops * master.period
     on_cpu = replace(bench, device="cpu").run("shots", reel)
     shots = [(run.result / "shots.json").read_bytes() for run in (on_cpu, bench.run("shots", reel))]

@@ -1,4 +1,4 @@
-"""How much memory a run takes."""
+"""Measures how much memory a run takes."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 from bench import Bench, execute, load
 
 GPU_QUERY = ["nvidia-smi", "-i", "0", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
-# A child's peak starts at its parent's size, so a small process goes between.
+# A child's peak memory starts at its parent's size, so a small Python process starts the run.
 PEAK_OF_CHILD = """
 import resource, subprocess, sys
 status = subprocess.call(sys.argv[1:])
@@ -18,7 +18,7 @@ sys.exit(status)
 
 
 def used_on_gpu(bench: Bench) -> int:
-    """All the mebibytes in use, decoders and contexts included."""
+    """Returns the MiB in use on the GPU, including decoders and CUDA contexts."""
     return int(execute(GPU_QUERY).output) if bench.on_gpu else 0
 
 
@@ -27,7 +27,7 @@ def in_words(bench: Bench, host: float, device: float) -> str:
 
 
 def resident(process: int) -> float:
-    """Mebibytes, with its workers', sharing out the pages that they share."""
+    """Returns the MiB that a process and its workers use, as proportional set size (PSS)."""
     children = Path(f"/proc/{process}/task/{process}/children").read_text().split()
     lines = Path(f"/proc/{process}/smaps_rollup").read_text().splitlines()
     own = sum(int(line.split()[1]) for line in lines if line.startswith("Pss:")) / 1024
@@ -35,7 +35,10 @@ def resident(process: int) -> float:
 
 
 def peak(bench: Bench, pipeline: str | Path, file: Path, *options: str) -> tuple[Path, str]:
-    """Runs it, and gives the result's folder, and its peaks and copies in words."""
+    """Runs a pipeline and returns its result folder and a summary.
+
+    The summary gives the peak memory, and on a GPU the bytes copied each way.
+    """
     output, before = bench.new_folder(), used_on_gpu(bench)
     command = [sys.executable, "-S", "-c", PEAK_OF_CHILD, *bench.command(pipeline, file, output)]
     with tempfile.TemporaryFile("w+") as samples:

@@ -1,4 +1,7 @@
-"""Nearest neighbours, build and query, beside CuPy's KDTree on a GPU and nanoflann on the CPU."""
+"""Times nearest neighbour search, including building the tree.
+
+The peer is CuPy's KDTree on a GPU, and nanoflann on the CPU.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -34,7 +37,10 @@ def answers(bench: Bench, file: Path, **params: object) -> Answers:
 
 
 def check_sample(points: Points, rows: NDArray[np.int64], found: Answers) -> None:
-    """By brute force, over all points that are near enough on the first axis to matter."""
+    """Checks some points' neighbours by brute force.
+
+    It skips points that are too far away along the first axis to be neighbours.
+    """
     first_axis = points[:, 0].copy()
     for row, indices, distances in zip(rows, *found, strict=True):
         near = np.flatnonzero(np.abs(first_axis - first_axis[row]) <= 1.001 * distances[-1])
@@ -57,7 +63,10 @@ def check_search(bench: Bench, file: Path, k: int = 8) -> None:
 
 
 def check_by_queries(bench: Bench, file: Path) -> None:
-    """For a cloud whose whole answer is gigabytes. A query finds its own point first."""
+    """Checks a few queries, for a cloud whose full result would take gigabytes.
+
+    Each query is a point of the cloud, so it finds that point first.
+    """
     points, queries = np.load(file), bench.new_folder() / "queries.npy"
     rows = np.random.default_rng(1).integers(0, len(points), 16)
     np.save(queries, points[rows])
@@ -75,7 +84,7 @@ def search_time(bench: Bench, file: Path, runs: int = 10, **options: object) -> 
 
 
 def cupy_time(points: Points) -> Time | None:
-    """For 9 neighbours, since a peer finds the point itself too."""
+    """Times CuPy's search for 9 neighbours, since it also finds each point itself."""
     if not (spatial := installed("cupyx.scipy.spatial")):
         return None
     there = installed("cupy").asarray(points)
@@ -93,7 +102,7 @@ def shape_of(file: Path) -> tuple[int, ...]:
 
 
 def ceiling_of(bench: Bench, file: Path, k: int = 8) -> Beside | None:
-    """The points are read once, and an index and a distance are written for each neighbour."""
+    """Returns the time to read each point once, and write each neighbour's index and distance."""
     count, dimensions = shape_of(file)
     return ceilings.copy_of(bench, count * (8 * dimensions + 16 * k))
 

@@ -1,4 +1,4 @@
-"""Histograms of pair distances, beside PyTorch on a GPU."""
+"""Times histograms of pair distances, and on a GPU compares them with PyTorch."""
 
 import math
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rows import Beside, Rate, Row, Time, as_fast_as, goal, power_of_two, times_as_long
 
 PAIRS = "G pairs/s"
-# Three differences, three multiply-adds, a root, the bin and its increment.
+# A pair takes three subtractions, three multiply-adds, a square root, the bin and its increment.
 INSTRUCTIONS_A_PAIR = 9
 FEW = 2000
 REACH, REACH_BIN = 3, 1 / 32
@@ -24,7 +24,7 @@ def counts_in(result: Path) -> NDArray[np.int64]:
 
 
 def check_exactly(bench: Bench, file: Path, bin_width: float, **reach: float) -> None:
-    """Every bin of a small cloud, against a count in double precision."""
+    """Checks every bin for a small cloud against NumPy's count in double precision."""
     points = np.load(file)
     first, second = np.triu_indices(len(points), 1)
     distances = np.linalg.norm(points[first] - points[second], axis=1)
@@ -44,7 +44,10 @@ def all_pairs_rate(bench: Bench, count: int, bins: int, runs: int) -> Rate:
 
 
 def pytorch_rate(count: int) -> Rate | None:
-    """In float, a band of rows at a time. All that it computes counts, the diagonal's too."""
+    """Times PyTorch in float32, on one band of rows at a time.
+
+    Every distance that it computes counts as a pair, including the duplicates around the diagonal.
+    """
     if not (torch := installed("torch")):
         return None
     band = 4096

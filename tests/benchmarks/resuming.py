@@ -1,4 +1,4 @@
-"""Very many tiny inputs: resuming them, and the memory along the way."""
+"""Measures resuming, and memory use, on a very large number of tiny inputs."""
 
 import shutil
 import subprocess
@@ -12,7 +12,7 @@ from rows import Row, Time, as_fast_as
 
 
 def tiny_clips(bench: Bench, count: int, frames: int) -> Path:
-    """Copies, not links, so that each has an inode to be looked up."""
+    """Returns a folder of clips. They are copies, not links, so that each has its own inode."""
 
     def write(folder: Path) -> None:
         clip = bench.new_folder() / "tiny.mp4"
@@ -26,7 +26,10 @@ def tiny_clips(bench: Bench, count: int, frames: int) -> Path:
 
 
 def measure_resuming(bench: Bench) -> Iterator[Row]:
-    """The results are kept with the inputs, since making them takes far longer than resuming."""
+    """Times a run in which every input is up to date.
+
+    The results are kept with the inputs, since making them takes far longer than resuming.
+    """
     count = bench.scaled(100_000, 2)
     clips = tiny_clips(bench, count, 1)
     command = bench.command("shots", clips, clips.with_name(f"{clips.name}-results"))

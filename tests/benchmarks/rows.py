@@ -1,4 +1,4 @@
-"""The scoreboard's rows: figures, what they are held against, and their Markdown."""
+"""Defines the scoreboard's rows, with their figures and targets, and formats them as Markdown."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -9,13 +9,13 @@ NOTHING = "–"
 
 
 def rounded(value: float) -> str:
-    """To three digits, or to a whole number."""
+    """Formats a number with three significant digits, or as a whole number if it has more."""
     decimals = 2 - math.floor(math.log10(value)) if value > 0 else 0
     return f"{value:,.{max(decimals, 0)}f}"
 
 
 def power_of_two(count: int) -> str:
-    """As 2²⁰ where it is one."""
+    """Formats a power of two like 2²⁰, and any other count in full."""
     if count.bit_count() != 1:
         return f"{count:,}"
     return "2" + str(count.bit_length() - 1).translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))
@@ -51,7 +51,10 @@ Figure = Time | Rate
 
 @dataclass(frozen=True)
 class Beside:
-    """A peer or a ceiling, in the unit of its row. It has no figure if it is not installed."""
+    """A peer or a ceiling that a row is compared with, in that row's unit.
+
+    `figure` is None if the peer is not installed.
+    """
 
     name: str
     figure: Figure | None
@@ -59,12 +62,16 @@ class Beside:
 
 @dataclass(frozen=True)
 class Target:
-    """`is_met` gives None if what it needs was not measured. A goal lies beyond a target."""
+    """A condition that a row should meet.
+
+    `is_met` returns None if a figure that it needs was not measured. A goal is a more ambitious
+    target, and a miss is marked less strongly.
+    """
 
     text: str
     is_met: Callable[["Row"], bool | None]
     is_goal: bool = False
-    is_of_time: bool = False  # Its row's ratio is then of times, not of speeds.
+    is_of_time: bool = False  # If true, the row shows a ratio of times, not of speeds.
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ class Row:
     remark: str = ""
 
     def times(self, other: Beside | None) -> float | None:
-        """How many times as fast as the other Headrace is."""
+        """Returns Headrace's speed divided by the other's, or None if either is missing."""
         if self.figure is None or other is None or other.figure is None:
             return None
         return self.figure.speed / other.figure.speed

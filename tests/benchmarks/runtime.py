@@ -1,4 +1,4 @@
-"""What the framework itself costs on the CPU: for each item, in a stage, and at start-up."""
+"""Measures the framework's own cost on the CPU: per item, within a stage, and at start-up."""
 
 import json
 import re
@@ -10,7 +10,10 @@ from rows import Beside, Rate, Row, Time, as_fast_as, times_as_long
 
 
 def figures_of(bench: Bench, part: str, unit: str) -> list[float]:
-    """The numbers in this unit that a part of in_process.cpp prints. It checks its own results."""
+    """Runs one part of in_process.cpp, and returns the numbers that it prints in this unit.
+
+    That program checks its own results.
+    """
     command: Command = [bench.programs / "headrace-benchmarks", part]
     output = execute(command, HEADRACE_TEST_DEVICE="cpu").output
     return [float(number) for number in re.findall(rf"([\d.]+) {unit}", output)]

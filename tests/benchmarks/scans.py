@@ -1,4 +1,8 @@
-"""Views of a made-up town beside the sort of its keys, and reading and cleaning beside PDAL."""
+"""Times the laser scan pipelines.
+
+Views of a synthetic town are compared with sorting its Morton keys, and reading and cleaning with
+PDAL.
+"""
 
 import json
 import shutil
@@ -19,7 +23,7 @@ VOXEL = 0.05
 
 
 def large_count(bench: Bench) -> int:
-    """A town of fewer points has holes in its walls."""
+    """Returns at least 3 million, since a town of fewer points has holes in its walls."""
     return bench.scaled(30_000_000, 3_000_000)
 
 
@@ -28,7 +32,10 @@ def large_town(bench: Bench) -> Path:
 
 
 def check_views(result: Path) -> None:
-    """Against rays that are cast at the walls. The town looks the same in all four directions."""
+    """Checks the depth images against rays that are cast at the walls.
+
+    The town looks the same in all four directions.
+    """
     across = 1 - (np.arange(512) + 0.5) / 256
     left, up = np.meshgrid(across, across)
     true = town_ranges(EYE, np.column_stack([np.ones(left.size), left.ravel(), up.ravel()]))
@@ -86,7 +93,7 @@ def measure_memory(bench: Bench) -> Iterator[Row]:
 
 
 def with_pdal(*arguments: str | Path) -> Mapping[str, Callable[[], float]]:
-    """A runner for a race, if PDAL is installed."""
+    """Returns a PDAL runner for `Bench.race`, or no runner if PDAL is not installed."""
     command: Command = ["pdal", "translate", *arguments]
     return {"PDAL": lambda: execute(command).seconds} if shutil.which("pdal") else {}
 
@@ -162,7 +169,7 @@ def measure_cleaning(bench: Bench) -> Iterator[Row]:
     times = bench.race({"scan-clean": ours, **with_pdal(laz, theirs, *filters)}, once=["PDAL"])
     if "PDAL" in times:
         counts.add(summary_of(bench, theirs)[0]["count"])
-    # PDAL's voxels start at its first point, so it keeps about as many, not the same.
+    # PDAL's voxel grid starts at its first point, so the two counts are close but not equal.
     require(max(counts) < 1.02 * min(counts), f"the numbers of points kept differ: {counts}")
     yield Row(
         f"`scan-clean`, {len(points):,} points, 5 cm voxels, LAZ to LAZ",

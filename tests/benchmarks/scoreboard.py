@@ -104,7 +104,7 @@ def prepare(bench: Bench, jobs: Sequence[Job]) -> None:
     def attempt(step: Callable[[Bench], object]) -> None:
         try:
             step(bench)
-        except Exception as error:  # The job will meet it again, and fail by itself.
+        except Exception as error:  # The job hits the error again, and fails alone.
             say(f"could not prepare: {error}")
 
     steps = [step for job in jobs for step in job.inputs]
@@ -116,7 +116,7 @@ def prepare(bench: Bench, jobs: Sequence[Job]) -> None:
 
 
 def measure(bench: Bench, job: Job, rows: list[Row]) -> bool:
-    """Adds the job's rows, and says whether it came to its end."""
+    """Appends the job's rows, and returns whether the job finished without an error."""
     say(job.name)
     try:
         for row in job.measure(bench):
@@ -145,7 +145,7 @@ def main() -> int:
     if arguments.keep:
         arguments.keep.mkdir(parents=True, exist_ok=True)
     rows: list[Row] = []
-    # Beside the inputs, since it holds hard links to them.
+    # The scratch folder holds hard links to the inputs, so it must be on their file system.
     with tempfile.TemporaryDirectory(prefix="scoreboard-", dir=arguments.keep) as folder:
         bench = Bench(
             programs=arguments.bin.resolve(),

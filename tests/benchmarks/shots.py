@@ -1,4 +1,7 @@
-"""Finding the shots of one long film, whole process, beside FFmpeg's scdet and PySceneDetect."""
+"""Times `shots` on one long film, and compares it with FFmpeg's scdet and PySceneDetect.
+
+Each time is that of the whole process.
+"""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -28,14 +31,18 @@ def long_film(bench: Bench, kind: Kind) -> Film:
 
 
 def peers_film(bench: Bench, kind: Kind) -> Film:
-    """Beside a GPU a fifth is enough: PySceneDetect is that much slower."""
+    """Returns the film for PySceneDetect.
+
+    When Headrace runs on a GPU, that film is a fifth as long, since PySceneDetect is that much
+    slower.
+    """
     film = long_film(bench, kind)
     return replace(film, loops=max(film.loops // 5, 1)) if bench.on_gpu else film
 
 
 @cache
 def has_scenedetect() -> bool:
-    """Running it once also brings its files into the cache."""
+    """Returns whether PySceneDetect is installed, and runs it once to cache its files."""
     return find_spec("scenedetect") is not None and bool(execute([*SCENEDETECT, "version"]))
 
 
@@ -44,7 +51,10 @@ def shots_of(bench: Bench, film: Film) -> Callable[[], float]:
 
 
 def decoding_of(bench: Bench, source: Path, frames: int) -> Callable[[], float]:
-    """A pipeline that only decodes: one film of so many frames, or a folder of them."""
+    """Returns a function that times decoding alone.
+
+    `source` is a film of `frames` frames, or a folder of such films.
+    """
 
     def check(run: Run) -> None:
         whole = run.log.count(f": {frames:,} frames in ")
@@ -152,7 +162,11 @@ def measure_ffv1(bench: Bench) -> Iterator[Row]:
 
 
 def measure_memory(bench: Bench) -> Iterator[Row]:
-    """The shorter films have every decoder at work at once; fewer frames would take less."""
+    """Measures memory on a film, and on one ten times as long.
+
+    The shorter film is long enough to keep every decoder busy. With fewer frames it would take less
+    memory, and suggest that memory grows with length.
+    """
     for kind, loops in (SMALL, 14), (LARGE, 4):
         short = scaled(bench, kind, 1500, loops)
         for film in short, replace(short, loops=10 * short.loops):

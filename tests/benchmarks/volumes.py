@@ -1,4 +1,4 @@
-"""The product and the filters on 300 x 300 x 256 floats, beside CuPy or SciPy."""
+"""Times the product and the filters on 300 x 300 x 256 floats, against CuPy or SciPy."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -44,8 +44,11 @@ def voxels_of(bench: Bench, pipeline: str, params: dict[str, Any]) -> Voxels:
 
 
 def stage_time(bench: Bench, stage: str, pitched: bool = False) -> Time:
-    """Of three such stages in a chain it times the last, which on a GPU is queued while a wide
-    Gaussian before them keeps the device busy. LAST stands for the stage before."""
+    """Chains three copies of the stage, and times the last.
+
+    On a GPU, a wide Gaussian ahead of them keeps the device busy while they are queued. In `stage`,
+    LAST stands for the previous stage.
+    """
     read = f"use: volume.read, with: {{path: $input, pitched: {pitched}}}"
     stages = {
         "read": read,
@@ -83,7 +86,10 @@ def measure_product(bench: Bench) -> Iterator[Row]:
 
 
 def peer_filter(bench: Bench, name: str, size: int, voxels: Voxels) -> tuple[Voxels, Time] | None:
-    """What ndimage's filter gives, and its time. SciPy's median is too slow to repeat."""
+    """Returns the result and the time of ndimage's filter, or None if it is not installed.
+
+    SciPy's median is timed only once, since it is so slow.
+    """
     if not (ndimage := installed("cupyx.scipy.ndimage" if bench.on_gpu else "scipy.ndimage")):
         return None
     function = getattr(ndimage, f"{name}_filter")
@@ -96,7 +102,7 @@ def peer_filter(bench: Bench, name: str, size: int, voxels: Voxels) -> tuple[Vox
 
 
 def filter_row(bench: Bench, name: str, title: str, least: dict[str, int]) -> Row:
-    """The peer is also the reference, so nothing is timed without it."""
+    """Times one filter. The peer is also the reference, so nothing is timed without it."""
     voxels, is_gaussian = np.load(volume(bench)), name == "gaussian"
     title = f"{title}, 300 × 300 × {len(voxels)} floats"
     peer = "CuPy" if bench.on_gpu else "SciPy"
@@ -123,7 +129,7 @@ def compile_filters(bench: Bench) -> None:
 
 
 def measure_stream(bench: Bench) -> Iterator[Row]:
-    """A file of zeros that takes no disk, through a Gaussian into pictures."""
+    """Streams a sparse file of zeros through a Gaussian into projections."""
     slices, file = bench.scaled(160 * 256), bench.new_folder() / "large.raw"
     with file.open("wb") as zeros:
         zeros.truncate(slices << 20)

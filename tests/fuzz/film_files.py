@@ -1,4 +1,4 @@
-"""Small films, and the streams within them."""
+"""Makes small films, and the raw streams within them, as fuzzing seeds."""
 
 import struct
 import subprocess
@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 def encoded(outputs: dict[str, str]) -> dict[str, bytes]:
-    """By file name, from the options for each. One ffmpeg makes all, as it is slow to start."""
+    """Encodes each named file with its ffmpeg options, and returns the bytes by name.
+
+    One ffmpeg process makes them all, since it is slow to start.
+    """
     command = "ffmpeg -nostdin -v error -f lavfi -i testsrc2=s=32x32:d=0.16"
     for name, options in outputs.items():
         command += f" -threads 1 -fflags +bitexact {options} {name}"
@@ -17,7 +20,10 @@ def encoded(outputs: dict[str, str]) -> dict[str, bytes]:
 
 
 def dpx(width: int = 4, height: int = 4) -> bytes:
-    """Gray, with a rate and a timecode, and enough data for the default sizes."""
+    """Returns a grey DPX file with a frame rate and a timecode.
+
+    It holds enough pixel data for the default size.
+    """
     header = struct.pack(
         ">4sI8s644xI108xII20xBxxB", b"SDPX", 2048, b"V2.0", 2**32 - 1, width, height, 6, 8
     )
@@ -27,7 +33,7 @@ def dpx(width: int = 4, height: int = 4) -> bytes:
 
 
 def unwrapped(avi: bytes, line: str) -> bytes:
-    """The extradata and the packets of an AVI file, as the targets for masters take them."""
+    """Returns `line` and an AVI file's extradata and packets, as input for a codec's target."""
 
     def chunk(at: int) -> bytes:
         return avi[at + 8 :][: struct.unpack_from("<I", avi, at + 4)[0]]

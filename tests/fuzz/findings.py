@@ -1,4 +1,4 @@
-"""Inputs that once crashed a parser, held it up or were misread, and what it must say of each."""
+"""Lists inputs that once crashed, stalled or misled a parser, each with its required outcome."""
 
 import bz2
 import json
@@ -18,7 +18,10 @@ class Finding(NamedTuple):
 def manifest(
     port: dict[str, Any] | None = None, option: dict[str, Any] | None = None, **stage: Any
 ) -> dict[str, Any]:
-    """Of a source and a sink. The arguments change the source."""
+    """Returns the manifest of a plugin with a source and a sink.
+
+    The arguments change the source.
+    """
     rows = {"name": "rows", "types": ["rows", "batch"], "weight": "light", "need": "any_order"}
     rows |= {"gives": "each_batch", "lies": "with_stage"}
     options = [

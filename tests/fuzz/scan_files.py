@@ -1,4 +1,4 @@
-"""Small point files. Each argument has a sound default."""
+"""Makes small point files as fuzzing seeds. The default arguments give valid files."""
 
 import struct
 
@@ -24,7 +24,7 @@ def las(
     late: bytes = b"",
     count: int = 2,
 ) -> bytes:
-    """Version 1.4, with two points whatever `count` says."""
+    """Returns a LAS 1.4 file. It holds two points, whatever `count` puts in its header."""
     start = 375 + sum(map(len, records))
     header = struct.pack(
         "<4s20xBB68xHIIBHI20x", b"LASF", 1, 4, 375, start, len(records), kind, stride, 0
@@ -69,7 +69,10 @@ def e57(
     last: str = 'type="Integer" minimum="0" maximum="255"',
     scans: int = 1,
 ) -> bytes:
-    """Without the pages' checksums. Each scan has the same two points, whose bits are all set."""
+    """Returns an E57 file without page checksums.
+
+    Every scan has the same two points, whose integer fields have all bits set.
+    """
     kinds = [
         'type="Float" precision="single"',
         'type="ScaledInteger" minimum="-5" maximum="2042" scale="0.5"',

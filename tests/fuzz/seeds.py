@@ -1,4 +1,4 @@
-"""seeds.py PROGRAM FOLDER writes each target's sound inputs and kept findings to FOLDER/TARGET."""
+"""seeds.py PROGRAM FOLDER writes each target's valid inputs and past findings to FOLDER/TARGET."""
 
 import json
 import subprocess
@@ -27,7 +27,10 @@ frames.start=1:30
 
 
 def made_by(program: str) -> dict[str, list[bytes]]:
-    """What the program writes itself. b.las fails, and so does LAZ in a build without LASzip."""
+    """Returns files that the program writes itself, by target.
+
+    b.las fails, which leaves a failure note. Writing LAZ fails too in a build without LASzip.
+    """
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "a.las").write_bytes(scan_files.las_with_keys())
@@ -40,7 +43,7 @@ def made_by(program: str) -> dict[str, list[bytes]]:
 
 
 def sound(program: str) -> dict[str, list[bytes]]:
-    """By target, the inputs that it must accept."""
+    """Returns the inputs that each target must accept."""
     shipped = Path(__file__).parents[2] / "pipelines"
     found = scan_files.seeds() | volume_files.seeds() | film_files.seeds()
     found["pipeline"] = [

@@ -1,4 +1,4 @@
-"""Small volumes. Each argument has a sound default."""
+"""Makes small volume files as fuzzing seeds. The default arguments give valid files."""
 
 import bz2
 import gzip
@@ -37,7 +37,10 @@ def metaimage(more: str, data: bytes) -> bytes:
 def tiff(
     notes: str = "", pages: int = 2, side: int = 2, tile: int = 0, packed: bool = False
 ) -> bytes:
-    """Every page has the same data, which is enough for the default sizes or a tile of 16."""
+    """Returns a TIFF file whose pages all share the same data.
+
+    There is enough data for the default size, or for a tile of 16 x 16.
+    """
     data = zlib.compress(bytes(256)) if packed else bytes(256 if tile else 4)
     text = notes.encode().ljust(5) + b"\0"
     tags = {256: side, 257: side, 258: 8, 259: 8 if packed else 1, 262: 1, 277: 1}
@@ -59,7 +62,10 @@ def dicom_element(tag: int, value: bytes) -> bytes:
 
 
 def dicom(frames: int = 1) -> bytes:
-    """With implicit types. Several frames make an enhanced file."""
+    """Returns a DICOM file with implicit value representations.
+
+    With several frames it is an enhanced file.
+    """
 
     def item(tag: int, value: bytes) -> bytes:
         return dicom_element(0xFFFEE000, dicom_element(tag, value))
