@@ -14,6 +14,7 @@ headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${P
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
 headrace_add_plugin(faults BY_FOLDER SOURCES support/black_decoder.cpp support/trip.cpp
+  CPU_SOURCES support/vox_format.cpp
   DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
 headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)
 

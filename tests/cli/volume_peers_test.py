@@ -1,4 +1,4 @@
-"""Volumes beside nibabel, SimpleITK, SciPy, pydicom and tifffile.
+"""Compares the volume pipelines with nibabel, SimpleITK, SciPy, pydicom and tifffile.
 
 HEADRACE_PEER_PYTHON names a Python that has them.
 """
@@ -21,22 +21,22 @@ except ImportError as error:
     use_peers(error)
 
 VOXELS = np.random.default_rng(1).integers(-1000, 3000, (7, 9, 13)).astype(np.int16)
-TURN = Rotation.from_euler("xyz", [20, -35, 110], degrees=True).as_matrix()
+ROTATION = Rotation.from_euler("xyz", [20, -35, 110], degrees=True).as_matrix()
 FORMATS = "nii", "nii.gz", "nrrd", "nhdr", "mha", "mhd"
 
 
-def itk_image(voxels, turn=TURN):
+def itk_image(voxels, rotation=ROTATION):
     image = SimpleITK.GetImageFromArray(voxels, isVector=False)
     direction = np.eye(voxels.ndim)
-    direction[:3, :3] = turn
+    direction[:3, :3] = rotation
     image.SetDirection(direction.ravel())
     image.SetSpacing((0.5, 0.75, 2.5, 3)[: voxels.ndim])
     image.SetOrigin((-90.25, 31.5, 700, 0)[: voxels.ndim])
     return image
 
 
-def picture(heights, drift=0.0, series=1, kind="AXIAL", turn=TURN):
-    """A CT file's header for the slice at the first height; for several, an enhanced file's."""
+def dicom_image(heights, drift=0.0, series=1, kind="AXIAL", rotation=ROTATION):
+    """Returns a CT slice at the given height, or an enhanced file if there are several heights."""
     data = pydicom.Dataset()
     data.file_meta = pydicom.dataset.FileMetaDataset()
     data.file_meta.TransferSyntaxUID = pydicom.uid.ExplicitVRLittleEndian
@@ -62,9 +62,9 @@ def picture(heights, drift=0.0, series=1, kind="AXIAL", turn=TURN):
                 *data.get("PerFrameFunctionalGroupsSequence", []),
                 frame,
             ]
-        position = turn @ [0, drift * height, 2.5 * height] + [-90.25, 31.5, 700]
+        position = rotation @ [0, drift * height, 2.5 * height] + [-90.25, 31.5, 700]
         groups[0].ImagePositionPatient = list(position.round(5))
-        groups[1].ImageOrientationPatient = list(turn.T[:2].ravel().round(7))
+        groups[1].ImageOrientationPatient = list(rotation.T[:2].ravel().round(7))
         groups[2].PixelSpacing = [0.75, 0.5]
         groups[3].RescaleSlope, groups[3].RescaleIntercept = 2, -int(height)
     return data
@@ -77,7 +77,7 @@ def save(data, file):
 
 def save_series(folder, heights=(3, 0, 6, 1, 5, 2, 4), **options):
     for number, height in enumerate(heights):
-        save(picture([height], **options), f"{folder}/{options.get('series', 1)}{number}")
+        save(dicom_image([height], **options), f"{folder}/{options.get('series', 1)}{number}")
     return folder
 
 
@@ -94,7 +94,7 @@ class Peers(Case):
         np.testing.assert_array_equal(*map(SimpleITK.GetArrayFromImage, (found, expected)))
 
     def test_geometry_survives_every_conversion(self):
-        for image in itk_image(VOXELS), itk_image(np.stack([VOXELS, -VOXELS]), -TURN):
+        for image in itk_image(VOXELS), itk_image(np.stack([VOXELS, -VOXELS]), -ROTATION):
             SimpleITK.WriteImage(image, "expected.nii")
             for kind in FORMATS:
                 SimpleITK.WriteImage(image, f"a.{kind}", kind in ("nrrd", "mhd"))
@@ -104,8 +104,17 @@ class Peers(Case):
                 for affine in found.get_sform(), found.get_qform():
                     np.testing.assert_allclose(affine, nibabel.load("expected.nii").affine, 0, 1e-4)
 
+    def test_itk_finds_the_data_of_a_detached_header_with_an_awkward_name(self):
+        image = itk_image(VOXELS)
+        SimpleITK.WriteImage(image, "a.nii")
+        for stem in "a b", " a", "LIST", "LOCAL", "=a", ":a", "~a", "c:d", "a:=b", "Größe 頭":
+            source = shutil.copy("a.nii", f"{stem}.nii")
+            for kind in "mhd", "nhdr":
+                result = self.result("volume-convert", source, f"file={{stem}}.{kind}")
+                self.assert_same(result / f"{stem}.{kind}", image)
+
     def test_nifti_of_either_version_and_byte_order_with_scaling(self):
-        affine = nibabel.affines.from_matvec(TURN * [1, 2, -3], [4, 5, 6])
+        affine = nibabel.affines.from_matvec(ROTATION * [1, 2, -3], [4, 5, 6])
         sheared = affine + np.eye(4, k=1) * [0, 0.3, 0, 0]
         for kind in nibabel.Nifti1Image, nibabel.Nifti2Image, nibabel.Nifti1Pair:
             for order, sform in ("<", None), (">", sheared):
@@ -170,7 +179,7 @@ class Peers(Case):
 
     def test_dicom_slices_are_ordered_by_position_and_rescaled(self):
         expected = itk_image(2.0 * VOXELS - np.arange(7)[:, None, None])
-        save(picture([3, 0, 6, 1, 5, 2, 4]), "enhanced.dcm")
+        save(dicom_image([3, 0, 6, 1, 5, 2, 4]), "enhanced.dcm")
         packed = pydicom.dcmread(save_series("series") + "/12")
         packed.compress(pydicom.uid.RLELossless)
         save(packed, "series/12")
@@ -185,7 +194,7 @@ class Peers(Case):
         save_series("in/two", series=2)
         save_series("in/two", [0, 1], series=3)
         save_series("in/two", [0, 1], series=4, kind="LOCALIZER")
-        save(picture([0], series=3, turn=TURN[:, [1, 2, 0]]), "in/two/unmarked")
+        save(dicom_image([0], series=3, rotation=ROTATION[:, [1, 2, 0]]), "in/two/unmarked")
         save_series("in/scouts", [0, 1], kind="LOCALIZER")
         self.assertIn("only scout images", self.headrace("run", "volume-filter", "in").stderr)
         self.assertEqual(os.listdir("results"), ["two"])
@@ -218,7 +227,7 @@ class Peers(Case):
             ("RescaleSlope", 0, "slope is 0"),
             ("ImagePositionPatient", None, "has no position"),
         ]:
-            last = picture([2])
+            last = dicom_image([2])
             setattr(last, tag, value)
             save(last, save_series("in", [0, 1]) + "/last")
             self.assertRegex(self.headrace("info", "in", status=1).stderr, f"last: .*{message}")
@@ -240,7 +249,7 @@ class Peers(Case):
 
     def test_a_file_that_crashes_its_decoder_fails_its_series_alone(self):
         save_series("in", [0, 1], series=2)
-        packed = picture([0])
+        packed = dicom_image([0])
         packed.compress(pydicom.uid.RLELossless)
         packed.PixelData = packed.PixelData[:23] + b"\x28" + packed.PixelData[24:]
         save(packed, "in/bad")
@@ -252,9 +261,9 @@ class Peers(Case):
         )
 
     def test_a_last_slice_that_is_cut_short_anywhere_fails_its_series(self):
-        packed = picture([2])
+        packed = dicom_image([2])
         packed.compress(pydicom.uid.RLELossless)
-        for data in picture([2]), packed:
+        for data in dicom_image([2]), packed:
             save(data, save_series("in", [0, 1]) + "/last")
             for size in range(Path("in/last").stat().st_size - 1, 131, -5):
                 os.truncate("in/last", size)

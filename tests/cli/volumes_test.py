@@ -1,4 +1,4 @@
-"""The volume pipelines, on files that are sound and files that are not."""
+"""Runs the volume pipelines on valid files and on damaged ones."""
 
 import gzip
 import math
@@ -10,15 +10,16 @@ import zlib
 from pathlib import Path
 
 from cleaning_test import table
-from program import DEVICE, Case, load, main
+from program import DEVICE, PROGRAM, Case, load, main
 from scans_test import CORPUS, npy
 
+FAULTS = Path(PROGRAM).parents[1] / "lib/headrace-faults"
 SHAPE = 4, 3, 2
 VALUES = list(range(24))
 SHORTS = struct.pack("<24h", *VALUES)
 
 
-def nifti(body=SHORTS, shape=SHAPE, spacing=(1, 1, 1), origin=(0, 0, 0), turn=1, note=b""):
+def nifti(body=SHORTS, shape=SHAPE, spacing=(1, 1, 1), origin=(0, 0, 0), x_direction=1, note=b""):
     header = bytearray(352)
     struct.pack_into(
         "<i36x8h14xhh2x4f16xf", header, 0, 348, 3, *shape, 1, 1, 1, 1, 4, 16, 1, *spacing, 352
@@ -30,7 +31,7 @@ def nifti(body=SHORTS, shape=SHAPE, spacing=(1, 1, 1), origin=(0, 0, 0), turn=1,
         header,
         254,
         1,
-        turn * x,
+        x_direction * x,
         0,
         0,
         origin[0],
@@ -63,6 +64,17 @@ def write(name, data):
     return name
 
 
+def tiff_slice(pixels):
+    """Returns a TIFF file of 4 x 3 bytes."""
+    tags = {256: 4, 257: 3, 258: 8, 259: 1, 262: 1, 273: 8, 277: 1, 279: 12}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return struct.pack("<2sHI12sH", b"II", 42, 20, bytes(pixels), len(tags)) + entries + bytes(4)
+
+
+def volume_files(result):
+    return sorted(file.name for file in result.iterdir() if file.name != "run.json")
+
+
 def floats(result, kind="f"):
     return [
         value for (value,) in struct.iter_unpack(kind, (result / "volume.npy").read_bytes()[128:])
@@ -70,7 +82,7 @@ def floats(result, kind="f"):
 
 
 def gray_rows(file):
-    """Of a PNG with no filters."""
+    """Returns the rows of a grey PNG file that uses no filters."""
     data = Path(file).read_bytes()
     width, height = struct.unpack_from(">II", data, 16)
     pixels = zlib.decompressobj().decompress(data[data.index(b"IDAT") + 4 :])
@@ -78,7 +90,7 @@ def gray_rows(file):
     return [pixels[y * (width + 1) + 1 : (y + 1) * (width + 1)] for y in range(height)]
 
 
-class Volumes(Case):
+class VolumeCase(Case):
     def info(self, file):
         Path("info.json").write_text(self.headrace("info", file, "--json").stdout)
         return load("info.json")
@@ -89,6 +101,14 @@ class Volumes(Case):
         self.assertFalse(Path(f"results/{source}.{pipeline}").exists())
         return said
 
+    def voxels_in(self, file, options=()):
+        """Reads a volume back, by converting it to .npy."""
+        words = "--device", DEVICE, "--force", "--set=format=npy", "-o", "back", *options
+        self.headrace("run", "volume-convert", file, *words)
+        return floats(Path("back", f"{file.name}.volume-convert"))
+
+
+class Volumes(VolumeCase):
     @unittest.skipUnless((CORPUS / "volume").is_dir(), "HEADRACE_CORPUS is not set")
     def test_the_corpus_is_as_other_readers_find_it(self):
         for name, expected in load(CORPUS / "expected.json").items():
@@ -206,7 +226,7 @@ class Volumes(Case):
         self.assertEqual([row["voxels"] for row in table(result / "histogram.csv")], [10, 10, 4])
         rows = gray_rows(result / "projections.png")
         self.assertEqual((len(rows[0]), len(rows)), (256 + 8 + 256 + 8 + 192, 512))
-        # The greatest voxel is at the right, front and top: at each picture's top left.
+        # The greatest voxel is at the right, front and top, which is each picture's top left.
         self.assertEqual([rows[160][0], rows[0][264], rows[0][528]], [23] * 3)
         self.assertEqual([rows[351][255], rows[511][519], rows[511][719]], [12, 8, 3])
 
@@ -216,7 +236,7 @@ class Volumes(Case):
             (nifti(shape=(4, 2, 3)), "shape: (4, 3, 2) against (4, 2, 3)"),
             (nifti(spacing=(1, 1, 1.1)), "spacing, in mm: (1, 1, 1) against (1, 1, 1.1)"),
             (nifti(origin=(0, 0.5, 0)), "origin"),
-            (nifti(turn=-1), "orientation"),
+            (nifti(x_direction=-1), "orientation"),
         ]:
             said = self.refusal(
                 "volume-product", "a.nii", f"with={write('b.nii', other)}", "slab=1"
@@ -257,6 +277,100 @@ class Volumes(Case):
             ("in/a.nii", "takes no sigma", "filter=median", "sigma=2"),
         ]:
             self.assertIn(message, self.refusal("volume-filter", source, *settings))
+
+
+class FileNames(VolumeCase):
+    def test_the_stem_is_the_inputs_name_without_its_whole_extension(self):
+        write("a.nrrd", nrrd("") + SHORTS)
+        write("a.nii.gz", gzip.compress(nifti()))
+        for source in "a.nrrd", "a.nii.gz":
+            result = self.result("volume-convert", source, "file={stem}.nii.gz")
+            self.assertEqual(volume_files(result), ["a.nii.gz"])
+            self.assertEqual(gzip.decompress((result / "a.nii.gz").read_bytes())[344:347], b"n+1")
+            self.assertEqual(self.voxels_in(result / "a.nii.gz"), VALUES)
+
+    def test_an_extension_chooses_the_format_and_keeps_its_case(self):
+        result = self.result("volume-convert", write("a.nii", nifti()), "file={stem}_small.NRRD")
+        self.assertEqual(volume_files(result), ["a_small.NRRD"])
+        self.assertEqual((result / "a_small.NRRD").read_bytes()[:4], b"NRRD")
+        self.assertEqual(self.voxels_in(result / "a_small.NRRD"), VALUES)
+
+    def test_a_name_without_an_extension_gets_that_of_the_format(self):
+        write("a.nii", nifti())
+        self.assertEqual(
+            volume_files(self.result("volume-convert", "a.nii", "file={stem}")), ["a.nii"]
+        )
+        for folder in "", "sub/":
+            result = self.result("volume-convert", "a.nii", f"file={folder}{{stem}}", "format=mhd")
+            self.assertEqual(volume_files(result / folder), ["a.mhd", "a.raw"])
+            header = result / folder / "a.mhd"
+            self.assertEqual(header.read_text().splitlines()[-1], "ElementDataFile = a.raw")
+            self.assertEqual(self.voxels_in(header), VALUES)
+
+    def test_a_file_that_disagrees_with_the_format_is_refused(self):
+        write("a.nii", nifti())
+        said = self.refusal("volume-convert", "a.nii", "file={stem}.nrrd", "format=mha")
+        self.assertIn("the file a.nrrd cannot have the format mha", said)
+        result = self.result("volume-convert", "a.nii", "file={stem}.MHA", "format=mha")
+        self.assertEqual(volume_files(result), ["a.MHA"])
+
+    def test_the_stem_of_a_folder_of_slices_is_the_folders_name(self):
+        for folder in "head", "head.v2":
+            write(f"{folder}/s1.tif", tiff_slice(VALUES[:12]))
+            write(f"{folder}/s2.tif", tiff_slice(VALUES[12:]))
+            result = self.result("volume-convert", folder, "file={stem}.nrrd")
+            self.assertEqual(volume_files(result), [f"{folder}.nrrd"])
+            self.assertEqual(self.voxels_in(result / f"{folder}.nrrd"), VALUES)
+
+    def test_a_detached_header_with_an_awkward_name_reads_back(self):
+        for stem in "a b", " a", "a ", "LIST", "LIST 2", "LOCAL", "=a", "c:d", "#a", "Größe 頭":
+            write(f"{stem}.nii", nifti())
+            for kind in "mhd", "nhdr":
+                result = self.result("volume-convert", f"{stem}.nii", f"file={{stem}}.{kind}")
+                self.assertEqual(volume_files(result), [f"{stem}.{kind}", f"{stem}.raw"])
+                self.assertEqual(self.voxels_in(result / f"{stem}.{kind}"), VALUES, stem)
+
+    def test_a_name_that_a_detached_header_cannot_hold_is_refused(self):
+        for stem in "5%", "a%03d 1 2 1", "a\nbyte skip: 2\n#", "a\rb", "\ta":
+            source = write(f"{stem}.nii", nifti())
+            for kind, attached in ("mhd", "mha"), ("nhdr", "nrrd"):
+                said = self.refusal("volume-convert", source, f"file={{stem}}.{kind}")
+                self.assertRegex(said, f"% or a control character .* the format {attached}")
+            for kind in "mha", "nrrd":
+                result = self.result("volume-convert", source, f"file={{stem}}.{kind}")
+                self.assertEqual(self.voxels_in(result / f"{stem}.{kind}"), VALUES, stem)
+
+
+class PluginFormat(VolumeCase):
+    """The plugin `faults` adds the format .vox, in support/vox_format.cpp."""
+
+    options = "--plugin-path", FAULTS
+
+    def converted(self, source, *settings):
+        return self.result("volume-convert", source, *settings, options=self.options)
+
+    def test_it_is_written_and_read_back(self):
+        write("a.nii", nifti())
+        for setting, name in ("format=vox", "volume.vox"), ("file={stem}.vox", "a.vox"):
+            result = self.converted("a.nii", setting, "type=int16", "slab=1", "slices.pitched=true")
+            written = (result / name).read_bytes()
+            self.assertEqual(written, struct.pack("<4q", *SHAPE, 3) + SHORTS + b"END")
+            self.assertEqual(self.voxels_in(result / name, self.options), VALUES)
+        self.assertEqual(volume_files(self.converted(write("b.vox", written))), ["volume.vox"])
+        self.assertIn("4, 3, 2", self.headrace("info", "b.vox", *self.options).stdout)
+
+    def test_its_errors_reach_the_user(self):
+        write("time.npy", npy("<i2", (2, 1, 3, 4), SHORTS))
+        write("short.vox", struct.pack("<4q", *SHAPE, 3))
+        command = "run", "volume-convert", "time.npy", "short.vox", "--set=format=vox"
+        said = self.headrace(*command, "--device", DEVICE, *self.options, status=1).stderr
+        self.assertRegex(said, "time.npy: .*has no fourth axis")
+        self.assertRegex(said, "short.vox: .*does not fit its header")
+
+    def test_it_is_unknown_without_its_plugin(self):
+        write("a.nii", nifti())
+        said = self.headrace("run", "volume-convert", "a.nii", "--set=format=vox", status=2).stderr
+        self.assertIn("vox", said)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 // Writes the formats in which the voxels follow a header: NIfTI, NRRD, MetaImage and NumPy.
+#include <fmt/format.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <headrace/parallel.hpp>
 #include <headrace/table/npy.hpp>
@@ -41,6 +43,25 @@ struct GzipBlock {
   uLong checksum = 0;
 };
 
+/// Returns the name by which a detached header refers to the data file beside it. That name can
+/// come from the input's, and neither NRRD nor MetaImage can quote it. So this throws if it holds
+/// a control character, which could start a new header line, or a %, which makes it a pattern for
+/// numbered files.
+std::string data_file_reference(const std::filesystem::path& data_file, const std::string& format) {
+  const std::string name = data_file.filename();
+  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7f || c == '%'; })) {
+    throw Error(fmt::format(
+        "a .{} header cannot name a data file with % or a control character in its name; choose "
+        "another file name, or the format {}",
+        format, format == "mhd" ? "mha" : "nrrd"));
+  }
+  // Readers drop a leading space, = or colon, and take LIST as a keyword and ~ or C: as the start
+  // of an absolute path. "./" protects all of these.
+  const bool is_misread =
+      name.find_first_of(" =:~") == 0 || name.starts_with("LIST") || name[1] == ':';
+  return is_misread ? "./" + name : name;
+}
+
 std::string header_for(const VolumeOutput& output, const std::string& data_file) {
   const VolumeLayout& layout = *output.layout;
   const std::string& format = output.file.format;
@@ -59,7 +80,7 @@ class StreamedWriter final : public VolumeWriter {
     const std::string& format = output.file.format;
     const bool is_detached = format == "nhdr" || format == "mhd";
     const std::string data_file = is_detached ? output.file.stem + ".raw" : "";
-    GzipBlock header{header_for(output, std::filesystem::path(data_file).filename())};
+    GzipBlock header{header_for(output, is_detached ? data_file_reference(data_file, format) : "")};
     if (format == "npy" && output.layout->has_spacing) {
       context.warn("not_kept", "npy does not keep the spacing, origin or orientation", 1);
     }
