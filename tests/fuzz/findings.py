@@ -1,4 +1,4 @@
-"""Inputs that once crashed a parser, held it up or were misread, and what it must say of each."""
+"""Lists inputs that once crashed, stalled or misled a parser, each with its required outcome."""
 
 import bz2
 import json
@@ -18,7 +18,10 @@ class Finding(NamedTuple):
 def manifest(
     port: dict[str, Any] | None = None, option: dict[str, Any] | None = None, **stage: Any
 ) -> dict[str, Any]:
-    """Of a source and a sink. The arguments change the source."""
+    """Returns the manifest of a plugin with a source and a sink.
+
+    The arguments change the source.
+    """
     types = [{"name": "rows", "owner": "own"}, {"name": "data", "owner": "headrace"}]
     rows = {"name": "rows", "types": types, "type_summary": "", "weight": "light"}
     rows |= {"need": "any_order", "gives": "each_batch", "placement": "with_stage"}
