@@ -1,25 +1,28 @@
-// The one shape of everything that travels between stages.
+// This header declares batches, which carry all data between stages.
 #pragma once
 
 #include <cstdint>
 #include <headrace/buffer.hpp>
 #include <headrace/scalar.hpp>
 #include <memory>
+#include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace headrace {
 
-/// Whether a stream of a type may wait in memory for the stream's end.
+/// The weight of a type says whether a whole stream of it may be held in memory.
 enum class Weight : std::uint8_t {
-  light,  ///< At most 200 bytes a row.
+  light,  ///< A row takes at most 200 bytes, so a whole stream may be held.
   bulky,
 };
 
-/// The owner of the types that Headrace's own headers declare.
+/// This is the `DataType::owner` of the types that Headrace's own headers declare.
 inline constexpr std::string_view built_in = "headrace";
 
-/// Names a data type in manifests and messages. A port takes its type and all that derive from it.
+/// A `DataType` names a type in manifests and messages. An input port accepts its own type and
+/// every type that derives from it through `base`.
 struct DataType {
   std::string_view name;
   std::string_view summary;
@@ -31,11 +34,12 @@ struct DataType {
   std::string_view owner{};
 };
 
-/// Consecutive rows of a stream: frames, slices, points. Each buffer gives every row an equal
-/// share, in order, which lets the runtime move, cut and join batches of types it has never seen.
+/// A batch holds consecutive rows of a stream, such as frames, slices or points. Each buffer gives
+/// every row an equal share of its bytes, in order. The runtime can therefore move, cut and join
+/// batches of types that it has never seen.
 ///
-/// A data type derives from this, has a `type` of its own and a default constructor, and keeps
-/// whatever all its rows share, such as a picture's size, in ordinary members.
+/// A data type derives from `Batch`, and has a `type` of its own and a default constructor. It
+/// keeps whatever all its rows share, such as a picture's size, in ordinary members.
 struct HEADRACE_API Batch {
   static constexpr DataType type{"data", "Anything", Weight::bulky, nullptr, built_in};
 
@@ -46,17 +50,18 @@ struct HEADRACE_API Batch {
   Batch& operator=(Batch&&) = default;
   virtual ~Batch() = default;
 
-  /// The bytes that one row takes in each buffer.
+  /// Returns the number of bytes that one row takes in each buffer.
   virtual std::vector<std::size_t> row_bytes() const { return {}; }
 
-  /// The type of the numbers in a buffer. `headrace conform` lets floating-point numbers differ by
-  /// rounding, and compares everything else byte by byte.
+  /// Returns the type of the numbers in a buffer. `headrace conform` lets floating-point numbers
+  /// differ by rounding, and compares everything else byte by byte.
   virtual Scalar scalar_of(std::size_t /*buffer*/) const { return Scalar::uint8; }
 
-  /// Whether rows of `other`, which has the same type, could stand in this batch.
+  /// Returns whether the rows of `other`, which has the same type, could be appended to this batch.
   virtual bool same_shape(const Batch& other) const { return row_bytes() == other.row_bytes(); }
 
-  /// Batches with no rows are dropped, unless their members say something that a writer needs.
+  /// The runtime drops a batch with no rows unless this returns true. Override it if the batch's
+  /// members say something that a writer needs.
   virtual bool matters_when_empty() const { return false; }
 
   /// Narrows the batch to `rows` rows from `first` on, without copying.
@@ -68,11 +73,13 @@ struct HEADRACE_API Batch {
     count = rows;
   }
 
+  /// This is the number of rows.
   std::size_t count = 0;
   std::vector<Buffer> buffers;
 
  protected:
-  /// A default-constructed batch has no buffers, and reads as empty.
+  /// Returns a buffer as an array of `T`. The array is empty if there is no such buffer, as in a
+  /// default-constructed batch.
   template <class T>
   std::span<T> view(std::size_t buffer) {
     return buffer < buffers.size() ? buffers[buffer].as<T>() : std::span<T>();
@@ -83,7 +90,7 @@ struct HEADRACE_API Batch {
   }
 };
 
-/// A finished batch of any type, or nothing.
+/// An `Item` holds an immutable batch of any type. A default-constructed one holds nothing.
 struct Item {
   template <class T>
   static Item of(T value) {
@@ -95,7 +102,7 @@ struct Item {
   explicit operator bool() const { return batch != nullptr; }
 
   std::shared_ptr<const Batch> batch;
-  /// Copies the members and shares the buffers.
+  /// This function copies a batch's members. The copy shares the buffers.
   std::shared_ptr<Batch> (*clone)(const Batch&) = nullptr;
 };
 

@@ -1,3 +1,4 @@
+// This header declares the handle to a batch's memory.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +11,9 @@ namespace headrace {
 
 class Allocation;
 
-/// Bytes on the host or on the GPU. Copies and slices share them, and the last one frees them,
-/// after all the device work that reads them.
+/// A buffer refers to bytes on the host or on the GPU. Copies and slices share the bytes. The last
+/// of them frees the bytes, after all the device work that reads them. A stage gets its buffers
+/// from its `Context`.
 class Buffer {
  public:
   Buffer() = default;
@@ -22,6 +24,8 @@ class Buffer {
   std::size_t size() const { return bytes_.size(); }
   Allocation* owner() const { return owner_.get(); }
 
+  /// Returns the bytes as an array of `T`. Only code on the buffer's device may access the
+  /// elements.
   template <class T>
   std::span<T> as() {
     return {reinterpret_cast<T*>(bytes_.data()), size() / sizeof(T)};
@@ -31,6 +35,7 @@ class Buffer {
     return {reinterpret_cast<const T*>(bytes_.data()), size() / sizeof(T)};
   }
 
+  /// Returns `size` bytes from `offset` on, without copying. They must lie within this buffer.
   Buffer slice(std::size_t offset, std::size_t size) const {
     return {owner_, bytes_.subspan(offset, size), device_};
   }

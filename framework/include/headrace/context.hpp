@@ -1,8 +1,9 @@
-// What the runtime does for a stage while it runs.
+// This header declares the services that the runtime gives a stage while it runs.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+#include <exception>
 #include <filesystem>
 #include <functional>
 #include <headrace/environment.hpp>
@@ -15,21 +16,27 @@
 #include <string_view>
 #include <type_traits>
 #include <typeinfo>
+#include <utility>
+#include <vector>
 
 namespace headrace {
 
+/// A context gives one call of a stage its inputs, outputs, memory and result files. It is valid
+/// only until that call returns.
 class HEADRACE_API Context : public Environment {
  public:
-  /// The batch on a port, already on this stage's device.
+  /// Returns the batch on an input port, which is already on this stage's device. An input with no
+  /// rows reads as `port.empty`. Throws an `Error` outside `Stage::process`.
   template <class T>
   const T& get(const Input<T>& port) const {
     const Batch* batch = received(port.index, Part::batch);
     return batch != nullptr ? static_cast<const T&>(*batch) : port.empty;
   }
 
-  /// The rows just before and after the batch, for `Need::neighbours`. Null at the stream's ends;
-  /// shorter than the margin near them and where the shape changes. Their shape may differ from
-  /// the batch's.
+  /// These two return the rows just before and just after the batch, for a port with
+  /// `Need::neighbours`. They return null at the ends of the stream. They return fewer rows than
+  /// the margin near those ends and where the rows change shape. The shape of the rows that they
+  /// return may differ from the batch's.
   template <class T>
   const T* before(const Input<T>& port) const {
     return static_cast<const T*>(received(port.index, Part::before));
@@ -39,38 +46,45 @@ class HEADRACE_API Context : public Environment {
     return static_cast<const T*>(received(port.index, Part::after));
   }
 
-  /// The number of the batch's first row. Only known with `Need::in_order`.
+  /// Returns the number of the batch's first row, counted from 0. Throws an `Error` unless an input
+  /// has `Need::in_order`.
   virtual std::uint64_t first_row() const = 0;
 
-  /// Hands a batch on. Device work on it may still be queued.
+  /// Sends a batch to an output port. Device work that writes the batch may still be queued. Throws
+  /// an `Error` if the port has been given a batch for this call already.
   template <class T, class Given>
   requires std::is_base_of_v<T, Given>
   void put(const Output<T>& port, Given batch) { send(port.index, Item::of(std::move(batch))); }
 
-  /// For a batch whose type is known only at run time. It must be the port's.
+  /// Sends a batch whose type is known only at run time. That type must be the port's.
   void put(const OutputPort& port, Item item) { send(port.index, std::move(item)); }
 
-  /// `T(arguments...)` with `count` uninitialised rows on this stage's device.
+  /// Returns `T(arguments...)` with `count` uninitialised rows on this stage's device.
   template <class T, class... Arguments>
   T allocate(std::size_t count, Arguments&&... arguments) {
     return with_buffers(T(std::forward<Arguments>(arguments)...), count, device());
   }
+  /// Does the same as `allocate`, but in host memory whatever the stage's device is.
   template <class T, class... Arguments>
   T allocate_on_host(std::size_t count, Arguments&&... arguments) {
     return with_buffers(T(std::forward<Arguments>(arguments)...), count, Device::cpu);
   }
+  /// Returns a batch with the members and the row count of `model`, and with new, uninitialised
+  /// buffers on this stage's device.
   template <class T>
   T allocate_like(const T& model) {
     return with_buffers(model, model.count, device());
   }
 
-  /// Uninitialised memory on this stage's device, for a batch that is put together by hand.
+  /// Returns uninitialised memory for `count` values on this stage's device. Use it for a batch
+  /// whose buffers you assemble yourself.
   template <class T>
   Buffer buffer(std::size_t count) {
     return allocate_bytes(count * sizeof(T), device());
   }
 
-  /// Uninitialised memory on this stage's device, for the work that this call queues.
+  /// Returns uninitialised memory for `count` values on this stage's device. It stays valid for all
+  /// the work that this call of the stage queues, or in a source until the next `Feed::emit`.
   template <class T>
   std::span<T> scratch(std::size_t count) {
     return scratch_.emplace_back(allocate_bytes(count * sizeof(T), device())).template as<T>();
@@ -93,7 +107,7 @@ class HEADRACE_API Context : public Environment {
     return copy;
   }
 
-  /// Writes the bytes from `offset` on into `piece`, which is on the host.
+  /// A `Fill` writes the bytes from `offset` on into `piece`, which is host memory.
   using Fill = std::function<void(std::size_t offset, std::span<std::byte> piece)>;
   /// Fills memory on this stage's device, in pieces and in order. On the GPU the pieces are pinned
   /// memory, so a file that is read into them reaches the device with no further copy.
@@ -115,25 +129,29 @@ class HEADRACE_API Context : public Environment {
   /// holds up the other streams in its queue.
   virtual void wait() = 0;
 
-  /// This stage's one `T` for the input at hand. Calls that run at once share it, unlocked.
+  /// Returns this stage's `T` for the current input, and constructs it on first use. Calls that run
+  /// at once share the object, and the runtime does not lock it.
   template <class T>
   T& state() {
     return *static_cast<T*>(find_or_make(Scope::input, typeid(T).name(), make<T>));
   }
-  /// The one `T` of all stages and inputs. It must be safe to use from many threads.
+  /// Returns the one `T` that all stages and inputs share, and constructs it on first use. `T` must
+  /// be safe to use from many threads.
   template <class T>
   T& shared() {
     return *static_cast<T*>(find_or_make(Scope::engine, typeid(T).name(), make<T>));
   }
 
+  /// Returns the device that this stage runs on.
   virtual Device device() const = 0;
-  /// Queue all device work on this stream, and do not wait for it. Null on the CPU.
+  /// Returns the CUDA stream, or null on the CPU. Queue all device work on this stream. The runtime
+  /// orders that work, so the stage need not wait for it.
   virtual CUstream_st* stream() const = 0;
-  /// For libraries that use the driver's API. Null on the CPU.
+  /// Returns the CUDA context, for libraries that use the driver API, or null on the CPU.
   virtual CUctx_st* cuda_context() const = 0;
-  /// 0 on the CPU.
+  /// Returns the number of bytes that are free on the GPU, or 0 on the CPU.
   virtual std::size_t free_device_bytes() const = 0;
-  /// What the machine allows the whole process.
+  /// Returns the number of bytes of host memory that the whole process may use.
   virtual std::uint64_t most_host_bytes() const = 0;
 
   /// Calls `body(first, end)` on the CPU's threads, for ranges of about `grain` or more that
@@ -141,31 +159,38 @@ class HEADRACE_API Context : public Environment {
   virtual void split(std::size_t count, std::size_t grain,
                      const std::function<void(std::size_t, std::size_t)>& body) = 0;
 
-  /// Throws `Cancelled` once the input has been given up. Call it while waiting.
+  /// Throws `Cancelled` if the input has failed or the run was interrupted. Call it while waiting.
   virtual void check_cancelled() const = 0;
-  /// The same, and shows that the stage is at work and does not hang. Call it in long loops.
+  /// Does the same as `check_cancelled`, and also tells the runtime that the stage is making
+  /// progress, so that `--timeout` does not take it for hung. Call it in long loops.
   virtual void keep_going() const = 0;
 
-  /// Tells the user at once, as of a long wait. It is not recorded.
+  /// Shows the user a message at once, for example to explain a long wait. It is not recorded.
   virtual void announce(std::string_view message) = 0;
-  /// Goes into run.json. Repeats of a code are counted, and the first message is kept.
+  /// Records a warning in run.json. If a code is repeated, the counts are added up and the first
+  /// message is kept.
   virtual void warn(std::string_view code, std::string_view message, std::uint64_t count) = 0;
-  /// A warning that also marks the result as damaged.
+  /// Records a warning as `warn` does, and also marks the result as damaged.
   virtual void damaged(std::string_view code, std::string_view message, std::uint64_t count) = 0;
 
-  /// A file in the result folder, created on first use. The runtime closes it and checks it.
+  /// Returns a file in the result folder, and creates it on first use. The runtime closes the file
+  /// and checks for write errors. Throws an `Error` if the file cannot be written, or if another
+  /// stage has opened it.
   virtual std::ostream& result_file(const std::string& name) = 0;
-  /// Closes it early, for a stage that writes more files than may be open at once.
+  /// Closes a result file early, for a stage that writes more files than may be open at once.
+  /// Throws an `Error` if a write to the file has failed.
   virtual void close_result_file(const std::string& name) = 0;
-  /// A nameless file on the result's disk, for a writer that needs two passes.
+  /// Returns an unnamed temporary file on the result's disk, for a writer that needs two passes.
   virtual std::unique_ptr<std::iostream> spool() = 0;
 
-  /// Throws, with the amounts, unless this stage's device has room for `bytes` more, and claims
-  /// them.
+  /// Claims `bytes` on this stage's device as `claim_memory` does, but throws on failure. If the
+  /// device is too small, the `Error` states both amounts. If other inputs hold the memory, it
+  /// throws `OutOfMemory`.
   virtual void require_memory(std::uint64_t bytes) = 0;
-  /// Sets `bytes` in all aside for this stage until the input ends. False if the inputs that run
-  /// beside this one leave too little.
+  /// Raises the memory that is reserved for this stage on `where` to a total of `bytes`, until the
+  /// input ends. It allocates nothing. Returns false if the other running inputs leave too little.
   virtual bool claim_memory(std::uint64_t bytes, Device where) = 0;
+  /// Returns which attempt at the input this is. See `StartOver`.
   virtual Attempt attempt() const = 0;
 
  protected:
@@ -199,35 +224,43 @@ class HEADRACE_API Context : public Environment {
   std::vector<Buffer> scratch_;
 };
 
-/// A stretch of a stream that is made in order, such as the frames between two key frames.
+/// A run is a part of a stream that is produced in order, such as the frames between two key
+/// frames. A `Run` is its handle.
 enum class Run : std::uint64_t {};
 
-/// A source's context. Open a run, `put` and `emit` its batches, and close it.
-/// Runs may be filled at once, each through a feed of its own.
+/// A feed is the context of a source. The source opens a run, calls `put` and `emit` for each of
+/// its batches, and closes it. Several threads may fill runs at once, each through its own feed.
 class HEADRACE_API Feed : public Context {
  public:
-  /// The next run of the stream. Blocks while the window is full.
+  /// Opens the next run of the stream. Blocks while the window of runs under way is full, and
+  /// throws `Cancelled` if the input is cancelled.
   virtual Run open_run() = 0;
-  /// Sends what was `put` as the run's next batch. Blocks while later stages are behind.
+  /// Sends what was `put` as the run's next batch. Blocks while later stages are behind, and throws
+  /// `Cancelled` if the input is cancelled.
   virtual void emit(Run run) = 0;
+  /// Ends a run. Every run must be closed before `Source::produce` returns.
   virtual void close(Run run) = 0;
 
-  /// A feed for another thread, with a CUDA stream of its own. Call it on that thread.
+  /// Returns a feed for another thread, with a CUDA stream of its own. Call it on that thread.
   std::unique_ptr<Feed> fork() { return fork_on(nullptr); }
-  /// Owns this feed's CUDA stream. A service that is bound to the stream and outlives the input
-  /// keeps it, and has a later feed forked on it.
+  /// Returns a handle that keeps this feed's CUDA stream alive. An object that is bound to the
+  /// stream and outlives the input, such as a cached decoder, keeps the handle for `fork_on`.
   virtual std::shared_ptr<void> stream_owner() const = 0;
+  /// Does the same as `fork`, but the new feed uses the stream of `stream_owner` if that is not
+  /// null.
   virtual std::unique_ptr<Feed> fork_on(std::shared_ptr<void> stream_owner) = 0;
-  /// Fails the input from such a thread, which wakes every feed that is blocked.
+  /// Fails the input from one of the source's own threads. Every blocked feed then wakes up.
   virtual void fail(std::exception_ptr error) = 0;
 
-  /// Opens `count` runs in order, and has up to `threads` feeds fill and close them.
+  /// Opens `count` runs in order, and calls `fill` for each on one of up to `threads` threads,
+  /// which has a feed of its own. Each run is closed when `fill` returns. If `fill` throws, the
+  /// input fails with that error, and this call throws `Cancelled`.
   void fill_runs(std::size_t count, std::size_t threads,
                  const std::function<void(Feed& own, Run run, std::size_t index)>& fill);
 
-  /// The best guess so far at the stream's length, for the progress bar.
+  /// Gives the progress bar the best estimate so far of the number of rows in the stream.
   virtual void expect(std::uint64_t rows) = 0;
-  /// Says that it takes this many inputs like this one, running together, to keep the device busy.
+  /// Tells the runtime that `count` inputs like this one must run together to keep the device busy.
   virtual void ask_for_inputs(int count) = 0;
   /// Names the decoder that read the input, for run.json. The first name is kept.
   virtual void name_decoder(std::string_view name) = 0;

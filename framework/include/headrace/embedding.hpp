@@ -1,37 +1,46 @@
-// Running pipelines inside another program. Whatever goes wrong throws an `Error`.
+// This header lets another program run pipelines. Every failure throws an `Error`.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <headrace/context.hpp>
 #include <headrace/report.hpp>
 #include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
 
 namespace headrace {
 
-/// One entry under `stages:`.
+/// A step describes one stage, as an entry under `stages:` does in YAML.
 struct Step {
   std::string use{};
   std::string from{};
-  std::map<std::string, std::string> ports{};  ///< In place of `from`, for several inputs.
+  /// This replaces `from` if there are several inputs.
+  std::map<std::string, std::string> ports{};
   std::map<std::string, std::string> with{};
   std::string device{};
 };
 
-/// A description, which can be copied and run any number of times. It is checked when it starts.
+/// A `Pipeline` is only a description, which can be copied and run any number of times. It is
+/// checked when a run starts.
 class HEADRACE_API Pipeline {
  public:
-  /// A YAML file, or the name of an installed pipeline.
+  /// Refers to a YAML file, or to an installed pipeline by its name. The file is read when a run
+  /// starts.
   static Pipeline load(std::string file_or_name);
+  /// Takes a pipeline's YAML as text.
   static Pipeline parse(std::string yaml);
 
-  /// As `--set` does.
+  /// Gives a param or a `stage.option` a value, as `--set` does.
   Pipeline& set(const std::string& name, const std::string& value);
 
   /// Adds a stage, or replaces the one of that name.
   Pipeline& add(std::string name, Step step);
 
-  /// The same for a stage of this program, `S(arguments...)`. It runs on the GPU if nvcc compiles
-  /// it or the step says so.
+  /// Adds or replaces a stage that this program defines, and which is made as `S(arguments...)`. It
+  /// runs on the GPU if nvcc compiles this call or the step says so.
   template <class S, class... Arguments>
   Pipeline& add(std::string name, Step step, Arguments... arguments) {
     if (HEADRACE_ON_CUDA != 0) step.device = name_of(Device::cuda);
@@ -40,7 +49,7 @@ class HEADRACE_API Pipeline {
     return *this;
   }
 
-  /// Takes a stage out, such as a writer whose files are not wanted.
+  /// Removes a stage, such as a writer whose files are not wanted.
   Pipeline& remove(std::string name);
 
   /// Adds a source that `Running::push` feeds. It also feeds the links `from: $name`.
@@ -50,8 +59,9 @@ class HEADRACE_API Pipeline {
     return *this;
   }
 
-  /// Shows each batch of an output to `look`, in order, on one of the host's threads. Its buffers
-  /// are on `where` and complete. A copy of the batch shares them, and keeps them alive.
+  /// Calls `look` with each batch of the output `from`, in order, on one of the `Host`'s threads.
+  /// The batch's buffers are on `where`, and all writes to them have ended. A copy of the batch
+  /// shares the buffers and keeps them alive.
   template <class T>
   Pipeline& take(const std::string& from, Device where, const std::function<void(const T&)>& look) {
     struct Take : Stage {
@@ -87,27 +97,31 @@ class HEADRACE_API Pipeline {
 };
 
 struct HostSettings {
-  std::string device = "auto";  ///< Or cpu, cuda or cuda:N.
-  int threads = 0;              ///< 0 for all cores.
+  std::string device = "auto";  ///< This is "auto", "cpu", "cuda" or "cuda:N".
+  int threads = 0;              ///< The value 0 uses all cores.
+  /// These folders are searched for further plugins.
   std::vector<std::string> plugin_paths{};
 };
 
-/// The threads, the GPU and the decoders that a program's runs share. Safe on any thread.
+/// A `Host` owns the threads, the GPU and the cached services, such as decoders, that a program's
+/// runs share. Any thread may use it.
 class HEADRACE_API Host {
  public:
   explicit Host(const HostSettings& settings = {});
 
-  /// Where stages run if they can.
+  /// Returns the device that stages run on if they support it.
   Device device() const;
 
-  /// The program's own memory, aligned to 16 bytes, as a batch's buffer. Nothing is copied, so it
-  /// must stay as it is until Headrace lets go of `owner`, or without one until the run has
-  /// finished. Device memory is read after the work that `written_on` has queued so far.
+  /// Wraps the program's own memory as a buffer for a batch. Nothing is copied, so the memory must
+  /// not change until Headrace releases `owner` or, if there is no owner, until the run has
+  /// finished. Device memory is read after the work that is queued on `written_on` so far. Throws
+  /// unless the memory is aligned to 16 bytes, or if it is device memory and the host has no GPU.
   Buffer borrow(std::span<const std::byte> bytes, Device where,
                 std::shared_ptr<const void> owner = nullptr,
                 CUstream_st* written_on = nullptr) const;
 
-  /// From start to finish, for a pipeline with no inlets.
+  /// Runs a pipeline that has no inlets, and returns when it has finished. The arguments are those
+  /// of `Running`.
   RunReport run(const Pipeline& pipeline, const std::filesystem::path& input = {},
                 const std::filesystem::path& folder = {}) const;
 
@@ -118,24 +132,27 @@ class HEADRACE_API Host {
   std::shared_ptr<Parts> parts_;
 };
 
-/// One run, which goes on in the background. Destroying it before `finish` gives it up.
+/// A `Running` is one run of a pipeline, which goes on in the background. Destroying it before
+/// `finish` cancels the run.
 class HEADRACE_API Running {
  public:
-  /// `input` is what `$input` stands for. Result files appear together in `folder`, which must be
-  /// new or empty.
+  /// Checks the pipeline and starts it. `input` is the value of `$input`. The result files appear
+  /// all at once in `folder`, which must be new or empty.
   Running(const Host& host, const Pipeline& pipeline, const std::filesystem::path& input = {},
           const std::filesystem::path& folder = {});
   Running(const Running&) = delete;
   Running& operator=(const Running&) = delete;
   ~Running();
 
-  /// Blocks while the stages are behind. Inlets that meet in one stage must be pushed in turn.
+  /// Sends a batch to an inlet, and blocks while the stages are behind. If several inlets feed one
+  /// stage, push to them in turn. Throws if the batch has the wrong type or buffer sizes, or if the
+  /// run has failed or finished.
   template <class T>
   void push(const std::string& inlet, T batch) {
     push(inlet, T::type, Item::of(std::move(batch)));
   }
 
-  /// Ends the inlets' streams, and waits for all stages.
+  /// Ends the inlets' streams and waits for all stages. Throws if the run has failed.
   RunReport finish();
 
  private:

@@ -1,4 +1,4 @@
-// What a stage can ask of its surroundings before any device has been started.
+// This header declares what a stage can ask of the runtime before any device has been started.
 #pragma once
 
 #include <filesystem>
@@ -12,10 +12,10 @@ namespace headrace {
 
 struct Format;
 
-/// An object that one plugin offers to the stages of another, such as a video decoder.
-/// `Registry::extend` adds one.
+/// An extension is an object that one plugin offers to the stages of another, such as a video
+/// decoder. `Registry::extend` adds one.
 struct Extension {
-  /// The object, as the interface that `kind` names.
+  /// Returns the object as `Interface`, which must be the interface that `kind` names.
   template <class Interface>
   const Interface& as() const {
     return *static_cast<const Interface*>(object.get());
@@ -23,12 +23,13 @@ struct Extension {
 
   std::string kind;
   std::string name;
-  /// What it is for, such as the names of codecs. Its plugin is loaded only when a stage asks for
-  /// one of these. An extension with no keys is found by every key.
+  /// The keys say what the extension handles, such as the names of codecs. Its plugin is loaded
+  /// only when a stage asks for one of them. An extension with no keys is found by every key.
   std::vector<std::string> keys;
   std::shared_ptr<const void> object;
 };
 
+/// The environment is the part of a `Context` that needs no device. `Source::estimate` gets one.
 class HEADRACE_API Environment {
  public:
   Environment() = default;
@@ -36,7 +37,7 @@ class HEADRACE_API Environment {
   Environment& operator=(const Environment&) = delete;
   virtual ~Environment() = default;
 
-  /// The number of CPU threads that stages may use.
+  /// Returns the number of CPU threads that stages may use.
   virtual int threads() const = 0;
 
   /// Finds a file's format among those of all plugins, by extension or else by content. Returns

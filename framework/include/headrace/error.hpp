@@ -1,3 +1,4 @@
+// This header declares the exceptions that pass between a stage and the runtime.
 #pragma once
 
 #include <cstdint>
@@ -6,34 +7,40 @@
 
 namespace headrace {
 
-/// Fails the input at hand. Give the cause alone: the runtime adds the file and the stage.
+/// Throwing an `Error` fails the current input. Give only the cause, since the runtime adds the
+/// file and the stage.
 class HEADRACE_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
 
-/// Memory has run out. An input that ran beside others is then tried again, alone.
+/// This error says that memory has run out. If other inputs were running, the input is tried again
+/// alone.
 class HEADRACE_API OutOfMemory : public Error {
  public:
   using Error::Error;
 };
 
-/// The input needs more memory than the GPU has free. `--device auto` then takes the CPU.
+/// This error says that the input needs more memory than the GPU has free. If it fails so even when
+/// it runs alone, `--device auto` runs it on the CPU.
 class HEADRACE_API TooLargeForGpu : public OutOfMemory {
  public:
   using OutOfMemory::OutOfMemory;
 };
 
-/// Which try at an input this is. One that is pushed in by a program has only one.
+/// This says which attempt at an input is running. A run inside another program cannot be repeated,
+/// so its attempt is `only`.
 enum class Attempt : std::uint8_t { only, first, second };
 
-/// A shortcut has not worked out. On the first attempt, this has the input run again.
+/// A stage throws this when a fast path turns out not to suit the input. On `Attempt::first`, the
+/// runtime then runs the input again as `Attempt::second`. Otherwise the input fails.
 class HEADRACE_API StartOver : public Error {
  public:
   StartOver() : Error("the input must start over") {}
 };
 
-/// Unwinds a stage once its input has been given up. Let it pass.
+/// This exception unwinds a stage after its input has failed or been interrupted. Do not swallow
+/// it.
 class HEADRACE_API Cancelled : public std::exception {
  public:
   const char* what() const noexcept override { return "cancelled"; }

@@ -1,4 +1,4 @@
-// Everything that a stage needs of the framework, without the types of any domain.
+// This header includes all that a stage needs of the framework, without the types of any domain.
 #pragma once
 
 #include <headrace/context.hpp>

@@ -1,4 +1,4 @@
-// HTML pages, and text that must stay text within HTML, SVG, graph descriptions and URLs.
+// This header writes HTML pages, and escapes text for HTML, SVG, graph descriptions and URLs.
 #pragma once
 
 #include <functional>
@@ -17,13 +17,14 @@ HEADRACE_API std::string escaped(std::string_view text, std::string_view entity_
 HEADRACE_API std::string url_escaped(std::string_view path);
 
 struct HtmlPage {
-  std::string title;          ///< Plain text, which is escaped for you.
-  std::string_view style{};   ///< CSS, which adds to the fonts and colours that all pages share.
-  std::string_view script{};  ///< JavaScript, which runs once the body has been read.
+  std::string title;          ///< The title is plain text, which `write_html` escapes.
+  std::string_view style{};   ///< This CSS adds to the fonts and colours that all pages share.
+  std::string_view script{};  ///< This JavaScript runs once the body has been read.
 };
 
-/// Writes a whole page, and has `write_body` write its content, in which users' text must be
-/// `escaped`. The page may show embedded pictures and those beside it, and loads nothing else.
+/// Writes a whole page, and calls `write_body` to write its content to `out`. That function must
+/// pass users' text through `escaped`. The page may show embedded and local pictures, and loads
+/// nothing else.
 HEADRACE_API void write_html(std::ostream& out, const HtmlPage& page,
                              const std::function<void()>& write_body);
 

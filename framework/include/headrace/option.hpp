@@ -1,4 +1,5 @@
-// Options. Checks, help and manifests all come from the one declaration.
+// This header declares a stage's options. An option's checks, help text and manifest entry all come
+// from its one declaration.
 #pragma once
 
 #include <array>
@@ -8,7 +9,9 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -26,38 +29,45 @@ enum class OptionKind : std::uint8_t {
   triple
 };
 
+/// Limits restrict the values that an option accepts. Make them with the functions below.
 struct Limits {
   std::optional<double> least;
   std::optional<double> most;
   std::vector<std::string> choices;
-  std::string pattern;  ///< A POSIX extended expression that all of a text must match.
-  std::string form;     ///< What that takes, for people.
+  std::string pattern;  ///< The whole text must match this POSIX extended regular expression.
+  std::string form;     ///< This describes `pattern` in words, for help and error messages.
+  /// If this is set, a value must be greater than `least`.
   bool excludes_least = false;
   /// If this is set, the keys of all installed extensions of this kind are choices too.
   std::string extension_kind{};
 };
 
+/// `between` and `at_least` include their bounds, and `above` excludes its bound.
 inline Limits between(double least, double most) { return {least, most, {}, "", ""}; }
 inline Limits at_least(double least) { return {least, {}, {}, "", ""}; }
 inline Limits above(double least) { return {least, {}, {}, "", "", true}; }
 inline Limits one_of(std::vector<std::string> choices) {
   return {{}, {}, std::move(choices), "", ""};
 }
+/// Accepts text that matches `pattern`. The `form` describes such text to users.
 inline Limits matching(std::string pattern, std::string form) {
   return {{}, {}, {}, std::move(pattern), std::move(form)};
 }
 
+/// An `OptionSpec` describes an option, as the plugin's manifest records it.
 struct OptionSpec {
   std::string name;
   std::string help;
   OptionKind kind = OptionKind::text;
-  std::optional<Value> fallback;  ///< Without one, a pipeline must give the option.
+  /// This is the default. If there is none, a pipeline must give the option.
+  std::optional<Value> fallback;
   Limits limits;
-  std::string reads;        ///< For an input file, the family of formats, such as "video".
-  std::string overrides{};  ///< For a result file, the option whose place it takes if it is given.
+  std::string reads;  ///< For an input file, this is the family of formats, such as "video".
+  /// For a result file, this names the option that it replaces if it is given.
+  std::string overrides{};
 };
 
-/// An option as the runtime sees it. `value` is checked and set before the stage starts.
+/// This is the base of all options. The runtime checks and sets `value` before the stage starts.
 class Setting {
  public:
   Setting(const Setting&) = delete;
@@ -74,7 +84,8 @@ class Setting {
   ~Setting() = default;
 };
 
-/// A bool, an integer, a floating-point number or a std::string.
+/// An `Option` holds a bool, an integer, a floating-point number or a `std::string`. Declare it as
+/// a member of the stage, with its default as `fallback`, and read it with `*`.
 template <class T>
 class Option : public Setting {
   static constexpr OptionKind kind = std::is_same_v<T, bool>       ? OptionKind::flag
@@ -103,7 +114,7 @@ class Option : public Setting {
   }
 };
 
-/// A floating-point number, or nothing.
+/// This option holds a floating-point number, or nothing if the pipeline leaves it out.
 class OptionalNumber : public Setting {
  public:
   OptionalNumber(Stage* stage, std::string name, std::string help, Limits limits = {})
@@ -117,7 +128,7 @@ class OptionalNumber : public Setting {
   }
 };
 
-/// Three numbers, written X,Y,Z, or nothing.
+/// This option holds three numbers, written X,Y,Z, or nothing if the pipeline leaves it out.
 class HEADRACE_API Triple : public Setting {
  public:
   Triple(Stage* stage, std::string name, std::string help)
@@ -126,31 +137,34 @@ class HEADRACE_API Triple : public Setting {
   std::optional<std::array<double, 3>> operator*() const;
 };
 
-/// The value of a file option is its paths, with a zero byte between them.
+/// Splits the value of a file option into its paths, which zero bytes separate.
 HEADRACE_API std::vector<std::filesystem::path> split_paths(std::string_view value);
 
-/// A file that the stage reads. Its size and time decide whether a result is up to date, and
-/// folders are searched for the extensions of the formats in `family`.
+/// This option names a file that the stage reads. The file's size and time decide whether a result
+/// is up to date. Folders of inputs are searched for the extensions of the formats in `family`.
 class HEADRACE_API InputFile : public Setting {
  public:
   InputFile(Stage* stage, std::string name, std::string family, std::string help)
       : Setting(stage, {std::move(name), std::move(help), OptionKind::input_file, std::nullopt,
                         Limits(), std::move(family)}) {}
 
-  /// The same, but a pipeline may leave it out.
+  /// Declares a file that a pipeline may leave out.
   InputFile(Stage* stage, std::string name, std::string family, std::string help,
             std::nullopt_t /*fallback*/)
       : Setting(stage, {std::move(name), std::move(help), OptionKind::input_file, "", Limits(),
                         std::move(family)}) {}
 
-  /// Several under `--merge`, and none if the option was left out.
+  /// Returns all the paths. There are several under `--merge` or for a `FileGroup`, and none if the
+  /// option was left out.
   std::vector<std::filesystem::path> all() const {
     return split_paths(std::get<std::string>(value));
   }
+  /// Returns the one path, which is empty if the option was left out. Throws an `Error` if there
+  /// are several.
   std::filesystem::path operator*() const;
 };
 
-/// The name of a file in the result folder, for `Context::result_file`. The runtime has replaced
+/// This option names a file in the result folder, for `Context::result_file`. The runtime replaces
 /// `{stem}` in it by the input's name without its extension.
 class ResultFile : public Setting {
  public:

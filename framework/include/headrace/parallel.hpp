@@ -1,9 +1,10 @@
-// Loops and whole-array operations that run on the stage's device.
+// This header declares loops and whole-array operations that run on the stage's device.
 #pragma once
 
 #include <cstdint>
 #include <headrace/context.hpp>
 #include <span>
+#include <type_traits>
 
 #if HEADRACE_ON_CUDA
 #include <cuda_runtime.h>
@@ -11,20 +12,23 @@
 
 namespace headrace {
 
-/// Sorts `keys`, which must fit in `bits` bits, and moves `values` with them. Stable.
-/// Key is std::uint32_t or std::uint64_t.
+/// Sorts `keys`, which must fit in `bits` bits, and moves `values` with them. The sort is stable.
+/// `Key` is `std::uint32_t` or `std::uint64_t`. Throws an `Error` if the two arrays differ in
+/// length, or if there are 2^32 keys or more.
 template <class Key>
 HEADRACE_API void sort(Context& context, std::span<Key> keys, std::span<std::uint32_t> values,
                        int bits = 8 * sizeof(Key));
 
-/// Replaces each value by the sum of those before it. T is std::uint32_t or std::uint64_t.
+/// Replaces each value by the sum of those before it, which is an exclusive prefix sum. `T` is
+/// `std::uint32_t` or `std::uint64_t`.
 template <class T>
 HEADRACE_API void scan(Context& context, std::span<T> values);
 
 enum class Reduction : std::uint8_t { sum, least, most };
 
-/// Returns scratch memory, on the stage's device, that will hold the answer. No values give 0,
-/// the type's largest value and its lowest. T is std::uint32_t, std::uint64_t, float or double.
+/// Reduces `values` to one, and returns its address in scratch memory on the stage's device.
+/// `Context::read` fetches it. If there are no values, `sum` gives 0, `least` the type's largest
+/// value and `most` its lowest. `T` is `std::uint32_t`, `std::uint64_t`, `float` or `double`.
 template <class T>
 HEADRACE_API const T* reduce(Context& context, std::span<const T> values, Reduction reduction);
 
@@ -32,7 +36,8 @@ inline namespace HEADRACE_PASS {
 
 #if HEADRACE_ON_CUDA
 
-/// A block's threads, and the bytes of its `extern __shared__` array: at most 64 KiB.
+/// A `BlockShape` gives a block's threads and the size of its `extern __shared__` array, which is
+/// at most 64 KiB.
 struct BlockShape {
   BlockShape(dim3 its_threads, std::size_t bytes = 0) : threads(its_threads), shared_bytes(bytes) {}
   BlockShape(unsigned its_threads, std::size_t bytes = 0) : BlockShape(dim3(its_threads), bytes) {}
@@ -41,7 +46,8 @@ struct BlockShape {
   std::size_t shared_bytes;
 };
 
-/// Queues a kernel on the stage's stream. An empty grid is no error.
+/// Queues a kernel on the stage's stream, or does nothing if the grid is empty. Throws an `Error`
+/// if CUDA refuses the launch.
 template <class... Parameters, class... Arguments>
 void launch(Context& context, void (*kernel)(Parameters...), dim3 grid, BlockShape block,
             Arguments... arguments) {
@@ -71,8 +77,9 @@ __global__ void for_each_kernel(std::size_t count, Body body) {
 
 #endif
 
-/// Calls `body(i)` for every i below `count`, in no order. `grain` is how many calls are worth
-/// handing to another CPU thread: lower it for a body that does much.
+/// Calls `body(i)` for every i below `count`, in parallel and in any order. Mark the body
+/// `HEADRACE_ANYWHERE` and capture by value. On the GPU the calls are only queued. `grain` is the
+/// number of calls that are worth handing to another CPU thread, so lower it for a costly body.
 template <class Body>
 void for_each(Context& context, std::size_t count, Body body,
               [[maybe_unused]] std::size_t grain = 1U << 16U) {
@@ -90,7 +97,8 @@ void for_each(Context& context, std::size_t count, Body body,
 #endif
 }
 
-/// For bodies of `for_each` that write to one place. T has 32 or 64 bits, and no sign.
+/// Atomically lowers `place` to `value` if that is less. Use the atomic functions where several
+/// calls of a `for_each` body write to one place. `T` is unsigned, with 32 or 64 bits.
 template <class T>
 HEADRACE_ANYWHERE void atomic_min(T& place, T value) {
 #ifdef __CUDA_ARCH__
@@ -122,12 +130,13 @@ HEADRACE_ANYWHERE inline void atomic_or(std::uint32_t& place, std::uint32_t bits
 #endif
 }
 
+/// Sets every element of `values`, which are on the stage's device, to `value`.
 template <class T>
 void fill(Context& context, std::span<T> values, T value) {
   for_each(context, values.size(), [=] HEADRACE_ANYWHERE(std::size_t i) { values[i] = value; });
 }
 
-/// Scratch memory with `value` in every element.
+/// Returns scratch memory with `value` in each of its `count` elements.
 template <class T>
 std::span<T> filled(Context& context, std::size_t count, T value) {
   const std::span<T> values = context.scratch<T>(count);
@@ -135,8 +144,8 @@ std::span<T> filled(Context& context, std::size_t count, T value) {
   return values;
 }
 
-/// The numbers below `count` for which `test(i)` holds, rising, as std::uint32_t. On the GPU this
-/// waits for the work that has been queued.
+/// Returns every i below `count` for which `test(i)` is true, in ascending order, as a buffer of
+/// `std::uint32_t`. On the GPU this waits for the work that has been queued.
 template <class Test>
 Buffer indices_where(Context& context, std::size_t count, Test test) {
   Buffer working = context.buffer<std::uint32_t>(count + 1);

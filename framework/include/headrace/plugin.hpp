@@ -1,6 +1,7 @@
-// How a library offers its stages and file formats.
+// This header lets a plugin register its stages, file formats and extensions.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <headrace/environment.hpp>
@@ -8,19 +9,20 @@
 #include <memory>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace headrace {
 
-/// Changes whenever a plugin must be rebuilt.
+/// This number changes whenever plugins must be rebuilt.
 inline constexpr int plugin_abi = 3;
 
-/// What `headrace info` prints, in order.
+/// Facts are the named values that `headrace info` prints about a file, in order.
 using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
                           std::vector<double>, std::vector<std::string>>;
 using Facts = std::vector<std::pair<std::string, Fact>>;
 
-/// An open file. Each family of formats derives its own kind, such as `PointReader`.
+/// A reader is an open file. Each family of formats derives its own kind, such as `PointReader`.
 struct HEADRACE_API Reader {
   Reader() = default;
   Reader(const Reader&) = delete;
@@ -28,40 +30,47 @@ struct HEADRACE_API Reader {
   virtual ~Reader() = default;
 };
 
-/// Files of one folder that are one input.
+/// A group is a set of files in one folder that together are one input.
 struct FileGroup {
-  /// Tells it from other groups in the folder. If it is a file's name, that file is an input alone.
+  /// The label tells this group from others in the folder. If it is a file's name, that file is an
+  /// input on its own.
   std::string label;
   std::vector<std::filesystem::path> files;
-  std::string left_out_as{};  ///< If not empty the files are no input, and the user is told this.
+  /// If this is not empty, the files are skipped, and the user is told this text.
+  std::string left_out_as{};
 };
 
+/// A `Format` tells the runtime how to recognise, describe and open one kind of file.
 struct Format {
   std::string name;
-  std::string family;                   ///< What an `InputFile` asks for, such as "video".
-  std::vector<std::string> extensions;  ///< In lower case, with the dot.
-  /// Whether a file with some other extension is in this format. With `group`, folders are
-  /// searched by it too.
+  std::string family;                   ///< An `InputFile` asks for a family, such as "video".
+  std::vector<std::string> extensions;  ///< Each is in lower case and includes the dot.
+  /// Returns whether a file with some other extension is in this format. If the format has a
+  /// `group` function, the search of folders uses `probe` too.
   bool (*probe)(const std::filesystem::path&) = nullptr;
+  /// Returns what `headrace info` prints about the file.
   Facts (*describe)(const std::filesystem::path&) = nullptr;
-  /// With `salvage`, a file that is cut short gives what it holds.
+  /// Opens the file. With `salvage`, a truncated file gives the data that it holds.
   std::unique_ptr<Reader> (*open)(const std::filesystem::path&, bool salvage) = nullptr;
-  /// For a format whose inputs are several files: sorts those of a folder that have its extensions.
-  /// A group reaches `describe` and stages as one path, which `split_paths` takes apart.
+  /// Sorts the files of one folder that have this format's extensions into groups. Set it if an
+  /// input consists of several files. A group reaches `describe` and stages as one path, which
+  /// `split_paths` takes apart.
   std::vector<FileGroup> (*group)(const std::vector<std::filesystem::path>&) = nullptr;
-  /// The file that holds a header's data, or an empty path. It is then no input of its own, and a
-  /// change to it counts as one to the header.
+  /// Returns the separate file that holds a header file's data, or an empty path. That file is then
+  /// not an input of its own, and a change to it counts as a change to the header.
   std::filesystem::path (*data_file)(const std::filesystem::path&) = nullptr;
-  /// For `headrace info`, where formats share an extension: whether the file may be of this one.
+  /// Returns whether the file may be in this format. `headrace info` asks this where several
+  /// formats share an extension.
   bool (*suits)(const std::filesystem::path&) = nullptr;
 };
 
-/// A line for `headrace doctor`, on what the plugin can do on this machine.
+/// A diagnosis is a line of `headrace doctor` that says what the plugin can do on this machine.
 struct Diagnosis {
   std::string topic;
   std::string (*find)();
 };
 
+/// A `StageOffer` is a registered stage, with the function that constructs it.
 struct StageOffer {
   std::string name;
   std::string summary;
@@ -69,9 +78,11 @@ struct StageOffer {
   std::function<std::unique_ptr<Stage>()> make;
 };
 
-/// Data types need no entry: they are registered by the ports that use them.
+/// A plugin adds all that it offers to a registry. Data types need no entry, since the ports that
+/// use them register them.
 struct Registry {
-  /// Raise `revision` when the stage's results change, so that stored ones are redone.
+  /// Registers the stage `T`, which pipelines then use as PLUGIN.NAME. Raise `revision` when the
+  /// stage's results change, so that stored results are made again.
   template <class T>
   void add(std::string name, std::string summary, int revision = 1) {
     stages.push_back({std::move(name), std::move(summary), revision,
@@ -85,6 +96,7 @@ struct Registry {
     const std::shared_ptr<const typename T::ExtensionInterface> object = std::make_shared<T>();
     extensions.push_back({T::extension_kind, std::move(name), std::move(keys), object});
   }
+  /// Adds a line to `headrace doctor`, whose text `find` returns.
   void diagnose(std::string topic, std::string (*find)()) {
     diagnoses.push_back({std::move(topic), find});
   }
@@ -96,7 +108,8 @@ struct Registry {
   std::vector<Extension> extensions{};
 };
 
-/// Chains the HEADRACE_PLUGIN blocks of one library. Hidden, so that each library has its own.
+/// This list links the `HEADRACE_PLUGIN` blocks of one library. Its symbols are hidden, so that
+/// each library has a list of its own.
 struct __attribute__((visibility("hidden"))) PluginPart {
   PluginPart(const char* its_plugin, void (*its_body)(Registry&)) noexcept
       : plugin(its_plugin), body(its_body), next(std::exchange(first, this)) {}
@@ -126,7 +139,8 @@ struct __attribute__((visibility("hidden"))) PluginPart {
   static const ::headrace::PluginPart headrace_link_##number(#name, headrace_part_##number); \
   static void headrace_part_##number(::headrace::Registry&(registry))
 
-// A library has these two once one of its files has a block.
+// The runtime calls these two functions when it loads a plugin. A library exports them if one of
+// its files has a `HEADRACE_PLUGIN` block.
 extern "C" HEADRACE_API inline int headrace_plugin_abi() { return headrace::plugin_abi; }
 extern "C" HEADRACE_API inline void headrace_plugin_fill(headrace::Registry& all) {
   headrace::PluginPart::fill(all);

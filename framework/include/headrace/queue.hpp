@@ -1,4 +1,4 @@
-// A blocking queue between threads that may wait, such as those of a source.
+// This header declares a blocking queue for threads that may wait, such as those of a source.
 #pragma once
 
 #include <chrono>
@@ -7,19 +7,20 @@
 #include <headrace/context.hpp>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 namespace headrace {
 
-/// Each value has a weight, such as its size in bytes, and the queue is full once the weights add
-/// up to its capacity. A call that is given a context throws `Cancelled` if that input is given up
-/// while it waits.
+/// Each value has a weight, such as its size in bytes. The queue is full once the weights add up to
+/// its capacity or more, so a value of any weight can enter a queue that is not yet full. A call
+/// that is given a context throws `Cancelled` if that context's input is cancelled.
 template <class T>
 class BoundedQueue {
  public:
   explicit BoundedQueue(std::size_t capacity) : capacity_(capacity) {}
 
-  /// Waits while the queue is full, unless the value weighs nothing. Returns false, and drops the
-  /// value, if the queue is closed.
+  /// Appends a value. It waits while the queue is full, unless the weight is 0. Returns false, and
+  /// drops the value, if the queue is closed.
   bool push(T value, std::size_t weight, const Context* context = nullptr) {
     std::unique_lock lock(mutex_);
     wait(context, lock, emptied_, [&] { return closed_ || weight == 0 || weight_ < capacity_; });
@@ -30,7 +31,8 @@ class BoundedQueue {
     return true;
   }
 
-  /// Waits for the oldest value. Returns nothing once the queue is closed and empty.
+  /// Removes and returns the oldest value, and waits if there is none yet. Returns nothing once the
+  /// queue is closed and empty.
   std::optional<T> pop(const Context& context) {
     std::unique_lock lock(mutex_);
     wait(&context, lock, filled_, [&] { return closed_ || !values_.empty(); });
@@ -42,7 +44,7 @@ class BoundedQueue {
     return std::optional<T>(std::move(value));
   }
 
-  /// Refuses further values. Those in the queue can still be popped.
+  /// Refuses further values, and wakes all waiting threads. Queued values can still be popped.
   void close() {
     const std::lock_guard lock(mutex_);
     closed_ = true;

@@ -1,28 +1,37 @@
-// Reading bytes, for the readers of any format.
+// This header declares the file access that the readers of all formats share.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <headrace/error.hpp>
+#include <headrace/scalar.hpp>
 #include <headrace/table.hpp>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
 
 namespace headrace {
 
-/// A file that any thread may read at any offset.
+/// A `RandomFile` is an open file that any thread may read at any offset.
 class HEADRACE_API RandomFile {
  public:
-  /// Throws if it is empty.
+  /// Throws an `Error` if the file cannot be opened or is empty.
   explicit RandomFile(const std::filesystem::path& file);
   RandomFile(const RandomFile&) = delete;
   RandomFile& operator=(const RandomFile&) = delete;
   ~RandomFile();
 
   std::uint64_t size() const { return size_; }
-  /// Both throw if the file ends too soon, the second before it takes any memory.
+  /// Fills `to` with the bytes from `offset` on. Throws an `Error` if the file ends too soon.
   void read(std::uint64_t offset, std::span<std::byte> to) const;
+  /// Returns `size` bytes from `offset` on. If the file ends too soon, it throws an `Error` before
+  /// it allocates any memory.
   std::string text(std::uint64_t offset, std::uint64_t size) const;
+  /// Returns the file's first `at_most` bytes, or the whole file if it is shorter.
   std::string opening(std::uint64_t at_most) const { return text(0, min(at_most, size_)); }
 
-  /// Whether the kernel has this byte in memory. False where the file system cannot say.
+  /// Returns whether this byte is in the page cache, or false if the file system cannot say.
   bool is_cached(std::uint64_t offset) const;
   /// Asks the kernel to start reading a part of the file, and does not wait for it.
   void prefetch(std::uint64_t offset, std::uint64_t size) const;
@@ -32,7 +41,8 @@ class HEADRACE_API RandomFile {
   std::uint64_t size_;
 };
 
-/// Throws `if_short` if the bytes end before the number does.
+/// Returns the number at `offset`, in the machine's byte order. Throws an `Error` with the text
+/// `if_short` if the bytes end before the number does.
 template <class T>
 T number_at(std::string_view bytes, std::size_t offset,
             const char* if_short = "the header is cut short") {
@@ -40,25 +50,28 @@ T number_at(std::string_view bytes, std::size_t offset,
   return load_unaligned<T>(reinterpret_cast<const std::byte*>(bytes.data() + offset));
 }
 
-/// Runs `work`, and if `named`, puts the file's name before any error.
+/// Returns `work()`. If `named` is true, it puts the file's path before the message of any `Error`
+/// other than `OutOfMemory`.
 template <class Work>
 auto naming(const std::filesystem::path& file, bool named, Work work) {
   try {
     return work();
   } catch (const OutOfMemory&) {
-    throw;  // It is not the file's fault, and the runtime knows it by its type.
+    throw;  // The file is not at fault, and the runtime must still see this exception's type.
   } catch (const Error& error) {
     if (!named) throw;
     throw Error(file.string() + ": " + error.what());
   }
 }
 
-/// The one path that stands for a group; `split_paths` takes it apart.
+/// Joins the files of a group into one path, which `split_paths` takes apart.
 HEADRACE_API std::filesystem::path join_paths(const std::vector<std::filesystem::path>& files);
 
-/// A folder's regular files that are not hidden, sorted. None if it is no folder.
+/// Returns a folder's regular files in sorted order, without hidden ones. The list is empty if the
+/// path is not a folder.
 HEADRACE_API std::vector<std::filesystem::path> files_in(const std::filesystem::path& folder);
 
+/// Returns whether the file can be read and begins with the bytes of `magic`.
 HEADRACE_API bool starts_with(const std::filesystem::path& file, std::string_view magic);
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// What a run of a pipeline on one input says of itself.
+// This header declares the report of one run of a pipeline on one input.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 namespace headrace {
 
+/// A `Warning` sums up all the calls of `Context::warn` and `Context::damaged` with one code.
 struct Warning {
   std::string code;
   std::string message;
@@ -17,18 +18,21 @@ struct Warning {
 struct StageReport {
   std::string name;
   Device device = Device::cpu;
-  double seconds = 0;  ///< Summed over threads or CUDA streams; for a source, from start to end.
+  /// The time is summed over threads or CUDA streams. For a source it is the time from start to
+  /// end.
+  double seconds = 0;
 };
 
 struct RunReport {
   double seconds = 0;
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;
-  std::string decoder;  ///< What decoded the input, if its source says.
+  std::string decoder;  ///< This names the input's decoder, if the source gave a name.
   std::vector<StageReport> stages;
   std::vector<Warning> warnings;
   bool damaged = false;
-  std::vector<std::string> files;  ///< Written, below the result folder.
+  /// These files were written. Their paths are relative to the result folder.
+  std::vector<std::string> files;
 };
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// The types of number that buffers and files hold.
+// This header names the types of number that buffers and files hold.
 #pragma once
 
 #include <cstddef>
@@ -8,6 +8,7 @@
 
 namespace headrace {
 
+/// Reads a `T` from an address that need not be aligned.
 template <class T>
 HEADRACE_ANYWHERE T load_unaligned(const std::byte* from) {
   T value;
@@ -46,6 +47,7 @@ constexpr auto visit(Scalar scalar, Visitor&& visitor) {
   return visitor(double{});
 }
 
+/// Returns the size of one number in bytes.
 constexpr std::size_t size_of(Scalar scalar) {
   return visit(scalar, [](auto zero) { return sizeof(zero); });
 }

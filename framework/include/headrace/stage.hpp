@@ -1,4 +1,4 @@
-// A stage and its ports.
+// This header declares stages and their ports.
 #pragma once
 
 #include <cstdint>
@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace headrace {
@@ -17,35 +18,38 @@ class InputPort;
 class OutputPort;
 class Setting;
 
-/// Rows of the stream that a stage wants to see on either side of each batch.
+/// A margin is the number of rows that a stage wants to see on either side of each batch.
 struct Margin {
   std::size_t before = 0;
   std::size_t after = 0;
 };
 
-/// The rough size of what a source will read. Every stage downstream is shown the same figures.
+/// A workload is the rough size of what a source will read. Every stage downstream is shown the
+/// same figures.
 struct Workload {
-  double rows = 0;      ///< Frames or points.
-  double elements = 0;  ///< Pixels, points or voxels.
+  double rows = 0;      ///< This counts rows, such as frames or points.
+  double elements = 0;  ///< This counts the elements of all rows, such as pixels, points or voxels.
 };
-/// One workload for each of a stage's inputs.
+/// A stage is shown one workload for each of its inputs.
 using Workloads = std::span<const Workload>;
 
-/// What a source expects of its input, for `--device auto`.
+/// A source estimates its input so that `--device auto` can choose a device.
 struct Estimate {
   Workload workload;
-  /// The seconds by which the source itself is quicker on a GPU. This is negative where it only has
-  /// more to copy there.
+  /// The source itself is this many seconds quicker on a GPU. The number is negative if a GPU only
+  /// gives it more to copy.
   double seconds_saved = 0;
-  /// The seconds that a GPU costs once, however many such inputs there are, beyond starting CUDA.
+  /// A GPU costs this many seconds on top of starting CUDA. They are paid once, however many such
+  /// inputs there are.
   double start_seconds = 0;
-  /// Whether the source keeps many CUDA streams busy with chains of kernels. For a large input CUDA
-  /// is then started with all its hardware queues, which takes half a second longer.
+  /// Set this if the source keeps many CUDA streams busy with chains of kernels. For a large input,
+  /// CUDA is then started with all its hardware queues, which takes half a second longer.
   bool wants_many_queues = false;
 };
 
-/// One step of a pipeline. Declare ports and options as members, and override `process`.
-/// Each input file gets its own instance.
+/// A stage is one step of a pipeline. Declare its ports and options as members, and override
+/// `process`. Each input file gets its own instance. The functions are const, so keep whatever
+/// changes in `Context::state`.
 class HEADRACE_API Stage {
  public:
   Stage() = default;
@@ -59,10 +63,12 @@ class HEADRACE_API Stage {
   virtual void process(Context& /*context*/) const {}
   /// Runs after the last batch, and may put the outputs that are `Gives::once`.
   virtual void finish(Context& /*context*/) const {}
-  /// How far the inputs with `Need::neighbours` look, judged from any one batch of the stream.
+  /// Returns the margin of the inputs with `Need::neighbours`. `sample` is any one batch of the
+  /// stream.
   virtual Margin margin(const Batch& /*sample*/) const { return {.before = 1}; }
-  /// About how long one CPU core would take over this stage, given its options. `--device auto`
-  /// starts a GPU only if that saves time. The default suits a stage that does a lot of arithmetic.
+  /// Returns about how many seconds one CPU core would take over this stage, given its options.
+  /// `--device auto` starts a GPU only if that saves time. The default suits a stage that does a
+  /// lot of arithmetic.
   virtual double cpu_seconds(Workloads in) const { return 50e-9 * in[0].elements; }
 
   const std::vector<const InputPort*>& inputs() const { return inputs_; }
@@ -78,33 +84,40 @@ class HEADRACE_API Stage {
   std::vector<Setting*> settings_;
 };
 
-/// A stage with no inputs. `produce` has a thread of its own, so it may block.
+/// A source is a stage with no inputs.
 class HEADRACE_API Source : public Stage {
  public:
+  /// Sends the whole stream through `feed`. It runs on a thread of its own, so it may block.
   virtual void produce(Feed& feed) const = 0;
-  /// Sizes the input up from its header, before any device is started. If a source gives no
+  /// Estimates the input's size from its header, before any device is started. If a source gives no
   /// estimate, `--device auto` takes the GPU.
   virtual std::optional<Estimate> estimate(const Environment& /*environment*/) const {
     return std::nullopt;
   }
 };
 
+/// A `Need` says how an input port wants its stream delivered.
 enum class Need : std::uint8_t {
-  any_order,     ///< Batches as they come, several at once.
-  neighbours,    ///< The same, with `Context::before` and `Context::after`.
-  in_order,      ///< One batch at a time, in the stream's order.
-  whole_stream,  ///< All rows as one batch. Only for light types.
-  optional,  ///< As `any_order`, but it reads as empty if nothing feeds it. Only the last input.
+  any_order,     ///< Batches arrive in any order, and several are processed at once.
+  neighbours,    ///< This adds `Context::before` and `Context::after` to `any_order`.
+  in_order,      ///< Batches arrive one at a time, in the stream's order.
+  whole_stream,  ///< All rows arrive as one batch. The type must be `Weight::light`.
+  /// This is like `any_order`, but the port reads as empty if nothing feeds it. Only the last of
+  /// several inputs can be optional.
+  optional,
 };
 
+/// `Gives` says how often a stage puts a batch on an output port.
 enum class Gives : std::uint8_t {
-  each_batch,  ///< At most one batch for each that comes in.
-  once,        ///< One value, which every batch of a later stage sees.
+  each_batch,  ///< The port gives at most one batch for each batch that comes in.
+  once,        ///< The port gives one value, which a later stage sees with each of its batches.
 };
 
-/// Where an output's buffers lie.
+/// A placement declares whether a stage puts an output's buffers on its own device or always on the
+/// host. `headrace explain` uses this to show where data is copied.
 enum class Placement : std::uint8_t { with_stage, on_host };
 
+/// This is the untyped base of `Input`, which the runtime uses.
 class InputPort {
  public:
   InputPort(const InputPort&) = delete;
@@ -123,6 +136,7 @@ class InputPort {
   ~InputPort() = default;
 };
 
+/// This is the untyped base of `Output`, which the runtime uses.
 class OutputPort {
  public:
   OutputPort(const OutputPort&) = delete;
@@ -147,17 +161,20 @@ class OutputPort {
   ~OutputPort() = default;
 };
 
+/// An input port takes batches of `T`. Declare it as a member of the stage, and read it with
+/// `Context::get`.
 template <class T>
 class Input : public InputPort {
  public:
   Input(Stage* stage, std::string its_name, Need its_need = Need::any_order)
       : InputPort(stage, std::move(its_name), T::type, its_need) {}
 
-  /// What the port reads as when its whole stream had no rows.
+  /// `Context::get` returns this if the port's whole stream had no rows, or if nothing feeds it.
   const T empty = T();
 };
 
-/// A stage's first output is the one that `from: stage` means.
+/// An output port gives batches of `T`. Declare it as a member of the stage, and write it with
+/// `Context::put`. In a pipeline, `from: stage` means the stage's first output.
 template <class T>
 class Output : public OutputPort {
  public:

@@ -1,3 +1,4 @@
+// This header declares tables, the data type for rows of named numbers.
 #pragma once
 
 #include <array>
@@ -13,10 +14,11 @@ using Vector = std::array<double, 3>;
 struct Column {
   std::string name;
   Scalar scalar = Scalar::float64;
-  std::size_t width = 1;  ///< Numbers in one row.
+  std::size_t width = 1;  ///< Each row has this many numbers in the column.
 };
 
-/// Rows of named numbers, one buffer a column. `table.write` takes whatever derives from it.
+/// A table holds rows of named numbers, with one buffer for each column. `table.write` accepts
+/// every type that derives from it.
 struct HEADRACE_API Table : Batch {
   static constexpr DataType type{"table", "Rows of named numbers", Weight::bulky, &Batch::type,
                                  built_in};
@@ -40,8 +42,8 @@ struct HEADRACE_API Table : Batch {
 
   using Batch::view;
 
-  std::string row_name = "row";    ///< Heads the column of row numbers.
-  std::uint64_t first_number = 0;  ///< Of the stream's first row.
+  std::string row_name = "row";    ///< This is the heading of the column of row numbers.
+  std::uint64_t first_number = 0;  ///< This is the number of the stream's first row.
   std::vector<Column> columns;
 };
 

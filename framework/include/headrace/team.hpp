@@ -1,16 +1,17 @@
-// For work that takes several steps over one small item, such as a picture that is filtered.
+// This header runs work that takes several steps over one small item, such as filtering a picture.
 #pragma once
 
 #include <headrace/parallel.hpp>
+#include <type_traits>
 
 namespace headrace {
 
-/// The threads that share an item: a block of them on the GPU, and a single one on the CPU.
-/// All of them must make the same calls, and each call ends before the next begins.
+/// A team is the threads that share an item: a block of them on the GPU, and a single one on the
+/// CPU. All members must make the same calls, and each call ends before the next begins.
 struct Team {
   static constexpr int gpu_threads = 256;
 
-  /// Calls `body(i)` for every i below `count`, in no order.
+  /// Calls `body(i)` for every i below `count`, in any order.
   template <class Body>
   HEADRACE_ANYWHERE void each(int count, Body body) const {
 #ifdef __CUDA_ARCH__
@@ -21,7 +22,8 @@ struct Team {
 #endif
   }
 
-  /// Calls `body(x, y)`. On the CPU x is the inner loop, which can be vectorised.
+  /// Calls `body(x, y)` for every x below `width` and y below `height`. On the CPU x is the inner
+  /// loop, which can be vectorised.
   template <class Body>
   HEADRACE_ANYWHERE void each(int width, int height, Body body) const {
 #ifdef __CUDA_ARCH__

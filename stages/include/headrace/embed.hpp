@@ -1,4 +1,4 @@
-// Everything that a program needs to run pipelines on the types of any domain.
+// This header includes all that a program needs to run pipelines on the types of any domain.
 #pragma once
 
 #include <headrace/embedding.hpp>

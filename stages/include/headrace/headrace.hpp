@@ -1,4 +1,4 @@
-// Everything that a stage needs: the framework and the types of every domain.
+// This header includes all that a stage needs: the framework and the types of every domain.
 #pragma once
 
 #include <headrace/framework.hpp>
