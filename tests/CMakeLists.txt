@@ -18,10 +18,10 @@ headrace_add_plugin(faults BY_FOLDER SOURCES support/black_decoder.cpp support/t
 headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)
 
 add_executable(headrace-tests
-  conformance/conformance_test.cpp device/algorithms_test.cpp device/allowance_test.cpp
+  conformance/conformance_test.cpp device/algorithms_test.cpp device/host_limits_test.cpp
   embed/embed_test.cpp pipeline/nesting_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
-  runtime/gpu_benefit_test.cpp runtime/life_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
+  runtime/gpu_benefit_test.cpp runtime/life_cycle_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/backends_test.cpp video/changes_test.cpp video/decode_test.cpp
   video/encoding.cpp video/shots_test.cpp
   volume/stages_test.cpp)

@@ -29,10 +29,10 @@ std::vector<Outcome> look_at(std::span<const FoundInput> inputs, const Results& 
 
 /// Reports the inputs that need no worker, and adds the others to its tasks. Returns the fault of
 /// the machine that stopped it, if any.
-std::optional<std::string> sort_out(Assignment& assignment, RunLog& log) {
+std::optional<std::string> sort_out(WorkerSetup& setup, RunLog& log) {
   constexpr std::size_t at_once = 4096;
-  auto& [results, inputs, settings, halt, tasks] = assignment;
-  for (std::size_t index = 0; index < inputs.size() && !halt.is_called;) {
+  auto& [results, inputs, settings, stop, tasks] = setup;
+  for (std::size_t index = 0; index < inputs.size() && !stop.is_set;) {
     for (const Outcome& outcome :
          look_at(std::span(inputs).subspan(index, min(at_once, inputs.size() - index)), results)) {
       const FoundInput& input = inputs[index++];
@@ -61,16 +61,16 @@ int run_command(const Arguments& arguments) {
 
   const Results results(request.plan, request.settings);
   RunLog log(arguments, results, inputs.size());
-  Assignment assignment{results, inputs, arguments.workers, halt_on_signals()};
-  assignment.settings.traces = !arguments.trace.empty();
-  std::optional<std::string> fault = sort_out(assignment, log);
-  log.expect(assignment.tasks.size());
+  WorkerSetup setup{results, inputs, arguments.workers, stop_on_signals()};
+  setup.settings.traces = !arguments.trace.empty();
+  std::optional<std::string> fault = sort_out(setup, log);
+  log.expect(setup.tasks.size());
   // A GPU that is asked for by name must be there, even if it has nothing to do.
-  if (!fault && (!assignment.tasks.empty() || arguments.workers.device.starts_with("cuda"))) {
-    fault = supervise(assignment, log);
+  if (!fault && (!setup.tasks.empty() || arguments.workers.device.starts_with("cuda"))) {
+    fault = supervise(setup, log);
   }
   const bool has_failed = log.close() || !request.found.failures.empty();
-  const int signal = assignment.halt.signal;
+  const int signal = setup.stop.signal;
   if (!fault && signal == 0) return has_failed ? exit_failed_input : 0;
   std::cerr << fmt::format(
       "{}; finished results are kept, and the same command goes on from here\n",

@@ -11,7 +11,7 @@
 
 namespace headrace {
 
-class RunLog final : public Onlooker {
+class RunLog final : public SupervisorObserver {
  public:
   RunLog(const Arguments& arguments, const Results& results, std::size_t inputs);
 

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "conformance/answer.hpp"
+#include "conformance/recording.hpp"
 #include "runtime/items.hpp"
 
 namespace headrace {
 namespace {
 
-/// Pieces of `rows` rows, and after 64 of them the rest as one. An item with another number of rows
-/// than the first port's goes along with the first piece.
+/// Cuts an emission into up to 64 pieces of `rows` rows, and one more for the rest. An item whose
+/// row count differs from the first port's is sent whole with the first piece.
 std::vector<Emission> cut(const Emission& whole, std::size_t rows) {
   const std::size_t count = !whole.empty() && whole.front() ? whole.front().batch->count : 0;
   if (rows == 0 || count <= rows) return {whole};
@@ -32,31 +32,31 @@ std::vector<Emission> emptied(Emission emission) {
   return {emission};
 }
 
-EngineSettings plain_settings(const Plan& plan, const std::shared_ptr<Gpu>& gpu) {
+EngineSettings reference_settings(const Plan& plan, const std::shared_ptr<Gpu>& gpu) {
   return {needs_gpu(plan) ? gpu : nullptr, 1};
 }
 
 void add_trials(std::vector<Trial>& trials, const Plan& plan, const std::filesystem::path& input,
-                const std::shared_ptr<Gpu>& gpu, const std::shared_ptr<const Answer>& expected) {
+                const std::shared_ptr<Gpu>& gpu, const std::shared_ptr<const Recording>& expected) {
   const char* device = name_of(gpu ? Device::cuda : Device::cpu);
   for (const int threads : {1, 2, 8}) {
     for (const std::size_t rows : {0, 3, 1}) {
-      const Job job{.input = input, .folder = "", .recut = [rows](const Emission& whole) {
+      const Job job{.input = input, .folder = "", .rebatch = [rows](const Emission& whole) {
                       return cut(whole, rows);
                     }};
       trials.push_back(
           {fmt::format("{}, --threads {}, {}", device, threads,
                        rows == 0 ? "whole batches" : fmt::format("batches of {}", rows)),
            [=, &plan] {
-             return differences(plan, *expected, record_answer(plan, {gpu, threads}, job));
+             return differences(plan, *expected, record_run(plan, {gpu, threads}, job));
            }});
     }
   }
   // A stage may refuse an empty stream with an `Error`, if it does so on both devices.
-  const Job job{.input = input, .folder = "", .recut = emptied};
+  const Job job{.input = input, .folder = "", .rebatch = emptied};
   trials.push_back({fmt::format("{}, an empty stream", device), [=, &plan] {
-                      return differences(plan, record_answer(plan, plain_settings(plan, gpu), job),
-                                         record_answer(plan, {gpu, 2}, job));
+                      return differences(plan, record_run(plan, reference_settings(plan, gpu), job),
+                                         record_run(plan, {gpu, 2}, job));
                     }});
 }
 
@@ -64,8 +64,8 @@ void add_trials(std::vector<Trial>& trials, const Plan& plan, const std::filesys
 
 std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
                                       const std::vector<std::shared_ptr<Gpu>>& gpus) {
-  const auto expected = std::make_shared<const Answer>(
-      record_answer(plan, plain_settings(plan, gpus.back()), {input, ""}));
+  const auto expected = std::make_shared<const Recording>(
+      record_run(plan, reference_settings(plan, gpus.back()), {input, ""}));
   if (expected->failure) throw Error(*expected->failure);
   std::vector<Trial> trials;
   for (const auto& gpu : gpus) add_trials(trials, plan, input, gpu, expected);

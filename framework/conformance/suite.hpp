@@ -1,5 +1,5 @@
-// What every stage must do: take an empty stream, and give the same answer on each device, with any
-// number of threads, and however its input is cut up.
+// Checks what every stage must do: accept an empty stream, and give the same result on each device,
+// with any number of threads and with any batch size.
 #pragma once
 
 #include "runtime/engine.hpp"
@@ -11,9 +11,9 @@ struct Trial {
   std::function<std::vector<std::string>()> find_faults;
 };
 
-/// Ways to run the plan, on each of `gpus`, where null is the CPU. Each is compared with a plain
-/// run on the CPU, or on the last GPU if a stage needs one. That one is made now, and throws if it
-/// fails.
+/// Returns trials that run the plan on each of `gpus`, in which null stands for the CPU. Each trial
+/// is compared with a reference run on one CPU thread, which uses the last GPU if a stage needs
+/// one. This function makes the reference run, and throws if it fails.
 std::vector<Trial> conformance_trials(const Plan& plan, const std::filesystem::path& input,
                                       const std::vector<std::shared_ptr<Gpu>>& gpus);
 

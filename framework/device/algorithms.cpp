@@ -1,6 +1,8 @@
-// Sort, scan and reduce: the choice of device, and the CPU halves.
+// This file implements sort, scan and reduce on the CPU, and passes GPU calls to
+// cuda_algorithms.cu.
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -10,7 +12,7 @@
 namespace headrace {
 namespace {
 
-/// Fixed, so that floating-point sums do not depend on the number of threads.
+/// The size is fixed, so that floating-point sums do not depend on the number of threads.
 constexpr std::size_t chunk_size = 1U << 16U;
 
 /// Calls `body(chunk, first, end)` for every chunk, in parallel.
@@ -40,7 +42,7 @@ struct Pairs {
   std::span<std::uint32_t> values;
 };
 
-/// One pass of a least-significant-digit radix sort.
+/// Makes one pass of a least-significant-digit radix sort.
 template <class Key>
 void sort_by_byte(Context& context, Pairs<Key> from, Pairs<Key> to, int shift) {
   const std::size_t count = from.keys.size();

@@ -8,7 +8,8 @@
 namespace headrace {
 namespace {
 
-/// CUB is called twice: first to learn how much working memory it wants.
+/// Calls a CUB algorithm twice: first to learn how much working memory it needs, and then to run
+/// it.
 template <class Call>
 void with_working_memory(Context& context, Call call) {
   std::size_t size = 0;

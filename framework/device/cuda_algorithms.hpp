@@ -1,4 +1,4 @@
-// The GPU halves of sort, scan and reduce.
+// Declares the GPU versions of sort, scan and reduce.
 #pragma once
 
 #include <headrace/parallel.hpp>

@@ -1,8 +1,11 @@
+// Implements gpu.hpp on the CUDA runtime.
 #include <cuda.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <mutex>
 #include <thread>
@@ -29,8 +32,8 @@ PoolHandle make_pool(int device) {
   return handle;
 }
 
-/// Small buffers can live as long as an input does. Among the large ones they would split the holes
-/// that the next batches need, and the pool would creep upwards.
+/// Small buffers have their own pool, because they can live as long as an input does. Among the
+/// large ones they would fragment the free space, and the pool would keep growing.
 struct Pools {
   explicit Pools(int device) : small(make_pool(device)), large(make_pool(device)) {}
   cudaMemPool_t for_size(std::size_t size) const {
@@ -44,7 +47,7 @@ struct Pools {
 class CudaStream final : public Stream {
  public:
   CudaStream(int device, const Pools& pools, PinnedRing& ring)
-      : device_(device), pools_(pools), ring_(ring), mark_(make_event(cudaEventDisableTiming)) {
+      : device_(device), pools_(pools), ring_(ring), event_(make_event(cudaEventDisableTiming)) {
     cudaStream_t stream = nullptr;
     check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     stream_.reset(stream);
@@ -62,21 +65,22 @@ class CudaStream final : public Stream {
 
   void wait_for(Stream& other) override {
     auto& earlier = static_cast<CudaStream&>(other);
-    // A wait takes the event as it stands at the call, so one event serves all waiters in turn.
-    const std::lock_guard lock(earlier.mark_mutex_);
-    check(cudaEventRecord(earlier.mark_.get(), earlier.current()));
-    check(cudaStreamWaitEvent(handle(), earlier.mark_.get()));
+    // A wait captures the event's state when it is queued, so one event serves all waiters in turn.
+    const std::lock_guard lock(earlier.event_mutex_);
+    check(cudaEventRecord(earlier.event_.get(), earlier.current()));
+    check(cudaStreamWaitEvent(handle(), earlier.event_.get()));
   }
 
   void wait_for(CUstream_st* other) override {
-    const std::lock_guard lock(mark_mutex_);
+    const std::lock_guard lock(event_mutex_);
     cudaStream_t own = current();
-    check(cudaEventRecord(mark_.get(), other));
-    check(cudaStreamWaitEvent(own, mark_.get()));
+    check(cudaEventRecord(event_.get(), other));
+    check(cudaStreamWaitEvent(own, event_.get()));
   }
 
-  /// cudaStreamSynchronize would keep a core busy. An event that lets the thread sleep would hold
-  /// up the other streams in this one's hardware queue until the kernel before it had ended.
+  /// Polls the stream, because cudaStreamSynchronize would keep a core busy. A blocking event would
+  /// let the thread sleep, but would hold up the other streams in the same hardware queue until the
+  /// kernel before it had ended.
   void drain() override {
     using namespace std::chrono;
     const auto begun = steady_clock::now();
@@ -101,7 +105,8 @@ class CudaStream final : public Stream {
   }
 
  private:
-  /// The stream, with its device made this thread's: a new thread would start a context on GPU 0.
+  /// Makes the stream's device current and returns the stream. Without that, a new thread would
+  /// create a context on GPU 0.
   cudaStream_t current() const {
     check(cudaSetDevice(device_));
     return handle();
@@ -110,15 +115,15 @@ class CudaStream final : public Stream {
   int device_;
   const Pools& pools_;
   PinnedRing& ring_;
-  std::mutex mark_mutex_;
-  EventHandle mark_;
+  std::mutex event_mutex_;
+  EventHandle event_;
   StreamHandle stream_;
 };
 
-/// Through the runtime, so that the program starts without the driver's library.
+/// Looks cuCtxGetCurrent up at run time, so that the program starts without the driver's library.
 CUctx_st* current_context() {
   void* entry = nullptr;
-  // The driver refuses a version above its own, which the toolkit's may be.
+  // The driver refuses a version newer than its own, and the toolkit may be newer.
   constexpr unsigned oldest_cuda = 13000;
   check(
       cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, oldest_cuda, cudaEnableDefault));
@@ -162,15 +167,16 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
 
   std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener listener) override {
     if (!listener) return std::make_unique<CudaStopwatch>();
-    // Each anchor is late by its own delay, so stopwatches share one while floats can reach it.
+    // Each anchor has its own small error, so stopwatches share one. It is renewed before the time
+    // since then, which CUDA gives as a float, loses precision.
     const std::lock_guard lock(anchor_mutex_);
     if (!anchor_ || std::chrono::steady_clock::now() - anchor_->time > std::chrono::seconds(8)) {
-      anchor_ = std::make_shared<Anchor>(*lease_stream());
+      anchor_ = std::make_shared<ClockAnchor>(*lease_stream());
     }
     return std::make_unique<CudaStopwatch>(std::move(listener), anchor_);
   }
 
-  std::string ruin() const override {
+  std::string sticky_error() const override {
     cudaError_t status = cudaSetDevice(device_);
     if (status == cudaSuccess) status = cudaDeviceSynchronize();
     return status == cudaSuccess ? "" : cudaGetErrorString(status);
@@ -197,7 +203,7 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
   std::unique_ptr<Pools> pools_;
   PinnedRing ring_;
   std::mutex anchor_mutex_;
-  std::shared_ptr<const Anchor> anchor_;
+  std::shared_ptr<const ClockAnchor> anchor_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<CudaStream>> idle_;
 };
@@ -218,7 +224,7 @@ std::shared_ptr<Gpu> open_gpu(int index) {
   return std::make_shared<CudaGpu>(index);
 }
 
-/// The second device is that of the Windows Subsystem for Linux.
+/// /dev/dxg is the GPU's device in the Windows Subsystem for Linux.
 bool has_gpu_driver() {
   return access("/dev/nvidiactl", F_OK) == 0 || access("/dev/dxg", F_OK) == 0;
 }
@@ -230,7 +236,7 @@ int count_gpus() {
   return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
-void open_range(const char* name) { nvtxRangePushA(name); }
-void close_range() { nvtxRangePop(); }
+void push_nvtx_range(const char* name) { nvtxRangePushA(name); }
+void pop_nvtx_range() { nvtxRangePop(); }
 
 }  // namespace headrace

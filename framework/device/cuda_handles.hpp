@@ -1,4 +1,4 @@
-// Owners of CUDA's handles, and its errors as exceptions.
+// Wraps CUDA's handles in owning pointers, and turns its errors into exceptions.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,21 +11,21 @@ namespace headrace {
 
 inline void check(cudaError_t status) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // Else the next, unrelated launch would report it again.
+  cudaGetLastError();  // Clear the error, or the next launch would report it again.
   const std::string message = std::string("CUDA: ") + cudaGetErrorString(status);
   if (status == cudaErrorMemoryAllocation) throw TooLargeForGpu(message);
   throw Error(message);
 }
 
 template <auto destroy>
-struct Destroys {
+struct HandleDeleter {
   void operator()(auto* handle) const { destroy(handle); }
 };
 
-using EventHandle = std::unique_ptr<CUevent_st, Destroys<cudaEventDestroy>>;
-using StreamHandle = std::unique_ptr<CUstream_st, Destroys<cudaStreamDestroy>>;
-using PoolHandle = std::unique_ptr<CUmemPoolHandle_st, Destroys<cudaMemPoolDestroy>>;
-using PinnedHandle = std::unique_ptr<void, Destroys<cudaFreeHost>>;
+using EventHandle = std::unique_ptr<CUevent_st, HandleDeleter<cudaEventDestroy>>;
+using StreamHandle = std::unique_ptr<CUstream_st, HandleDeleter<cudaStreamDestroy>>;
+using PoolHandle = std::unique_ptr<CUmemPoolHandle_st, HandleDeleter<cudaMemPoolDestroy>>;
+using PinnedHandle = std::unique_ptr<void, HandleDeleter<cudaFreeHost>>;
 
 inline EventHandle make_event(unsigned flags) {
   cudaEvent_t event = nullptr;

@@ -1,3 +1,4 @@
+// Measures the time that work takes on the GPU, with CUDA events.
 #pragma once
 
 #include <deque>
@@ -8,9 +9,10 @@
 
 namespace headrace {
 
-/// An event on an idle stream, which ties the device's clock to the host's.
-struct Anchor {
-  explicit Anchor(const Stream& idle) : event(make_event(cudaEventDefault)) {
+/// An anchor is an event on an idle stream whose host time is known. It ties the device's clock to
+/// the host's.
+struct ClockAnchor {
+  explicit ClockAnchor(const Stream& idle) : event(make_event(cudaEventDefault)) {
     check(cudaEventRecord(event.get(), idle.handle()));
     check(cudaEventSynchronize(event.get()));
     time = std::chrono::steady_clock::now();
@@ -20,22 +22,23 @@ struct Anchor {
   std::chrono::steady_clock::time_point time;
 };
 
-/// Brackets work with events, and reads each pair once the device has passed it.
+/// Records an event before and after each piece of work, and reads the pair once both have
+/// happened.
 class CudaStopwatch final : public Stopwatch {
  public:
   CudaStopwatch() = default;
 
-  CudaStopwatch(Listener listener, std::shared_ptr<const Anchor> anchor)
+  CudaStopwatch(Listener listener, std::shared_ptr<const ClockAnchor> anchor)
       : listener_(std::move(listener)), anchor_(std::move(anchor)), latest_time_(anchor_->time) {}
 
   void time(Stream& stream, const std::function<void()>& queue_work) override {
-    Bracket bracket = spare_bracket();
-    if (listener_) check(cudaStreamGetId(stream.handle(), &bracket.stream));
-    check(cudaEventRecord(bracket.start.get(), stream.handle()));
+    EventPair events = spare_events();
+    if (listener_) check(cudaStreamGetId(stream.handle(), &events.stream));
+    check(cudaEventRecord(events.start.get(), stream.handle()));
     queue_work();
-    check(cudaEventRecord(bracket.stop.get(), stream.handle()));
+    check(cudaEventRecord(events.stop.get(), stream.handle()));
     const std::lock_guard lock(mutex_);
-    pending_.push_back(std::move(bracket));
+    pending_.push_back(std::move(events));
   }
 
   double seconds() override {
@@ -48,7 +51,7 @@ class CudaStopwatch final : public Stopwatch {
   }
 
  private:
-  struct Bracket {
+  struct EventPair {
     EventHandle start;
     EventHandle stop;
     unsigned long long stream = 0;
@@ -61,7 +64,7 @@ class CudaStopwatch final : public Stopwatch {
         std::chrono::duration<double, std::milli>(milliseconds));
   }
 
-  Bracket spare_bracket() {
+  EventPair spare_events() {
     const std::lock_guard lock(mutex_);
     if (!pending_.empty() && cudaEventQuery(pending_.front().stop.get()) == cudaSuccess) {
       return read_oldest();
@@ -69,27 +72,27 @@ class CudaStopwatch final : public Stopwatch {
     return {make_event(cudaEventDefault), make_event(cudaEventDefault)};
   }
 
-  Bracket read_oldest() {
-    Bracket bracket = std::move(pending_.front());
+  EventPair read_oldest() {
+    EventPair events = std::move(pending_.front());
     pending_.pop_front();
-    const std::chrono::nanoseconds length = between(bracket.start, bracket.stop);
+    const std::chrono::nanoseconds length = between(events.start, events.stop);
     total_ += length;
     if (listener_) {
-      // In short steps, since CUDA gives distances as floats.
-      latest_time_ += between(latest_ ? latest_ : anchor_->event, bracket.start);
+      // Add up the intervals from event to event, because one long float interval is imprecise.
+      latest_time_ += between(latest_ ? latest_ : anchor_->event, events.start);
       if (!latest_) latest_ = make_event(cudaEventDefault);
-      std::swap(latest_, bracket.start);
-      listener_({latest_time_, latest_time_ + length}, bracket.stream);
+      std::swap(latest_, events.start);
+      listener_({latest_time_, latest_time_ + length}, events.stream);
     }
-    return bracket;
+    return events;
   }
 
   Listener listener_;
-  std::shared_ptr<const Anchor> anchor_;
+  std::shared_ptr<const ClockAnchor> anchor_;
   EventHandle latest_;
   std::chrono::steady_clock::time_point latest_time_;
   std::mutex mutex_;
-  std::deque<Bracket> pending_;
+  std::deque<EventPair> pending_;
   std::chrono::nanoseconds total_{};
 };
 

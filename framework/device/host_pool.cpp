@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t large_size = 128U << 10U;
 constexpr std::align_val_t alignment{64};
-/// A run's last batch is short. It borrows a full-sized block rather than add a size to the pool.
+/// A block may be reused for a request this many times smaller. A run's short last batch then takes
+/// a full-sized block, and adds no new size to the pool.
 constexpr std::size_t most_slack = 16;
 
 }  // namespace
@@ -18,7 +19,7 @@ HostPool::~HostPool() {
   for (const auto block : spare_) munmap(block.data(), block.size());
 }
 
-std::span<std::byte> HostPool::take(std::size_t size) {
+std::span<std::byte> HostPool::acquire(std::size_t size) {
   if (size < large_size) return {static_cast<std::byte*>(::operator new(size, alignment)), size};
   {
     const std::lock_guard lock(mutex_);
@@ -32,7 +33,7 @@ std::span<std::byte> HostPool::take(std::size_t size) {
       spare_.erase(best);
       return block;
     }
-    // Make room by dropping the stalest blocks, so the pool never exceeds its peak use.
+    // Free the least recently used blocks, so that the pool never exceeds its peak use.
     for (std::size_t freed = 0; freed < size && !spare_.empty(); spare_.pop_back()) {
       munmap(spare_.back().data(), spare_.back().size());
       freed += spare_.back().size();
@@ -43,7 +44,7 @@ std::span<std::byte> HostPool::take(std::size_t size) {
   return {static_cast<std::byte*>(memory), size};
 }
 
-void HostPool::give_back(std::span<std::byte> block) {
+void HostPool::release(std::span<std::byte> block) {
   if (block.size() < large_size) {
     ::operator delete(block.data(), alignment);
     return;

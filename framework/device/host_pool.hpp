@@ -1,3 +1,4 @@
+// Pools the host memory of batches.
 #pragma once
 
 #include <cstddef>
@@ -16,13 +17,13 @@ class HostPool {
   HostPool& operator=(const HostPool&) = delete;
   ~HostPool();
 
-  /// At least `size` bytes, aligned for any vector. Give back the whole span.
-  std::span<std::byte> take(std::size_t size);
-  void give_back(std::span<std::byte> block);
+  /// Returns at least `size` bytes, aligned for any vector type. Pass the whole span to `release`.
+  std::span<std::byte> acquire(std::size_t size);
+  void release(std::span<std::byte> block);
 
  private:
   std::mutex mutex_;
-  std::list<std::span<std::byte>> spare_;  ///< The most recently used first.
+  std::list<std::span<std::byte>> spare_;  ///< The most recently used block is first.
 };
 
 }  // namespace headrace

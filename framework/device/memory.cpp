@@ -19,10 +19,10 @@ HostPool& host_pool() {
 }
 
 struct HostAllocation : Allocation {
-  explicit HostAllocation(std::size_t size) : block(host_pool().take(size)) {}
+  explicit HostAllocation(std::size_t size) : block(host_pool().acquire(size)) {}
   HostAllocation(const HostAllocation&) = delete;
   HostAllocation& operator=(const HostAllocation&) = delete;
-  ~HostAllocation() { host_pool().give_back(block); }
+  ~HostAllocation() { host_pool().release(block); }
 
   std::span<std::byte> block;
 };
@@ -34,7 +34,7 @@ struct BorrowedAllocation : Allocation {
   std::shared_ptr<const void> owner;
 };
 
-/// From the pool, or borrowed.
+/// Holds device memory, which is either from the pool or borrowed from an `owner`.
 struct DeviceAllocation : Allocation {
   explicit DeviceAllocation(std::shared_ptr<Stream> stream) : writer(std::move(stream)) {}
   DeviceAllocation(const DeviceAllocation&) = delete;
@@ -46,10 +46,10 @@ struct DeviceAllocation : Allocation {
       if (pooled != nullptr) {
         writer->release(pooled);
       } else {
-        writer->drain();  // The lender may write again at once.
+        writer->drain();  // The owner may overwrite the memory at once.
       }
     } catch (const Error&) {
-      // Only a ruined context fails here, and the next call that can throw reports that.
+      // Only a sticky CUDA error fails here, and the next call that can throw reports it.
     }
   }
 

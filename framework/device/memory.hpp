@@ -1,4 +1,4 @@
-// Where buffers come from, and how streams share them.
+// Allocates buffers, and orders their use across CUDA streams.
 #pragma once
 
 #include <headrace/buffer.hpp>
@@ -13,12 +13,12 @@ Buffer host_buffer(std::size_t size);
 /// The buffer must be written on `stream`.
 Buffer device_buffer(std::size_t size, const std::shared_ptr<Stream>& stream);
 
-/// Memory that `owner` keeps alive: the device's, as written on `stream`, or without one the
-/// host's.
+/// Wraps memory that `owner` keeps alive. It is device memory that was written on `stream`, or host
+/// memory if `stream` is null.
 Buffer borrowed_buffer(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,
                        const std::shared_ptr<Stream>& stream);
 
-/// Lets `reader` read a buffer: it waits for the writes, and the free will wait for it.
+/// Lets `reader` read a buffer. The reader waits for the writes, and freeing waits for the reader.
 void share_with(const Buffer& buffer, const std::shared_ptr<Stream>& reader);
 
 }  // namespace headrace

@@ -9,7 +9,7 @@ std::shared_ptr<Gpu> open_gpu(int /*index*/) { throw Error("this build was made 
 bool has_gpu_driver() { return false; }
 void use_many_hardware_queues() {}
 int count_gpus() { return 0; }
-void open_range(const char* /*name*/) {}
-void close_range() {}
+void push_nvtx_range(const char* /*name*/) {}
+void pop_nvtx_range() {}
 
 }  // namespace headrace

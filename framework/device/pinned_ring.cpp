@@ -6,8 +6,8 @@
 
 namespace headrace {
 
-/// One thread's use of a slot. It takes the slot that has been idle longest, or a new one if that
-/// slot's last copy has not ended yet.
+/// A lease gives one thread the use of a slot. It takes the slot that has been idle longest, or a
+/// new one if that slot's last copy has not ended yet.
 class PinnedRing::Lease {
  public:
   explicit Lease(PinnedRing& ring) : ring_(ring) {
@@ -31,7 +31,7 @@ class PinnedRing::Lease {
     ring_.returned_.notify_one();
   }
 
-  /// Waits until the slot's last copy has ended.
+  /// Returns the slot's memory once its last copy has ended.
   std::byte* memory() {
     Slot& slot = own_.front();
     if (!slot.memory) {

@@ -1,3 +1,4 @@
+// Defines the private state of a `Host`.
 #pragma once
 
 #include <headrace/embedding.hpp>

@@ -1,4 +1,4 @@
-// The way from a program's thread into a source.
+// Carries the batches that a program pushes to a source in the graph.
 #pragma once
 
 #include <headrace/queue.hpp>
@@ -12,7 +12,7 @@ struct Inlet {
   BoundedQueue<Item> batches{1};
 };
 
-/// Each batch is a run of its own, so that a window of them is worked on at once.
+/// Emits each batch as a run of its own, so that a whole window of batches is processed at once.
 class InletSource final : public Source {
  public:
   explicit InletSource(Inlet& inlet) : inlet_(inlet), out_(this, inlet.type) {}

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <future>
+#include <map>
+#include <optional>
 
 #include "collection/result_draft.hpp"
 #include "embed/host.hpp"
@@ -12,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* own_plugin = "program";
+constexpr const char* program_plugin = "program";
 
 DeclaredStage declare(const std::string& name, const Step& step) {
   const Location where{fmt::format("stage \"{}\"", name)};
@@ -46,7 +49,7 @@ void feed_open_links(Declaration& declared, const std::string& inlet) {
   }
 }
 
-/// Stages trust a batch's sizes, and one that a program has put together may have them wrong.
+/// Stages trust a batch's sizes, but a batch that a program has assembled may have them wrong.
 void check_buffers(const Batch& batch) {
   const std::vector<std::size_t> row_bytes = batch.row_bytes();
   for (std::size_t i = 0; i < row_bytes.size(); ++i) {
@@ -84,10 +87,10 @@ struct Running::Parts {
       }
       if (part.make) {
         Registry& registry = own[part.step.device == "cuda" ? Device::cuda : Device::cpu];
-        registry.plugin = own_plugin;
+        registry.plugin = program_plugin;
         std::erase_if(registry.stages, [&](const auto& offer) { return offer.name == part.name; });
         registry.stages.push_back({part.name, "", 1, part.make});
-        part.step.use = fmt::format("{}.{}", own_plugin, part.name);
+        part.step.use = fmt::format("{}.{}", program_plugin, part.name);
       }
       add_or_replace(declared, declare(part.name, part.step));
     }
@@ -118,11 +121,11 @@ struct Running::Parts {
 
   std::shared_ptr<Host::Parts> host;
   std::map<std::string, std::unique_ptr<Inlet>> inlets;
-  Catalog catalog;  ///< The host's, and the program's own stages.
+  Catalog catalog;  ///< This adds the program's own stages to the host's.
   Plan plan;
   std::optional<ResultDraft> draft;
   std::atomic<bool> interrupt = false;
-  std::shared_future<RunReport> report;  ///< Last, since its destructor waits for the run.
+  std::shared_future<RunReport> report;  ///< This is last, since its destructor waits for the run.
 };
 
 Running::Running(const Host& host, const Pipeline& pipeline, const fs::path& input,
@@ -153,7 +156,7 @@ void Running::push(const std::string& inlet, const DataType& type, Item item) {
   }
   check_buffers(*item.batch);
   if (found->second->batches.push(std::move(item), 1)) return;
-  parts_->report.get();  // Throws what the run failed with.
+  parts_->report.get();  // This throws the run's error, if it failed.
   throw Error("the run has finished");
 }
 

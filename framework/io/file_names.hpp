@@ -1,4 +1,4 @@
-// Taking file names apart, and keeping new ones within the file system's limit.
+// These functions take file names apart, and keep new ones within the file system's limit.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +6,7 @@
 
 namespace headrace {
 
-/// Linux's limit on one part of a path.
+/// Linux allows this many bytes in one component of a path.
 inline constexpr std::size_t most_name_bytes = 255;
 
 std::string lower_case(std::string text);

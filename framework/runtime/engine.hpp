@@ -1,4 +1,4 @@
-// Runs plans.
+// The engine runs a plan on one input at a time or on several at once.
 #pragma once
 
 #include <atomic>
@@ -18,58 +18,63 @@
 namespace headrace {
 
 struct EngineSettings {
-  std::shared_ptr<Gpu> gpu;  ///< Null for the CPU alone.
-  int threads = 0;           ///< 0 for all the cores that the process may use.
-  int window = 0;            ///< Runs under way at once; 0 for enough to keep all decoders busy.
-  int processes = 1;         ///< That share the host's cores and memory evenly.
+  std::shared_ptr<Gpu> gpu;  ///< If this is null, only the CPU is used.
+  int threads = 0;           ///< 0 uses all the cores that the process may use.
+  /// This many runs may be under way at once. 0 picks enough to keep the device busy.
+  int window = 0;
+  int processes = 1;  ///< This many processes share the host's cores and memory evenly.
 };
 
+/// Returns the number of threads that an engine with these settings has.
+int thread_count(const EngineSettings& settings);
+
+/// A running input reports its progress here, for another thread or process to read.
 struct Progress {
   std::atomic<std::uint64_t> rows = 0;
-  std::atomic<std::uint64_t> expected = 0;  ///< 0 while unknown.
-  std::atomic<bool> has_moved = false;      ///< Set at each sign of work, for a watcher to clear.
-  std::atomic<int> calls = 0;          ///< Of stages, that hold one of the engine's threads now.
+  std::atomic<std::uint64_t> expected = 0;  ///< This is 0 while the total is unknown.
+  std::atomic<bool> heartbeat = false;  ///< Any progress sets this, and the supervisor clears it.
+  std::atomic<int> calls = 0;  ///< This many calls of stages hold one of the engine's threads now.
   std::atomic<int> inputs_wanted = 0;  ///< See `Feed::ask_for_inputs`.
 };
 
-/// What a source sends at once: an item for each of its ports.
+/// An emission is what one `Feed::emit` sends: an item for each of the source's ports.
 using Emission = std::vector<Item>;
 
 struct Job {
-  std::filesystem::path input;   ///< Several to be merged have a zero byte between them.
-  std::filesystem::path folder;  ///< Where result files go; empty if none may be written.
+  std::filesystem::path input;   ///< Zero bytes separate several paths that are merged.
+  std::filesystem::path folder;  ///< Result files go here. If it is empty, none may be written.
   Progress* progress = nullptr;
-  const std::atomic<bool>* interrupt = nullptr;  ///< Once set, the run throws `Cancelled`.
+  const std::atomic<bool>* interrupt = nullptr;  ///< Once this is set, the run throws `Cancelled`.
   std::function<void(std::string_view)> announce = nullptr;
   Trace* trace = nullptr;
   Attempt attempt = Attempt::only;
   std::string stem{};  ///< See `value_for`.
 
-  /// Cuts what the sources send in another way, to see that the results stay the same.
-  std::function<std::vector<Emission>(const Emission&)> recut = nullptr;
-  /// Is shown all that the stages give, on the host and on any thread.
-  std::function<void(std::size_t stage, std::size_t port, const Message&)> watch = nullptr;
+  /// Splits the sources' batches anew, so that the conformance suite can vary their size.
+  std::function<std::vector<Emission>(const Emission&)> rebatch = nullptr;
+  /// Receives every message of every output, with its buffers on the host. Any thread may call it.
+  std::function<void(std::size_t stage, std::size_t port, const Message&)> observe_output = nullptr;
 };
 
-struct Machine;
+struct EngineResources;
 
-/// The threads, the GPU and the services that all inputs share.
+/// An engine owns the threads, the GPU and the services that all inputs share.
 class Engine {
  public:
-  explicit Engine(EngineSettings settings);
+  explicit Engine(const EngineSettings& settings);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  /// Builds a flow graph for one input, and runs it to its end. Several threads may each be in
-  /// this at once. A failure throws an `Error` that names the stage.
+  /// Builds a flow graph for one input, and runs it to its end. Several threads may call this at
+  /// once. A failure throws an `Error` that names the stage.
   RunReport run(const Plan& plan, const Job& job);
 
   int threads() const;
   std::uint64_t host_bytes() const;
 
  private:
-  std::unique_ptr<Machine> machine_;
+  std::unique_ptr<EngineResources> resources_;
 };
 
 }  // namespace headrace

@@ -1,3 +1,4 @@
+// Implements `Need::whole_stream`.
 #pragma once
 
 #include <optional>
@@ -13,23 +14,27 @@ class Gather {
  public:
   explicit Gather(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {}
 
-  /// Returns the whole, once every message has come.
+  /// Returns the whole stream as one message, once its last part has arrived.
   std::optional<Message> add(const Message& message) {
     std::optional<Message> whole;
-    order_.add(message.place, {message.item, message.place.ends_stream()}, [&](const Part& part) {
+    order_.add(message.header, {message.item, message.header.ends_stream()}, [&](const Part& part) {
       if (part.item && part.item.batch->count > 0) recent_.push_back(part.item);
-      // A batch of small rows weighs more than its rows do, so they are packed as they come.
-      if (recent_.size() == batches_a_block || part.is_last) pack(recent_, blocks_);
+      // A small batch takes more memory than its rows do, so batches are packed as they arrive.
+      if (recent_.size() == batches_per_block || part.is_last) pack(recent_, blocks_);
       if (!part.is_last) return;
       pack(blocks_, recent_);
-      whole = {only_place, recent_.empty() ? Item() : std::move(recent_.front()), {}, {}, stream_,
+      whole = {single_value_header,
+               recent_.empty() ? Item() : std::move(recent_.front()),
+               {},
+               {},
+               stream_,
                {}};
     });
     return whole;
   }
 
  private:
-  static constexpr std::size_t batches_a_block = 64;
+  static constexpr std::size_t batches_per_block = 64;
 
   struct Part {
     Item item;

@@ -20,7 +20,7 @@ Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& str
     const std::span<const std::byte> from = buffer.as<std::byte>();
     std::byte* to = copy.as<std::byte>().data();
     share_with(buffer, stream);
-    session.cross(device, from.size(), *stream, [&] {
+    session.transfer(device, from.size(), *stream, [&] {
       return device == Device::cuda ? stream->upload(from, to) : stream->download(from, to);
     });
     buffer = std::move(copy);

@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-/// The item with all its buffers on `device`. Bytes that cross are counted.
+/// Returns the item with all its buffers on `device`. The session counts the bytes that are copied.
 Item move_to(Device device, const Item& item, const std::shared_ptr<Stream>& stream,
              Session& session);
 
@@ -17,7 +17,7 @@ void share_with(const Item& item, const std::shared_ptr<Stream>& stream);
 
 Item slice(const Item& item, std::size_t first, std::size_t rows);
 
-/// One or more items, none empty, as one. Throws if their shapes differ.
+/// Joins one or more items, of which none may be empty. Throws if their shapes differ.
 Item concatenate(std::span<const Item> items, const std::shared_ptr<Stream>& stream);
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// What travels along the graph's edges.
+// Declares the messages that travel along the graph's edges.
 #pragma once
 
 #include <atomic>
@@ -19,50 +19,51 @@ struct Position {
   auto operator<=>(const Position&) const = default;
 };
 
-/// A message's place in its stream. Every port carries exactly one message for each position,
-/// with or without an item, so joins always complete and a gap always means "not yet".
-struct Place {
+/// The header says where a message belongs in its stream. Every port carries exactly one message
+/// for each position, with or without an item, so joins always complete and a gap always means "not
+/// yet".
+struct MessageHeader {
   Position position;
   bool ends_run = false;
-  /// On the stream's last message, how many it has in all; else 0.
+  /// The stream's last message holds the number of its messages here, and all others hold 0.
   std::uint64_t total = 0;
 
   Position next() const {
     return ends_run ? Position{position.run + 1, 0} : Position{position.run, position.batch + 1};
   }
   bool ends_stream() const { return total != 0; }
-  bool matches(const Place& other) const {
+  bool matches(const MessageHeader& other) const {
     return ends_run == other.ends_run && ends_stream() == other.ends_stream();
   }
 };
 
 /// A single value is a stream of one message.
-inline constexpr Place only_place{{0, 0}, true, 1};
+inline constexpr MessageHeader single_value_header{{0, 0}, true, 1};
 
-/// The source may send another batch when the last copy of this is gone.
-using Ticket = std::shared_ptr<void>;
+/// The source may send another batch when the last copy of a credit is gone. See `FlowControl`.
+using Credit = std::shared_ptr<void>;
 
 struct Message {
-  Place place;
+  MessageHeader header;
   Item item;
   Item before;
   Item after;
   /// All device work on one position goes to one CUDA stream, which orders it without events.
   std::shared_ptr<Stream> stream;
-  Ticket ticket;
+  Credit credit;
 };
 
-/// Counts a waiting item's bytes for as long as it lives.
-class Waiting {
+/// Adds the size of a waiting item to a total, for as long as this object lives.
+class WaitingBytes {
  public:
-  Waiting() = default;
-  Waiting(std::atomic<std::size_t>& total, const Item& item)
-      : total_(&total, GiveBack{size_of(item)}) {
+  WaitingBytes() = default;
+  WaitingBytes(std::atomic<std::size_t>& total, const Item& item)
+      : total_(&total, Subtract{size_of(item)}) {
     total += total_.get_deleter().bytes;
   }
 
  private:
-  struct GiveBack {
+  struct Subtract {
     std::size_t bytes;
     void operator()(std::atomic<std::size_t>* total) const { *total -= bytes; }
   };
@@ -75,7 +76,7 @@ class Waiting {
     return bytes;
   }
 
-  std::unique_ptr<std::atomic<std::size_t>, GiveBack> total_{nullptr, GiveBack{0}};
+  std::unique_ptr<std::atomic<std::size_t>, Subtract> total_{nullptr, Subtract{0}};
 };
 
 }  // namespace headrace

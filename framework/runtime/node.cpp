@@ -15,16 +15,16 @@ Node::Node(Session& its_session, const PlannedStage& its_plan, Device its_device
       planned(its_plan),
       device(its_device),
       stage(std::move(its_stage)),
-      home(lease_stream()),
-      outlets_(stage->outputs().size()) {}
+      main_stream(lease_stream()),
+      outputs_(stage->outputs().size()) {}
 
 void Node::connect(std::size_t output, Device where, Receiver receiver) {
-  outlets_[output].receivers[static_cast<std::size_t>(where)].push_back(std::move(receiver));
+  outputs_[output].receivers[static_cast<std::size_t>(where)].push_back(std::move(receiver));
 }
 
 void Node::start() {
-  const Span span(session.job.trace, planned.name.c_str());
-  StageContext<Context> context(*this, home);
+  const TraceSpan span(session.job.trace, planned.name.c_str());
+  StageContext<Context> context(*this, main_stream);
   stage->start(context);
 }
 
@@ -32,22 +32,22 @@ double Node::seconds() const {
   return stopwatch ? stopwatch->seconds() : static_cast<double>(nanoseconds) / 1e9;
 }
 
-void Node::keep(std::size_t output, Item item) {
+void Node::hold_output(std::size_t output, Item item) {
   const std::lock_guard lock(mutex_);
-  if (outlets_[output].kept) throw Error("an output that gives once was put twice");
-  outlets_[output].kept = std::move(item);
+  if (outputs_[output].held) throw Error("an output that gives once was put twice");
+  outputs_[output].held = std::move(item);
 }
 
 std::shared_ptr<Stream> Node::lease_stream() const {
-  return session.machine.gpu ? session.machine.gpu->lease_stream() : nullptr;
+  return session.resources.gpu ? session.resources.gpu->lease_stream() : nullptr;
 }
 
-void Node::enlist(const std::shared_ptr<Stream>& stream) {
-  if (device != Device::cuda || stream == home) return;
+void Node::attach_stream(const std::shared_ptr<Stream>& stream) {
+  if (device != Device::cuda || stream == main_stream) return;
   const std::lock_guard lock(mutex_);
-  if (std::ranges::find(enlisted_, stream) != enlisted_.end()) return;
-  stream->wait_for(*home);
-  enlisted_.push_back(stream);
+  if (std::ranges::find(attached_streams_, stream) != attached_streams_.end()) return;
+  stream->wait_for(*main_stream);
+  attached_streams_.push_back(stream);
 }
 
 void Node::require_memory(std::uint64_t bytes) {
@@ -56,23 +56,23 @@ void Node::require_memory(std::uint64_t bytes) {
                        static_cast<double>(bytes) / (1U << 30U), has,
                        static_cast<double>(room) / (1U << 30U));
   };
-  const Machine& machine = session.machine;
+  const EngineResources& resources = session.resources;
   if (device == Device::cuda) {
-    const std::uint64_t room = machine.gpu->free_bytes();
+    const std::uint64_t room = resources.gpu->free_bytes();
     if (bytes > room) throw TooLargeForGpu(shortfall("the GPU has room for", room));
-  } else if (bytes > machine.allowance.bytes) {
-    throw Error(shortfall("this machine allows", machine.allowance.bytes));
+  } else if (bytes > resources.host_limits.bytes) {
+    throw Error(shortfall("this machine allows", resources.host_limits.bytes));
   }
   if (!claim_memory(bytes, device)) throw OutOfMemory("other inputs have the memory that it needs");
 }
 
 bool Node::claim_memory(std::uint64_t bytes, Device where) {
-  return (where == Device::cuda ? session.gpu_share : session.host_share)
+  return (where == Device::cuda ? session.gpu_reservation : session.host_reservation)
       .raise(claimed_.at(static_cast<std::size_t>(where)), bytes);
 }
 
 void Node::send(const Message& envelope, std::span<Item> items) {
-  session.note_movement();
+  session.note_progress();
   for (const OutputPort* port : stage->outputs()) {
     if (port->gives == Gives::once) continue;
     Item item = items.empty() ? Item() : std::move(items[port->index]);
@@ -80,29 +80,30 @@ void Node::send(const Message& envelope, std::span<Item> items) {
         !planned.single_outputs[port->index]) {
       item = {};
     }
-    deliver(outlets_[port->index], envelope, item);
+    deliver(outputs_[port->index], envelope, item);
   }
 }
 
 void Node::finish() {
-  for (const auto& stream : enlisted_) home->wait_for(*stream);
-  StageContext<Context> context(*this, home);
+  for (const auto& stream : attached_streams_) main_stream->wait_for(*stream);
+  StageContext<Context> context(*this, main_stream);
   {
-    const Span span(session.job.trace, planned.name.c_str());
+    const TraceSpan span(session.job.trace, planned.name.c_str());
     stage->finish(context);
   }
   if (!context.take_outputs().empty()) throw Error("finish may put only outputs that give once");
   for (const OutputPort* port : stage->outputs()) {
     if (port->gives != Gives::once) continue;
-    Outlet& outlet = outlets_[port->index];
-    deliver(outlet, {only_place, {}, {}, {}, home, {}}, std::exchange(outlet.kept, {}));
+    OutputState& output_state = outputs_[port->index];
+    deliver(output_state, {single_value_header, {}, {}, {}, main_stream, {}},
+            std::exchange(output_state.held, {}));
   }
   finished_ = true;
 }
 
-void Node::deliver(const Outlet& outlet, Message message, const Item& item) {
+void Node::deliver(const OutputState& output_state, Message message, const Item& item) {
   for (const Device where : {Device::cuda, Device::cpu}) {
-    const auto& receivers = outlet.receivers[static_cast<std::size_t>(where)];
+    const auto& receivers = output_state.receivers[static_cast<std::size_t>(where)];
     if (receivers.empty()) continue;
     message.item = move_to(where, item, message.stream, session);
     for (const Receiver& receiver : receivers) receiver(message);

@@ -1,6 +1,7 @@
-// A stage at work on one input.
+// A node runs one stage on one input.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <mutex>
@@ -14,7 +15,7 @@ namespace headrace {
 
 using Receiver = std::function<void(const Message&)>;
 
-/// What sources and other stages have in common: the instance, its outputs, its state, its time.
+/// This base of `SourceNode` and `StageNode` holds the stage's instance, outputs, state and time.
 class Node {
  public:
   Node(Session& its_session, const PlannedStage& its_plan, Device its_device,
@@ -30,13 +31,13 @@ class Node {
   double seconds() const;
 
   /// Holds a `Gives::once` output until the stage has finished.
-  void keep(std::size_t output, Item item);
-  /// Null in a run without a GPU.
+  void hold_output(std::size_t output, Item item);
+  /// Returns a CUDA stream, or null in a run without a GPU.
   std::shared_ptr<Stream> lease_stream() const;
   /// Orders `stream` after `start` and before `finish`, which may share device state with it.
-  void enlist(const std::shared_ptr<Stream>& stream);
+  void attach_stream(const std::shared_ptr<Stream>& stream);
 
-  /// For `Context::require_memory` and `claim_memory`.
+  /// These implement `Context::require_memory` and `Context::claim_memory`.
   void require_memory(std::uint64_t bytes);
   bool claim_memory(std::uint64_t bytes, Device where);
 
@@ -44,30 +45,31 @@ class Node {
   const PlannedStage& planned;
   const Device device;
   const std::unique_ptr<Stage> stage;
-  Shelf state;
+  ServiceRegistry state;
 
  protected:
-  /// Sends each streaming output's item, or word that there is none, in copies of `envelope`.
+  /// Sends a copy of `envelope` on each streaming output, with that output's item if there is one.
   void send(const Message& envelope, std::span<Item> items);
   void finish();
 
-  /// For `start`, `finish` and calls in stream order.
-  const std::shared_ptr<Stream> home;
-  std::unique_ptr<Stopwatch> stopwatch;  ///< Null unless the device does the timing.
+  /// `start`, `finish` and in-order calls use this CUDA stream.
+  const std::shared_ptr<Stream> main_stream;
+  std::unique_ptr<Stopwatch> stopwatch;  ///< This is null unless the GPU measures the time.
   std::atomic<std::int64_t> nanoseconds = 0;
 
  private:
-  struct Outlet {
-    std::array<std::vector<Receiver>, 2> receivers;  ///< By device.
-    Item kept;
+  struct OutputState {
+    std::array<std::vector<Receiver>, 2> receivers;  ///< The index is the device.
+    Item held;
   };
 
-  void deliver(const Outlet& outlet, Message message, const Item& item);
+  void deliver(const OutputState& output_state, Message message, const Item& item);
 
-  std::vector<Outlet> outlets_;
-  std::array<std::uint64_t, 2> claimed_{};  ///< Of the session's shares of memory, by device.
+  std::vector<OutputState> outputs_;
+  /// The stage has claimed these bytes of the session's reservations, indexed by device.
+  std::array<std::uint64_t, 2> claimed_{};
   std::mutex mutex_;
-  std::vector<std::shared_ptr<Stream>> enlisted_;
+  std::vector<std::shared_ptr<Stream>> attached_streams_;
   std::atomic<bool> finished_ = false;
 };
 

@@ -1,3 +1,4 @@
+// Restores the order of a stream.
 #pragma once
 
 #include <map>
@@ -7,13 +8,13 @@
 
 namespace headrace {
 
-/// Hands on values in the order of their places.
+/// Calls `take` with the values in the order of their positions, and holds those that arrive early.
 template <class T>
 class Sequencer {
  public:
   template <class Take>
-  void add(const Place& place, T value, Take take) {
-    early_.emplace(place.position, std::pair(place.next(), std::move(value)));
+  void add(const MessageHeader& header, T value, Take take) {
+    early_.emplace(header.position, std::pair(header.next(), std::move(value)));
     while (!early_.empty() && early_.begin()->first == next_) {
       auto due = early_.extract(early_.begin());
       next_ = due.mapped().first;

@@ -11,8 +11,8 @@ namespace {
   throw Error(fmt::format("cannot write {}: {}", name, std::generic_category().message(errno)));
 }
 
-/// "PATH: ", for a source that reads another file in place of the input.
-std::string other_file(const PlannedStage& stage, const std::filesystem::path& input) {
+/// Returns "PATH: " for a source that reads a file other than the input, and else nothing.
+std::string other_file_prefix(const PlannedStage& stage, const std::filesystem::path& input) {
   std::string file;
   for (std::size_t option = 0; stage.inputs.empty() && option < stage.options.size(); ++option) {
     if (stage.options[option].is_input) return "";
@@ -25,63 +25,64 @@ std::string other_file(const PlannedStage& stage, const std::filesystem::path& i
 
 }  // namespace
 
-Session::Session(Machine& its_machine, const Catalog& its_catalog, const Job& its_job)
-    : machine(its_machine), catalog(its_catalog), job(its_job) {
-  for (Crossing* crossing : {&to_host_, &to_gpu_}) {
-    if (job.trace != nullptr && machine.gpu) crossing->stopwatch = make_stopwatch(crossing->name);
+Session::Session(EngineResources& its_resources, const Catalog& its_catalog, const Job& its_job)
+    : resources(its_resources), catalog(its_catalog), job(its_job) {
+  for (TransferCounter* counter : {&to_host_, &to_gpu_}) {
+    if (job.trace != nullptr && resources.gpu) counter->stopwatch = make_stopwatch(counter->name);
   }
-  ++machine.inputs;
+  ++resources.inputs;
 }
 
-void Session::wait_until_quiet() {
+void Session::wait_until_idle() {
   while (const std::uint32_t left = work_) work_.wait(left);
   graph.wait_for_all();
 }
 
 std::unique_ptr<Stopwatch> Session::make_stopwatch(const std::string& name) const {
-  if (job.trace == nullptr) return machine.gpu->make_stopwatch(nullptr);
-  return machine.gpu->make_stopwatch([trace = job.trace, name](Lap lap, std::uint64_t stream) {
-    trace->add_on_gpu(name, lap, stream);
-  });
+  if (job.trace == nullptr) return resources.gpu->make_stopwatch(nullptr);
+  return resources.gpu->make_stopwatch(
+      [trace = job.trace, name](TimeInterval interval, std::uint64_t stream) {
+        trace->add_on_gpu(name, interval, stream);
+      });
 }
 
-void Session::cross(Device where, std::size_t bytes, Stream& stream,
-                    const std::function<void()>& copy) {
-  Crossing& crossing = where == Device::cuda ? to_gpu_ : to_host_;
-  const Span span(job.trace, crossing.name);
-  crossing.bytes += bytes;
-  if (!crossing.stopwatch) return copy();
-  crossing.stopwatch->time(stream, copy);
+void Session::transfer(Device where, std::size_t bytes, Stream& stream,
+                       const std::function<void()>& copy) {
+  TransferCounter& counter = where == Device::cuda ? to_gpu_ : to_host_;
+  const TraceSpan span(job.trace, counter.name);
+  counter.bytes += bytes;
+  if (!counter.stopwatch) return copy();
+  counter.stopwatch->time(stream, copy);
 }
 
 std::shared_ptr<Stream> Session::stream_for_call(std::shared_ptr<Stream> usual) {
-  if (job.trace == nullptr || !machine.gpu) return usual;
+  if (job.trace == nullptr || !resources.gpu) return usual;
   std::shared_ptr<Stream>& own = own_streams_.local();
-  if (!own) own = machine.gpu->lease_stream();
+  if (!own) own = resources.gpu->lease_stream();
   return own;
 }
 
 void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
-  const auto placed = [&](const char* cause) {
-    return fmt::format("{}{} (stage \"{}\", {})", other_file(stage, job.input), cause, stage.name,
-                       stage.info->name);
+  const auto with_stage_name = [&](const char* cause) {
+    return fmt::format("{}{} (stage \"{}\", {})", other_file_prefix(stage, job.input), cause,
+                       stage.name, stage.info->name);
   };
   const std::lock_guard lock(mutex_);
-  if (stopped()) return;  // What follows the first failure is its echo.
+  if (stopped()) return;  // Later failures only result from the first.
   try {
     std::rethrow_exception(error);
   } catch (const StartOver&) {
     failure_ = error;
   } catch (const TooLargeForGpu& thrown) {
-    failure_ = std::make_exception_ptr(TooLargeForGpu(placed(thrown.what())));
+    failure_ = std::make_exception_ptr(TooLargeForGpu(with_stage_name(thrown.what())));
   } catch (const OutOfMemory& thrown) {
-    failure_ = std::make_exception_ptr(OutOfMemory(placed(thrown.what())));
+    failure_ = std::make_exception_ptr(OutOfMemory(with_stage_name(thrown.what())));
   } catch (const std::bad_alloc&) {
-    failure_ = std::make_exception_ptr(OutOfMemory(placed("out of memory")));
+    failure_ = std::make_exception_ptr(OutOfMemory(with_stage_name("out of memory")));
   } catch (const std::exception& thrown) {
-    failure_ = std::make_exception_ptr(Error(placed(thrown.what())));
+    failure_ = std::make_exception_ptr(Error(with_stage_name(thrown.what())));
   } catch (...) {
-    failure_ = std::make_exception_ptr(Error(placed("an exception of an unknown type")));
+    failure_ = std::make_exception_ptr(Error(with_stage_name("an exception of an unknown type")));
   }
   failed_ = true;
 }
@@ -112,7 +113,7 @@ std::filesystem::path Session::path_of(const std::string& name) const {
 
 std::ostream& Session::result_file(const std::string& name, const std::string& stage) {
   const std::lock_guard lock(mutex_);
-  // The plan cannot see a clash that depends on the input's name or format.
+  // Planning cannot find a clash that depends on the input's name or format.
   if (const std::string& writer = writers_.try_emplace(name, stage).first->second;
       writer != stage) {
     throw Error(
@@ -147,7 +148,7 @@ std::unique_ptr<std::iostream> Session::spool() {
   return file;
 }
 
-RunReport Session::conclude() {
+RunReport Session::make_report() {
   RunReport report;
   for (auto& [name, file] : files_) {
     if (file.is_open()) file.close();
@@ -159,8 +160,9 @@ RunReport Session::conclude() {
   report.decoder = decoder_;
   report.bytes_to_device = to_gpu_.bytes;
   report.bytes_to_host = to_host_.bytes;
-  for (const Crossing* crossing : {&to_host_, &to_gpu_}) {
-    if (crossing->stopwatch) crossing->stopwatch->seconds();  // Tells the trace of the last ones.
+  for (const TransferCounter* counter : {&to_host_, &to_gpu_}) {
+    // This adds the last copies to the trace.
+    if (counter->stopwatch) counter->stopwatch->seconds();
   }
   return report;
 }

@@ -1,4 +1,4 @@
-// What the nodes of one input's graph share.
+// A session holds the state that the nodes of one input's graph share.
 #pragma once
 
 #include <oneapi/tbb/enumerable_thread_specific.h>
@@ -10,33 +10,35 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/machine.hpp"
+#include "runtime/engine_resources.hpp"
 
 namespace headrace {
 
 class Session {
  public:
-  /// Construct it inside the machine's arena, which the graph then runs in.
-  Session(Machine& its_machine, const Catalog& its_catalog, const Job& its_job);
+  /// Construct it inside the engine's arena, which the graph then runs in.
+  Session(EngineResources& its_resources, const Catalog& its_catalog, const Job& its_job);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session() { --machine.inputs; }
+  ~Session() { --resources.inputs; }
 
-  /// Count each message from being sent until it has been handled, and each source while it runs.
+  /// These count the pending work: each message from when it is sent until it has been handled, and
+  /// each source while it runs.
   void add_work() { ++work_; }
   void end_work() {
     if (--work_ == 0) work_.notify_all();
   }
-  /// Within oneTBB's own wait this thread would take up other inputs' work, and their waits too.
-  void wait_until_quiet();
+  /// Blocks until no work is pending. oneTBB's own wait is not enough, because inside it this
+  /// thread would run other inputs' tasks, and block whenever they do.
+  void wait_until_idle();
 
-  void note_movement() const {
-    if (job.progress != nullptr && !job.progress->has_moved.load(std::memory_order_relaxed)) {
-      job.progress->has_moved = true;
+  void note_progress() const {
+    if (job.progress != nullptr && !job.progress->heartbeat.load(std::memory_order_relaxed)) {
+      job.progress->heartbeat = true;
     }
   }
 
-  /// On one of the engine's threads, for a message that `add_work` has counted.
+  /// Handles a message that `add_work` has counted. Call it on one of the engine's threads.
   template <class Work>
   void handle(const PlannedStage& stage, Work&& work) {
     if (job.progress != nullptr) ++job.progress->calls;
@@ -45,15 +47,16 @@ class Session {
     end_work();
   }
 
-  /// One that tells the trace, if there is one.
+  /// Returns a stopwatch that also reports to the trace, if there is one.
   std::unique_ptr<Stopwatch> make_stopwatch(const std::string& name) const;
   /// Queues a copy to `where`, and counts its bytes.
-  void cross(Device where, std::size_t bytes, Stream& stream, const std::function<void()>& copy);
-  /// While tracing, each thread has a stream to itself, so no call's time holds another's work.
+  void transfer(Device where, std::size_t bytes, Stream& stream, const std::function<void()>& copy);
+  /// Returns `usual`, except while tracing. Each thread then has a CUDA stream to itself, so that
+  /// no call's time includes another's work.
   std::shared_ptr<Stream> stream_for_call(std::shared_ptr<Stream> usual);
 
-  /// Runs a piece of a stage's work, unless the input has been given up. What it throws fails the
-  /// input. Nothing reaches oneTBB, whose own cancellation would cut nested loops short unseen.
+  /// Runs a piece of a stage's work, unless the input has stopped. An exception fails the input. It
+  /// never reaches oneTBB, whose own cancellation would silently cut nested loops short.
   template <class Work>
   void guard(const PlannedStage& stage, Work&& work) {
     if (stopped()) return;
@@ -74,28 +77,28 @@ class Session {
   std::ostream& result_file(const std::string& name, const std::string& stage);
   void close_result_file(const std::string& name);
   std::unique_ptr<std::iostream> spool();
-  /// Closes the result files, and reports all but the times.
-  RunReport conclude();
+  /// Closes the result files, and returns the report without its times.
+  RunReport make_report();
 
-  Machine& machine;
+  EngineResources& resources;
   const Catalog& catalog;
   const Job& job;
   tbb::task_group_context isolation{tbb::task_group_context::isolated};
   tbb::flow::graph graph{isolation};
-  Budget::Share host_share{machine.host_budget};
-  Budget::Share gpu_share{machine.gpu_budget};
+  MemoryBudget::Reservation host_reservation{resources.host_budget};
+  MemoryBudget::Reservation gpu_reservation{resources.gpu_budget};
 
  private:
-  struct Crossing {
+  struct TransferCounter {
     const char* name;
     std::atomic<std::uint64_t> bytes = 0;
-    std::unique_ptr<Stopwatch> stopwatch = nullptr;  ///< Only while tracing.
+    std::unique_ptr<Stopwatch> stopwatch = nullptr;  ///< This is null unless tracing.
   };
 
   std::filesystem::path path_of(const std::string& name) const;
 
-  Crossing to_host_{"copy to host"};
-  Crossing to_gpu_{"copy to GPU"};
+  TransferCounter to_host_{"copy to host"};
+  TransferCounter to_gpu_{"copy to GPU"};
   tbb::enumerable_thread_specific<std::shared_ptr<Stream>> own_streams_;
   std::atomic<std::uint32_t> work_ = 0;
   std::atomic<bool> failed_ = false;
@@ -105,7 +108,8 @@ class Session {
   bool damaged_ = false;
   std::string decoder_;
   std::map<std::string, std::ofstream> files_;
-  std::map<std::string, std::string> writers_;  ///< The stage that opened each file.
+  /// This maps each file to the stage that opened it.
+  std::map<std::string, std::string> writers_;
 };
 
 }  // namespace headrace

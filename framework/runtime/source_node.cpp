@@ -1,6 +1,7 @@
 #include "runtime/source_node.hpp"
 
 #include <chrono>
+#include <mutex>
 
 #include "runtime/stage_context.hpp"
 
@@ -8,10 +9,10 @@ namespace headrace {
 
 void Feed::fill_runs(std::size_t count, std::size_t threads,
                      const std::function<void(Feed&, Run, std::size_t)>& fill) {
-  std::mutex turn;
+  std::mutex mutex;
   std::size_t next = 0;
   const auto work = [&](Feed& own) {
-    for (std::unique_lock lock(turn); next < count; lock.lock()) {
+    for (std::unique_lock lock(mutex); next < count; lock.lock()) {
       const std::size_t index = next++;
       const Run run = own.open_run();
       lock.unlock();
@@ -39,25 +40,27 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
       : StageContext(source, stream ? std::move(stream) : source.lease_stream()),
         source_(source),
         span_(source.session.job.trace, source.planned.name.c_str()) {
-    source.enlist(queue);
+    source.attach_stream(cuda_stream);
   }
 
   Run open_run() override {
-    const Span span(node.session.job.trace, held_back);
-    return source_.credit_.open_run();
+    const TraceSpan span(node.session.job.trace, held_back);
+    return source_.flow_control_.open_run();
   }
 
   void emit(Run run) override {
     Emission items = take_outputs();
     release_scratch();
-    if (!node.session.job.recut) return post(next_batch(run), std::move(items));
-    for (Emission& piece : node.session.job.recut(items)) post(next_batch(run), std::move(piece));
+    if (!node.session.job.rebatch) return submit(next_batch(run), std::move(items));
+    for (Emission& piece : node.session.job.rebatch(items)) {
+      submit(next_batch(run), std::move(piece));
+    }
   }
 
-  void close(Run run) override { post(source_.credit_.end_run(run), {}); }
-  void end() { post(source_.credit_.end_stream(), {}); }
+  void close(Run run) override { submit(source_.flow_control_.end_run(run), {}); }
+  void end() { submit(source_.flow_control_.end_stream(), {}); }
 
-  std::shared_ptr<void> stream_owner() const override { return queue; }
+  std::shared_ptr<void> stream_owner() const override { return cuda_stream; }
 
   std::unique_ptr<Feed> fork_on(std::shared_ptr<void> stream_owner) override {
     return std::make_unique<SourceFeed>(source_,
@@ -86,31 +89,32 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
   static constexpr const char* held_back = "held back by later stages";
 
   Message next_batch(Run run) {
-    const Span span(node.session.job.trace, held_back);
-    return source_.credit_.next_batch(run);
+    const TraceSpan span(node.session.job.trace, held_back);
+    return source_.flow_control_.next_batch(run);
   }
 
-  void post(Message envelope, Emission items) {
-    envelope.stream = queue;
+  void submit(Message envelope, Emission items) {
+    envelope.stream = cuda_stream;
     node.session.add_work();
     source_.entry_.gateway().try_put({std::move(envelope), std::move(items)});
   }
 
   SourceNode& source_;
-  Span span_;
+  TraceSpan span_;
 };
 
 SourceNode::SourceNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
-                       std::unique_ptr<Stage> its_stage, Credit& credit, Progress* progress)
+                       std::unique_ptr<Stage> its_stage, FlowControl& flow_control,
+                       Progress* progress)
     : Node(its_session, its_plan, its_device, std::move(its_stage)),
-      credit_(credit),
+      flow_control_(flow_control),
       progress_(progress),
       entry_(session.graph, tbb::flow::serial,
              [](tbb::flow::continue_msg, Entry::gateway_type&) {}),
-      spread_(session.graph, tbb::flow::unlimited, [this](Parcel parcel) {
-        session.handle(planned, [&] { send(parcel.envelope, parcel.items); });
+      dispatcher_(session.graph, tbb::flow::unlimited, [this](PendingEmission pending) {
+        session.handle(planned, [&] { send(pending.envelope, pending.items); });
       }) {
-  tbb::flow::make_edge(entry_, spread_);
+  tbb::flow::make_edge(entry_, dispatcher_);
 }
 
 void SourceNode::launch() {

@@ -1,8 +1,9 @@
+// Connects a source to the flow graph.
 #pragma once
 
 #include <thread>
 
-#include "runtime/credit.hpp"
+#include "runtime/flow_control.hpp"
 #include "runtime/node.hpp"
 
 namespace headrace {
@@ -12,24 +13,24 @@ namespace headrace {
 class SourceNode final : public Node {
  public:
   SourceNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
-             std::unique_ptr<Stage> its_stage, Credit& credit, Progress* progress);
+             std::unique_ptr<Stage> its_stage, FlowControl& flow_control, Progress* progress);
 
   void launch();
 
  private:
   class SourceFeed;
-  struct Parcel {
+  struct PendingEmission {
     Message envelope;
     Emission items;
   };
-  using Entry = tbb::flow::async_node<tbb::flow::continue_msg, Parcel>;
+  using Entry = tbb::flow::async_node<tbb::flow::continue_msg, PendingEmission>;
 
   void produce();
 
-  Credit& credit_;
+  FlowControl& flow_control_;
   Progress* progress_;
   Entry entry_;
-  tbb::flow::function_node<Parcel> spread_;
+  tbb::flow::function_node<PendingEmission> dispatcher_;
   std::jthread thread_;
 };
 

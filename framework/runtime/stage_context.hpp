@@ -1,17 +1,20 @@
+// Connects a stage's calls on its context to the runtime.
 #pragma once
 
 #include <oneapi/tbb/parallel_for.h>
 
 #include <cstring>
 #include <headrace/context.hpp>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "device/memory.hpp"
 #include "runtime/node.hpp"
 
 namespace headrace {
 
-/// The runtime's side of `Context`, or of the `Context` within a `Feed`.
+/// Implements `Context`. The `Interface` is `Context` itself, or `Feed`, which derives from it.
 template <class Interface>
 class StageContext : public Interface {
   using Part = typename Interface::Part;
@@ -20,11 +23,11 @@ class StageContext : public Interface {
  public:
   StageContext(Node& its_node, std::shared_ptr<Stream> stream, std::span<const Message> inputs = {},
                std::optional<std::uint64_t> first_row = std::nullopt)
-      : node(its_node), queue(std::move(stream)), inputs_(inputs), first_row_(first_row) {
-    if (node.device == Device::cuda) node.session.machine.gpu->make_current();
+      : node(its_node), cuda_stream(std::move(stream)), inputs_(inputs), first_row_(first_row) {
+    if (node.device == Device::cuda) node.session.resources.gpu->make_current();
   }
 
-  /// By output port; empty if nothing was put.
+  /// Returns the items that were put, indexed by output port. The list is empty if nothing was put.
   std::vector<Item> take_outputs() { return std::exchange(outputs_, {}); }
 
   std::uint64_t first_row() const override {
@@ -34,30 +37,33 @@ class StageContext : public Interface {
 
   Device device() const override { return node.device; }
   CUstream_st* stream() const override {
-    return node.device == Device::cuda ? queue->handle() : nullptr;
+    return node.device == Device::cuda ? cuda_stream->handle() : nullptr;
   }
   CUctx_st* cuda_context() const override {
-    return node.device == Device::cuda ? node.session.machine.gpu->context() : nullptr;
+    return node.device == Device::cuda ? node.session.resources.gpu->context() : nullptr;
   }
   std::size_t free_device_bytes() const override {
-    return node.device == Device::cuda ? node.session.machine.gpu->free_bytes() : 0;
+    return node.device == Device::cuda ? node.session.resources.gpu->free_bytes() : 0;
   }
-  std::uint64_t most_host_bytes() const override { return node.session.machine.allowance.bytes; }
-  int threads() const override { return node.session.machine.threads; }
+  std::uint64_t most_host_bytes() const override {
+    return node.session.resources.host_limits.bytes;
+  }
+  int threads() const override { return node.session.resources.threads; }
 
   void split(std::size_t count, std::size_t grain,
              const std::function<void(std::size_t, std::size_t)>& body) override {
     if (count == 0) return;
     if (count <= grain || threads() == 1) return body(0, count);
-    // Isolated, so that a thread which waits here takes up no other stage's work, locks and all.
-    node.session.machine.arena.execute([&] {
+    // The loop is isolated, so that a thread which waits here, perhaps with a lock held, runs no
+    // other stage's tasks.
+    node.session.resources.arena.execute([&] {
       tbb::this_task_arena::isolate([&] {
         tbb::task_group_context own(tbb::task_group_context::isolated);
         tbb::parallel_for(
             tbb::blocked_range<std::size_t>(0, count, max<std::size_t>(grain, 1)),
             [&](const auto& range) {
               body(range.begin(), range.end());
-              node.session.note_movement();
+              node.session.note_progress();
             },
             own);
       });
@@ -70,17 +76,18 @@ class StageContext : public Interface {
 
   void keep_going() const override {
     check_cancelled();
-    node.session.note_movement();
+    node.session.note_progress();
   }
 
   void upload(std::span<std::byte> to, const Context::Fill& fill) override {
     if (to.empty()) return;
     if (node.device == Device::cpu) return fill(0, to);
-    node.session.cross(Device::cuda, to.size(), *queue, [&] { queue->upload(to, fill); });
+    node.session.transfer(Device::cuda, to.size(), *cuda_stream,
+                          [&] { cuda_stream->upload(to, fill); });
   }
 
   void wait() override {
-    if (node.device == Device::cuda) queue->drain();
+    if (node.device == Device::cuda) cuda_stream->drain();
   }
 
   void announce(std::string_view message) override {
@@ -118,7 +125,7 @@ class StageContext : public Interface {
  protected:
   const Batch* received(std::size_t port, Part part) const override {
     if (inputs_.empty()) throw Error("inputs can only be read in process");
-    if (port >= inputs_.size()) return nullptr;  // It is optional.
+    if (port >= inputs_.size()) return nullptr;  // Nothing feeds this optional port.
     const Message& message = inputs_[port];
     if (part == Part::batch) return message.item.batch.get();
     return (part == Part::before ? message.before : message.after).batch.get();
@@ -126,14 +133,14 @@ class StageContext : public Interface {
 
   void send(std::size_t port, Item item) override {
     const auto& ports = node.stage->outputs();
-    if (ports[port]->gives == Gives::once) return node.keep(port, std::move(item));
+    if (ports[port]->gives == Gives::once) return node.hold_output(port, std::move(item));
     outputs_.resize(ports.size());
     if (outputs_[port]) throw Error("an output was put twice for one batch");
     outputs_[port] = std::move(item);
   }
 
   Buffer allocate_bytes(std::size_t size, Device where) override {
-    return where == Device::cuda ? device_buffer(size, queue) : host_buffer(size);
+    return where == Device::cuda ? device_buffer(size, cuda_stream) : host_buffer(size);
   }
 
   void fetch(std::span<const std::byte> from, std::byte* to) override {
@@ -141,17 +148,18 @@ class StageContext : public Interface {
       std::memcpy(to, from.data(), from.size());
       return;
     }
-    node.session.cross(Device::cpu, from.size(), *queue, [&] { queue->download(from, to); });
-    node.session.note_movement();
+    node.session.transfer(Device::cpu, from.size(), *cuda_stream,
+                          [&] { cuda_stream->download(from, to); });
+    node.session.note_progress();
   }
 
   void* find_or_make(Scope scope, const char* key, typename Interface::Maker maker) override {
-    return (scope == Scope::input ? node.state : node.session.machine.services)
+    return (scope == Scope::input ? node.state : node.session.resources.services)
         .find_or_make(key, maker);
   }
 
   Node& node;
-  const std::shared_ptr<Stream> queue;
+  const std::shared_ptr<Stream> cuda_stream;
 
  private:
   std::span<const Message> inputs_;

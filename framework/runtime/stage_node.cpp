@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "runtime/gather.hpp"
-#include "runtime/neighbours.hpp"
+#include "runtime/margin_buffer.hpp"
 #include "runtime/stage_context.hpp"
 
 namespace headrace {
@@ -26,24 +26,24 @@ StageNode::StageNode(Session& its_session, const PlannedStage& its_plan, Device 
                      std::unique_ptr<Stage> its_stage)
     : Node(its_session, its_plan, its_device, std::move(its_stage)),
       in_order_(std::ranges::count(planned.info->inputs, Need::in_order, &PortInfo::need) > 0),
-      junction_(planned.inputs, in_order_, session.machine.waiting_bytes) {
+      joiner_(planned.inputs, in_order_, session.resources.waiting_bytes) {
   if (device == Device::cuda) stopwatch = session.make_stopwatch(planned.name);
   if (!in_order_ && planned.inputs.size() == 1) return;
 
-  Junction::Take take = [this](const Call& due) {
-    call(due.place, due.inputs, due.stream, due.ticket);
+  InputJoiner::Take take = [this](const Call& due) {
+    call(due.header, due.inputs, due.stream, due.credit);
   };
-  // An ordered stage runs inside the junction's own serial node, where nothing can overtake.
+  // An in-order stage runs inside the joiner's serial node, so no call can overtake another.
   if (!in_order_) take = add_node<Call>(tbb::flow::unlimited, take);
   join_ = add_node<Arrival>(tbb::flow::serial, [this, take](const Arrival& arrival) {
-    junction_.add(arrival.port, arrival.message, take);
+    joiner_.add(arrival.port, arrival.message, take);
   });
 }
 
 Receiver StageNode::direct_input(std::size_t port) {
   if (join_) return [this, port](const Message& message) { join_({port, message}); };
   return add_node<Message>(tbb::flow::unlimited, [this](const Message& message) {
-    call(message.place, {&message, 1}, message.stream, message.ticket);
+    call(message.header, {&message, 1}, message.stream, message.credit);
   });
 }
 
@@ -51,13 +51,13 @@ Receiver StageNode::input(std::size_t port) {
   Receiver next = direct_input(port);
   const Link& link = planned.inputs[port];
   if (planned.info->inputs[port].need == Need::neighbours && !link.single) {
-    auto neighbours = std::make_shared<Neighbours>(*stage, session.machine.waiting_bytes);
-    return add_node<Message>(tbb::flow::serial, [neighbours, next](const Message& message) {
-      for (const Message& ready : neighbours->add(message)) next(ready);
+    auto margins = std::make_shared<MarginBuffer>(*stage, session.resources.waiting_bytes);
+    return add_node<Message>(tbb::flow::serial, [margins, next](const Message& message) {
+      for (const Message& ready : margins->add(message)) next(ready);
     });
   }
   if (link.gathered) {
-    auto gather = std::make_shared<Gather>(home);
+    auto gather = std::make_shared<Gather>(main_stream);
     return add_node<Message>(tbb::flow::serial, [gather, next](const Message& message) {
       if (const auto whole = gather->add(message)) next(*whole);
     });
@@ -65,10 +65,10 @@ Receiver StageNode::input(std::size_t port) {
   return next;
 }
 
-void StageNode::call(const Place& place, std::span<const Message> inputs,
-                     std::shared_ptr<Stream> stream, const Ticket& ticket) {
+void StageNode::call(const MessageHeader& header, std::span<const Message> inputs,
+                     std::shared_ptr<Stream> stream, const Credit& credit) {
   if (in_order_) {
-    stream = home;
+    stream = main_stream;
   } else {
     stream = session.stream_for_call(std::move(stream));
   }
@@ -77,8 +77,8 @@ void StageNode::call(const Place& place, std::span<const Message> inputs,
     has_rows = has_rows && (planned.inputs[port].single || inputs[port].item);
   }
   std::vector<Item> outputs = has_rows ? process(inputs, stream) : std::vector<Item>();
-  send({place, {}, {}, {}, std::move(stream), ticket}, outputs);
-  if (place.ends_stream()) total_ = place.total;
+  send({header, {}, {}, {}, std::move(stream), credit}, outputs);
+  if (header.ends_stream()) total_ = header.total;
   if (++calls_ == total_) finish();
 }
 
@@ -91,10 +91,10 @@ std::vector<Item> StageNode::process(std::span<const Message> inputs,
         inputs[std::ranges::find(ports, Need::in_order, &PortInfo::need) - ports.begin()].item;
     first_row = std::exchange(rows_so_far_, rows_so_far_ + (counted ? counted.batch->count : 0));
   }
-  const Span span(session.job.trace, planned.name.c_str());
+  const TraceSpan span(session.job.trace, planned.name.c_str());
   StageContext<Context> context(*this, stream, inputs, first_row);
   if (device == Device::cuda) {
-    enlist(stream);
+    attach_stream(stream);
     for (const Message& message : inputs) {
       for (const Item* item : {&message.item, &message.before, &message.after}) {
         share_with(*item, stream);

@@ -1,19 +1,20 @@
+// Connects a stage that has inputs to the flow graph.
 #pragma once
 
 #include <memory>
 
-#include "runtime/junction.hpp"
+#include "runtime/input_joiner.hpp"
 #include "runtime/node.hpp"
 
 namespace headrace {
 
-/// A stage with inputs, and the flow-graph nodes that meet its needs.
+/// Owns the flow-graph nodes that deliver the stage's inputs as each port's `Need` asks.
 class StageNode final : public Node {
  public:
   StageNode(Session& its_session, const PlannedStage& its_plan, Device its_device,
             std::unique_ptr<Stage> its_stage);
 
-  /// Where to send an input's messages. Ask once for each.
+  /// Returns the receiver of an input's messages. Call it once for each port.
   Receiver input(std::size_t port);
 
  private:
@@ -22,17 +23,18 @@ class StageNode final : public Node {
     Message message;
   };
 
-  /// A node that calls `body` for each message. Its queue is bounded by the source's credit.
+  /// Adds a node that calls `body` for each message, and returns the function that sends to it. The
+  /// source's flow control bounds the node's queue.
   template <class T, class Body>
   std::function<void(const T&)> add_node(std::size_t concurrency, Body body);
   Receiver direct_input(std::size_t port);
 
-  void call(const Place& place, std::span<const Message> inputs, std::shared_ptr<Stream> stream,
-            const Ticket& ticket);
+  void call(const MessageHeader& header, std::span<const Message> inputs,
+            std::shared_ptr<Stream> stream, const Credit& credit);
   std::vector<Item> process(std::span<const Message> inputs, const std::shared_ptr<Stream>& stream);
 
   bool in_order_;
-  Junction junction_;
+  InputJoiner joiner_;
   std::function<void(const Arrival&)> join_;
   std::vector<std::unique_ptr<tbb::flow::graph_node>> nodes_;
   std::uint64_t rows_so_far_ = 0;

@@ -20,14 +20,16 @@ double microseconds(std::chrono::steady_clock::duration time) {
 
 Trace::Trace(std::string_view input) : input_(quoted(input)) {}
 
-void Trace::add_on_host(std::string_view name, Lap lap) { add(name, lap, Device::cpu, gettid()); }
-
-void Trace::add_on_gpu(std::string_view name, Lap lap, std::uint64_t stream) {
-  add(name, lap, Device::cuda, stream);
+void Trace::add_on_host(std::string_view name, TimeInterval interval) {
+  add(name, interval, Device::cpu, gettid());
 }
 
-void Trace::add(std::string_view name, Lap lap, Device device, std::uint64_t track) {
-  // The GPU shows as a process of its own, under a number that Linux never gives.
+void Trace::add_on_gpu(std::string_view name, TimeInterval interval, std::uint64_t stream) {
+  add(name, interval, Device::cuda, stream);
+}
+
+void Trace::add(std::string_view name, TimeInterval interval, Device device, std::uint64_t track) {
+  // The GPU appears as a process of its own, with an ID above Linux's highest.
   constexpr int most_process_id = 1 << 22;
   const bool on_gpu = device == Device::cuda;
   const std::string place =
@@ -45,8 +47,8 @@ void Trace::add(std::string_view name, Lap lap, Device device, std::uint64_t tra
       out,
       ",\n"
       R"({{"ph":"X","name":{},"cat":"{}",{},"ts":{:.3f},"dur":{:.3f},"args":{{"input":{}}}}})",
-      quoted(name), name_of(device), place, microseconds(lap.begun.time_since_epoch()),
-      microseconds(lap.ended - lap.begun), input_);
+      quoted(name), name_of(device), place, microseconds(interval.begun.time_since_epoch()),
+      microseconds(interval.ended - interval.begun), input_);
 }
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// What ran when, in the JSON trace format that Perfetto reads.
+// Records what ran when, in the JSON trace format that Perfetto reads.
 #pragma once
 
 #include <chrono>
@@ -11,20 +11,21 @@
 
 namespace headrace {
 
-/// The events of one input. All processes of a machine share the clock, so traces can be joined.
+/// A trace holds the events of one input. All processes of a machine share the clock, so traces can
+/// be joined.
 class Trace {
  public:
   explicit Trace(std::string_view input);
 
-  /// On the calling thread's track.
-  void add_on_host(std::string_view name, Lap lap);
-  void add_on_gpu(std::string_view name, Lap lap, std::uint64_t stream);
+  /// Adds an event to the calling thread's track.
+  void add_on_host(std::string_view name, TimeInterval interval);
+  void add_on_gpu(std::string_view name, TimeInterval interval, std::uint64_t stream);
 
-  /// JSON objects, each with a comma before it.
+  /// Returns the events as JSON objects, each with a comma before it.
   const std::string& events() const { return events_; }
 
  private:
-  void add(std::string_view name, Lap lap, Device device, std::uint64_t track);
+  void add(std::string_view name, TimeInterval interval, Device device, std::uint64_t track);
 
   std::string input_;
   std::mutex mutex_;
@@ -32,26 +33,28 @@ class Trace {
   std::string events_;
 };
 
-/// Marks what a thread does while it lives: as an NVTX range, and in the trace if there is one.
-class Span {
+/// Names what a thread does during this object's life, as an NVTX range and in the trace if there
+/// is one.
+class TraceSpan {
  public:
-  Span(Trace* trace, const char* name) : trace_(trace), outer_(std::exchange(innermost_, name)) {
-    open_range(name);
+  TraceSpan(Trace* trace, const char* name)
+      : trace_(trace), outer_(std::exchange(innermost_, name)) {
+    push_nvtx_range(name);
     if (trace_ != nullptr) begun_ = std::chrono::steady_clock::now();
   }
-  Span(const Span&) = delete;
-  Span& operator=(const Span&) = delete;
-  // The JSON library is told to replace the text that it would throw on.
+  TraceSpan(const TraceSpan&) = delete;
+  TraceSpan& operator=(const TraceSpan&) = delete;
+  // The JSON library does not throw here, since it is told to replace invalid UTF-8.
   // NOLINTNEXTLINE(bugprone-exception-escape)
-  ~Span() {
+  ~TraceSpan() {
     if (trace_ != nullptr) {
       trace_->add_on_host(innermost_, {begun_, std::chrono::steady_clock::now()});
     }
-    close_range();
+    pop_nvtx_range();
     innermost_ = outer_;
   }
 
-  /// What this thread is at, or null.
+  /// Returns the name of this thread's innermost span, or null.
   static const char* innermost() { return innermost_; }
 
  private:

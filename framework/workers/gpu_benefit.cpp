@@ -6,7 +6,7 @@
 namespace headrace {
 namespace {
 
-/// What an H100's driver takes to start CUDA, load the kernels and close down again.
+/// An H100's driver takes this long to start CUDA, load the kernels and shut down again.
 constexpr double cuda_start_seconds = 0.3;
 constexpr std::size_t most_sampled_inputs = 6;
 
@@ -29,7 +29,7 @@ class CpuEnvironment final : public Environment {
   int threads_;
 };
 
-/// Sums over all stages. The saving is infinite if a source cannot size its input up.
+/// Adds up the estimates of all stages. The saving is infinite if a source gives no estimate.
 Estimate estimate_input(const Plan& plan, const FoundInput& input, const Environment& environment) {
   const std::vector<Device> devices = place(plan, true);
   std::vector<Workload> given;
@@ -91,7 +91,7 @@ GpuBenefit estimate_gpu_benefit(const Plan& plan, std::span<const FoundInput> in
       total.start_seconds = max(total.start_seconds, own.start_seconds);
       total.wants_many_queues = total.wants_many_queues || own.wants_many_queues;
     } catch (const std::exception&) {
-      // The input will fail when it runs. Those that it stands for are of unknown size.
+      // This input will fail when it runs. If it stands for others, their size is unknown.
       if (next - first > 1) return {};
     }
   }

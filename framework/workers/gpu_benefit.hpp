@@ -1,4 +1,4 @@
-// Whether a run has enough work to repay starting a GPU, for `--device auto`.
+// Decides for `--device auto` whether a run has enough work to repay starting a GPU.
 #pragma once
 
 #include <span>
@@ -8,6 +8,7 @@
 
 namespace headrace {
 
+/// A task is an input that needs a worker. `input` is its index among the run's inputs.
 struct Task {
   std::size_t input = 0;
   std::uint64_t bytes = 0;
@@ -18,12 +19,13 @@ struct GpuBenefit {
   bool repays_many_queues = false;
 };
 
-/// Adds up what the stages say that they would take on `threads` CPU threads. It opens only a few
-/// of the inputs, and takes the others to be like them.
+/// Adds up the stages' estimates of their time on `threads` CPU threads. It opens only a few of the
+/// inputs, and assumes that the others are like them.
 GpuBenefit estimate_gpu_benefit(const Plan& plan, std::span<const FoundInput> inputs,
                                 std::span<const Task> tasks, int threads);
 
-/// Whether there is so much to read that more hardware queues could repay their longer start.
+/// Returns whether the inputs are so large that more hardware queues could repay their slower
+/// start.
 bool could_repay_many_queues(std::span<const Task> tasks);
 
 }  // namespace headrace

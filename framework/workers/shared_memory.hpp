@@ -1,9 +1,10 @@
-// What a supervisor and its workers see of each other without a message.
+// Declares the state that a supervisor and its workers share through memory.
 #pragma once
 
 #include <sys/mman.h>
 
 #include <array>
+#include <atomic>
 #include <memory>
 #include <new>
 
@@ -11,7 +12,7 @@
 
 namespace headrace {
 
-/// A `T` that child processes share, if they are forked after this.
+/// Makes a `T` that is shared with the child processes which are forked afterwards.
 template <class T>
 std::shared_ptr<T> make_in_shared_memory() {
   void* memory =
@@ -20,24 +21,27 @@ std::shared_ptr<T> make_in_shared_memory() {
   return {new (memory) T(), [](T* made) { munmap(made, sizeof(T)); }};
 }
 
-struct Halt {
-  std::atomic<bool> is_called = false;
+/// A signal or a fault of the machine sets this to stop the whole run.
+struct StopRequest {
+  std::atomic<bool> is_set = false;
   std::atomic<int> signal = 0;
 };
 
-/// A worker's place for one input.
-struct Seat {
+/// A job slot holds the progress of one input that a worker is running.
+struct JobSlot {
   Progress progress;
-  /// While the input is read. Flushing a result gives no sign of life, and may take any time.
+  /// The timeout applies only while this is set, which is while the input is read. Flushing a
+  /// result shows no progress, and may take any time.
   std::atomic<bool> is_watched = false;
 };
 
 inline constexpr int most_jobs = 256;
 
-struct Board {
-  std::array<Seat, most_jobs> seats;
-  std::array<char, 128> crashed_in{};       ///< A stage's name, or empty.
-  std::atomic<bool> is_estimating = false;  ///< While a new worker sizes its inputs up.
+struct WorkerStatus {
+  std::array<JobSlot, most_jobs> job_slots;
+  std::array<char, 128> crashed_in{};  ///< This names the stage that crashed, or is empty.
+  /// This is set while a new worker estimates whether a GPU is worth starting.
+  std::atomic<bool> is_estimating = false;
 };
 
 }  // namespace headrace

@@ -3,23 +3,24 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <future>
 #include <iostream>
+#include <mutex>
 #include <thread>
 
 #include "collection/installation.hpp"
-#include "device/allowance.hpp"
+#include "runtime/engine.hpp"
 
 namespace headrace {
 namespace {
 
-GpuBenefit size_up(const Assignment& assignment, Board& board) {
-  const int threads =
-      assignment.settings.threads > 0 ? assignment.settings.threads : find_allowance().cores;
-  board.is_estimating = true;
+GpuBenefit estimate_benefit(const WorkerSetup& setup, WorkerStatus& status) {
+  const int threads = thread_count({nullptr, setup.settings.threads});
+  status.is_estimating = true;
   const GpuBenefit benefit =
-      estimate_gpu_benefit(assignment.results.plan, assignment.inputs, assignment.tasks, threads);
-  board.is_estimating = false;
+      estimate_gpu_benefit(setup.results.plan, setup.inputs, setup.tasks, threads);
+  status.is_estimating = false;
   return benefit;
 }
 
@@ -29,14 +30,14 @@ void load_cpu_stages(const Plan& plan) {
   }
 }
 
-ChosenDevice prepare(const Assignment& assignment, const std::string& request, bool may_estimate,
-                     Board& board) {
-  const Plan& plan = assignment.results.plan;
+ChosenDevice start_device(const WorkerSetup& setup, const std::string& request, bool may_estimate,
+                          WorkerStatus& status) {
+  const Plan& plan = setup.results.plan;
   const bool has_choice =
-      request == "auto" || (request != "cpu" && could_repay_many_queues(assignment.tasks));
+      request == "auto" || (request != "cpu" && could_repay_many_queues(setup.tasks));
   if (has_choice && may_estimate && has_gpu_driver()) {
     load_cpu_stages(plan);
-    const GpuBenefit benefit = size_up(assignment, board);
+    const GpuBenefit benefit = estimate_benefit(setup, status);
     if (request == "auto" && !benefit.repays_start) {
       return {nullptr, "the CPU (a GPU would not be quicker for this work)"};
     }
@@ -50,53 +51,53 @@ ChosenDevice prepare(const Assignment& assignment, const std::string& request, b
   return chosen;
 }
 
-Greeting plan_staff(const Assignment& assignment, const ChosenDevice& device) {
-  const WorkerSettings& settings = assignment.settings;
+StartupReport make_startup_report(const WorkerSetup& setup, const ChosenDevice& device) {
+  const WorkerSettings& settings = setup.settings;
   const int gpus = !device.gpu ? 0 : (settings.device.starts_with("cuda:") ? 1 : count_gpus());
   const auto workers = static_cast<std::size_t>(settings.workers > 0 ? settings.workers : gpus);
   return {"", device.description, gpus,
-          static_cast<int>(max<std::size_t>(min(workers, assignment.tasks.size()), 1))};
+          static_cast<int>(max<std::size_t>(min(workers, setup.tasks.size()), 1))};
 }
 
 class Worker {
  public:
-  Worker(const Assignment& assignment, ChosenDevice device, Line& line, Board& board)
-      : assignment_(assignment),
-        settings_(assignment.settings),
-        line_(line),
-        board_(board),
+  Worker(const WorkerSetup& setup, ChosenDevice device, WorkerSocket& socket, WorkerStatus& status)
+      : setup_(setup),
+        settings_(setup.settings),
+        socket_(socket),
+        status_(status),
         device_(std::move(device)),
-        greeting_(plan_staff(assignment, device_)),
-        engine_({device_.gpu, settings_.threads, settings_.window, greeting_.workers}) {
+        startup_(make_startup_report(setup, device_)),
+        engine_({device_.gpu, settings_.threads, settings_.window, startup_.workers}) {
     const int within_memory = clamp(static_cast<int>(engine_.host_bytes() >> 29U), 1, most_jobs);
-    greeting_.most_jobs = settings_.jobs > 0 ? settings_.jobs : within_memory;
-    // A short input keeps one thread busy, and leaves it idle while it opens and is written.
-    greeting_.jobs =
-        settings_.jobs > 0 ? settings_.jobs : min(engine_.threads() + 1, within_memory);
-    threads_.resize(greeting_.most_jobs);
+    startup_.most_jobs = settings_.jobs > 0 ? settings_.jobs : within_memory;
+    // A short input uses one thread, and leaves it idle while files are opened and written.
+    startup_.jobs = settings_.jobs > 0 ? settings_.jobs : min(engine_.threads() + 1, within_memory);
+    threads_.resize(startup_.most_jobs);
   }
 
-  /// Ends the process, which frees decoders and pools far sooner than their destructors would.
+  /// Serves requests and then ends the process, which frees services and memory pools far sooner
+  /// than their destructors would.
   [[noreturn]] void serve() {
-    line_.send(greeting_);
-    while (line_.listen()) {
-      while (const auto letter = line_.next()) {
-        const auto& order = std::get<Order>(*letter);
-        threads_.at(order.seat) = std::jthread(&Worker::fulfil, this, order);
+    socket_.send(startup_);
+    while (socket_.receive()) {
+      while (const auto message = socket_.next()) {
+        const auto& request = std::get<JobRequest>(*message);
+        threads_.at(request.slot) = std::jthread(&Worker::run_job, this, request);
       }
     }
-    leave();
+    exit_process();
   }
 
  private:
-  [[noreturn]] static void leave() {
+  [[noreturn]] static void exit_process() {
     static_cast<void>(std::fflush(nullptr));
     _exit(0);
   }
 
-  void fulfil(const Order& order) {
-    const FoundInput& input = assignment_.inputs[order.input];
-    Seat& seat = board_.seats.at(order.seat);
+  void run_job(const JobRequest& request) {
+    const FoundInput& input = setup_.inputs[request.input];
+    JobSlot& job_slot = status_.job_slots.at(request.slot);
     std::optional<Trace> trace;
     if (settings_.traces) trace.emplace(input.title());
     const auto announce = [&](std::string_view message) {
@@ -105,75 +106,74 @@ class Worker {
                                printable(fmt::format("{}: {}", input.title(), message)));
     };
     bool has_failed_on_gpu = false;
-    Outcome outcome = assignment_.results.make(
+    Outcome outcome = setup_.results.make(
         input, device_.gpu ? device_.gpu->name() : "",
         [&](const auto& file, const auto& folder) {
           has_failed_on_gpu = device_.gpu != nullptr;
-          RunReport report =
-              run({file, folder, &seat.progress, &assignment_.halt.is_called, announce,
-                   trace ? &*trace : nullptr, Attempt::first, input.stem()},
-                  order.is_alone);
+          RunReport report = run({file, folder, &job_slot.progress, &setup_.stop.is_set, announce,
+                                  trace ? &*trace : nullptr, Attempt::first, input.stem()},
+                                 request.is_alone);
           has_failed_on_gpu = false;
           return report;
         },
-        seat.is_watched);
-    outcome.rows = seat.progress.rows;
-    const std::string ruin = has_failed_on_gpu ? device_.gpu->ruin() : "";
-    const std::lock_guard lock(sending_);
-    if (!ruin.empty()) {
-      line_.send(Farewell{"the GPU's context was ruined: " + ruin});
-      leave();
+        job_slot.is_watched);
+    outcome.rows = job_slot.progress.rows;
+    const std::string sticky_error = has_failed_on_gpu ? device_.gpu->sticky_error() : "";
+    const std::lock_guard lock(send_mutex_);
+    if (!sticky_error.empty()) {
+      socket_.send(GpuFailure{"the GPU's context was ruined: " + sticky_error});
+      exit_process();
     }
-    line_.send(Reply{order.seat, std::move(outcome), trace ? trace->events() : ""});
+    socket_.send(JobResult{request.slot, std::move(outcome), trace ? trace->events() : ""});
   }
 
-  static void clear(const Job& job) {
+  static void discard_output(const Job& job) {
     remove_all(job.folder);
     create_directory(job.folder);
     job.progress->rows = 0;
   }
 
   RunReport run(Job job, bool is_alone) {
-    const Plan& plan = assignment_.results.plan;
+    const Plan& plan = setup_.results.plan;
     try {
       return engine_.run(plan, job);
     } catch (const StartOver&) {
       if (std::exchange(job.attempt, Attempt::second) != Attempt::first) throw;
-      clear(job);
+      discard_output(job);
       return run(std::move(job), is_alone);
     } catch (const TooLargeForGpu& error) {
       if (settings_.device != "auto" || !is_alone || needs_gpu(plan)) throw;
       job.attempt = Attempt::only;
-      clear(job);
+      discard_output(job);
       RunReport report =
-          Engine({nullptr, settings_.threads, settings_.window, greeting_.workers}).run(plan, job);
+          Engine({nullptr, settings_.threads, settings_.window, startup_.workers}).run(plan, job);
       report.warnings.push_back(
           {"ran_on_cpu", fmt::format("ran on the CPU, as {}", error.what()), 1});
       return report;
     }
   }
 
-  const Assignment& assignment_;
+  const WorkerSetup& setup_;
   const WorkerSettings& settings_;
-  Line& line_;
-  Board& board_;
+  WorkerSocket& socket_;
+  WorkerStatus& status_;
   ChosenDevice device_;
-  Greeting greeting_;
+  StartupReport startup_;
   Engine engine_;
-  std::mutex sending_;
+  std::mutex send_mutex_;
   std::vector<std::jthread> threads_;
 };
 
 }  // namespace
 
-void serve(const Assignment& assignment, const std::string& device, bool may_estimate, Line& line,
-           Board& board) {
+void serve(const WorkerSetup& setup, const std::string& device, bool may_estimate,
+           WorkerSocket& socket, WorkerStatus& status) {
   std::optional<Worker> worker;
   try {
-    worker.emplace(assignment, prepare(assignment, device, may_estimate, board), line, board);
+    worker.emplace(setup, start_device(setup, device, may_estimate, status), socket, status);
   } catch (const std::exception& error) {
     const bool is_usage = dynamic_cast<const UsageError*>(&error) != nullptr;
-    return line.send(Greeting{.failure = error.what(), .device = "", .is_usage = is_usage});
+    return socket.send(StartupReport{.failure = error.what(), .device = "", .is_usage = is_usage});
   }
   worker->serve();
 }

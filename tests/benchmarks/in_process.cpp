@@ -1,5 +1,5 @@
-// The scoreboard's figures from inside a process: the runtime's own cost, and analysis of frames
-// that are in place. Each pipeline first runs once with a last stage that checks its result.
+// Measures the scoreboard's in-process figures: the runtime's overhead, and the analysis of frames
+// that are already decoded. Each pipeline first runs once with a last stage that checks its result.
 //   headrace-benchmarks runtime
 //   headrace-benchmarks stage
 //   headrace-benchmarks analysis FILE        (on the GPU with HEADRACE_TEST_DEVICE=cuda)
@@ -18,7 +18,7 @@ void require(bool holds, const std::string& fault) {
   if (!holds) throw Error("wrong result: " + fault);
 }
 
-/// Of ten warm runs.
+/// Returns the median of ten runs, after one run to warm up.
 double median_of(const std::function<double()>& run) {
   std::vector<double> seconds(11);
   std::ranges::generate(seconds, run);
@@ -32,8 +32,8 @@ double median_seconds(Rig& rig, const std::string& stages) {
   return median_of([&] { return engine.run(plan, {"", rig.folder()}).seconds; });
 }
 
-/// Wall time, source and hand-over included, of tiny items through a chain of stages that do
-/// nothing.
+/// Measures the wall time of tiny items through a chain of stages that do nothing, including the
+/// source and the hand-overs.
 void runtime_cost() {
   constexpr int items = 20'000;
   const auto script = cut_up(count_to(items), 100, 1);
@@ -62,7 +62,8 @@ void runtime_cost() {
   for (std::size_t i = 0; i < count; ++i) to[i] = std::max(top - from[i], 0);
 }
 
-/// The stage of `new-plugin` on one thread, with all that the runtime adds, against a plain loop.
+/// Times the stage that `new-plugin` writes, on one thread and with the runtime's overhead, against
+/// a plain loop.
 void stage_cost() {
   constexpr std::size_t batches = 400;
   auto frames = make_batch<GrayFrames>(8, 640, 360);

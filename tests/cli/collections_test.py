@@ -1,4 +1,4 @@
-"""Many inputs at once, and workers that crash, hang and are killed."""
+"""Tests runs of many inputs at once, with workers that crash, hang and are killed."""
 
 import fcntl
 import json
@@ -83,7 +83,7 @@ class Faults(Collection):
         self.assertNotIn("5-noise.mp4", self.failures())
 
     def test_an_input_that_does_not_open_is_a_hang(self):
-        """A lease holds up every other open, as a file that must come back from tape does."""
+        """A lease blocks every other open, as happens while a file is recalled from tape."""
         copies(self.film, "in/1.mp4", "in/2.mp4")
         self.addCleanup(signal.signal, signal.SIGIO, signal.signal(signal.SIGIO, signal.SIG_IGN))
         with open("in/2.mp4", "r+b") as held:
@@ -104,7 +104,7 @@ class Faults(Collection):
         copies(self.film, *(f"in/{i}.mp4" for i in range(8)))
         run = " ".join(map(str, [PROGRAM, *self.command("shots-report", "in", "--force")]))
         scripts = [f"{run} 2>&- >&-", f"{run} 2>&1 | true", f"ulimit -n 24; {run} -j 8"]
-        for script in scripts[: 3 if DEVICE == "cpu" else 2]:  # CUDA itself needs more.
+        for script in scripts[: 3 if DEVICE == "cpu" else 2]:  # CUDA needs more descriptors.
             self.headrace("-o", "pipefail", "-c", script, program="bash")
             self.assertEqual(len(os.listdir("results")), 8)
 
@@ -143,7 +143,7 @@ class Faults(Collection):
 
 class SameResults(Collection):
     def make_mixture(self):
-        """Clips with the same headers and other pictures, so that decoders are reused."""
+        """Makes clips with equal headers and different pictures, so that decoders are reused."""
         Path("in/sub").mkdir(parents=True)
         kinds = {
             "b.mp4": ("-s", "320x240"),
@@ -188,7 +188,7 @@ class SameResults(Collection):
         two_shots("other.mp4", "-g", "10", "-vf", "negate", seconds=2)
         for i in range(45):
             copies("other.mp4", f"in/{i:02}.mp4")
-        # libavcodec notices noise here, and conceals it alike however its threads are timed.
+        # libavcodec notices noise here, and conceals it the same way in every run.
         data[len(data) // 4 : len(data) // 4 + 300] = random.Random(1).randbytes(300)
         for file in sorted(Path("in").iterdir())[::3]:
             file.write_bytes(data)
@@ -228,7 +228,7 @@ class SameResults(Collection):
         self.assertEqual(len(os.listdir("results")), 21)
 
     def test_kill_9_at_any_moment(self):
-        """Half of the runs replace results, among which a user has put files."""
+        """Every second run replaces existing results, into which a user has put files."""
         chance = random.Random(8)
         copies(self.film, *(f"in/{i % 3}/{i}.mp4" for i in range(9)), os.fsdecode(b"in/\xff.mp4"))
         Path("in/bad.mp4").write_text("no film")
@@ -256,7 +256,7 @@ class SameResults(Collection):
 
 class Disks(Collection):
     def in_small_disk(self, script):
-        """`disk` is a file system of 1 MiB that only this shell sees."""
+        """Runs a shell script, for which alone `disk` is a file system of 1 MiB."""
         Path("disk").mkdir()
         shell = "--map-root-user", "--mount", "sh", "-c"
         mount = "mount -t tmpfs -o size=1m none disk"

@@ -1,6 +1,6 @@
-"""headrace submit, on a real Slurm of one node.
+"""Tests headrace submit on a real Slurm cluster of one node.
 
-Slurm listens on every address, so it gets a network of its own.
+Slurm listens on every address, so the test runs in a network namespace of its own.
 """
 
 import os

@@ -1,4 +1,4 @@
-// The conformance suite, on every registered stage.
+// Runs the conformance suite on every registered stage.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,7 +7,7 @@
 #include <fstream>
 #include <headrace/video/samples.hpp>
 
-#include "conformance/answer.hpp"
+#include "conformance/recording.hpp"
 #include "conformance/suite.hpp"
 #include "support/clips.hpp"
 #include "support/clouds.hpp"
@@ -20,7 +20,7 @@ using namespace headrace::test;
 
 namespace {
 
-/// A file for the sources that read a family of formats.
+/// Returns a sample file for the sources that read a family of formats.
 std::filesystem::path sample_file(const std::string& family, const std::filesystem::path& folder) {
   if (family == "video") {
     return clip("sample.mp4", moving_picture(45) + " -pix_fmt yuv420p -g 10 -bf 0");
@@ -35,7 +35,7 @@ std::filesystem::path sample_file(const std::string& family, const std::filesyst
   return folder / "sample.xyz";
 }
 
-/// Two walls, one behind the other. Each point also serves as a ray.
+/// Returns the points of two walls, one behind the other. Each point also serves as a ray.
 PointRecords sample_scan(std::size_t count) {
   std::mt19937 random(count);
   const auto any = [&] { return static_cast<double>(random() % 2000) / 1000 - 1; };
@@ -48,9 +48,10 @@ PointRecords sample_scan(std::size_t count) {
 }
 
 /// Writes a pipeline that feeds a stage, by chaining registered stages from the sample sources.
-class Supply {
+class PipelineBuilder {
  public:
-  Supply(const Catalog& catalog, std::filesystem::path folder) : folder_(std::move(folder)) {
+  PipelineBuilder(const Catalog& catalog, std::filesystem::path folder)
+      : folder_(std::move(folder)) {
     for (bool grew = true; grew;) {
       grew = false;
       for (const StageInfo* stage : catalog.stages()) {
@@ -61,7 +62,7 @@ class Supply {
     }
   }
 
-  /// The YAML of `stage`, under `name`, and of all that it needs.
+  /// Returns the YAML of `stage`, under `name`, and of all the stages that feed it.
   std::string pipeline(const StageInfo& stage, const std::string& name) const {
     std::map<std::string, std::string> lines;
     declare(stage, name, lines);
@@ -73,14 +74,14 @@ class Supply {
   }
 
  private:
-  struct Giver {
-    const StageInfo* stage;  ///< Null for a sample source.
+  struct Producer {
+    const StageInfo* stage;  ///< This is null for a sample source.
     std::string name;
     std::string port;
   };
 
-  /// What a port is fed: shifted frames are the richer kind of gray ones, rays need a source of
-  /// their own, and any table will do.
+  /// Returns the type to feed a port with. Shifted frames exercise more than plain gray frames do,
+  /// rays have a source of their own, and block distances stand in for any table.
   static std::string wanted(const StageInfo& stage, const PortInfo& port) {
     if (stage.name == "video.block_histogram") return "shifted frames";
     if (port.name == "rays") return "rays";
@@ -89,14 +90,14 @@ class Supply {
 
   bool offer(const StageInfo& stage) {
     const auto fed = [&](const PortInfo& port) {
-      return port.need == Need::optional || givers_.contains(wanted(stage, port));
+      return port.need == Need::optional || producers_.contains(wanted(stage, port));
     };
     if (!std::ranges::all_of(stage.inputs, fed)) return false;
-    const std::size_t before = givers_.size();
+    const std::size_t before = producers_.size();
     for (const PortInfo& port : stage.outputs) {
-      givers_.emplace(port.type_name(), Giver{&stage, fmt::format("s{}", before), port.name});
+      producers_.emplace(port.type_name(), Producer{&stage, fmt::format("s{}", before), port.name});
     }
-    return givers_.size() > before;
+    return producers_.size() > before;
   }
 
   void declare(const StageInfo& stage, const std::string& name,
@@ -104,16 +105,16 @@ class Supply {
     std::vector<std::string> links;
     for (const PortInfo& port : stage.inputs) {
       if (port.need == Need::optional) continue;
-      const auto found = givers_.find(wanted(stage, port));
-      REQUIRE_MESSAGE(found != givers_.end(), "add a sample source that leads to ",
+      const auto found = producers_.find(wanted(stage, port));
+      REQUIRE_MESSAGE(found != producers_.end(), "add a sample source that leads to ",
                       port.type_name());
-      const Giver& giver = found->second;
-      if (giver.stage != nullptr) {
-        declare(*giver.stage, giver.name, lines);
+      const Producer& producer = found->second;
+      if (producer.stage != nullptr) {
+        declare(*producer.stage, producer.name, lines);
       } else {
-        lines[giver.name] = "use: test." + giver.name;
+        lines[producer.name] = "use: test." + producer.name;
       }
-      links.push_back(fmt::format("{}: {}.{}", port.name, giver.name, giver.port));
+      links.push_back(fmt::format("{}: {}.{}", port.name, producer.name, producer.port));
     }
     std::vector<std::string> options;
     for (const OptionSpec& option : stage.options) {
@@ -129,7 +130,7 @@ class Supply {
   }
 
   std::filesystem::path folder_;
-  std::map<std::string, Giver> givers_ = {
+  std::map<std::string, Producer> producers_ = {
       {"frames", {nullptr, "film", "out"}},        {"point records", {nullptr, "scan", "out"}},
       {"slices", {nullptr, "slabs", "out"}},       {"rays", {nullptr, "rays", "out"}},
       {"viewpoint", {nullptr, "eyes", "out"}},     {"frame samples", {nullptr, "samples", "out"}},
@@ -169,7 +170,7 @@ auto with_plan(const StageInfo& stage, std::size_t frames, std::size_t batch, co
   rig.add<Give<video::Samples>>("samples", &sample_script);
   rig.add<Give<FrameStamps>>("stamps", &stamp_script, 3);
   const std::string yaml =
-      "stages:\n" + Supply(rig.catalog(), rig.folder()).pipeline(stage, "subject");
+      "stages:\n" + PipelineBuilder(rig.catalog(), rig.folder()).pipeline(stage, "subject");
   std::vector<std::string> sets;
   for (const OptionSpec& option : stage.options) {
     if (option.name == "batch" || option.name == "run" || option.name == "slab") {
@@ -179,12 +180,12 @@ auto with_plan(const StageInfo& stage, std::size_t frames, std::size_t batch, co
   return use(rig.plan(yaml, sets));
 }
 
-Answer answer_of(const StageInfo& stage, const EngineSettings& settings, std::size_t batch,
-                 std::size_t frames = 45) {
-  Answer answer = with_plan(stage, frames, batch,
-                            [&](const Plan& plan) { return record_answer(plan, settings, {}); });
-  CHECK(answer.failure.value_or("") == "");
-  return answer;
+Recording recording_of(const StageInfo& stage, const EngineSettings& settings, std::size_t batch,
+                       std::size_t frames = 45) {
+  Recording recording = with_plan(stage, frames, batch,
+                                  [&](const Plan& plan) { return record_run(plan, settings, {}); });
+  CHECK(recording.failure.value_or("") == "");
+  return recording;
 }
 
 /// Gives each batch's length in all its rows.
@@ -204,16 +205,16 @@ TEST_SUITE_BEGIN("conformance");
 
 TEST_CASE("every stage gives the same bytes on any device, threads and batch size") {
   Rig rig;
-  const auto has_rows = [](const PortAnswer& port) { return port.rows > 0; };
+  const auto has_rows = [](const PortRecording& port) { return port.rows > 0; };
   for (const StageInfo* stage : rig.catalog().stages()) {
     CAPTURE(stage->name);
-    const Answer expected = answer_of(*stage, {nullptr, 1}, 20);
+    const Recording expected = recording_of(*stage, {nullptr, 1}, 20);
     REQUIRE((!expected.files.empty() || std::ranges::any_of(expected.stages.back(), has_rows)));
     for (const int threads : {1, 2, 8}) {
       for (const std::size_t batch : {1, 3, 20}) {
         CAPTURE(threads);
         CAPTURE(batch);
-        CHECK((answer_of(*stage, {tested_gpu(), threads}, batch) == expected));
+        CHECK((recording_of(*stage, {tested_gpu(), threads}, batch) == expected));
       }
     }
   }
@@ -224,8 +225,8 @@ TEST_CASE("every stage takes an empty stream, and one of one row") {
   for (const StageInfo* stage : rig.catalog().stages()) {
     CAPTURE(stage->name);
     for (const std::size_t frames : {0, 1}) {
-      CHECK((answer_of(*stage, {tested_gpu(), 2}, 1, frames) ==
-             answer_of(*stage, {nullptr, 1}, 1, frames)));
+      CHECK((recording_of(*stage, {tested_gpu(), 2}, 1, frames) ==
+             recording_of(*stage, {nullptr, 1}, 1, frames)));
     }
   }
 }
@@ -266,13 +267,13 @@ TEST_CASE("the suite names the first stage whose answer depends on its batches")
 TEST_CASE("floats may differ by rounding, and no more") {
   Rig rig;
   const Plan plan = rig.plan("stages: {a: {use: volume.read, with: {path: a.nii}}}");
-  const auto answer = [](float value) {
+  const auto recording = [](float value) {
     const std::string bytes(reinterpret_cast<const char*>(&value), sizeof(value));
-    return Answer{{{{1, {{Scalar::float32, bytes}}}}}, {}, {}};
+    return Recording{{{{1, {{Scalar::float32, bytes}}}}}, {}, {}};
   };
-  CHECK(differences(plan, answer(1), answer(1.000001F)).empty());
-  CHECK(differences(plan, answer(1), answer(1.001F)).size() == 1);
-  CHECK(differences(plan, answer(1), answer(NAN)).size() == 1);
+  CHECK(differences(plan, recording(1), recording(1.000001F)).empty());
+  CHECK(differences(plan, recording(1), recording(1.001F)).size() == 1);
+  CHECK(differences(plan, recording(1), recording(NAN)).size() == 1);
 }
 
 TEST_CASE("every source refuses an empty file") {

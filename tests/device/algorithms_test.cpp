@@ -1,3 +1,4 @@
+// Tests the device layer's sort, scan, reduce and host pool.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -124,10 +125,10 @@ TEST_CASE_TEMPLATE("reduce finds the sum, the least and the most", T, std::uint3
 
 TEST_CASE("the host pool lends a block again, also for a shorter batch") {
   HostPool pool;
-  const auto block = pool.take(1U << 20U);
-  pool.give_back(block);
-  const auto again = pool.take(300'000);
+  const auto block = pool.acquire(1U << 20U);
+  pool.release(block);
+  const auto again = pool.acquire(300'000);
   CHECK(again.data() == block.data());
   CHECK(again.size() == block.size());
-  pool.give_back(again);
+  pool.release(again);
 }

@@ -1,4 +1,4 @@
-// Pipelines inside a program.
+// Tests pipelines that run inside another program.
 #include <doctest/doctest.h>
 
 #include <algorithm>

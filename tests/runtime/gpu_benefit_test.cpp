@@ -1,4 +1,4 @@
-// What `--device auto` makes of small and large inputs. No GPU is needed to ask.
+// Tests which device `--device auto` picks for small and large inputs. This needs no GPU.
 #include "workers/gpu_benefit.hpp"
 
 #include <doctest/doctest.h>
@@ -15,7 +15,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// For a collection of `copies` inputs like the file, on 16 cores.
+/// Returns whether `auto` picks the GPU for `copies` inputs like the file, on 16 cores.
 bool takes_gpu(const Plan& plan, const fs::path& file, std::size_t copies = 1) {
   FoundInput input;
   input.file = file;

@@ -1,4 +1,4 @@
-// Whatever the runs, batches, threads and window, stages see what they declared.
+// Tests that stages get their inputs as declared, with any runs, batches, threads and window.
 #include <doctest/doctest.h>
 #include <rapidcheck.h>
 
@@ -12,9 +12,10 @@ using namespace headrace::test;
 
 namespace {
 
-/// Any cut of 0, 1, 2 ... into runs and batches, empty ones too, on any machine.
-struct Trial {
-  Trial() {
+/// Cuts the numbers 0, 1, 2 ... into random runs and batches, some of them empty, and picks a
+/// random thread count and window.
+struct RandomStream {
+  RandomStream() {
     const auto sizes = *rc::gen::resize(
         12, rc::gen::container<std::vector<std::vector<int>>>(rc::gen::container<std::vector<int>>(
                 rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 5)))));
@@ -39,7 +40,7 @@ struct Trial {
   Values taken;
 };
 
-/// Sums each row with the rows of its margin, each plus one.
+/// Sums each row with the rows of its margin. It adds 1 to each, so that a missing 0 shows too.
 struct WindowSum : Stage {
   explicit WindowSum(Margin its_reach) : reach(its_reach) {}
   Margin margin(const Batch& /*sample*/) const override { return reach; }
@@ -129,109 +130,109 @@ TEST_SUITE_BEGIN("runtime");
 
 TEST_CASE("the whole stream arrives as one batch, in order") {
   CHECK(rc::check([] {
-    Trial trial;
+    RandomStream stream;
     int calls = 0;
     Values whole;
-    trial.rig.add<Look<Numbers>>(
+    stream.rig.add<Look<Numbers>>(
         "whole",
         [&](const Numbers& all) {
           ++calls;
           whole.assign(all.values().begin(), all.values().end());
         },
         Need::whole_stream);
-    trial.rig.run(
+    stream.rig.run(
         "  g: {use: test.give}\n  p: {use: test.pass, from: g}\n"
         "  t: {use: test.take, from: p}\n  w: {use: test.whole, from: p}\n");
-    RC_ASSERT(trial.taken == trial.values);
-    RC_ASSERT(whole == trial.values);
+    RC_ASSERT(stream.taken == stream.values);
+    RC_ASSERT(whole == stream.values);
     RC_ASSERT(calls == 1);
   }));
 }
 
 TEST_CASE("neighbours are the true ones, across batches and runs") {
   CHECK(rc::check([] {
-    Trial trial;
+    RandomStream stream;
     const Margin reach{*rc::gen::element<std::size_t>(0, 1, 3, 11),
                        *rc::gen::element<std::size_t>(0, 1, 3, 11)};
-    trial.rig.add<WindowSum>("sum", reach);
-    trial.rig.add<Add>("add");
-    trial.rig.run(
+    stream.rig.add<WindowSum>("sum", reach);
+    stream.rig.add<Add>("add");
+    stream.rig.run(
         "  g: {use: test.give}\n  s: {use: test.sum, from: g}\n"
         "  a: {use: test.add, from: {a: g, b: s}}\n  t: {use: test.take, from: a}\n");
     Values expected;
-    for (const auto value : trial.values) {
-      expected.push_back(value + WindowSum::around(trial.values, value, reach));
+    for (const auto value : stream.values) {
+      expected.push_back(value + WindowSum::around(stream.values, value, reach));
     }
-    RC_ASSERT(trial.taken == expected);
+    RC_ASSERT(stream.taken == expected);
   }));
 }
 
 TEST_CASE("rows wait for a value of their own whole stream") {
   CHECK(rc::check([] {
-    Trial trial;
-    trial.rig.add<CountRows>("count");
-    trial.rig.add<Add>("add");
-    trial.rig.run(
+    RandomStream stream;
+    stream.rig.add<CountRows>("count");
+    stream.rig.add<Add>("add");
+    stream.rig.run(
         "  g: {use: test.give}\n  p: {use: test.pass, from: g}\n  c: {use: test.count, from: g}\n"
         "  a: {use: test.add, from: {a: p, b: c}}\n  t: {use: test.take, from: a}\n");
-    for (auto& value : trial.values) value += 1000 + trial.values.size();
-    RC_ASSERT(trial.taken == trial.values);
+    for (auto& value : stream.values) value += 1000 + stream.values.size();
+    RC_ASSERT(stream.taken == stream.values);
   }));
 }
 
 TEST_CASE("another source's single value is shown to every batch") {
   CHECK(rc::check([] {
-    Trial trial;
-    trial.rig.add<GiveSeven>("seven");
-    trial.rig.add<Add>("add");
-    trial.rig.run(
+    RandomStream stream;
+    stream.rig.add<GiveSeven>("seven");
+    stream.rig.add<Add>("add");
+    stream.rig.run(
         "  g: {use: test.give}\n  s: {use: test.seven}\n"
         "  a: {use: test.add, from: {a: g, b: s}}\n  t: {use: test.take, from: a}\n");
-    for (auto& value : trial.values) value += 7;
-    RC_ASSERT(trial.taken == trial.values);
+    for (auto& value : stream.values) value += 7;
+    RC_ASSERT(stream.taken == stream.values);
   }));
 }
 
 TEST_CASE("a stream rejoins a branch that met another source and then looked ahead") {
   CHECK(rc::check([] {
-    Trial trial;
-    trial.rig.add<Add>("add");
-    trial.rig.add<WindowSum>("sum", Margin{0, 11});
-    trial.rig.run(
+    RandomStream stream;
+    stream.rig.add<Add>("add");
+    stream.rig.add<WindowSum>("sum", Margin{0, 11});
+    stream.rig.run(
         "  g: {use: test.give}\n  h: {use: test.give}\n  a: {use: test.add, from: {a: g, b: h}}\n"
         "  s: {use: test.sum, from: a}\n  b: {use: test.add, from: {a: g, b: s}}\n  t: {use: "
         "test.take, from: b}\n");
-    RC_ASSERT(trial.taken.size() == trial.values.size());
+    RC_ASSERT(stream.taken.size() == stream.values.size());
   }));
 }
 
 TEST_CASE("two sources join by position") {
   CHECK(rc::check([] {
-    Trial trial;
-    trial.rig.add<Add>("add");
-    trial.rig.run(
+    RandomStream stream;
+    stream.rig.add<Add>("add");
+    stream.rig.run(
         "  g: {use: test.give}\n  h: {use: test.give}\n"
         "  a: {use: test.add, from: {a: g, b: h}}\n  t: {use: test.take, from: a}\n");
-    for (auto& value : trial.values) value *= 2;
-    RC_ASSERT(trial.taken == trial.values);
+    for (auto& value : stream.values) value *= 2;
+    RC_ASSERT(stream.taken == stream.values);
   }));
 }
 
 TEST_CASE("a stage may drop batches") {
   CHECK(rc::check([] {
-    Trial trial;
-    trial.rig.add<KeepEven>("even");
-    trial.rig.run(
+    RandomStream stream;
+    stream.rig.add<KeepEven>("even");
+    stream.rig.run(
         "  g: {use: test.give}\n  e: {use: test.even, from: g}\n  t: {use: test.take, from: e}\n");
     Values expected;
-    for (const auto& run : trial.script) {
+    for (const auto& run : stream.script) {
       for (const auto& batch : run) {
         if (batch.count > 0 && batch.values()[0] % 2 == 0) {
           std::ranges::copy(batch.values(), std::back_inserter(expected));
         }
       }
     }
-    RC_ASSERT(trial.taken == expected);
+    RC_ASSERT(stream.taken == expected);
   }));
 }
 

@@ -1,4 +1,4 @@
-// Copies and stream order, checked without hardware on a GPU that is a pretence.
+// Tests copies and the order of streams on a fake GPU, which needs no hardware.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -11,8 +11,8 @@ using namespace headrace::test;
 
 namespace {
 
-/// Does everything at once in host memory, and notes what it was asked.
-class PretendStream final : public Stream {
+/// Does all work at once in host memory, and logs the calls that order work.
+class FakeStream final : public Stream {
  public:
   CUstream_st* handle() const override { return nullptr; }
   std::byte* allocate(std::size_t size) override { return new std::byte[size]; }
@@ -40,20 +40,20 @@ class PretendStream final : public Stream {
   std::mutex mutex_;
 };
 
-struct PretendStopwatch final : Stopwatch {
+struct FakeStopwatch final : Stopwatch {
   void time(Stream& /*stream*/, const std::function<void()>& work) override { work(); }
   double seconds() override { return 0; }
 };
 
-struct PretendGpu final : Gpu {
+struct FakeGpu final : Gpu {
   std::string name() const override { return "pretend"; }
   CUctx_st* context() const override { return nullptr; }
   void make_current() const override {}
-  std::shared_ptr<Stream> lease_stream() override { return std::make_shared<PretendStream>(); }
+  std::shared_ptr<Stream> lease_stream() override { return std::make_shared<FakeStream>(); }
   std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener /*listener*/) override {
-    return std::make_unique<PretendStopwatch>();
+    return std::make_unique<FakeStopwatch>();
   }
-  std::string ruin() const override { return ""; }
+  std::string sticky_error() const override { return ""; }
   std::size_t free_bytes() const override { return std::size_t{1} << 32U; }
 };
 
@@ -63,8 +63,8 @@ TEST_SUITE_BEGIN("runtime");
 
 TEST_CASE("bytes cross once for each change of device, however wide the fan-out") {
   Rig rig;
-  if (!rig.settings.gpu) rig.settings.gpu = std::make_shared<PretendGpu>();
-  constexpr std::size_t rows = 1'500'000;  // More than one slot of the pinned ring, in each batch.
+  if (!rig.settings.gpu) rig.settings.gpu = std::make_shared<FakeGpu>();
+  constexpr std::size_t rows = 1'500'000;  // Each batch spans several slots of the pinned ring.
   const Numbers numbers = count_to(rows);
   const auto script = cut_up(numbers, 600'000, 500'000);
   Values first;
@@ -91,8 +91,8 @@ TEST_CASE("bytes cross once for each change of device, however wide the fan-out"
 }
 
 TEST_CASE("a reader waits for the writer, and the free waits for the reader") {
-  const auto writer = std::make_shared<PretendStream>();
-  const auto reader = std::make_shared<PretendStream>();
+  const auto writer = std::make_shared<FakeStream>();
+  const auto reader = std::make_shared<FakeStream>();
   {
     const Buffer buffer = device_buffer(64, writer);
     share_with(buffer, writer);
@@ -105,12 +105,12 @@ TEST_CASE("a reader waits for the writer, and the free waits for the reader") {
 }
 
 TEST_CASE("borrowed device memory goes back to its owner only after its readers") {
-  const auto writer = std::make_shared<PretendStream>();
+  const auto writer = std::make_shared<FakeStream>();
   const std::array<std::byte, 16> bytes{};
   std::vector<std::string> on_return;
   share_with(
       borrowed_buffer(bytes, {bytes.data(), [&](const void*) { on_return = writer->log; }}, writer),
-      std::make_shared<PretendStream>());
+      std::make_shared<FakeStream>());
   CHECK(on_return == std::vector<std::string>{"wait", "drain"});
 }
 

@@ -1,3 +1,4 @@
+// Runs the C++ tests, or exits with CTest's code for a skip if the requested GPU is missing.
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-// Seeded pictures with shots in them.
+// Generates reproducible test frames that contain cuts.
 #pragma once
 
 #include <random>
@@ -7,7 +7,8 @@
 
 namespace headrace::test {
 
-/// Grainy gradients that drift, with a black bar on top, and a new look every seven frames.
+/// Returns grainy, drifting gradients with a black bar on top. The brightness jumps every seven
+/// frames.
 inline Frames sample_film(const PictureFormat& format, std::size_t count, unsigned seed) {
   auto frames = make_batch<Frames>(count, format);
   std::mt19937 random(seed);

@@ -13,14 +13,14 @@
 
 namespace headrace::test {
 
-/// The GPU if HEADRACE_TEST_DEVICE is "cuda", and else null.
+/// Returns the GPU if HEADRACE_TEST_DEVICE is "cuda", and null otherwise.
 std::shared_ptr<Gpu> tested_gpu();
 
-/// A batch's rows as bytes, so that streams compare equal however they were cut into batches.
+/// Each row is held as bytes, so that streams compare equal however they were cut into batches.
 using Rows = std::vector<std::string>;
 void append_rows(Rows& rows, const Batch& batch);
 
-/// Runs of batches, for a source to emit.
+/// A script lists the runs that a source emits, and the batches of each run.
 template <class T>
 using Script = std::vector<std::vector<T>>;
 
@@ -46,14 +46,15 @@ class Rig {
   void add(const std::string& name, const Arguments&... arguments) {
     stages_[name] = {[=] { return std::make_unique<S>(arguments...); }, false};
   }
-  /// For both devices. The stage must not touch its buffers itself, unless the GPU is a pretence.
+  /// Adds `test.NAME` for both devices. The stage must not access its buffers unless the GPU is a
+  /// fake.
   template <class S, class... Arguments>
   void add_for_gpu(const std::string& name, const Arguments&... arguments) {
     stages_[name] = {[=] { return std::make_unique<S>(arguments...); }, true};
   }
 
   Plan plan(const std::string& yaml, const std::vector<std::string>& sets = {});
-  /// `stages` is what stands under "stages:".
+  /// Plans and runs a pipeline. `stages` is the YAML below "stages:".
   RunReport run(const std::string& stages, const std::filesystem::path& input = {});
 
   const Catalog& catalog();
@@ -67,9 +68,10 @@ class Rig {
   TemporaryFolder folder_;
 };
 
+/// Gives a batch `count` zeroed rows on the host.
 void give_buffers(Batch& batch, std::size_t count);
 
-/// `T(arguments...)` with zeroed rows on the host.
+/// Returns `T(arguments...)` with `count` zeroed rows on the host.
 template <class T, class... Arguments>
 T make_batch(std::size_t count, const Arguments&... arguments) {
   T batch(arguments...);

@@ -1,4 +1,4 @@
-// Stages that put a test's data into a pipeline, and take results out.
+// These stages put a test's data into a pipeline, and take results out.
 #pragma once
 
 #include <atomic>
@@ -54,7 +54,7 @@ struct Pass : Stage {
   Output<T> out{this, "out"};
 };
 
-/// One number a row.
+/// This type has one number in each row.
 struct Numbers : Table {
   static constexpr DataType type{"numbers", "", Weight::light, &Table::type};
   Numbers() : Table("row", {{"value", Scalar::uint64}}) {}
@@ -62,7 +62,7 @@ struct Numbers : Table {
   auto values() const { return view<std::uint64_t>(0); }
 };
 
-/// The same, but treated as pictures are.
+/// These numbers count as bulky, as pictures do.
 struct BulkyNumbers : Numbers {
   static constexpr DataType type{"bulky numbers", "", Weight::bulky, &Numbers::type};
 };

@@ -1,6 +1,9 @@
-// A stage that goes wrong in the way that its input's name says, as in reel-segfault.mp4.
+// This stage fails in the way that its input's name says, as in reel-segfault.mp4.
+//   trip: {use: faults.trip, from: film.frames, with: {path: $input}}
 #include <csignal>
-#include <headrace/headrace.hpp>
+#include <cstdlib>
+#include <headrace/framework.hpp>
+#include <headrace/image/frames.hpp>
 #include <thread>
 using namespace headrace;
 using namespace std::chrono_literals;
@@ -42,4 +45,4 @@ struct Trip : Stage {
 
 }  // namespace
 
-HEADRACE_PLUGIN(faults, registry) { registry.add<Trip>("trip", "Go wrong"); }
+HEADRACE_PLUGIN(faults, registry) { registry.add<Trip>("trip", "Fail as the input's name says"); }

@@ -1,9 +1,12 @@
-#include "conformance/answer.hpp"
+#include "conformance/recording.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <mutex>
+#include <tuple>
 
 #include "collection/files.hpp"
 
@@ -12,7 +15,7 @@ namespace {
 
 constexpr std::size_t most_recorded_bytes = std::size_t{1} << 30U;
 
-void append(PortAnswer& port, const Batch& batch) {
+void append(PortRecording& port, const Batch& batch) {
   if (batch.count == 0) return;
   port.rows += batch.count;
   port.buffers.resize(max(port.buffers.size(), batch.buffers.size()));
@@ -22,7 +25,7 @@ void append(PortAnswer& port, const Batch& batch) {
   }
 }
 
-/// To a hundred of the last places of the column's largest number.
+/// Returns whether all numbers agree to within 100 epsilons times the column's largest number.
 template <class Real>
 bool agree_to_rounding(std::string_view one, std::string_view other) {
   double largest = 0;
@@ -40,8 +43,10 @@ bool agree_to_rounding(std::string_view one, std::string_view other) {
   return error <= 100 * std::numeric_limits<Real>::epsilon() * largest;
 }
 
-/// Empty if they agree.
-std::string difference(const PortAnswer& expected, const PortAnswer& found, bool& is_rounded) {
+/// Describes the first difference, or returns an empty string if the two agree. Sets `is_rounded`
+/// if a buffer's bytes differ.
+std::string difference(const PortRecording& expected, const PortRecording& found,
+                       bool& is_rounded) {
   if (expected.rows != found.rows) {
     return fmt::format("has {} rows and not {}", found.rows, expected.rows);
   }
@@ -65,40 +70,40 @@ std::string difference(const PortAnswer& expected, const PortAnswer& found, bool
 
 }  // namespace
 
-Answer record_answer(const Plan& plan, const EngineSettings& settings, Job job) {
+Recording record_run(const Plan& plan, const EngineSettings& settings, Job job) {
   const TemporaryFolder folder;
   std::mutex mutex;
   std::size_t bytes = 0;
   std::map<std::tuple<std::size_t, std::size_t, Position>, Item> items;
   job.folder = folder.path();
-  job.watch = [&](std::size_t stage, std::size_t port, const Message& message) {
+  job.observe_output = [&](std::size_t stage, std::size_t port, const Message& message) {
     if (!message.item) return;
     const std::lock_guard lock(mutex);
     for (const Buffer& buffer : message.item.batch->buffers) bytes += buffer.size();
     if (bytes > most_recorded_bytes) {
       throw Error("the stages give over 1 GiB; take a smaller input");
     }
-    items[{stage, port, message.place.position}] = message.item;
+    items[{stage, port, message.header.position}] = message.item;
   };
-  Answer answer;
+  Recording recording;
   try {
     for (const std::string& name : Engine(settings).run(plan, job).files) {
-      answer.files[name] = read_file(job.folder / name);
+      recording.files[name] = read_file(job.folder / name);
     }
   } catch (const Error& error) {
-    answer.failure = error.what();
+    recording.failure = error.what();
   }
   for (const PlannedStage& stage : plan.stages) {
-    answer.stages.emplace_back(stage.info->outputs.size());
+    recording.stages.emplace_back(stage.info->outputs.size());
   }
   for (const auto& [key, item] : items) {
-    append(answer.stages[std::get<0>(key)][std::get<1>(key)], *item.batch);
+    append(recording.stages[std::get<0>(key)][std::get<1>(key)], *item.batch);
   }
-  return answer;
+  return recording;
 }
 
-std::vector<std::string> differences(const Plan& plan, const Answer& expected,
-                                     const Answer& found) {
+std::vector<std::string> differences(const Plan& plan, const Recording& expected,
+                                     const Recording& found) {
   if (found.failure) {
     return expected.failure ? std::vector<std::string>() : std::vector{*found.failure};
   }

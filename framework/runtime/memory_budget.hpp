@@ -6,20 +6,21 @@
 
 namespace headrace {
 
-class Budget {
+class MemoryBudget {
  public:
-  /// What one input has set aside, until it ends.
-  class Share {
+  /// A reservation is the memory that one input has claimed. It is released when the input ends.
+  class Reservation {
    public:
-    explicit Share(Budget& budget) : budget_(budget) {}
-    Share(const Share&) = delete;
-    Share& operator=(const Share&) = delete;
-    ~Share() {
+    explicit Reservation(MemoryBudget& budget) : budget_(budget) {}
+    Reservation(const Reservation&) = delete;
+    Reservation& operator=(const Reservation&) = delete;
+    ~Reservation() {
       const std::lock_guard lock(budget_.mutex_);
       budget_.claimed_ -= bytes_;
     }
 
-    /// Raises one stage's `part` of the share to `bytes`. Only other inputs can stand in the way.
+    /// Raises one stage's `part` of the reservation to `bytes`. Returns false if that would exceed
+    /// the budget while other inputs hold memory. An input that is alone always succeeds.
     bool raise(std::uint64_t& part, std::uint64_t bytes) {
       const std::lock_guard lock(budget_.mutex_);
       if (bytes <= part) return true;
@@ -32,12 +33,12 @@ class Budget {
     }
 
    private:
-    Budget& budget_;
+    MemoryBudget& budget_;
     std::uint64_t bytes_ = 0;
   };
 
-  /// A quarter is left for the batches under way, which nobody claims.
-  explicit Budget(std::uint64_t memory) : room_(memory - memory / 4) {}
+  /// A quarter of the memory is left for the batches in flight, which no stage claims.
+  explicit MemoryBudget(std::uint64_t memory) : room_(memory - memory / 4) {}
 
  private:
   std::mutex mutex_;

@@ -1,4 +1,4 @@
-#include "device/allowance.hpp"
+#include "device/host_limits.hpp"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -15,21 +15,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Infinity where there is no positive number, which is how "no limit" is spelt everywhere.
+/// Returns infinity unless `limit` is positive. Control groups and Slurm write "no limit" as "max",
+/// -1 or 0.
 double or_unlimited(double limit) { return limit > 0 ? limit : HUGE_VAL; }
 
-double number_in(const fs::path& file) {
+double limit_in_file(const fs::path& file) {
   double number = 0;
   std::ifstream(file) >> number;
   return or_unlimited(number);
 }
 
-double variable(const char* name) {
+double limit_in_variable(const char* name) {
   const char* text = std::getenv(name);
   return or_unlimited(text != nullptr ? std::strtod(text, nullptr) : 0);
 }
 
-/// The process's groups and all above them, in either version's hierarchy.
+/// Returns the folders of the process's control groups and their ancestors, for cgroup v1 and v2.
 std::vector<fs::path> control_groups(const fs::path& root) {
   std::vector<fs::path> groups;
   std::ifstream lines(root / "proc/self/cgroup");
@@ -56,7 +57,7 @@ double cores_of(const fs::path& group) {
 
 }  // namespace
 
-Allowance find_allowance(const fs::path& root) {
+HostLimits find_host_limits(const fs::path& root) {
   rlimit address_space{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_AS, &address_space);
   auto bytes = static_cast<double>(
@@ -67,14 +68,14 @@ Allowance find_allowance(const fs::path& root) {
                      : static_cast<double>(sysconf(_SC_NPROCESSORS_ONLN));
   for (const fs::path& group : control_groups(root)) {
     for (const char* file : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
-      bytes = min(bytes, number_in(group / file));
+      bytes = min(bytes, limit_in_file(group / file));
     }
     cores = min(cores, cores_of(group));
   }
-  // Slurm need not enforce what it has granted.
-  const double granted_cores = variable("SLURM_CPUS_ON_NODE");
-  const double granted_megabytes =
-      min(variable("SLURM_MEM_PER_NODE"), variable("SLURM_MEM_PER_CPU") * granted_cores);
+  // Slurm does not always enforce its allocation through control groups.
+  const double granted_cores = limit_in_variable("SLURM_CPUS_ON_NODE");
+  const double granted_megabytes = min(limit_in_variable("SLURM_MEM_PER_NODE"),
+                                       limit_in_variable("SLURM_MEM_PER_CPU") * granted_cores);
   return {static_cast<std::uint64_t>(min(bytes, granted_megabytes * (1U << 20U))),
           static_cast<int>(min(cores, granted_cores))};
 }

@@ -1,3 +1,4 @@
+// Matches up the messages that arrive on a stage's input ports.
 #pragma once
 
 #include <functional>
@@ -11,20 +12,20 @@
 
 namespace headrace {
 
-/// What one call of a stage sees: a message for each input port.
+/// A `Call` holds the arguments of one call of a stage: a message for each input port.
 struct Call {
-  Place place;
+  MessageHeader header;
   std::vector<Message> inputs;
   std::shared_ptr<Stream> stream;
-  Ticket ticket;
+  Credit credit;
 };
 
 /// Joins a stage's streams by position, adds its single values, and restores order if asked.
-class Junction {
+class InputJoiner {
  public:
   using Take = std::function<void(const Call&)>;
 
-  Junction(std::span<const Link> ports, bool in_order, std::atomic<std::size_t>& waiting_bytes);
+  InputJoiner(std::span<const Link> ports, bool in_order, std::atomic<std::size_t>& waiting_bytes);
 
   /// Calls `take` for each call that this message has made ready.
   void add(std::size_t port, Message message, const Take& take);
@@ -33,11 +34,11 @@ class Junction {
   struct Partial {
     Call call;
     std::size_t arrived = 0;
-    std::vector<Waiting> waiting;
+    std::vector<WaitingBytes> waiting;
   };
 
   void add_single(std::size_t port, Message message, const Take& take);
-  void complete(Partial partial, const Ticket& ticket, const Take& take);
+  void complete(Partial partial, const Credit& credit, const Take& take);
 
   std::span<const Link> ports_;
   bool in_order_;

@@ -1,4 +1,4 @@
-// Memory, failure, cancellation and services, over a run's life.
+// Tests the life cycle of a run: its memory, failure, cancellation, services and result files.
 #include <doctest/doctest.h>
 
 #include <future>
@@ -11,27 +11,27 @@ using namespace headrace::test;
 
 namespace {
 
-/// Counts the batches that exist, by a member that all copies of one share.
+/// All copies of a batch share `life`, whose deleter counts the batch as freed.
 struct Tracked : BulkyNumbers {
   std::shared_ptr<void> life;
 };
 
-struct Census {
+struct BatchCounts {
   std::atomic<int> alive = 0;
   std::atomic<int> most = 0;
 };
 
 struct Flood : Source {
-  Flood(Census* its_census, int its_runs, int its_batches)
-      : census(its_census), runs(its_runs), batches(its_batches) {}
+  Flood(BatchCounts* its_counts, int its_runs, int its_batches)
+      : counts(its_counts), runs(its_runs), batches(its_batches) {}
 
   void produce(Feed& feed) const override {
     for (int i = 0; i < runs; ++i) {
       const Run run = feed.open_run();
       for (int j = 0; j < batches; ++j) {
         auto batch = feed.allocate<Tracked>(1);
-        census->most = max(census->most.load(), ++census->alive);
-        batch.life = {census, [](Census* of) { --of->alive; }};
+        counts->most = max(counts->most.load(), ++counts->alive);
+        batch.life = {counts, [](BatchCounts* of) { --of->alive; }};
         feed.put(out, std::move(batch));
         feed.emit(run);
       }
@@ -40,7 +40,7 @@ struct Flood : Source {
   }
 
   Output<BulkyNumbers> out{this, "out"};
-  Census* census;
+  BatchCounts* counts;
   int runs;
   int batches;
 };
@@ -68,10 +68,10 @@ TEST_CASE("a slow stage holds the source back, in many short runs and in one lon
   for (const Need need : {Need::any_order, Need::neighbours, Need::in_order}) {
     for (const int runs : {1, 300}) {
       Rig rig;
-      Census census;
+      BatchCounts counts;
       std::atomic<int> seen = 0;
       rig.settings.window = 4;
-      rig.add<Flood>("flood", &census, runs, 300 / runs);
+      rig.add<Flood>("flood", &counts, runs, 300 / runs);
       rig.add<Look<Numbers>>(
           "look",
           [&](const Numbers&) {
@@ -81,8 +81,8 @@ TEST_CASE("a slow stage holds the source back, in many short runs and in one lon
           need);
       rig.run(flood_and_look);
       CHECK(seen == 300);
-      CHECK(census.most <= 12);
-      CHECK(census.alive == 0);
+      CHECK(counts.most <= 12);
+      CHECK(counts.alive == 0);
     }
   }
 }
@@ -90,10 +90,10 @@ TEST_CASE("a slow stage holds the source back, in many short runs and in one lon
 TEST_CASE("an error names its stage, stops the source and frees every batch") {
   for (const int threads : {1, 2, 8}) {
     Rig rig;
-    Census census;
+    BatchCounts counts;
     std::atomic<int> seen = 0;
     rig.settings.threads = threads;
-    rig.add<Flood>("flood", &census, 1'000'000'000, 3);
+    rig.add<Flood>("flood", &counts, 1'000'000'000, 3);
     rig.add<Look<Numbers>>(
         "look",
         [&](const Numbers&) {
@@ -101,20 +101,20 @@ TEST_CASE("an error names its stage, stops the source and frees every batch") {
         },
         Need::neighbours);
     CHECK_THROWS_WITH_AS(rig.run(flood_and_look), "out of film (stage \"l\", test.look)", Error);
-    CHECK(census.alive == 0);
+    CHECK(counts.alive == 0);
   }
 }
 
 TEST_CASE("an interrupt ends an endless run") {
   Rig rig;
-  Census census;
+  BatchCounts counts;
   std::atomic<bool> interrupt = false;
-  rig.add<Flood>("flood", &census, 1, 2'000'000'000);
+  rig.add<Flood>("flood", &counts, 1, 2'000'000'000);
   rig.add<Look<Numbers>>("look", [&](const Numbers&) { interrupt = true; });
   const Plan plan = rig.plan(std::string("stages:\n") + flood_and_look);
   CHECK_THROWS_AS(Engine(rig.settings).run(plan, {"", rig.folder(), nullptr, &interrupt}),
                   Cancelled);
-  CHECK(census.alive == 0);
+  CHECK(counts.alive == 0);
 }
 
 TEST_CASE("a source that leaves a run open fails") {
