@@ -13,13 +13,13 @@ target_link_libraries(headrace_rig PUBLIC headrace::headrace headrace_internals 
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
-headrace_add_plugin(faults BY_FOLDER SOURCES support/black_decoder.cpp support/trip.cpp
+headrace_add_plugin(faults BY_FOLDER SOURCES support/black_decoder.cpp support/team_sums.cpp support/trip.cpp
   DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
 headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)
 
 add_executable(headrace-tests
   conformance/conformance_test.cpp device/algorithms_test.cpp device/host_limits_test.cpp
-  embed/embed_test.cpp pipeline/nesting_test.cpp
+  device/team_test.cpp embed/embed_test.cpp pipeline/nesting_test.cpp pipeline/types_test.cpp runtime/queue_test.cpp
   pipeline/plan_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
   runtime/gpu_benefit_test.cpp runtime/life_cycle_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   video/analysis_test.cpp video/backends_test.cpp video/changes_test.cpp video/decode_test.cpp

@@ -58,6 +58,13 @@ struct UseServices : Stage {
   Input<Numbers> in{this, "in", Need::in_order};
 };
 
+/// No option names its file, so planning cannot see a clash.
+struct WriteNotes : Stage {
+  void start(Context& context) const override { context.result_file("notes.txt") << "start\n"; }
+  void finish(Context& context) const override { context.result_file("notes.txt") << "finish\n"; }
+  Input<Numbers> in{this, "in"};
+};
+
 constexpr const char* flood_and_look = "  f: {use: test.flood}\n  l: {use: test.look, from: f}\n";
 
 }  // namespace
@@ -148,4 +155,17 @@ TEST_CASE("a result file that cannot be written fails the input") {
   std::filesystem::create_symlink("/dev/full", rig.folder() / "table.csv");
   CHECK_THROWS_WITH(rig.run("  g: {use: test.give}\n  w: {use: table.write, from: g}\n"),
                     "cannot write table.csv: No space left on device");
+}
+
+TEST_CASE("two stages that open the same result file fail the input") {
+  Rig rig;
+  const auto script = cut_up(count_to(2), 1, 1);
+  rig.add<Give<Numbers>>("give", &script);
+  rig.add<WriteNotes>("write");
+  const std::string one = "  g: {use: test.give}\n  a: {use: test.write, from: g}\n";
+  CHECK(rig.run(one).files == std::vector<std::string>{"notes.txt"});
+  CHECK_THROWS_WITH_AS(
+      rig.run(one + "  b: {use: test.write, from: g}\n"),
+      "\"a\" also writes notes.txt; give one of the two another file (stage \"b\", test.write)",
+      Error);
 }
