@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cctype>
 #include <headrace/error.hpp>
 #include <headrace/output_format.hpp>
 
@@ -26,12 +27,19 @@ OutputFile OutputOptions::choose(const Environment& environment,
   };
   OutputFile output;
   output.stem = (*file_).empty() ? *name_ : *file_;
+  // Only what the user wrote can be an extension: the stem of b.nii.nrrd does not ask for NIfTI.
+  const std::string written = std::filesystem::path(std::get<std::string>(file_.as_written)).filename();
+  const std::size_t stem_at = written.rfind("{stem}");
   // The first dot gives the longest extension, so nii.gz is found before gz.
-  for (std::size_t dot = (*file_).find('.'); dot != std::string::npos && output.extension.empty();
-       dot = (*file_).find('.', dot + 1)) {
-    if (!is_written(lower_case((*file_).substr(dot + 1)))) continue;
-    output.extension = (*file_).substr(dot + 1);
-    output.stem.resize(dot);
+  for (std::size_t dot = written.find('.', stem_at == std::string::npos ? 0 : stem_at);
+       dot != std::string::npos && output.extension.empty(); dot = written.find('.', dot + 1)) {
+    const std::string extension = written.substr(dot + 1);
+    if (is_written(lower_case(extension))) {
+      output.extension = extension;
+      output.stem.resize(output.stem.size() - 1 - extension.size());
+    } else if (extension.find('.') == std::string::npos && std::isalpha(static_cast<unsigned char>(extension[0])) != 0) {
+      throw Error(fmt::format("cannot write {}: no plugin writes the format {}", *file_, extension));
+    }
   }
   if (output.extension.empty()) {
     output.extension =

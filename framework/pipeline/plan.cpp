@@ -101,6 +101,7 @@ std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned,
   std::unique_ptr<Stage> stage = plan.catalog->make_stage(*planned.info, device);
   for (std::size_t option = 0; option < planned.options.size(); ++option) {
     stage->settings()[option]->value = value_for(planned, option, input, stem);
+    stage->settings()[option]->as_written = planned.options[option].value;
   }
   return stage;
 }

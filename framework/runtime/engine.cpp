@@ -5,8 +5,8 @@
 #include <chrono>
 #include <deque>
 
-#include "runtime/source_node.hpp"
-#include "runtime/stage_node.hpp"
+#include "runtime/nodes/source_node.hpp"
+#include "runtime/nodes/stage_node.hpp"
 
 namespace headrace {
 namespace {

@@ -75,6 +75,7 @@ class Setting {
 
   const OptionSpec spec;
   Value value;
+  Value as_written;  ///< This is the value before `{dir}` and `{stem}` were replaced in it.
 
  protected:
   Setting(Stage* stage, OptionSpec its_spec)

@@ -1,9 +1,9 @@
-#include "runtime/source_node.hpp"
+#include "runtime/nodes/source_node.hpp"
 
 #include <chrono>
 #include <mutex>
 
-#include "runtime/stage_context.hpp"
+#include "runtime/nodes/stage_context.hpp"
 
 namespace headrace {
 

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "runtime/flow_control.hpp"
-#include "runtime/node.hpp"
+#include "runtime/nodes/node.hpp"
 
 namespace headrace {
 

@@ -1,11 +1,11 @@
-#include "runtime/node.hpp"
+#include "runtime/nodes/node.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "runtime/items.hpp"
-#include "runtime/stage_context.hpp"
+#include "runtime/nodes/stage_context.hpp"
 
 namespace headrace {
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "runtime/input_joiner.hpp"
-#include "runtime/node.hpp"
+#include "runtime/nodes/input_joiner.hpp"
+#include "runtime/nodes/node.hpp"
 
 namespace headrace {
 

@@ -8,7 +8,7 @@
 
 #include "pipeline/plan.hpp"
 #include "runtime/message.hpp"
-#include "runtime/sequencer.hpp"
+#include "runtime/nodes/sequencer.hpp"
 
 namespace headrace {
 

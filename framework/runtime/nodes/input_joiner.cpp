@@ -1,4 +1,4 @@
-#include "runtime/input_joiner.hpp"
+#include "runtime/nodes/input_joiner.hpp"
 
 #include <algorithm>
 #include <headrace/error.hpp>

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/items.hpp"
-#include "runtime/sequencer.hpp"
+#include "runtime/nodes/sequencer.hpp"
 
 namespace headrace {
 

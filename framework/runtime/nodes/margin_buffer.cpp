@@ -1,4 +1,4 @@
-#include "runtime/margin_buffer.hpp"
+#include "runtime/nodes/margin_buffer.hpp"
 
 #include <algorithm>
 

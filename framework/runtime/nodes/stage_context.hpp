@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "device/memory.hpp"
-#include "runtime/node.hpp"
+#include "runtime/nodes/node.hpp"
 
 namespace headrace {
 

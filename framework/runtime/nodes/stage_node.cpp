@@ -1,11 +1,11 @@
-#include "runtime/stage_node.hpp"
+#include "runtime/nodes/stage_node.hpp"
 
 #include <algorithm>
 #include <chrono>
 
-#include "runtime/gather.hpp"
-#include "runtime/margin_buffer.hpp"
-#include "runtime/stage_context.hpp"
+#include "runtime/nodes/gather.hpp"
+#include "runtime/nodes/margin_buffer.hpp"
+#include "runtime/nodes/stage_context.hpp"
 
 namespace headrace {
 
