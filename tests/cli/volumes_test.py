@@ -314,6 +314,16 @@ class FileNames(VolumeCase):
         result = self.result("volume-convert", "a.nii", "file={stem}.MHA", "format=mha")
         self.assertEqual(volume_files(result), ["a.MHA"])
 
+    def test_only_an_extension_that_the_user_wrote_chooses_the_format(self):
+        write("b.nii.nrrd", nrrd("") + SHORTS)
+        for setting, name in ("format=same", "b.nii.nrrd"), ("format=mha", "b.nii.mha"):
+            result = self.result("volume-convert", "b.nii.nrrd", "file={stem}", setting)
+            self.assertEqual(volume_files(result), [name])
+        result = self.result("volume-convert", "b.nii.nrrd", "file=sigma_0.5")
+        self.assertEqual(volume_files(result), ["sigma_0.5.nrrd"])
+        said = self.refusal("volume-convert", "b.nii.nrrd", "file={stem}.tif")
+        self.assertIn("no plugin writes the format tif", said)
+
     def test_the_stem_of_a_folder_of_slices_is_the_folders_name(self):
         for folder in "head", "head.v2":
             write(f"{folder}/s1.tif", tiff_slice(VALUES[:12]))
