@@ -2,14 +2,14 @@
 #   queries ─┘
 description: Find each point's nearest neighbours, in a scan or in a table of 2 to 8 columns
 params:
-  k: {default: 8, help: "Neighbours of each point, from 1 to 128"}
+  k: {default: 8, help: "How many neighbours to find for each point, from 1 to 128"}
   queries: {help: A second file; each of its points then gets its neighbours in the input}
   radius: {help: Only points at most this far away count}
   method: {default: exact, help: "exact, or shifted: shifted sorting, which may miss some"}
-  shifts: {default: 5, help: "For shifted: sorts for each order of the axes"}
-  orders: {default: 1, help: "For shifted: orders of the axes"}
+  shifts: {default: 5, help: "For shifted: how many sorts are made for each order of the axes"}
+  orders: {default: 1, help: "For shifted: how many orders of the axes are used"}
   window: {default: 1, help: "For shifted: a query sees this many times k points on either side"}
-  columns: {help: "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"}
+  columns: {help: "The columns to use as axes, as NAME,NAME or all; by default x, y and z, or else all"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:
   points: {use: points.read_coordinates, with: {path: $input, columns: $columns, salvage: $salvage}}

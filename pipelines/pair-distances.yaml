@@ -2,10 +2,10 @@
 #   others ─┘
 description: Count the pairs of points by their distance, and plot the histogram
 params:
-  bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
-  max_distance: {help: Only pairs at most this far apart count; else all do}
+  bin_width: {help: The width of the histogram's bins; by default a round one that gives about 100 bins}
+  max_distance: {help: Only pairs at most this far apart count; by default all do}
   other: {help: A second file; each point of the input is then paired with each of its points}
-  columns: {help: "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"}
+  columns: {help: "The columns to use as axes, as NAME,NAME or all; by default x, y and z, or else all"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:
   points: {use: points.read_coordinates, with: {path: $input, columns: $columns, salvage: $salvage}}

@@ -2,10 +2,10 @@
 #   reference_points ─ reference ──┘        └ histogram
 description: Give each point of a scan its distance from a reference scan
 params:
-  reference: {help: "The scan to measure from; {dir} and {stem} stand for the input's"}
-  bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
-  format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
-  file: {help: "The name of the file that is written, such as {stem}.laz; else cloud"}
+  reference: {help: "The scan to measure from; {dir} and {stem} stand for the input's folder and name"}
+  bin_width: {help: The width of the histogram's bins; by default a round one that gives about 100 bins}
+  format: {default: same, help: "las, laz, ply, pcd, csv or a plugin's format; same follows the extension of file, or the input, or else is las"}
+  file: {help: "The name of the file that is written, such as {stem}.laz; by default cloud"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:
   points: {use: points.read, with: {path: $input, salvage: $salvage}}

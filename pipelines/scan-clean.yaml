@@ -1,13 +1,13 @@
 #   points ─ cloud ─ clean ─ thin ─ file
 description: Take the stray points out of a laser scan, and thin it
 params:
-  k: {default: 8, help: Neighbours that a point is judged by}
-  deviations: {default: 2, help: An outlier's mean distance from them is this many standard deviations above the cloud's}
+  k: {default: 8, help: How many neighbours a point is judged by}
+  deviations: {default: 2, help: An outlier's mean distance to its neighbours is this many standard deviations above average}
   radius: {help: An outlier is instead a point with fewer than k others nearer than this}
   outliers: {default: remove, help: "remove, or classify: give them LAS's class 7"}
   voxel: {help: "Then keep one point in each cube with this edge, in the file's units"}
-  format: {default: same, help: "las, laz, ply, pcd, csv, or same: the input's own, or else las"}
-  file: {help: "The name of the file that is written, such as {stem}.laz; else cloud"}
+  format: {default: same, help: "las, laz, ply, pcd, csv or a plugin's format; same follows the extension of file, or the input, or else is las"}
+  file: {help: "The name of the file that is written, such as {stem}.laz; by default cloud"}
   salvage: {default: false, help: Read what a file that is cut short still holds}
 stages:
   points: {use: points.read, with: {path: $input, salvage: $salvage}}

@@ -4,8 +4,8 @@
 #        └ positions ─ pairs ───┴ histogram
 description: Draw a laser scan's views, count its near pairs by distance, and write a report page
 params:
-  bin_width: {help: Of the histogram; else a round width that gives about 100 bins}
-  max_distance: {help: Only pairs at most this far apart count; else a round number of 5 point spacings or more}
+  bin_width: {help: The width of the histogram's bins; by default a round one that gives about 100 bins}
+  max_distance: {help: Only pairs at most this far apart count; by default a round number of 5 point spacings or more}
 stages:
   scan: {use: scan-views}
   positions: {use: points.coordinates, from: {cloud: scan.cloud, octree: scan.tree}}

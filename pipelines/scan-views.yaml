@@ -3,11 +3,11 @@
 #   viewpoints ───────────┘
 description: Draw four pictures and a panorama of a laser scan that do not see through walls
 params:
-  eye: {help: "X,Y,Z to look from, in the scan's coordinates; else the file's stations, or eye height near its middle"}
+  eye: {help: "X,Y,Z to look from, in the scan's coordinates; by default the file's stations, or eye height near its middle"}
   rotation: {help: "YAW,PITCH,ROLL in degrees; unrotated, front looks along +x"}
   poses: {help: "A CSV file of x,y,z,yaw,pitch,roll, for many viewpoints"}
   size: {default: 512, help: Pixels on a picture's side}
-  leaf: {help: "The edge of the octree's leaves; else from the point spacing"}
+  leaf: {help: "The edge of the octree's leaves; by default three point spacings"}
   method: {default: surface, help: "How hidden points are left out: surface, leaf, or plain, which keeps them"}
   colour: {default: auto, help: "auto, rgb, intensity, height or range"}
   fill: {default: true, help: Fill the gaps between a surface's points}

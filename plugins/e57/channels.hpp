@@ -1,4 +1,5 @@
-// E57's compressed vectors: one bit-packed stream for each field, cut into packets together.
+// Decodes E57's compressed vectors. Each field has a bit-packed stream, and each packet holds a
+// part of every stream.
 #pragma once
 
 #include <bit>

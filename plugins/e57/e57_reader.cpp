@@ -1,4 +1,4 @@
-// ASTM E2807 (E57): all of a file's scans as one cloud, each moved by its pose.
+// Reads ASTM E2807 (E57). All of a file's scans become one cloud, and each is moved by its pose.
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -11,11 +11,11 @@ namespace {
 struct Scan {
   std::vector<Channel> channels;
   std::uint64_t count = 0;
-  std::uint64_t start = 0;  ///< Logical offsets of its packets.
+  std::uint64_t start = 0;  ///< Its packets lie from this logical offset up to `end`.
   std::uint64_t end = 0;
   std::array<Vector, 3> axes{};
   Vector place{};
-  std::array<std::size_t, 3> position{};  ///< Channels.
+  std::array<std::size_t, 3> position{};  ///< These are the indices of the coordinates' channels.
   bool is_spherical = false;
 
   std::size_t find(std::string_view name) const {
@@ -145,8 +145,8 @@ class E57Reader final : public PointReader {
     scan.axes = axes_of_quaternion(part("rotation", "w"), part("rotation", "x"),
                                    part("rotation", "y"), part("rotation", "z"));
     scan.place = {part("translation", "x"), part("translation", "y"), part("translation", "z")};
-    // A cloud that was registered elsewhere has no pose, or the origin for one, and no scanner
-    // there.
+    // A cloud that was registered elsewhere has no pose, or has the origin as its pose. No scanner
+    // stood there, so it gives no station.
     const bool is_gridded = scan.is_spherical || scan.find("rowIndex") < scan.channels.size();
     if (scan.place != Vector{} || is_gridded) {
       layout.stations.push_back({scan.place, angles_of(scan.axes[0], scan.axes[1], scan.axes[2])});
@@ -155,7 +155,7 @@ class E57Reader final : public PointReader {
     scans_.push_back(std::move(scan));
   }
 
-  /// Every scan's attributes, each in a type that holds it for all.
+  /// Lays out the attributes of all scans, each in a type that holds its values in every scan.
   void lay_out() {
     std::vector<std::pair<std::string, Scalar>> attributes;
     for (const Scan& scan : scans_) {
@@ -209,7 +209,7 @@ class E57Reader final : public PointReader {
 
   PagedFile file_;
   std::vector<Scan> scans_;
-  std::vector<std::vector<Target>> targets_;  ///< By scan.
+  std::vector<std::vector<Target>> targets_;  ///< There is one list for each scan.
   std::optional<Slot> scan_slot_;
 };
 

@@ -1,10 +1,11 @@
+// Reads an E57 file by logical offsets, which leave out the checksum at the end of each page.
 #pragma once
 
 #include <headrace/point_reader.hpp>
 
 namespace headrace::e57 {
 
-/// An E57 file without the checksum that ends each of its pages. Those are checked as they pass.
+/// `read` verifies the checksum of every page that it touches.
 class PagedFile {
  public:
   explicit PagedFile(const std::filesystem::path& path) : file_(path) {}

@@ -1,4 +1,4 @@
-// Makes out a scan's coordinate system, as far as a GeoTIFF needs it.
+// Parses a scan's coordinate system, as far as a GeoTIFF needs it.
 #pragma once
 
 #include <algorithm>
@@ -7,15 +7,15 @@
 #include <string_view>
 #include <vector>
 
-namespace terrain {
+namespace headrace::terrain {
 
 struct CoordinateSystem {
-  int projected = 0;  ///< An EPSG code that fits a GeoKey, or 0.
+  int projected = 0;  ///< Each of these two is an EPSG code that fits a GeoKey, or 0.
   int vertical = 0;
-  std::string text;  ///< What GDAL can read, where those codes do not say it all.
+  std::string text;  ///< This is the WKT for GDAL, if the codes do not say everything.
 };
 
-/// The first number in a text, if a GeoKey can hold it, and else 0.
+/// Returns the first number in a text if a GeoKey can hold it, and otherwise 0.
 inline int code_in(std::string_view text) {
   constexpr int user_defined = 32767;
   text.remove_prefix(std::min(text.find_first_of("0123456789"), text.size()));
@@ -49,7 +49,8 @@ struct Wkt {
     return found;
   }
 
-  /// Its own, and not that of a datum or a unit within it.
+  /// Returns this element's own code, and not that of a datum or a unit within it. It is 0 if there
+  /// is none.
   int epsg_code() const {
     for (const Wkt& part : parts()) {
       const std::vector<Wkt> words = part.parts();
@@ -66,7 +67,7 @@ struct Wkt {
   std::string_view text;
 };
 
-/// From `PointLayout::coordinate_system`. Empty if that describes no map.
+/// Parses `PointLayout::coordinate_system`. The result is empty if the text describes no map.
 inline CoordinateSystem coordinate_system_of(std::string_view text) {
   if (text.starts_with("EPSG:")) {
     const std::string_view codes = text.substr(0, text.find(','));
@@ -86,4 +87,4 @@ inline CoordinateSystem coordinate_system_of(std::string_view text) {
   return system;
 }
 
-}  // namespace terrain
+}  // namespace headrace::terrain

@@ -1,15 +1,16 @@
-// Where a scan lies without its strays, and how far apart its points are, seen from above.
+// Finds a scan's extent without its stray points, and its point spacing, both as seen from above.
 #pragma once
 
 #include <algorithm>
 #include <bit>
+#include <headrace/parallel.hpp>
 #include <numbers>
 
 #include "selection.hpp"
 
-namespace terrain {
+namespace headrace::terrain {
 
-/// Keys have the order of their numbers, so integer atomics find the least in any order of work.
+/// Keys sort as their numbers do, so integer atomics find the minimum in any order of work.
 HEADRACE_ANYWHERE inline std::uint64_t key_of(double number) {
   const auto bits = std::bit_cast<std::uint64_t>(number);
   return bits >> 63U != 0 ? ~bits : bits | std::uint64_t{1} << 63U;
@@ -20,8 +21,8 @@ HEADRACE_ANYWHERE inline double number_of(std::uint64_t key) {
 }
 
 struct Box {
-  /// In plan: heights do not count.
-  HEADRACE_ANYWHERE bool holds(const Vector& point) const {
+  /// Only x and y are tested.
+  HEADRACE_ANYWHERE bool contains(const Vector& point) const {
     return point[0] >= low[0] && point[0] <= high[0] && point[1] >= low[1] && point[1] <= high[1];
   }
   double longer_side() const { return std::max(high[0] - low[0], high[1] - low[1]); }
@@ -33,21 +34,21 @@ struct Box {
   Vector high{};
 };
 
-/// Some of a cloud's points.
-struct Part {
+/// The bounds and the count of some of a cloud's points.
+struct PointGroup {
   Box box;
   std::uint64_t count = 0;
 };
 
 struct Split {
-  Part inside;
-  Part outside;
+  PointGroup inside;
+  PointGroup outside;
 };
 
-/// Measures the cloud's `rows` on either side of a fence.
+/// Measures those of the cloud's `rows` that lie inside `boundary`, and those that lie outside.
 inline Split split_at(Context& context, const Selection& points,
-                      std::span<const std::uint32_t> rows, const Box& fence) {
-  // For each side, the keys of the least x, y and z, and then of the least -x, -y and -z.
+                      std::span<const std::uint32_t> rows, const Box& boundary) {
+  // Each side has the keys of its minimum x, y and z, and then of its minimum -x, -y and -z.
   using Keys = std::array<std::uint64_t, 12>;
   Keys none;
   none.fill(key_of(HUGE_VAL));
@@ -55,7 +56,7 @@ inline Split split_at(Context& context, const Selection& points,
   std::uint64_t* beyond = filled<std::uint64_t>(context, 1, 0).data();
   for_each(context, rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
     const Vector point = points.position(rows[i]);
-    const int first = fence.holds(point) ? 0 : 6;
+    const int first = boundary.contains(point) ? 0 : 6;
     if (first != 0) atomic_add(*beyond, 1);
     for (int axis = 0; axis < 3; ++axis) {
       atomic_min((*keys)[first + axis], key_of(point[axis]));
@@ -81,7 +82,7 @@ inline std::vector<Vector> sample_of(Context& context, const Selection& points,
   const std::size_t count = std::min(rows.size(), Samples().size());
   Samples* samples = context.scratch<Samples>(1).data();
   for_each(context, Samples().size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    // A fixed step could fall in with the scan lines.
+    // A fixed step could follow the scan lines.
     const std::size_t jitter = (i * 0x9e3779b97f4a7c15 >> 32U) % (rows.size() / count);
     (*samples)[i] = points.position(rows[i % count * rows.size() / count + jitter]);
   });
@@ -89,8 +90,8 @@ inline std::vector<Vector> sample_of(Context& context, const Selection& points,
   return {taken.begin(), taken.begin() + static_cast<std::ptrdiff_t>(count)};
 }
 
-/// The middle half of the sample's places along each axis. A place that is repeated, as 0,0 is for
-/// missing returns, counts once.
+/// Returns the interquartile range of the sample in x and y. A position that is repeated, as 0,0 is
+/// for missing returns, counts once.
 inline Box core_of(std::vector<Vector> sample) {
   std::ranges::sort(sample);
   const auto same_place = [](const Vector& a, const Vector& b) {
@@ -106,15 +107,17 @@ inline Box core_of(std::vector<Vector> sample) {
   return core;
 }
 
-/// Grows the core for as long as there are points within reach. What is left is astray if it is
-/// little, or all in one place; else it is another part of the site.
-inline Part footprint_of(Context& context, const Selection& points,
-                         std::span<const std::uint32_t> rows, const Box& core, bool keep_strays) {
+/// Grows the core for as long as there are points within reach. The remaining points are strays if
+/// they are few or all in one place. Otherwise they are another part of the site, and all points
+/// are kept.
+inline PointGroup footprint_of(Context& context, const Selection& points,
+                               std::span<const std::uint32_t> rows, const Box& core,
+                               bool keep_strays) {
   constexpr double reach = 4;
   Split split{{core}, {}};
   for (std::uint64_t reached = 0; !keep_strays; reached = split.inside.count) {
-    const Box body = split.inside.box;
-    split = split_at(context, points, rows, body.widened(reach * body.longer_side()));
+    const Box footprint = split.inside.box;
+    split = split_at(context, points, rows, footprint.widened(reach * footprint.longer_side()));
     if (split.outside.count == 0) return split.inside;
     if (split.inside.count > reached) continue;
     const bool are_few = split.outside.count <= rows.size() / 100;
@@ -124,10 +127,10 @@ inline Part footprint_of(Context& context, const Selection& points,
   return split_at(context, points, rows, Box().widened(HUGE_VAL)).inside;
 }
 
-/// The side of the square that a typical one of the body's points has to itself, judged by the disc
-/// that holds a sample's nearest others. 0 if all lie in one place.
-inline double spacing_of(std::vector<Vector> sample, const Part& body) {
-  std::erase_if(sample, [&](const Vector& point) { return !body.box.holds(point); });
+/// Returns the side of the square that a typical point has to itself, judged by the disc that holds
+/// a sample's nearest neighbours. It is 0 if all points lie in one place.
+inline double spacing_of(std::vector<Vector> sample, const PointGroup& footprint) {
+  std::erase_if(sample, [&](const Vector& point) { return !footprint.box.contains(point); });
   std::vector<double> areas;
   std::vector<double> squares;
   for (const Vector& point : sample) {
@@ -145,7 +148,7 @@ inline double spacing_of(std::vector<Vector> sample, const Part& body) {
   if (areas.empty()) return 0;
   std::ranges::sort(areas);
   return std::sqrt(areas[areas.size() / 2] * static_cast<double>(sample.size()) /
-                   static_cast<double>(body.count));
+                   static_cast<double>(footprint.count));
 }
 
-}  // namespace terrain
+}  // namespace headrace::terrain

@@ -2,19 +2,17 @@
 //   rasters: {use: terrain.rasterise, from: cloud, with: {cell: 0.5, height: lowest, classes: "2"}}
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
-#include <headrace/points/box.hpp>
 #include <headrace/points/cloud.hpp>
-#include <headrace/points/octree.hpp>
 #include <headrace/terrain/rasters.hpp>
 #include <sstream>
 
 #include "footprint.hpp"
 
-namespace terrain {
+namespace headrace::terrain {
 namespace {
 
 constexpr double most_cells = 1e8;
-/// Heights are held to this, so that they fit a float and their sums 64 bits.
+/// Heights are clamped to this, so that they fit a float and their sums fit 64 bits.
 constexpr double most_height = 1e9;
 
 double cells_along(const Box& box, int axis, double cell) {
@@ -26,7 +24,8 @@ bool fits(const Box& box, double cell, double cells) {
   return farthest / cell < 0x1p52 && cells_along(box, 0, cell) * cells_along(box, 1, cell) <= cells;
 }
 
-/// The least of 1, 2 or 5 times a power of ten that reaches `least` and needs no more than `cells`.
+/// Returns the smallest cell size from `least` up that is 1, 2 or 5 times a power of ten, and needs
+/// no more than `cells` cells.
 double round_cell(const Box& box, double least, double cells) {
   for (int millionths = 0; millionths < 300; ++millionths) {
     for (const double digit : {1, 2, 5}) {
@@ -37,13 +36,13 @@ double round_cell(const Box& box, double least, double cells) {
   throw Error("its coordinates are too large for any grid");
 }
 
-/// A few points to a cell, unless that leaves nearly all cells empty.
-double suited_cell(const Part& body, double spacing) {
-  const double cells = std::min(16 * static_cast<double>(body.count) + 0x1p16, most_cells);
-  return round_cell(body.box, spacing > 0 ? 1.5 * spacing : 1, cells);
+/// Picks a size that gives each cell a few points, unless that would leave nearly all cells empty.
+double default_cell(const PointGroup& footprint, double spacing) {
+  const double cells = std::min(16 * static_cast<double>(footprint.count) + 0x1p16, most_cells);
+  return round_cell(footprint.box, spacing > 0 ? 1.5 * spacing : 1, cells);
 }
 
-Grid grid_over(const Box& box, double cell) {
+RasterGrid grid_over(const Box& box, double cell) {
   if (!fits(box, cell, most_cells)) {
     std::ostringstream message;
     message << "cells of " << cell << " are too small for a scan of " << box.high[0] - box.low[0]
@@ -57,63 +56,66 @@ Grid grid_over(const Box& box, double cell) {
           static_cast<std::size_t>(cells_along(box, 1, cell))};
 }
 
-/// Gathers a cell's heights in one whole number, which the order of the points cannot change.
-struct Heights {
-  Heights(const std::string& rule, const Part& body)
+/// Accumulates a cell's heights in one integer, so that the order of the points cannot change the
+/// result.
+struct HeightRule {
+  HeightRule(const std::string& rule, const PointGroup& footprint)
       : is_mean(rule == "mean"), sign(rule == "highest" ? -1 : 1) {
     const double largest =
-        headrace::clamp(std::max(-body.box.low[2], body.box.high[2]), 1.0, most_height);
-    steps_a_unit = std::ldexp(1.0, 61 - std::ilogb(largest * static_cast<double>(body.count)));
+        headrace::clamp(std::max(-footprint.box.low[2], footprint.box.high[2]), 1.0, most_height);
+    steps_per_unit =
+        std::ldexp(1.0, 61 - std::ilogb(largest * static_cast<double>(footprint.count)));
   }
 
   std::uint64_t nothing() const { return is_mean ? 0 : UINT64_MAX; }
 
-  HEADRACE_ANYWHERE void add(std::uint64_t& tally, double z) const {
+  HEADRACE_ANYWHERE void add(std::uint64_t& accumulator, double z) const {
     const double height = headrace::clamp(z, -most_height, +most_height);
     if (is_mean) {
-      atomic_add(tally, static_cast<std::uint64_t>(llrint(height * steps_a_unit)));
+      atomic_add(accumulator, static_cast<std::uint64_t>(llrint(height * steps_per_unit)));
     } else {
-      atomic_min(tally, key_of(sign * height));
+      atomic_min(accumulator, key_of(sign * height));
     }
   }
 
-  HEADRACE_ANYWHERE double result(std::uint64_t tally, double points) const {
-    return is_mean ? static_cast<double>(static_cast<std::int64_t>(tally)) / steps_a_unit / points
-                   : sign * number_of(tally);
+  HEADRACE_ANYWHERE double result(std::uint64_t accumulator, double points) const {
+    return is_mean ? static_cast<double>(static_cast<std::int64_t>(accumulator)) / steps_per_unit /
+                         points
+                   : sign * number_of(accumulator);
   }
 
   bool is_mean;
   double sign;
-  double steps_a_unit = 1;
+  double steps_per_unit = 1;
 };
 
 /// Returns whether any point was chosen.
 bool draw(Context& context, const Selection& points, std::span<const std::uint32_t> rows,
-          const Box& box, const Heights& rule, Rasters& rasters) {
-  const Grid grid = rasters.grid;
+          const Box& box, const HeightRule& rule, Rasters& rasters) {
+  const RasterGrid grid = rasters.grid;
   const auto heights = rasters.heights();
   const auto densities = rasters.densities();
   const auto counts = filled<std::uint64_t>(context, heights.size(), 0);
-  const auto tallies = filled(context, heights.size(), rule.nothing());
+  const auto accumulators = filled(context, heights.size(), rule.nothing());
   for_each(context, rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
     const Vector point = points.position(rows[i]);
-    if (!box.holds(point) || !points.is_chosen(rows[i])) return;
+    if (!box.contains(point) || !points.is_chosen(rows[i])) return;
     const std::size_t cell = grid.index_of(point);
     atomic_add(counts[cell], 1);
-    rule.add(tallies[cell], point[2]);
+    rule.add(accumulators[cell], point[2]);
   });
   for_each(context, heights.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
     const auto count = static_cast<double>(counts[i]);
     heights[i] =
-        static_cast<float>(count > 0 ? rule.result(tallies[i], count) : Rasters::no_height);
+        static_cast<float>(count > 0 ? rule.result(accumulators[i], count) : Rasters::no_height);
     densities[i] = static_cast<float>(count / (grid.cell * grid.cell));
   });
   return context.read(reduce<std::uint64_t>(context, counts, Reduction::most)) > 0;
 }
 
-Buffer sound_rows(Context& context, const Selection& points, std::size_t count) {
+Buffer usable_rows(Context& context, const Selection& points, std::size_t count) {
   return indices_where(context, count,
-                       [=] HEADRACE_ANYWHERE(std::size_t row) { return points.is_sound(row); });
+                       [=] HEADRACE_ANYWHERE(std::size_t row) { return points.is_usable(row); });
 }
 
 struct Rasterise : Stage {
@@ -139,24 +141,24 @@ struct Rasterise : Stage {
       throw Error("the coordinates are in degrees; project them to a unit of length first");
     }
     const Selection points(cloud, classes);
-    const Buffer sound = sound_rows(context, points, cloud.count);
-    const auto rows = sound.as<std::uint32_t>();
+    const Buffer usable = usable_rows(context, points, cloud.count);
+    const auto rows = usable.as<std::uint32_t>();
     if (rows.empty()) {
       return context.warn("no_points", "all points are noise or withheld, so it has no rasters", 1);
     }
 
     const std::vector<Vector> sample = sample_of(context, points, rows);
-    const Part body = footprint_of(context, points, rows, core_of(sample), keep_strays);
-    if (body.count < rows.size()) {
+    const PointGroup footprint = footprint_of(context, points, rows, core_of(sample), keep_strays);
+    if (footprint.count < rows.size()) {
       context.warn("stray_points",
                    "points far from the rest were left out; --set keep_strays=true keeps them",
-                   rows.size() - body.count);
+                   rows.size() - footprint.count);
     }
-    const Grid grid =
-        grid_over(body.box, *cell ? **cell : suited_cell(body, spacing_of(sample, body)));
+    const RasterGrid grid = grid_over(
+        footprint.box, *cell ? **cell : default_cell(footprint, spacing_of(sample, footprint)));
     context.require_memory(grid.rows * grid.columns * 2 * (sizeof(std::uint64_t) + sizeof(float)));
     auto rasters = context.allocate<Rasters>(grid.rows, grid, cloud.layout);
-    if (!draw(context, points, rows, body.box, Heights(height, body), rasters)) {
+    if (!draw(context, points, rows, footprint.box, HeightRule(height, footprint), rasters)) {
       context.warn("no_points", "no point has class " + *classes + ", so the rasters are empty", 1);
     }
     context.put(out, std::move(rasters));
@@ -169,4 +171,4 @@ HEADRACE_PLUGIN(terrain, registry) {
   registry.add<Rasterise>("rasterise", "Find the height and the density of points on a grid");
 }
 
-}  // namespace terrain
+}  // namespace headrace::terrain

@@ -1,4 +1,4 @@
-// Which of a cloud's points count.
+// Selects a cloud's points by their class and their withheld flag.
 #pragma once
 
 #include <headrace/context.hpp>
@@ -6,13 +6,12 @@
 #include <headrace/points/layout.hpp>
 #include <sstream>
 
-namespace terrain {
-
-using namespace headrace;
+namespace headrace::terrain {
 
 class Selection {
  public:
-  /// `classes` are numbers with commas between them; none stands for all but noise.
+  /// `classes` lists numbers with commas between them. An empty list stands for all classes but
+  /// noise.
   Selection(const PointCloud& cloud, const std::string& classes)
       : positions_(cloud.positions().data()),
         records_(cloud.records().data()),
@@ -33,15 +32,16 @@ class Selection {
 
   HEADRACE_ANYWHERE const Vector& position(std::size_t row) const { return positions_[row]; }
 
-  /// The grid is laid over these, so that the rasters of different classes fit each other.
-  HEADRACE_ANYWHERE bool is_sound(std::size_t row) const {
+  /// Returns whether a point is neither withheld nor noise that was not asked for. The grid covers
+  /// all such points, so that the rasters of different classes line up.
+  HEADRACE_ANYWHERE bool is_usable(std::size_t row) const {
     const double kind = class_.read(records_ + row * stride_);
     return withheld_.read(records_ + row * stride_) == 0 &&
            ((kind != low_noise && kind != high_noise) || is_listed(kind));
   }
 
   HEADRACE_ANYWHERE bool is_chosen(std::size_t row) const {
-    return is_sound(row) && (takes_all_ || is_listed(class_.read(records_ + row * stride_)));
+    return is_usable(row) && (takes_all_ || is_listed(class_.read(records_ + row * stride_)));
   }
 
  private:
@@ -69,4 +69,4 @@ class Selection {
   std::array<std::uint32_t, 8> listed_{};
 };
 
-}  // namespace terrain
+}  // namespace headrace::terrain

@@ -1,4 +1,5 @@
-// A TIFF of one band of floats, whose strips are deflated on all threads, as libtiff's are not.
+// Writes a TIFF with one band of floats. It deflates the strips on all threads, which libtiff does
+// not.
 #pragma once
 
 #include <zlib.h>
@@ -6,19 +7,18 @@
 #include <bit>
 #include <headrace/parallel.hpp>
 #include <map>
+#include <ostream>
 
-namespace terrain {
-
-using namespace headrace;
+namespace headrace::terrain {
 
 static_assert(std::endian::native == std::endian::little);
 
 class Tiff {
  public:
-  /// Smaller than 4 GiB, as a raster within the limit is.
+  /// The file must be smaller than 4 GiB, which the limit on a raster's cells ensures.
   Tiff(Context& context, std::span<const float> pixels, std::size_t columns) {
-    constexpr std::size_t pixels_a_strip = 1U << 16U;
-    const std::size_t rows = divide_up(pixels_a_strip, columns);
+    constexpr std::size_t pixels_per_strip = 1U << 16U;
+    const std::size_t rows = divide_up(pixels_per_strip, columns);
     strips_.resize(divide_up(pixels.size(), rows * columns));
     const auto pack = [&](std::size_t i) {
       context.keep_going();
@@ -119,4 +119,4 @@ class Tiff {
   std::map<std::uint16_t, Entry> fields_;
 };
 
-}  // namespace terrain
+}  // namespace headrace::terrain

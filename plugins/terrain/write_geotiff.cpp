@@ -7,14 +7,14 @@
 #include <headrace/markup.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/points/layout.hpp>
-#include <headrace/points/octree.hpp>
 #include <headrace/terrain/rasters.hpp>
+#include <map>
 #include <ostream>
 
 #include "coordinate_system.hpp"
 #include "tiff.hpp"
 
-namespace terrain {
+namespace headrace::terrain {
 namespace {
 
 enum GeoTag : std::uint16_t {
@@ -77,11 +77,12 @@ std::vector<T> array_in(const std::string& bytes) {
   return values;
 }
 
-bool is_spelt_out_in_keys(const PointLayout& layout) {
+bool has_user_defined_keys(const PointLayout& layout) {
   return layout.coordinate_system.starts_with("user-defined") && !layout.geo_keys.directory.empty();
 }
 
-/// The scan's own keys, less the zeros that some writers end them with, for cells that are areas.
+/// Copies the scan's own GeoKeys, without the zero entries that some writers end them with, and
+/// marks the cells as areas.
 void copy_keys(Tiff& tiff, const GeoKeys& source) {
   const auto given = array_in<std::uint16_t>(source.directory);
   std::map<std::uint16_t, std::array<std::uint16_t, 3>> entries;
@@ -103,10 +104,10 @@ void copy_keys(Tiff& tiff, const GeoKeys& source) {
 
 void write(Context& context, const std::string& name, Tiff& tiff, const Rasters& rasters,
            const CoordinateSystem& system) {
-  const Grid& grid = rasters.grid;
+  const RasterGrid& grid = rasters.grid;
   tiff.set<double>(pixel_scale, {grid.cell, grid.cell, 0});
   tiff.set<double>(tie_point, {0, 0, 0, grid.west * grid.cell, grid.north * grid.cell, 0});
-  if (is_spelt_out_in_keys(*rasters.layout)) {
+  if (has_user_defined_keys(*rasters.layout)) {
     copy_keys(tiff, rasters.layout->geo_keys);
   } else {
     set_keys(tiff, system, rasters.layout->units);
@@ -128,7 +129,7 @@ struct WriteGeotiff : Stage {
     const std::string& stated = rasters.layout->coordinate_system;
     const CoordinateSystem system = coordinate_system_of(stated);
     if (!stated.empty() && system.projected == 0 && system.text.empty() &&
-        !is_spelt_out_in_keys(*rasters.layout)) {
+        !has_user_defined_keys(*rasters.layout)) {
       context.warn("coordinate_system_lost",
                    fmt::format("the rasters name no coordinate system, since \"{:.40}\" is no map "
                                "projection in WKT or by EPSG code; gdal_edit -a_srs assigns one",
@@ -149,4 +150,4 @@ HEADRACE_PLUGIN(terrain, registry) {
   registry.add<WriteGeotiff>("write_geotiff", "Write the height and the density as GeoTIFF");
 }
 
-}  // namespace terrain
+}  // namespace headrace::terrain

@@ -6,20 +6,19 @@
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/points/cloud.hpp>
-#include <headrace/points/octree.hpp>
 #include <headrace/terrain/rasters.hpp>
 #include <numbers>
 #include <ostream>
 
-namespace terrain {
+namespace headrace::terrain {
 namespace {
 
 using Pixel = std::array<std::uint8_t, 4>;
 
-/// The mean heights of squares of cells; NaN where they have none.
+/// Holds the mean height of each square block of cells, or NaN for a block that has none.
 struct Relief {
   Relief(const Rasters& rasters, std::size_t most_pixels) {
-    const Grid& grid = rasters.grid;
+    const RasterGrid& grid = rasters.grid;
     const std::size_t step = divide_up(std::max(grid.columns, grid.rows), most_pixels);
     width = static_cast<int>(divide_up(grid.columns, step));
     height = static_cast<int>(divide_up(grid.rows, step));
@@ -38,7 +37,7 @@ struct Relief {
     }
   }
 
-  /// From 0 to 1.
+  /// Returns a pixel's hillshade, from 0 to 1.
   double light(int x, int y) const {
     const auto near = [&](int right, int down) {
       const double found =
@@ -50,7 +49,8 @@ struct Relief {
     return std::max((east + south + std::numbers::sqrt2) / 2 / std::hypot(east, south, 1.0), 0.0);
   }
 
-  /// Without the few that would take up all the colours.
+  /// Returns the range from the 2nd to the 98th percentile, so that a few extreme heights do not
+  /// use up the colours.
   Range usual_heights() const {
     std::vector<double> known = heights;
     std::erase_if(known, [](double value) { return std::isnan(value); });
@@ -65,7 +65,7 @@ struct Relief {
   std::vector<double> heights;
 };
 
-/// Green through ochre to white, for a `share` from 0 to 1.
+/// The ramp runs from green through ochre to white, for a `share` from 0 to 1.
 Pixel colour_of(double share, double light) {
   constexpr std::array<Vector, 3> ramp = {{{80, 150, 100}, {225, 195, 125}, {255, 250, 245}}};
   const int below = share < 0.5 ? 0 : 1;
@@ -108,4 +108,4 @@ HEADRACE_PLUGIN(terrain, registry) {
   registry.add<WritePreview>("write_preview", "Draw the heights as a shaded relief");
 }
 
-}  // namespace terrain
+}  // namespace headrace::terrain

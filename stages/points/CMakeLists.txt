@@ -26,7 +26,8 @@ set_source_files_properties(pairs/on_cpu.cpp search/on_cpu.cpp PROPERTIES
 
 headrace_add_domain(points
   SOURCES search/bounds.cpp search/box_tree.cpp search/exact.cpp search/on_gpu.cpp search/shifted.cpp
-  CPU_SOURCES io/point_reader.cpp io/point_writer.cpp search/on_cpu.cpp
+  CPU_SOURCES io/describe.cpp io/point_reader.cpp io/point_writer.cpp io/poses.cpp io/usual_names.cpp
+              search/on_cpu.cpp
   LIBRARIES hwy::hwy TBB::tbb)
 
 headrace_add_shipped_plugin(points DOMAINS image points table

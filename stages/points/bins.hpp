@@ -1,14 +1,16 @@
-// What all histograms share.
+// Chooses and counts the bins of a histogram.
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <headrace/error.hpp>
 #include <sstream>
+#include <string>
 
 namespace headrace::points {
 
-/// The next number that is 1, 2 or 5 times a power of ten.
-inline double round_up(double least) {
+/// Returns the smallest number from `least` up that is 1, 2 or 5 times a power of ten.
+inline double round_up_125(double least) {
   const double exponent = std::floor(std::log10(least));
   const double power = std::pow(10, std::abs(exponent));
   const auto scaled = [&](double factor) { return exponent < 0 ? factor / power : factor * power; };
@@ -18,10 +20,11 @@ inline double round_up(double least) {
   return scaled(10);
 }
 
-/// For about 100 bins.
-inline double usual_bin_width(double range) { return range > 0 ? round_up(range / 150) : 1; }
+/// Returns a round width that gives about 100 bins.
+inline double default_bin_width(double range) { return range > 0 ? round_up_125(range / 150) : 1; }
 
-/// How many bins it takes to hold `what` from `low` to `high`, if that is within the limit.
+/// Returns how many bins cover `low` to `high`. Throws an `Error` that names `what` if they are
+/// over a million.
 inline std::uint32_t count_bins(const std::string& what, double low, double high, double width) {
   // The bin that only holds `high` itself does not count against the limit.
   if (!(std::ceil(high / width) - std::floor(low / width) <= 1e6)) {

@@ -1,6 +1,8 @@
-// What points.neighbours is measured against on the CPU: nanoflann's tree, and 8 neighbours of each
+// The CPU baseline for points.neighbours. It builds nanoflann's tree and finds 8 neighbours of each
 // point, on the same threads.
-#include <headrace/headrace.hpp>
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/cloud.hpp>
 #include <nanoflann.hpp>
 
 using namespace headrace;

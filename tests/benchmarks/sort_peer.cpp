@@ -1,5 +1,7 @@
-// What an octree's build is measured against: the sort of its keys alone, which on a GPU is CUB's.
-#include <headrace/headrace.hpp>
+// The baseline for points.octree. It only sorts the octree's keys, which on a GPU is done by CUB.
+#include <headrace/parallel.hpp>
+#include <headrace/plugin.hpp>
+#include <headrace/points/cloud.hpp>
 #include <headrace/points/octree.hpp>
 
 using namespace headrace;
@@ -11,7 +13,7 @@ struct Codes : Stage {
 
   void process(Context& context) const override {
     const auto positions = context.get(in).positions();
-    const points::Grid grid = points::Tree(context.get(octree)).grid;
+    const points::OctreeGrid grid = points::OctreeView(context.get(octree)).grid;
     Octree unsorted = context.get(octree);
     unsorted.buffers = {context.buffer<std::uint64_t>(positions.size()),
                         context.buffer<std::uint32_t>(positions.size())};
@@ -25,7 +27,7 @@ struct Codes : Stage {
   }
 };
 
-/// In place, since nothing else reads them.
+/// Sorts the codes in place, since no other stage reads them.
 struct Sort : Stage {
   Input<Octree> in{this, "codes"};
 

@@ -1,4 +1,4 @@
-"""scan-clean, scan-change and the stages that edit clouds, against brute force."""
+"""Checks scan-clean, scan-change and the stages that edit clouds against brute force."""
 
 import csv
 import math
@@ -15,15 +15,15 @@ FAR = 512_000, 5_400_000, 30
 
 
 def clouds(count=300):
-    chance = random.Random(1)
-    uniform = [tuple(chance.random() for _ in FAR) for _ in range(count)]
+    generator = random.Random(1)
+    uniform = [tuple(generator.random() for _ in FAR) for _ in range(count)]
     clustered = [
-        tuple(i % 3 + chance.gauss(0, 0.1 ** (i % 3 + 1)) for _ in FAR) for i in range(count)
+        tuple(i % 3 + generator.gauss(0, 0.1 ** (i % 3 + 1)) for _ in FAR) for i in range(count)
     ]
     return {
         "uniform": uniform,
         "clustered": clustered,
-        "repeated": chance.choices(uniform[: count // 3], k=count),
+        "repeated": generator.choices(uniform[: count // 3], k=count),
         "far": [(0, 0, 0)] + [tuple(map(sum, zip(p, FAR, strict=True))) for p in uniform],
         "few": uniform[:5],
     }
@@ -49,7 +49,7 @@ class Cleaning(Case):
         result = self.result(pipeline, save("a.csv", points), *settings)
         return [int(row["row"]) for row in table(result / "cloud.csv")]
 
-    def through(self, stage, points):
+    def run_stage(self, stage, points):
         Path("one.yaml").write_text(
             "stages:\n  r: {use: points.read, with: {path: $input}}\n"
             f"  c: {{use: points.load, from: r}}\n  s: {{from: c, {stage}}}\n"
@@ -69,8 +69,8 @@ class Cleaning(Case):
 
     def test_radius_outliers(self):
         for name, points in clouds().items():
-            sound = [i for i, p in enumerate(points) if nearest(p, points, 4)[3] < 0.13]
-            self.assertEqual(self.kept("scan-clean", points, "k=3", "radius=0.13"), sound, name)
+            inliers = [i for i, p in enumerate(points) if nearest(p, points, 4)[3] < 0.13]
+            self.assertEqual(self.kept("scan-clean", points, "k=3", "radius=0.13"), inliers, name)
 
     def test_a_lattice_and_one_point_many_times_lose_nothing(self):
         lattice = [(x / 8, y / 8, 0) for x in range(9) for y in range(9)]
@@ -105,12 +105,12 @@ class Cleaning(Case):
     def test_crop_keeps_its_limits(self):
         points = [(i, -i, 0) for i in range(10)]
         stage = "use: points.crop, with: {low: [2, -8, 0], attribute: row, most: 6}"
-        self.assertEqual([row["x"] for row in self.through(stage, points)], [2, 3, 4, 5, 6])
+        self.assertEqual([row["x"] for row in self.run_stage(stage, points)], [2, 3, 4, 5, 6])
 
     def test_normals_are_square_to_a_plane_and_face_the_right_way(self):
         points = [(FAR[0] + x, FAR[1] + y, 2 * x - 2 * y) for x, y, _ in clouds()["uniform"]]
         for option, sign in ("", 1), ("towards: [512000, 5400000, -9]", -1):
-            for row in self.through(f"use: points.normals, with: {{{option}}}", points):
+            for row in self.run_stage(f"use: points.normals, with: {{{option}}}", points):
                 normal = [sign * row[f"normal_{axis}"] for axis in "xyz"]
                 self.assertLess(math.dist(normal, (-2 / 3, 2 / 3, 1 / 3)), 1e-6)
 

@@ -1,4 +1,4 @@
-"""neighbours, pair-distances and scan-survey, on files as people have them."""
+"""Runs neighbours, pair-distances and scan-survey on files as people have them."""
 
 import ast
 import math

@@ -1,4 +1,4 @@
-"""terrain, against known answers and brute force."""
+"""Checks the terrain pipeline against known answers and brute force."""
 
 import math
 import random
@@ -23,7 +23,7 @@ CUSTOM = (
 
 
 class Raster:
-    """As much of a GeoTIFF as terrain writes."""
+    """Reads as much of the GeoTIFF format as terrain writes."""
 
     def __init__(self, file):
         data = Path(file).read_bytes()
@@ -46,7 +46,10 @@ class Raster:
 
 
 def las(points, system=None):
-    """Of x, y, z and the byte with class and flags, in centimetres. `system` is WKT or GeoKeys."""
+    """Writes a.las on a centimetre grid. `system` is WKT or a dict of GeoKeys.
+
+    Each point is x, y, z and the byte that holds its class and flags.
+    """
     record = b""
     if isinstance(system, dict):
         keys = [n for key, value in system.items() for n in (key, 0, 1, value)]
@@ -122,11 +125,11 @@ class Terrain(Case):
                 self.assertEqual("no_points" in self.warnings(), value == NODATA)
 
     def test_random_clouds_against_brute_force(self):
-        chance = random.Random(1)
+        generator = random.Random(1)
         rules = {"lowest": min, "highest": max, "mean": statistics.fmean}
         for east, north, cell in (-7, -4, 0.7), (EAST, NORTH, 2), (-EAST, 3, 0.03):
             box = (east, east + 15), (north, north + 9), (-50, 50)
-            points = [tuple(chance.uniform(*side) for side in box) for _ in range(900)]
+            points = [tuple(generator.uniform(*side) for side in box) for _ in range(900)]
             cells = defaultdict(list)
             for x, y, z in points:
                 cells[math.floor(x / cell), math.floor(y / cell)].append(z)
@@ -212,8 +215,8 @@ class Terrain(Case):
         self.assertIn("as 2,9", self.refusal(las(SITE), "classes=ground", status=2))
 
     def test_one_answer_on_any_device_and_threads(self):
-        chance = random.Random(2)
-        scan = las([(*(chance.gauss(0, 30) for _ in "xyz"), 2) for _ in range(140_000)])
+        generator = random.Random(2)
+        scan = las([(*(generator.gauss(0, 30) for _ in "xyz"), 2) for _ in range(140_000)])
         plain = "--device", "cpu", "--threads", 1, "-o", "plain"
         self.headrace("run", "terrain", scan, "--set", "height=mean", *plain)
         result = self.result("terrain", scan, "height=mean")

@@ -82,7 +82,7 @@ void poses(Bytes bytes) {
 
 void wkt(Bytes bytes) {
   units_of_wkt(bytes);
-  points::identity_of(bytes);
+  points::crs_identifier(bytes);
   const terrain::CoordinateSystem system = terrain::coordinate_system_of(bytes);
   if (system.projected == 0 && system.text.empty()) throw Error("it describes no map");
 }

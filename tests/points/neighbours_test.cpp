@@ -1,9 +1,13 @@
-// Neighbours and pair counts against a brute force in double precision.
+// Checks neighbours and pair counts against a brute force in double precision, and the functions
+// that plugins call.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <rapidcheck.h>
 
 #include <algorithm>
+#include <headrace/points/editing.hpp>
+#include <headrace/points/pair_counts.hpp>
+#include <headrace/points/search.hpp>
 #include <numeric>
 #include <random>
 
@@ -58,7 +62,7 @@ struct Clouds {
   }
 
   template <class Result>
-  Result through(const std::string& stage, const char* port, const std::string& options) const {
+  Result run_stage(const std::string& stage, const char* port, const std::string& options) const {
     const Script<Coordinates> first = {{points}};
     const Script<Coordinates> second = {{others}};
     Result result;
@@ -73,10 +77,10 @@ struct Clouds {
     return result;
   }
   NearestPoints nearest(const std::string& options) const {
-    return through<NearestPoints>("points.neighbours", "queries", options);
+    return run_stage<NearestPoints>("points.neighbours", "queries", options);
   }
   std::vector<std::uint64_t> pairs(const std::string& options) const {
-    const auto counts = through<PairCounts>("points.pair_distances", "others", options);
+    const auto counts = run_stage<PairCounts>("points.pair_distances", "others", options);
     std::vector<std::uint64_t> bins(counts.pairs().begin(), counts.pairs().end());
     while (!bins.empty() && bins.back() == 0) bins.pop_back();
     return bins;
@@ -126,6 +130,23 @@ std::vector<std::uint64_t> brute_pairs(const Clouds& clouds, double width, doubl
   return bins;
 }
 
+/// Calls a function with a stage's context, on the CPU.
+struct Call : Stage {
+  explicit Call(std::function<void(Context&)> its_body) : body(std::move(its_body)) {}
+  void process(Context& context) const override { body(context); }
+
+  Input<Numbers> in{this, "in"};
+  std::function<void(Context&)> body;
+};
+
+void call_in_stage(const std::function<void(Context&)>& body) {
+  const Script<Numbers> script = {{count_to(1)}};
+  Rig rig;
+  rig.add<Give<Numbers>>("give", &script);
+  rig.add<Call>("call", body);
+  rig.run("  g: {use: test.give}\n  c: {use: test.call, from: g}\n");
+}
+
 }  // namespace
 
 TEST_SUITE_BEGIN("points");
@@ -143,6 +164,53 @@ TEST_CASE("exact search equals a brute force, as does shifted sorting with a win
     RC_ASSERT(found_in(clouds.nearest(options + ", method: shifted, shifts: 2, window: 700")) ==
               expected);
   }));
+}
+
+TEST_CASE("a search that is out of range is refused, and an empty cloud is not") {
+  const auto flat = make_batch<Coordinates>(4, 2);
+  const auto solid = make_batch<Coordinates>(4, 3);
+  const auto ignore = [](const points::KnnResults& /*results*/) {};
+  const auto exact = [&](const points::KnnRequest& request) {
+    call_in_stage([&](Context& context) { knn_search(context, request, ignore); });
+  };
+  const auto shifted = [&](int k, points::ShiftedSortOptions options) {
+    call_in_stage([&](Context& context) {
+      approximate_knn_search(context, {.data = solid, .k = k}, options, ignore);
+    });
+  };
+  using doctest::Contains;
+  CHECK_THROWS_WITH(exact({.data = solid, .k = 0}), Contains("k is 0"));
+  CHECK_THROWS_WITH(exact({.data = solid, .k = 129}), Contains("1 to 128 neighbours"));
+  CHECK_THROWS_WITH(exact({.data = Coordinates()}), Contains("1 to 8 dimensions"));
+  CHECK_THROWS_WITH(exact({.data = solid, .queries = flat}), Contains("and the queries 2"));
+  CHECK_THROWS_WITH(exact({.data = solid, .squared_radius = HUGE_VAL}), Contains("finite"));
+  CHECK_THROWS_WITH(shifted(-1, {}), Contains("k is -1"));
+  CHECK_THROWS_WITH(shifted(1, {.window = 0}), Contains("at least 1"));
+  CHECK_THROWS_AS(points::squared_radius_for(-1), Error);
+  CHECK_NOTHROW(exact({.data = PointCloud()}));
+}
+
+TEST_CASE("an attribute takes the nearest value that its type holds") {
+  const auto layout = std::make_shared<PointLayout>();
+  layout->add("scaled", Scalar::int16).slot.scale = 0.5;
+  layout->add("long", Scalar::int64);
+  Slot& bits = layout->add("bits", Scalar::uint8).slot;
+  bits.shift = 2;
+  bits.bits = 3;
+  auto cloud = make_batch<PointCloud>(1, layout);
+  cloud.records().back() = std::byte{0xff};
+  const auto stored = [&](const char* name, double value) {
+    points::AttributeWriter(cloud, name).set(0, value);
+    return points::AttributeReader(cloud, name).get(0);
+  };
+  CHECK(stored("scaled", -1.4) == -1.5);
+  CHECK(stored("scaled", -1e9) == -16384);
+  CHECK(stored("scaled", NAN) == 0);
+  CHECK(stored("long", 1e30) == 0x1p63);
+  CHECK(stored("bits", 9) == 7);
+  CHECK(stored("bits", -1) == 0);
+  CHECK(cloud.records().back() == std::byte{0xe3});
+  CHECK_THROWS_WITH(stored("age", 0), doctest::Contains("no attribute age"));
 }
 
 TEST_CASE("shifted sorting finds nearly all neighbours, also beside a far stray") {

@@ -1,4 +1,4 @@
-// The octree and its rays against brute force.
+// Checks the octree and its rays against brute force.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <rapidcheck.h>
@@ -10,7 +10,7 @@
 
 using namespace headrace;
 using namespace headrace::test;
-using points::Cell;
+using points::OctreeCell;
 
 namespace {
 
@@ -45,8 +45,8 @@ Built build(const std::vector<double>& cloud, double leaf, const std::vector<dou
   return built;
 }
 
-/// On a lattice of quarter leaves, so that points repeat and lie on faces; flat, or a line, at
-/// times.
+/// Returns points on a lattice of quarter leaves, so that they repeat and lie on faces. Some clouds
+/// are flat, or a line.
 std::vector<double> any_cloud(std::mt19937& random) {
   std::array<unsigned, 3> spans{};
   for (unsigned& span : spans) span = std::array{1U, 7U, 60U, 60U}[random() % 4];
@@ -57,12 +57,13 @@ std::vector<double> any_cloud(std::mt19937& random) {
   return cloud;
 }
 
-using Leaves = std::map<Cell, std::vector<std::uint32_t>>;
+using Leaves = std::map<OctreeCell, std::vector<std::uint32_t>>;
 
-void collect(const Octree& tree, std::uint32_t node, int level, const Cell& cell, Leaves& leaves) {
+void collect(const Octree& tree, std::uint32_t node, int level, const OctreeCell& cell,
+             Leaves& leaves) {
   if (level == 0) {
     const std::size_t leaf = node - tree.masks().size();
-    RC_ASSERT(points::cell_of(tree.leaf_keys()[leaf]) == cell);
+    RC_ASSERT(points::morton_decode(tree.leaf_keys()[leaf]) == cell);
     leaves[cell].assign(tree.order().data() + tree.leaf_starts()[leaf],
                         tree.order().data() + tree.leaf_starts()[leaf + 1]);
     return;
@@ -76,8 +77,8 @@ void collect(const Octree& tree, std::uint32_t node, int level, const Cell& cell
   }
 }
 
-/// Where a ray enters a leaf, in lengths of its direction.
-double entry(const Octree& tree, const Cell& cell, const double* ray) {
+/// Returns where a ray enters a leaf, in lengths of its direction, or infinity if it misses.
+double entry(const Octree& tree, const OctreeCell& cell, const double* ray) {
   double first = 0;
   double last = HUGE_VAL;
   for (int axis = 0; axis < 3; ++axis) {
@@ -108,7 +109,7 @@ TEST_CASE("the tree's tables lead to every point's leaf") {
     Leaves expected;
     std::uint32_t largest = 0;
     for (std::uint32_t point = 0; point < cloud.size() / 3; ++point) {
-      Cell cell{};
+      OctreeCell cell{};
       for (int axis = 0; axis < 3; ++axis) {
         cell[axis] = static_cast<std::uint32_t>((cloud[3 * point + axis] - least[axis]) / leaf);
       }
@@ -137,9 +138,10 @@ TEST_CASE("a ray hits the nearest leaf, also along axes and faces, and from insi
     RC_ASSERT(built.leaves.size() == rays.size() / 6);
     for (std::size_t i = 0; i < built.leaves.size(); ++i) {
       const double* ray = &rays[6 * i];
-      points::Hit expected;
+      points::OctreeHit expected;
       for (std::size_t leaf = 0; leaf < built.tree.leaf_keys().size(); ++leaf) {
-        const double along = entry(built.tree, points::cell_of(built.tree.leaf_keys()[leaf]), ray);
+        const double along =
+            entry(built.tree, points::morton_decode(built.tree.leaf_keys()[leaf]), ray);
         if (along < expected.along) expected = {static_cast<std::int64_t>(leaf), along};
       }
       RC_ASSERT(built.leaves[i] == expected.leaf);

@@ -1,3 +1,4 @@
+// Checks what points.project draws of made-up scenes.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -14,14 +15,14 @@ constexpr int size = 128;
 constexpr Views::Colour near_colour{0, 255, 0};
 constexpr Views::Colour far_colour{255, 0, 0};
 
-/// Seen from the origin.
+/// Coloured points, which are drawn from an eye at the origin.
 struct Scene {
   void add(const Vector& point, const Views::Colour& colour) {
     values.insert(values.end(), point.begin(), point.end());
     values.insert(values.end(), colour.begin(), colour.end());
   }
 
-  /// A square that faces the eye, `x` ahead, with points some 5 cm apart.
+  /// Adds a square that faces the eye from `x` ahead, with points about 5 cm apart.
   void add_wall(double x, double half, const Views::Colour& colour) {
     std::uniform_real_distribution across(-half, half);
     for (int i = 0; i < 1600 * half * half; ++i) {
@@ -55,7 +56,8 @@ struct Scene {
   std::mt19937 random{1};
 };
 
-/// Pixels of one colour in the front view, from `least` to `most` pixels from its middle.
+/// Counts the pixels of one colour in the front view, from `least` to `most` pixels from its
+/// middle.
 int count(const Views& views, const Views::Colour& colour, int least, int most) {
   int found = 0;
   for (int i = 0; i < size * size; ++i) {

@@ -1,3 +1,4 @@
+// Makes point records for tests.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 namespace headrace::test {
 
-/// Records of doubles: x, y, z and the attributes named.
+/// Returns records of doubles: x, y, z and then the named attributes.
 inline PointRecords records_of(const std::vector<double>& values,
                                const std::vector<std::string>& attributes = {}) {
   const auto layout = std::make_shared<PointLayout>();

@@ -15,14 +15,16 @@ namespace {
 struct Crop : Stage {
   Input<PointCloud> in{this, "cloud"};
   Output<PointCloud> out{this, "cloud"};
-  Triple low{this, "low", "The box's least corner"};
-  Triple high{this, "high", "The box's greatest corner"};
-  Option<std::string> attribute{this, "attribute", "z", "What least and most apply to"};
+  Triple low{this, "low", "The box's minimum x, y and z"};
+  Triple high{this, "high", "The box's maximum x, y and z"};
+  Option<std::string> attribute{this, "attribute", "z",
+                                "The attribute that least and most apply to"};
   OptionalNumber least{this, "least", "The attribute's least value"};
   OptionalNumber most{this, "most", "The attribute's greatest value"};
 
-  Box box() const {
-    return {(*low).value_or(all_at<3>(-HUGE_VAL)), (*high).value_or(all_at<3>(HUGE_VAL))};
+  BoundingBox box() const {
+    return {(*low).value_or(uniform_point<3>(-HUGE_VAL)),
+            (*high).value_or(uniform_point<3>(HUGE_VAL))};
   }
   Range range() const { return {(*least).value_or(-HUGE_VAL), (*most).value_or(HUGE_VAL)}; }
 
@@ -41,16 +43,14 @@ struct Crop : Stage {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0) return context.put(out, cloud);
     const Vector* points = cloud.positions().data();
-    const std::byte* records = cloud.records().data();
-    const std::size_t stride = cloud.layout->stride;
-    const Slot slot = slot_of(*cloud.layout, attribute);
-    const Box walls = box();
-    const Range ends = range();
+    const AttributeReader values(cloud, attribute);
+    const BoundingBox bounds = box();
+    const Range limits = range();
     const auto is_inside = [=] HEADRACE_ANYWHERE(std::size_t row) {
-      const double value = slot.read(records + row * stride);
-      return value >= ends.low && value <= ends.high && walls.holds(points[row]);
+      const double value = values.get(row);
+      return value >= limits.low && value <= limits.high && bounds.contains(points[row]);
     };
-    context.put(out, subset(context, cloud, is_inside));
+    context.put(out, filter_points(context, cloud, is_inside));
   }
 };
 

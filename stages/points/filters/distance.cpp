@@ -14,17 +14,17 @@ using namespace headrace::points;
 
 namespace {
 
-void note(Context& context, const Attribute distance, const Answers answers) {
-  for_each(context, answers.rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    distance.set(answers.rows[i], static_cast<float>(answers.neighbours[i].distance));
+void store_distances(Context& context, const AttributeWriter distance, const KnnResults results) {
+  for_each(context, results.rows.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    distance.set(results.rows[i], results.neighbours[i].distance);
   });
 }
 
-/// Files that state no coordinate system can be in different ones.
+/// Two files that state no coordinate system may be in different ones, and then lie far apart.
 void warn_if_apart(Context& context, const PointCloud& cloud, const PointCloud& reference) {
-  const Box own = bounds_within(context, cloud);
-  const Box other = bounds_within(context, reference);
-  if (std::sqrt(own.squared_gap(other)) > max(own.longest_side(), other.longest_side())) {
+  const BoundingBox own = bounding_box(context, cloud);
+  const BoundingBox other = bounding_box(context, reference);
+  if (std::sqrt(own.squared_min_distance(other)) > max(own.longest_side(), other.longest_side())) {
     context.warn(
         "far_apart",
         "it is further from the reference than either is wide; are they in the same coordinates?",
@@ -46,12 +46,14 @@ struct Distance : Stage {
     const PointCloud& reference = context.get(reference_in);
     if (cloud.count == 0) return context.put(out, cloud);
     if (reference.count == 0) throw Error("the reference holds no points");
-    require_comparable(cloud, reference, "the reference");
+    require_same_crs(cloud, reference, "the reference");
     warn_if_apart(context, cloud, reference);
-    PointCloud measured = with_attributes(context, cloud, {"distance"}, Scalar::float32, true);
-    find_exactly(context, {reference, cloud, 1}, [&](const Answers& answers) {
-      note(context, {measured, "distance"}, answers);
-    });
+    PointCloud measured =
+        with_attributes(context, cloud, {"distance"}, Scalar::float32, IfTypeDiffers::replace);
+    knn_search(context, {.data = reference, .k = 1, .queries = cloud},
+               [&](const KnnResults& results) {
+                 store_distances(context, {measured, "distance"}, results);
+               });
     context.put(out, std::move(measured));
   }
 };

@@ -16,9 +16,10 @@ namespace {
 
 using Matrix = std::array<Vector, 3>;
 
-/// Of a point and its neighbours. Relative to the point, so that large coordinates lose nothing.
-HEADRACE_ANYWHERE Matrix scatter_of(const Vector* points, const Vector& own,
-                                    std::span<const Neighbour> neighbours) {
+/// Returns the scatter matrix of a point and its neighbours. Positions are taken relative to the
+/// point, so that large coordinates lose no precision.
+HEADRACE_ANYWHERE Matrix scatter_matrix(const Vector* points, const Vector& own,
+                                        std::span<const Neighbour> neighbours) {
   Vector sums{};
   Matrix scatter{};
   int count = 1;
@@ -37,7 +38,8 @@ HEADRACE_ANYWHERE Matrix scatter_of(const Vector* points, const Vector& own,
   return scatter;
 }
 
-/// By Jacobi's rotations, which need nothing that the devices round differently. Ties go to z.
+/// Returns the eigenvector of the smallest eigenvalue, and prefers z in a tie. Jacobi rotations
+/// need no operation that the two devices round differently.
 HEADRACE_ANYWHERE Vector least_eigenvector(Matrix m) {
   Matrix vectors = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
   for (int turn = 0; turn < 15; ++turn) {
@@ -60,47 +62,50 @@ HEADRACE_ANYWHERE Vector least_eigenvector(Matrix m) {
   return vectors[m[other][other] < m[2][2] ? other : 2];
 }
 
-void fit(Context& context, PointCloud& cloud, const Answers answers,
-         std::optional<Vector> towards) {
+void fit_normals(Context& context, PointCloud& cloud, const KnnResults results,
+                 std::optional<Vector> towards) {
   const Vector* points = cloud.positions().data();
-  const std::array normal = {Attribute(cloud, "normal_x"), Attribute(cloud, "normal_y"),
-                             Attribute(cloud, "normal_z")};
+  const std::array normal = {AttributeWriter(cloud, "normal_x"), AttributeWriter(cloud, "normal_y"),
+                             AttributeWriter(cloud, "normal_z")};
   const bool faces_up = !towards;
   const Vector eye = towards.value_or(Vector{});
   const auto fit_one = [=] HEADRACE_ANYWHERE(std::size_t i) {
-    const Vector& point = points[answers.rows[i]];
-    const Vector way = least_eigenvector(scatter_of(points, point, answers.of(i)));
-    const double facing = faces_up ? way[2]
-                                   : way[0] * (eye[0] - point[0]) + way[1] * (eye[1] - point[1]) +
-                                         way[2] * (eye[2] - point[2]);
+    const Vector& point = points[results.rows[i]];
+    const Vector direction =
+        least_eigenvector(scatter_matrix(points, point, results.neighbours_of(i)));
+    const double facing = faces_up ? direction[2]
+                                   : direction[0] * (eye[0] - point[0]) +
+                                         direction[1] * (eye[1] - point[1]) +
+                                         direction[2] * (eye[2] - point[2]);
     for (int axis = 0; axis < 3; ++axis) {
-      normal[axis].set(answers.rows[i], static_cast<float>(facing < 0 ? -way[axis] : way[axis]));
+      normal[axis].set(results.rows[i], facing < 0 ? -direction[axis] : direction[axis]);
     }
   };
-  for_each(context, answers.rows.size(), fit_one, 1024);
+  for_each(context, results.rows.size(), fit_one, 1024);
 }
 
 struct Normals : Stage {
   Input<PointCloud> in{this, "cloud"};
   Output<PointCloud> out{this, "cloud"};
-  Option<int> k{this, "k", 8, "Neighbours that the plane is fitted to",
+  Option<int> k{this, "k", 8, "How many neighbours the plane is fitted to",
                 between(2, most_neighbours)};
-  Triple towards{this, "towards",
-                 "Where normals face; else the scan's station if it has just one, or up"};
+  Triple towards{
+      this, "towards",
+      "The point that normals face; by default the scan's only station, or else they face up"};
 
   double cpu_seconds(Workloads work) const override { return (300e-9 + 45e-9 * k) * work[0].rows; }
 
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0) return context.put(out, cloud);
-    require_lengths(cloud);
+    require_linear_units(cloud);
     const std::vector<Pose>& stations = cloud.layout->stations;
     PointCloud fitted = with_attributes(context, cloud, {"normal_x", "normal_y", "normal_z"},
-                                        Scalar::float32, true);
+                                        Scalar::float32, IfTypeDiffers::replace);
     const auto eye =
         !*towards && stations.size() == 1 ? std::optional(stations.front().eye) : *towards;
-    find_exactly(context, {cloud, {}, k},
-                 [&](const Answers& answers) { fit(context, fitted, answers, eye); });
+    knn_search(context, {.data = cloud, .k = k},
+               [&](const KnnResults& results) { fit_normals(context, fitted, results, eye); });
     context.put(out, std::move(fitted));
   }
 };

@@ -14,22 +14,24 @@ using namespace headrace::points;
 
 namespace {
 
-/// Each row's mean distance from its k nearest others. It is infinite if fewer are near enough.
-std::span<double> mean_distances(Context& context, const Question& question) {
-  const auto means = context.scratch<double>(question.data.count);
-  find_exactly(context, question, [&](const Answers answers) {
+/// Returns each point's mean distance from its k nearest neighbours. It is infinite if fewer than k
+/// lie within the radius.
+std::span<double> mean_distances(Context& context, const KnnRequest& request) {
+  const auto means = context.scratch<double>(request.data.count);
+  knn_search(context, request, [&](const KnnResults results) {
     double* to = means.data();
     const auto average = [=] HEADRACE_ANYWHERE(std::size_t i) {
       double sum = 0;
-      for (const Neighbour& neighbour : answers.of(i)) sum += neighbour.distance;
-      to[answers.rows[i]] = sum / static_cast<double>(answers.k);
+      for (const Neighbour& neighbour : results.neighbours_of(i)) sum += neighbour.distance;
+      to[results.rows[i]] = sum / static_cast<double>(results.k);
     };
-    for_each(context, answers.rows.size(), average, 4096);
+    for_each(context, results.rows.size(), average, 4096);
   });
   return means;
 }
 
-/// Of the values less `centre`, or of their squares. The order of adding is the same on any device.
+/// Sums the values minus `centre`, or the squares of those differences. Both devices add in the
+/// same order.
 double sum_of(Context& context, std::span<const double> values, double centre, bool squares) {
   constexpr std::size_t part = 64;
   do {
@@ -49,30 +51,20 @@ double sum_of(Context& context, std::span<const double> values, double centre, b
   return context.read(values.data());
 }
 
-struct IsSound {
+struct IsInlier {
   HEADRACE_ANYWHERE bool operator()(std::size_t row) const { return means[row] <= most; }
 
   std::span<const double> means;
   double most;
 };
 
-PointCloud classified(Context& context, const PointCloud& cloud, IsSound is_sound) {
-  constexpr double low_noise = 7;  // LAS's class.
-  PointCloud marked = with_attributes(context, cloud, {"classification"}, Scalar::uint8, false);
-  const Attribute kind(marked, "classification");
-  // The field's bytes as they should become, and which of their bits are its own.
-  std::array<std::byte, 8> bytes{};
-  Slot alone = kind.slot;
-  alone.offset = 0;
-  alone.write(low_noise, bytes.data());
-  const auto own =
-      static_cast<std::byte>(alone.bits == 0 ? 0xff : ((1U << alone.bits) - 1) << alone.shift);
-  const std::size_t size = size_of(alone.scalar);
+PointCloud classified(Context& context, const PointCloud& cloud, IsInlier is_inlier) {
+  constexpr double low_noise = 7;  // This is LAS's class for low noise.
+  PointCloud marked =
+      with_attributes(context, cloud, {"classification"}, Scalar::uint8, IfTypeDiffers::keep);
+  const AttributeWriter classification(marked, "classification");
   for_each(context, cloud.count, [=] HEADRACE_ANYWHERE(std::size_t row) {
-    std::byte* field = kind.records + row * kind.stride + kind.slot.offset;
-    for (std::size_t i = 0; i < size && !is_sound(row); ++i) {
-      field[i] = (field[i] & ~own) | bytes[i];
-    }
+    if (!is_inlier(row)) classification.set(row, low_noise);
   });
   return marked;
 }
@@ -80,10 +72,11 @@ PointCloud classified(Context& context, const PointCloud& cloud, IsSound is_soun
 struct Outliers : Stage {
   Input<PointCloud> in{this, "cloud"};
   Output<PointCloud> out{this, "cloud"};
-  Option<int> k{this, "k", 8, "Neighbours that a point is judged by", between(1, most_neighbours)};
+  Option<int> k{this, "k", 8, "How many neighbours a point is judged by",
+                between(1, most_neighbours)};
   Option<double> deviations{
       this, "deviations", 2,
-      "An outlier's mean distance from them is this many standard deviations above the cloud's",
+      "An outlier's mean distance to its neighbours is this many standard deviations above average",
       at_least(0)};
   Option<double> radius{
       this, "radius", 0,
@@ -97,29 +90,32 @@ struct Outliers : Stage {
 
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
-    require_lengths(cloud);
+    require_linear_units(cloud);
     if (cloud.count <= (radius > 0 ? 0U : 1U)) return context.put(out, cloud);
-    const IsSound is_sound = radius > 0 ? by_radius(context, cloud) : by_statistics(context, cloud);
-    PointCloud clean = *action == "remove" ? subset(context, cloud, is_sound)
-                                           : classified(context, cloud, is_sound);
+    const IsInlier is_inlier =
+        radius > 0 ? by_radius(context, cloud) : by_statistics(context, cloud);
+    PointCloud clean = *action == "remove" ? filter_points(context, cloud, is_inlier)
+                                           : classified(context, cloud, is_inlier);
     if (clean.count == 0) {
       context.warn("no_points", "every point is an outlier by these settings", 1);
     }
     context.put(out, std::move(clean));
   }
 
-  IsSound by_radius(Context& context, const PointCloud& cloud) const {
-    return {mean_distances(context, {cloud, {}, k, std::nextafter(radius * radius, 0)}),
-            std::numeric_limits<double>::max()};
+  IsInlier by_radius(Context& context, const PointCloud& cloud) const {
+    return {
+        mean_distances(
+            context, {.data = cloud, .k = k, .squared_radius = std::nextafter(radius * radius, 0)}),
+        std::numeric_limits<double>::max()};
   }
 
-  IsSound by_statistics(Context& context, const PointCloud& cloud) const {
+  IsInlier by_statistics(Context& context, const PointCloud& cloud) const {
     const auto count = static_cast<double>(cloud.count);
     const auto means = mean_distances(
-        context, {cloud, {}, static_cast<int>(min<std::size_t>(k, cloud.count - 1))});
+        context, {.data = cloud, .k = static_cast<int>(min<std::size_t>(k, cloud.count - 1))});
     const double mean = sum_of(context, means, 0, false) / count;
     if (!std::isfinite(mean)) throw Error("some points lie too far from the others to be measured");
-    // Where all are alike but for rounding, none stands out.
+    // If the mean distances differ only by rounding, no point is an outlier.
     const double spread = deviations * std::sqrt(sum_of(context, means, mean, true) / (count - 1));
     return {means, mean + max(spread, 1e-12 * mean)};
   }

@@ -18,10 +18,10 @@ struct Voxels {
   HEADRACE_ANYWHERE double index(std::size_t row, int axis) const {
     return floor(points[row][axis] / edge);
   }
-  HEADRACE_ANYWHERE bool share_one(std::size_t a, std::size_t b) const {
+  HEADRACE_ANYWHERE bool share_voxel(std::size_t a, std::size_t b) const {
     return index(a, 0) == index(b, 0) && index(a, 1) == index(b, 1) && index(a, 2) == index(b, 2);
   }
-  /// Squared, in edges.
+  /// Returns the point's squared distance from its voxel's centre, in units of the edge.
   HEADRACE_ANYWHERE double off_centre(std::size_t row) const {
     return squared_length<3>(
         [&](int axis) { return points[row][axis] / edge - index(row, axis) - 0.5; });
@@ -31,7 +31,8 @@ struct Voxels {
   double edge;
 };
 
-/// The rows, voxel by voxel. Axes share a 64-bit key while they fit, and else take a sort each.
+/// Returns the rows, sorted by voxel. The axes share one 64-bit key if they fit, and otherwise take
+/// several sorts.
 std::span<std::uint32_t> sorted_rows(Context& context, const Voxels voxels) {
   const std::size_t count = voxels.points.size();
   const auto rows = context.scratch<std::uint32_t>(count);
@@ -61,19 +62,20 @@ std::span<std::uint32_t> sorted_rows(Context& context, const Voxels voxels) {
   return rows;
 }
 
-PointCloud one_of_each(Context& context, const PointCloud& cloud, double edge) {
+PointCloud one_per_voxel(Context& context, const PointCloud& cloud, double edge) {
   const Voxels voxels{cloud.positions(), edge};
   const auto rows = sorted_rows(context, voxels);
   const auto marks = filled<std::uint8_t>(context, rows.size(), 0);
   for_each(context, rows.size(), [=] HEADRACE_ANYWHERE(std::size_t first) {
-    if (first > 0 && voxels.share_one(rows[first - 1], rows[first])) return;
+    if (first > 0 && voxels.share_voxel(rows[first - 1], rows[first])) return;
     std::uint32_t best = rows[first];
-    for (std::size_t i = first + 1; i < rows.size() && voxels.share_one(rows[i], best); ++i) {
+    for (std::size_t i = first + 1; i < rows.size() && voxels.share_voxel(rows[i], best); ++i) {
       if (voxels.off_centre(rows[i]) < voxels.off_centre(best)) best = rows[i];
     }
     marks[best] = 1;
   });
-  return subset(context, cloud, [=] HEADRACE_ANYWHERE(std::size_t row) { return marks[row] != 0; });
+  return filter_points(context, cloud,
+                       [=] HEADRACE_ANYWHERE(std::size_t row) { return marks[row] != 0; });
 }
 
 struct Thin : Stage {
@@ -85,8 +87,8 @@ struct Thin : Stage {
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0 || *voxel == 0) return context.put(out, cloud);
-    require_lengths(cloud);
-    PointCloud thinned = one_of_each(context, cloud, voxel);
+    require_linear_units(cloud);
+    PointCloud thinned = one_per_voxel(context, cloud, voxel);
     thinned.summary.spacing = max(cloud.summary.spacing, *voxel);
     context.put(out, std::move(thinned));
   }

@@ -10,25 +10,26 @@
 #include <headrace/points/editing.hpp>
 #include <headrace/points/layout.hpp>
 
-#include "points/render/camera.hpp"
+#include "points/rotation.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
 
 namespace {
 
-struct Motion {
-  HEADRACE_ANYWHERE Vector turned(const Vector& way) const {
+struct RigidTransform {
+  HEADRACE_ANYWHERE Vector rotated(const Vector& direction) const {
     Vector result{};
     for (int i = 0; i < 3; ++i) {
-      result[i] = axes[0][i] * way[0] + axes[1][i] * way[1] + axes[2][i] * way[2];
+      result[i] = axes[0][i] * direction[0] + axes[1][i] * direction[1] + axes[2][i] * direction[2];
     }
     return result;
   }
   HEADRACE_ANYWHERE Vector moved(const Vector& point) const {
-    const Vector way = turned({point[0] - about[0], point[1] - about[1], point[2] - about[2]});
-    return {way[0] + about[0] + shift[0], way[1] + about[1] + shift[1],
-            way[2] + about[2] + shift[2]};
+    const Vector direction =
+        rotated({point[0] - about[0], point[1] - about[1], point[2] - about[2]});
+    return {direction[0] + about[0] + shift[0], direction[1] + about[1] + shift[1],
+            direction[2] + about[2] + shift[2]};
   }
 
   std::array<Vector, 3> axes;
@@ -36,10 +37,12 @@ struct Motion {
   Vector shift;
 };
 
-PointCloud move_points(Context& context, const PointCloud& cloud, Motion motion) {
-  PointCloud moved = with_attributes(context, cloud, {"x", "y", "z"}, Scalar::float64, true);
+PointCloud move_points(Context& context, const PointCloud& cloud, RigidTransform motion) {
+  PointCloud moved =
+      with_attributes(context, cloud, {"x", "y", "z"}, Scalar::float64, IfTypeDiffers::replace);
   moved.buffers.back() = context.buffer<Vector>(cloud.count);
-  const std::array fields = {Attribute(moved, "x"), Attribute(moved, "y"), Attribute(moved, "z")};
+  const std::array fields = {AttributeWriter(moved, "x"), AttributeWriter(moved, "y"),
+                             AttributeWriter(moved, "z")};
   const Vector* from = cloud.positions().data();
   Vector* to = moved.positions().data();
   for_each(context, cloud.count, [=] HEADRACE_ANYWHERE(std::size_t row) {
@@ -49,7 +52,7 @@ PointCloud move_points(Context& context, const PointCloud& cloud, Motion motion)
   return moved;
 }
 
-PointCloud turn_normals(Context& context, const PointCloud& cloud, Motion motion) {
+PointCloud rotate_normals(Context& context, const PointCloud& cloud, RigidTransform motion) {
   // PLY files call them nx, ny and nz.
   const std::string stem = cloud.layout->find("normal_x") != nullptr ? "normal_" : "n";
   const std::vector<std::string> names = {stem + "x", stem + "y", stem + "z"};
@@ -59,22 +62,26 @@ PointCloud turn_normals(Context& context, const PointCloud& cloud, Motion motion
     if (field == nullptr) return cloud;
     old[axis] = field->slot;
   }
-  PointCloud turned = with_attributes(context, cloud, names, Scalar::float32, true);
-  const std::array fields = {Attribute(turned, names[0]), Attribute(turned, names[1]),
-                             Attribute(turned, names[2])};
+  PointCloud rotated =
+      with_attributes(context, cloud, names, Scalar::float32, IfTypeDiffers::replace);
+  const std::array fields = {AttributeWriter(rotated, names[0]), AttributeWriter(rotated, names[1]),
+                             AttributeWriter(rotated, names[2])};
+  const std::byte* records = cloud.records().data();
+  const std::size_t stride = cloud.layout->stride;
   for_each(context, cloud.count, [=] HEADRACE_ANYWHERE(std::size_t row) {
-    const Vector way = motion.turned(position_of(old, fields[0].records + row * fields[0].stride));
-    for (int axis = 0; axis < 3; ++axis) fields[axis].set(row, static_cast<float>(way[axis]));
+    const Vector direction = motion.rotated(position_of(old, records + row * stride));
+    for (int axis = 0; axis < 3; ++axis) fields[axis].set(row, direction[axis]);
   });
-  return turned;
+  return rotated;
 }
 
-void move_surroundings(PointCloud& cloud, const Motion& motion) {
+void transform_metadata(PointCloud& cloud, const RigidTransform& motion) {
   const auto layout = std::make_shared<PointLayout>(*cloud.layout);
   for (Pose& station : layout->stations) {
-    const auto axes = axes_of(station.rotation);
-    station = {motion.moved(station.eye),
-               angles_of(motion.turned(axes[0]), motion.turned(axes[1]), motion.turned(axes[2]))};
+    const auto axes = axes_of_angles(station.rotation);
+    station = {
+        motion.moved(station.eye),
+        angles_of(motion.rotated(axes[0]), motion.rotated(axes[1]), motion.rotated(axes[2]))};
   }
   cloud.layout = layout;
   CloudSummary& summary = cloud.summary;
@@ -88,19 +95,19 @@ struct Transform : Stage {
   Input<PointCloud> in{this, "cloud"};
   Output<PointCloud> out{this, "cloud"};
   Triple rotation{this, "rotation", "Yaw, pitch and roll in degrees"};
-  Triple about{this, "about", "The point to turn about; else the origin"};
-  Triple shift{this, "shift", "Added after turning"};
+  Triple about{this, "about", "The point to turn about; by default the origin"};
+  Triple shift{this, "shift", "The offset that is added after turning"};
 
   double cpu_seconds(Workloads work) const override { return 20e-9 * work[0].rows; }
 
   void process(Context& context) const override {
     const PointCloud& cloud = context.get(in);
     if (cloud.count == 0) return context.put(out, cloud);
-    require_lengths(cloud);
-    const Motion motion{axes_of((*rotation).value_or(Vector{})), (*about).value_or(Vector{}),
-                        (*shift).value_or(Vector{})};
-    PointCloud moved = turn_normals(context, move_points(context, cloud, motion), motion);
-    move_surroundings(moved, motion);
+    require_linear_units(cloud);
+    const RigidTransform motion{axes_of_angles((*rotation).value_or(Vector{})),
+                                (*about).value_or(Vector{}), (*shift).value_or(Vector{})};
+    PointCloud moved = rotate_normals(context, move_points(context, cloud, motion), motion);
+    transform_metadata(moved, motion);
     context.put(out, std::move(moved));
   }
 };

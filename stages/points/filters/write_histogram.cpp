@@ -18,9 +18,9 @@ namespace {
 struct WriteHistogram : Stage {
   Input<PointCloud> in{this, "cloud"};
   Option<std::string> attribute{
-      this, "attribute", "z",
-      "What the points are counted by; those where it is no number are not"};
-  OptionalNumber bin_width{this, "bin_width", "Else a round width that gives about 100 bins",
+      this, "attribute", "z", "The attribute to count by; values that are not finite are left out"};
+  OptionalNumber bin_width{this, "bin_width",
+                           "The width of a bin; by default a round one that gives about 100 bins",
                            above(0)};
   ResultFile file{this, "file", "histogram.csv", "Name of the CSV file"};
 
@@ -28,7 +28,7 @@ struct WriteHistogram : Stage {
     const PointCloud& cloud = context.get(in);
     std::ostream& out = context.result_file(*file);
     if (cloud.count == 0) return write_histogram_csv(out, "points", {});
-    const Slot slot = slot_of(*cloud.layout, attribute);
+    const Slot slot = attribute_slot(*cloud.layout, attribute);
     const auto each_value = [&](auto look) {
       for (std::size_t at = 0; at < cloud.records().size(); at += cloud.layout->stride) {
         const double value = slot.read(&cloud.records()[at]);
@@ -38,7 +38,7 @@ struct WriteHistogram : Stage {
     Range all{HUGE_VAL, -HUGE_VAL};
     each_value([&](double value) { all = {min(all.low, value), max(all.high, value)}; });
     if (all.low > all.high) return write_histogram_csv(out, "points", {});
-    const double width = (*bin_width).value_or(usual_bin_width(all.high - all.low));
+    const double width = (*bin_width).value_or(default_bin_width(all.high - all.low));
     const double first = std::floor(all.low / width);
     std::vector<std::uint64_t> counts(count_bins(attribute, all.low, all.high, width));
     each_value([&](double value) {

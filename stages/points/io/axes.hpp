@@ -1,4 +1,4 @@
-// Which of a file's columns are the axes that distances are measured along.
+// Picks the columns of a file that are the axes along which distances are measured.
 #pragma once
 
 #include <fmt/format.h>
@@ -14,9 +14,10 @@
 namespace headrace::points {
 
 struct Axes {
-  /// `asked` is empty, "all", or names. An array's or spreadsheet's nameless columns are all axes,
-  /// but those after a scanner's first three are its intensity and colour.
-  Axes(const PointLayout& file, const std::string& asked, bool is_scanners) : layout(file) {
+  /// `asked` is empty, "all", or a list of names. By default all unnamed columns of an array or a
+  /// spreadsheet are axes. In a scanner's export only the first three are, since the rest are
+  /// intensity and colour.
+  Axes(const PointLayout& file, const std::string& asked, bool is_scanner_export) : layout(file) {
     give_usual_names(layout);
     const bool names_axes = !file.columns_guessed && file.find("w") == nullptr &&
                             layout.find("x") != nullptr && layout.find("y") != nullptr;
@@ -24,7 +25,7 @@ struct Axes {
       for (const std::string_view word : Dialect{','}.split(asked)) {
         const std::string name(word);
         const bool is_alias = file.find(name) == nullptr && layout.find(name) != nullptr;
-        slots.push_back(slot_of(is_alias ? layout : file, name));
+        slots.push_back(attribute_slot(is_alias ? layout : file, name));
         if (std::ranges::count(slots, slots.back()) > 1) {
           throw Error("columns has " + name + " twice");
         }
@@ -35,7 +36,8 @@ struct Axes {
       }
     } else {
       for (const Field& field : file.fields) {
-        if (asked.empty() && (is_label(field.name) || (is_scanners && slots.size() == 3))) continue;
+        if (asked.empty() && (is_label(field.name) || (is_scanner_export && slots.size() == 3)))
+          continue;
         slots.push_back(field.slot);
       }
     }
@@ -43,7 +45,7 @@ struct Axes {
       throw Error(
           fmt::format("points have 2 to 8 dimensions, and these have {}; --set "
                       "columns=NAME,NAME picks among {:.200}",
-                      slots.size(), names_in(file)));
+                      slots.size(), attribute_names(file)));
     }
     layout.fields.clear();
     for (const Slot& slot : slots) {
@@ -51,7 +53,8 @@ struct Axes {
     }
   }
 
-  PointLayout layout;  ///< With the units that the names imply, and only the axes as its fields.
+  /// This has only the axes as its fields, and the units that their names imply.
+  PointLayout layout;
   std::vector<Slot> slots;
 
  private:

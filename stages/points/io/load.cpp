@@ -3,7 +3,6 @@
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/points/cloud.hpp>
-#include <headrace/points/crs.hpp>
 #include <headrace/points/layout.hpp>
 
 #include "points/io/summary.hpp"
@@ -12,8 +11,9 @@ using namespace headrace;
 
 namespace {
 
-/// Beyond its record: its position, and at their peak the octree's codes, order and tables.
-constexpr std::size_t working_bytes_a_point = 24 + 48;
+/// Besides its record, a point needs its position and, at their peak, the octree's codes, order and
+/// tables.
+constexpr std::size_t working_bytes_per_point = 24 + 48;
 constexpr std::size_t most_samples = 1024;
 
 struct Loading {
@@ -49,7 +49,8 @@ CloudSummary summarise(Context& context, const PointCloud& cloud) {
   const std::size_t count = headrace::min(cloud.count, most_samples);
   Samples* samples = context.scratch<Samples>(1).data();
   for_each(context, most_samples, [=] HEADRACE_ANYWHERE(std::size_t i) {
-    // One from each stretch, at a scrambled place, since a fixed step could follow the scan lines.
+    // Each sample comes from a pseudo-random place in its own range of rows, since a fixed step
+    // could follow the scan lines.
     const std::size_t first = i % count * positions.size() / count;
     const std::size_t row =
         first + ((i + 1) * 0x9e3779b97f4a7c15 >> 32U) % (positions.size() / count);
@@ -75,8 +76,8 @@ struct Load : Stage {
     auto& loading = context.state<Loading>();
     if (!loading.cloud.layout) {
       const std::uint64_t count = records.layout->most_points;
-      points::require_countable(count);
-      context.require_memory(count * (records.layout->stride + working_bytes_a_point));
+      points::require_32_bit_rows(count);
+      context.require_memory(count * (records.layout->stride + working_bytes_per_point));
       loading.cloud = context.allocate<PointCloud>(count, records.layout);
     }
     if (loading.filled + records.count > loading.cloud.count) {

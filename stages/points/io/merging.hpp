@@ -1,4 +1,4 @@
-// What it takes for the points of several files to be one cloud.
+// Reconciles the layouts of several files, so that their points can be one cloud.
 #pragma once
 
 #include <fmt/format.h>
@@ -7,26 +7,27 @@
 #include <utility>
 
 #include "points/io/las/las.hpp"
-#include "points/io/recode.hpp"
+#include "points/io/record_converter.hpp"
 
 namespace headrace::points {
 
-/// Whether one LAS file counts GPS time from the week's start, and the other from a fixed date.
+/// Returns whether one LAS file counts GPS time from the week's start, and the other from a fixed
+/// date.
 inline bool clocks_differ(const PointLayout& a, const PointLayout& b) {
   const auto clock = [](const PointLayout& layout) {
-    const auto* envelope = dynamic_cast<const las::Envelope*>(layout.extras.get());
-    if (envelope == nullptr || layout.find("gps_time") == nullptr) return 0;
-    return 1 + (number_at<std::uint16_t>(envelope->header, las::at::encoding) & 1);
+    const auto* metadata = dynamic_cast<const las::Metadata*>(layout.extras.get());
+    if (metadata == nullptr || layout.find("gps_time") == nullptr) return 0;
+    return 1 + (number_at<std::uint16_t>(metadata->header, las::at::encoding) & 1);
   };
   return clock(a) + clock(b) == 3;
 }
 
 /// Makes `all` hold the attributes of `next` too.
-inline void widen(PointLayout& all, const PointLayout& next) {
-  if (const auto clash = clash_of(next, all)) {
+inline void merge_layout(PointLayout& all, const PointLayout& next) {
+  if (const auto mismatch = find_crs_mismatch(next, all)) {
     throw Error(
         fmt::format("it is in {:.60}, and the files before it in {:.60}, so they cannot be merged",
-                    clash->first, clash->second));
+                    mismatch->first, mismatch->second));
   }
   if (all.coordinate_system.empty() && !next.coordinate_system.empty()) {
     all.coordinate_system = next.coordinate_system;
@@ -44,16 +45,17 @@ inline void widen(PointLayout& all, const PointLayout& next) {
     for (const Field& field : *fields) {
       if (all.find(field.name) != nullptr) continue;
       const Field* other = next.find(field.name);
-      const bool agree = other == nullptr || plain_scalar(other->slot) == plain_scalar(field.slot);
-      all.add(field.name, agree ? plain_scalar(field.slot) : Scalar::float64).untyped =
+      const bool agree =
+          other == nullptr || unscaled_scalar(other->slot) == unscaled_scalar(field.slot);
+      all.add(field.name, agree ? unscaled_scalar(field.slot) : Scalar::float64).untyped =
           field.untyped || !agree;
     }
   }
 }
 
-/// A file's white, by its values, since 16-bit fields often hold 8-bit colours: 1, 255 or 65535.
-/// 0 if it has no colour.
-inline double white_of(const PointReader& reader) {
+/// Returns the value of white in a file: 1, 255 or 65535, or 0 if it has no colour. It is judged by
+/// the values, since 16-bit fields often hold 8-bit colours.
+inline double white_level(const PointReader& reader) {
   std::vector<Slot> channels;
   for (const Field& field : reader.layout.fields) {
     if (is_colour(field.name)) channels.push_back(field.slot);

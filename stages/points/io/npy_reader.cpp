@@ -1,4 +1,4 @@
-// NumPy arrays of points: N rows of three or more numbers, or N records with named fields.
+// Reads NumPy arrays of points: N rows of three or more numbers, or N records with named fields.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

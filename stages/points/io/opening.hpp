@@ -1,3 +1,4 @@
+// Opens a point file with the reader of whichever plugin knows its format.
 #pragma once
 
 #include <headrace/context.hpp>
@@ -8,7 +9,7 @@ namespace headrace::points {
 inline const Format& point_format_of(const Environment& environment,
                                      const std::filesystem::path& file) {
   if (const Format* format = environment.find_format(file, "points")) return *format;
-  const RandomFile refuses_if_empty(file);
+  const RandomFile throws_if_empty(file);
   throw Error("not in any point format that Headrace reads");
 }
 

@@ -1,4 +1,4 @@
-// The names and types that fields get in PLY, PCD and CSV files.
+// Chooses the names and types that fields get in PLY, PCD and CSV files.
 #pragma once
 
 #include <strings.h>
@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <headrace/point_writer.hpp>
 
-#include "points/io/recode.hpp"
+#include "points/io/record_converter.hpp"
 
 namespace headrace::points {
 
@@ -16,7 +16,8 @@ inline std::string one_word(std::string name) {
   return name;
 }
 
-/// One for each field, different in any case, since other readers ignore case.
+/// Returns a name for each field. The names differ in more than case, since other readers ignore
+/// case.
 inline std::vector<std::string> stored_names(const PointLayout& layout) {
   std::vector<std::string> names;
   for (const Field& field : layout.fields) {
@@ -30,9 +31,10 @@ inline std::vector<std::string> stored_names(const PointLayout& layout) {
   return names;
 }
 
-inline std::vector<std::string> surroundings_of(const PointLayout& layout,
-                                                std::size_t keeps_stations,
-                                                bool keeps_degrees = false) {
+/// Lists what a format without a coordinate system loses, if it can hold `keeps_stations` poses.
+inline std::vector<std::string> lost_georeferencing(const PointLayout& layout,
+                                                    std::size_t keeps_stations,
+                                                    bool keeps_degrees = false) {
   std::vector<std::string> lost;
   if (!layout.coordinate_system.empty()) lost.emplace_back("the coordinate system");
   if (layout.coordinate_system.empty() && layout.units == "degree" && !keeps_degrees) {
@@ -42,10 +44,11 @@ inline std::vector<std::string> surroundings_of(const PointLayout& layout,
   return lost;
 }
 
-inline Scalar scalar_for(const PointLayout& layout, const Survey& survey, std::size_t index) {
+inline Scalar scalar_for(const PointLayout& layout, const PointStatistics& statistics,
+                         std::size_t index) {
   const Field& field = layout.fields[index];
-  if (index >= 3) return fitting_scalar(field, survey.fields[index]);
-  return plain_scalar(field.slot) == Scalar::float32 ? Scalar::float32 : Scalar::float64;
+  if (index >= 3) return storage_scalar(field, statistics.fields[index]);
+  return unscaled_scalar(field.slot) == Scalar::float32 ? Scalar::float32 : Scalar::float64;
 }
 
 }  // namespace headrace::points

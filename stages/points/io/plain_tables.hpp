@@ -1,4 +1,5 @@
-// Text and NumPy files as plain tables: two columns will do, and they keep their names and order.
+// Opens text and NumPy files as plain tables, which may have as few as two columns. The columns
+// keep their names and order.
 #pragma once
 
 #include <headrace/point_reader.hpp>

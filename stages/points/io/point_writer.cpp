@@ -3,7 +3,7 @@
 
 #include <headrace/point_writer.hpp>
 
-#include "points/io/recode.hpp"
+#include "points/io/record_converter.hpp"
 
 namespace headrace::points {
 namespace {
@@ -16,49 +16,49 @@ struct RawWriter final : PointWriter {
   std::ostream& out;
 };
 
-struct RecodingWriter final : PointWriter {
-  RecodingWriter(const PointLayout& from, const PointLayout& to,
-                 std::unique_ptr<PointWriter> its_next)
-      : recode(from, to),
+struct ConvertingWriter final : PointWriter {
+  ConvertingWriter(const PointLayout& from, const PointLayout& to,
+                   std::unique_ptr<PointWriter> its_next)
+      : convert(from, to),
         from_stride(from.stride),
         to_stride(to.stride),
         next(std::move(its_next)) {}
 
   void write(std::span<const std::byte> records) override {
     const std::size_t count = records.size() / from_stride;
-    recoded.resize(count * to_stride);
-    recode(records.data(), recoded.data(), count);
-    next->write(recoded);
+    converted.resize(count * to_stride);
+    convert(records.data(), converted.data(), count);
+    next->write(converted);
   }
   void finish() override { next->finish(); }
 
-  Recoder recode;
+  RecordConverter convert;
   std::size_t from_stride;
   std::size_t to_stride;
   std::unique_ptr<PointWriter> next;
-  std::vector<std::byte> recoded;
+  std::vector<std::byte> converted;
 };
 
 }  // namespace
 
-std::unique_ptr<PointWriter> raw_writer(std::ostream& out) {
+std::unique_ptr<PointWriter> make_raw_writer(std::ostream& out) {
   return std::make_unique<RawWriter>(out);
 }
 
-std::unique_ptr<PointWriter> recoding(const PointLayout& from, const PointLayout& to,
-                                      std::unique_ptr<PointWriter> next) {
-  return std::make_unique<RecodingWriter>(from, to, std::move(next));
+std::unique_ptr<PointWriter> make_converting_writer(const PointLayout& from, const PointLayout& to,
+                                                    std::unique_ptr<PointWriter> next) {
+  return std::make_unique<ConvertingWriter>(from, to, std::move(next));
 }
 
-Scalar fitting_scalar(const Field& field, const Spread& spread) {
-  if (!field.untyped) return plain_scalar(field.slot);
-  if (spread.is_whole_within(0, UINT8_MAX)) return Scalar::uint8;
-  if (spread.is_whole_within(0, UINT16_MAX)) return Scalar::uint16;
-  return spread.is_whole_within(INT32_MIN, INT32_MAX) ? Scalar::int32 : Scalar::float64;
+Scalar storage_scalar(const Field& field, const FieldStatistics& values) {
+  if (!field.untyped) return unscaled_scalar(field.slot);
+  if (values.is_whole_within(0, UINT8_MAX)) return Scalar::uint8;
+  if (values.is_whole_within(0, UINT16_MAX)) return Scalar::uint16;
+  return values.is_whole_within(INT32_MIN, INT32_MAX) ? Scalar::int32 : Scalar::float64;
 }
 
-void warn_of_loss(Context& context, const std::string& format,
-                  const std::vector<std::string>& lost) {
+void warn_not_kept(Context& context, const std::string& format,
+                   const std::vector<std::string>& lost) {
   if (!lost.empty()) {
     context.warn("not_kept", fmt::format("{} cannot hold {}", format, fmt::join(lost, ", or ")), 1);
   }

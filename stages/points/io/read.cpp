@@ -18,41 +18,42 @@ using namespace headrace::points;
 
 namespace {
 
-/// A file, open, and how it joins the others.
-struct Part {
+/// An open file, and how its records are converted to the layout of all the files.
+struct OpenFile {
   const PointReader& reader;
   std::shared_ptr<const PointLayout> all;
-  std::optional<Recoder> recoder;
-  std::filesystem::path name;  ///< For errors; empty if it is the only file.
+  std::optional<RecordConverter> converter;
+  std::filesystem::path name;  ///< Errors give this name. It is empty if there is only one file.
 };
 
-/// Empty if the file's records serve as they are.
-std::optional<Recoder> recoder_for(PointLayout from, const PointLayout& all, double colour_factor) {
+/// Returns nothing if the file's records need no conversion.
+std::optional<RecordConverter> converter_for(PointLayout from, const PointLayout& all,
+                                             double colour_factor) {
   if (from.fields == all.fields && from.stride == all.stride && colour_factor == 1) {
     return std::nullopt;
   }
   for (Field& field : from.fields) {
     if (is_colour(field.name)) field.slot.scale *= colour_factor;
   }
-  return Recoder(from, all);
+  return RecordConverter(from, all);
 }
 
 /// Emits a reader's records as batches of one run.
 class Emitter final : public PointSink {
  public:
-  Emitter(Feed& feed, const Output<PointRecords>& port, Run run, const Part& part)
-      : feed_(feed), port_(port), run_(run), part_(part) {}
+  Emitter(Feed& feed, const Output<PointRecords>& port, Run run, const OpenFile& input)
+      : feed_(feed), port_(port), run_(run), file_(input) {}
 
   std::byte* room(std::size_t records) override {
-    batch_ = feed_.allocate<PointRecords>(records, part_.all);
-    if (!part_.recoder) return batch_.records().data();
-    foreign_.resize(records * part_.reader.layout.stride);
-    return foreign_.data();
+    batch_ = feed_.allocate<PointRecords>(records, file_.all);
+    if (!file_.converter) return batch_.records().data();
+    unconverted_.resize(records * file_.reader.layout.stride);
+    return unconverted_.data();
   }
 
   void commit(std::size_t records) override {
-    if (part_.recoder) (*part_.recoder)(foreign_.data(), batch_.records().data(), records);
-    const std::size_t kept = keep_finite(*part_.all, batch_.records().data(), records);
+    if (file_.converter) (*file_.converter)(unconverted_.data(), batch_.records().data(), records);
+    const std::size_t kept = keep_finite(*file_.all, batch_.records().data(), records);
     if (kept < records) {
       feed_.warn("skipped_points", "points with no valid position were skipped", records - kept);
     }
@@ -65,9 +66,9 @@ class Emitter final : public PointSink {
   Feed& feed_;
   const Output<PointRecords>& port_;
   Run run_;
-  const Part& part_;
+  const OpenFile& file_;
   PointRecords batch_;
-  std::vector<std::byte> foreign_;
+  std::vector<std::byte> unconverted_;
 };
 
 struct Read : Source {
@@ -99,8 +100,8 @@ struct Read : Source {
                     "others",
                     1);
         }
-        if (!is_first) widen(*all, reader->layout);
-        whites.push_back(merging ? white_of(*reader) : 0);
+        if (!is_first) merge_layout(*all, reader->layout);
+        whites.push_back(merging ? white_level(*reader) : 0);
       });
       report(feed, *reader, merging ? file.string() + ": " : "");
     }
@@ -109,12 +110,13 @@ struct Read : Source {
     for (const auto& file : files) {
       if (merging) reader = naming(file, true, [&] { return open_points(feed, file, salvage); });
       const double white = whites[&file - files.data()];
-      auto recoder = recoder_for(reader->layout, *all, white > 0 ? whitest / white : 1);
-      read_pieces(feed, {*reader, all, std::move(recoder), merging ? file : ""});
+      auto converter = converter_for(reader->layout, *all, white > 0 ? whitest / white : 1);
+      read_pieces(feed, {*reader, all, std::move(converter), merging ? file : ""});
     }
     if (all->most_points > 0) return;
     const Run run = feed.open_run();
-    feed.put(out, feed.allocate<PointRecords>(0, all));  // For its coordinate system.
+    // An empty batch still carries the layout and its coordinate system.
+    feed.put(out, feed.allocate<PointRecords>(0, all));
     feed.emit(run);
     feed.close(run);
   }
@@ -127,11 +129,11 @@ struct Read : Source {
     }
   }
 
-  void read_pieces(Feed& feed, const Part& part) const {
+  void read_pieces(Feed& feed, const OpenFile& input) const {
     feed.fill_runs(
-        part.reader.pieces(), feed.threads(), [&](Feed& own, Run run, std::size_t piece) {
-          Emitter emitter(own, out, run, part);
-          naming(part.name, !part.name.empty(), [&] { part.reader.read(piece, emitter); });
+        input.reader.pieces(), feed.threads(), [&](Feed& own, Run run, std::size_t piece) {
+          Emitter emitter(own, out, run, input);
+          naming(input.name, !input.name.empty(), [&] { input.reader.read(piece, emitter); });
         });
   }
 };

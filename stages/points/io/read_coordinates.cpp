@@ -67,7 +67,7 @@ struct ReadCoordinates : Source {
   InputFile path{this, "path", "points", "The point file", std::nullopt};
   Option<std::string> columns{
       this, "columns", "",
-      "The axes, as NAME,NAME or all; else x, y and z, or all of a table that lacks those"};
+      "The columns to use as axes, as NAME,NAME or all; by default x, y and z, or else all"};
   Option<bool> salvage{this, "salvage", false, "Read what a file that is cut short still holds"};
 
   std::optional<Estimate> estimate(const Environment& environment) const override {
@@ -88,7 +88,7 @@ struct ReadCoordinates : Source {
         feed.damaged("short_file", (merging ? file.string() + ": " : "") + reader.damage, 1);
       }
       rows += reader.layout.most_points;
-      require_countable(rows);
+      require_32_bit_rows(rows);
       feed.require_memory(2 * rows * all.row_bytes().front());
       naming(file, merging, [&] { read_pieces(feed, reader, table.axes, pieces); });
     }
@@ -103,14 +103,14 @@ struct ReadCoordinates : Source {
     auto reader = is_table
                       ? (format.name == "npy" ? open_npy_table : open_text_table)(file, salvage)
                       : open_points(feed, file, salvage);
-    const bool is_scanners = format.name != "npy" &&
-                             strcasecmp(file.extension().c_str(), ".csv") != 0 &&
-                             strcasecmp(file.extension().c_str(), ".tsv") != 0;
-    Axes axes(reader->layout, columns, is_scanners);
+    const bool is_scanner_export = format.name != "npy" &&
+                                   strcasecmp(file.extension().c_str(), ".csv") != 0 &&
+                                   strcasecmp(file.extension().c_str(), ".tsv") != 0;
+    Axes axes(reader->layout, columns, is_scanner_export);
     if (is_table && (*columns).empty() && axes.slots.size() < reader->layout.fields.size()) {
       feed.warn("unused_columns",
                 fmt::format("the axes are {}; --set columns=all adds the other columns",
-                            names_in(axes.layout)),
+                            attribute_names(axes.layout)),
                 1);
     }
     if (is_table && !reader->layout.left_out.empty()) {

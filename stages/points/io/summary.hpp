@@ -1,4 +1,4 @@
-// What a small sample says about a cloud.
+// Estimates a cloud's `CloudSummary` from a small sample of its points.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +29,8 @@ double quantile(std::span<const Sample> samples, double share, Measure measure) 
   return *at;
 }
 
-/// Scans are surfaces, so density follows from the disc that holds a sample's nearest others.
+/// Estimates the point spacing. Scans are surfaces, so the density follows from the area of the
+/// disc that holds a sample's nearest neighbours.
 inline double spacing_of(std::span<const Sample> samples, std::size_t points) {
   constexpr std::size_t others = 4;
   const double disc = quantile(samples, 0.5, [&](const Sample& sample) -> double {
@@ -47,7 +48,8 @@ inline double spacing_of(std::span<const Sample> samples, std::size_t points) {
                   : 1;
 }
 
-/// Eye height above the ground near the middle, but no higher than halfway up a small cloud.
+/// Returns a place at eye height above the ground near the middle, but no higher than halfway up a
+/// small cloud.
 inline Vector standpoint_of(std::span<const Sample> samples, const CloudSummary& summary,
                             double metre) {
   const auto away = [&](const Sample& sample) {

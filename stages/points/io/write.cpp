@@ -10,41 +10,44 @@
 #include <ostream>
 
 #include "points/io/binary_records.hpp"
+#include "points/io/record_converter.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
 
 namespace {
 
-/// Most headers depend on all the points, so those wait on disk while they are surveyed.
-class TwoPasses final : public PointWriter {
+/// Most headers depend on all the points. This first pass gathers their statistics, and keeps them
+/// in a temporary file.
+class SpoolingWriter final : public PointWriter {
  public:
-  TwoPasses(Context& context, const PointLayout& layout)
+  SpoolingWriter(Context& context, const PointLayout& layout)
       : layout_(layout), spool_(context.spool()) {
-    survey_.fields.resize(layout.fields.size());
+    statistics_.fields.resize(layout.fields.size());
   }
 
   void write(std::span<const std::byte> records) override {
     for (std::size_t i = 0; i < layout_.fields.size(); ++i) {
       const Slot slot = layout_.fields[i].slot;
-      const bool is_float = slot.scalar == Scalar::float32 && !slot.is_scaled();
+      const Scalar stored_as = unscaled_scalar(slot);
       for (std::size_t at = 0; at < records.size(); at += layout_.stride) {
-        survey_.fields[i].include(slot.read(&records[at]), is_float);
+        statistics_.fields[i].add(slot.read(&records[at]), stored_as);
       }
     }
-    survey_.count += records.size() / layout_.stride;
+    statistics_.count += records.size() / layout_.stride;
     spool_->write(reinterpret_cast<const char*>(records.data()), std::ssize(records));
     check();
   }
 
-  const Survey& survey() const { return survey_; }
+  const PointStatistics& statistics() const { return statistics_; }
 
   void replay(const Context& context, PointWriter& writer) {
     spool_->seekg(0);
     std::vector<std::byte> records;
-    for (std::uint64_t left = survey_.count; left > 0; left -= records.size() / layout_.stride) {
+    for (std::uint64_t left = statistics_.count; left > 0;
+         left -= records.size() / layout_.stride) {
       context.keep_going();
-      records.resize(min<std::uint64_t>(left, records_a_piece(layout_)) * layout_.stride);
+      records.resize(min<std::uint64_t>(left, records_per_piece(layout_)) * layout_.stride);
       spool_->read(reinterpret_cast<char*>(records.data()), std::ssize(records));
       check();
       writer.write(records);
@@ -61,7 +64,7 @@ class TwoPasses final : public PointWriter {
 
   const PointLayout& layout_;
   std::unique_ptr<std::iostream> spool_;
-  Survey survey_;
+  PointStatistics statistics_;
 };
 
 struct Writing {
@@ -87,7 +90,8 @@ struct Write : Stage {
       writing.layout = records.layout;
       writing.file = options.choose(context, records.layout->format);
       writing.writer = writing.format().open(writing.output(context));
-      if (!writing.writer) writing.writer = std::make_unique<TwoPasses>(context, *writing.layout);
+      if (!writing.writer)
+        writing.writer = std::make_unique<SpoolingWriter>(context, *writing.layout);
     }
     writing.writer->write(records.records());
     context.result_file(writing.file.name());  // Throws if the disk is full.
@@ -99,8 +103,9 @@ struct Write : Stage {
       return context.warn("no_points", "there are no points, so no cloud was written", 1);
     }
     std::unique_ptr<PointWriter> writer = std::move(writing.writer);
-    if (auto* first_pass = dynamic_cast<TwoPasses*>(writer.get())) {
-      auto second = writing.format().open_surveyed(writing.output(context), first_pass->survey());
+    if (auto* first_pass = dynamic_cast<SpoolingWriter*>(writer.get())) {
+      auto second =
+          writing.format().open_with_statistics(writing.output(context), first_pass->statistics());
       first_pass->replay(context, *second);
       writer = std::move(second);
     }
@@ -111,5 +116,5 @@ struct Write : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(points, registry) {
-  registry.add<Write>("write", "Write points as LAS, LAZ, PLY, PCD or CSV");
+  registry.add<Write>("write", "Write points as LAS, LAZ, PLY, PCD, CSV or a plugin's format");
 }

@@ -14,24 +14,26 @@ using namespace headrace::points;
 
 namespace {
 
-struct Layout {
-  Grid grid;
+struct GridChoice {
+  OctreeGrid grid;
   bool has_strays;
 };
 
-/// From the cloud's least corner, unless that takes more than 21 levels: then around its middle.
-Layout lay_out(Context& context, const PointCloud& cloud, double edge) {
+/// The grid starts at the cloud's minimum corner. If that would take more than 21 levels, the grid
+/// covers only the points around the cloud's middle.
+GridChoice choose_grid(Context& context, const PointCloud& cloud, double edge) {
   constexpr double most_cells = 1U << Octree::most_depth;
-  const auto largest_key = [&](const Box& box) { return box.longest_side() / edge; };
-  Box box = bounds_within(context, cloud);
+  const auto largest_key = [&](const BoundingBox& box) { return box.longest_side() / edge; };
+  BoundingBox box = bounding_box(context, cloud);
   const bool has_strays = !(largest_key(box) < most_cells);
-  if (has_strays) box = bounds_within(context, cloud, (most_cells / 2 - 1) * edge);
+  if (has_strays) box = bounding_box(context, cloud, (most_cells / 2 - 1) * edge);
   return {{box.low, edge,
            static_cast<int>(std::bit_width(static_cast<std::uint32_t>(largest_key(box))))},
           has_strays};
 }
 
-/// One level of nodes: their codes, and where each one's stretch of the level below starts.
+/// One level of the tree: its nodes' codes, and where each node's children start in the level
+/// below.
 struct Level {
   std::size_t count;
   Buffer codes;
@@ -53,19 +55,19 @@ Level group(Context& context, std::span<const std::uint64_t> codes, int shift) {
   return level;
 }
 
-Level sort_into_leaves(Context& context, const PointCloud& cloud, const Layout& layout,
+Level sort_into_leaves(Context& context, const PointCloud& cloud, const GridChoice& choice,
                        std::span<std::uint32_t> order) {
   Buffer working = context.buffer<std::uint64_t>(cloud.count);
   const auto codes = working.as<std::uint64_t>();
   const auto positions = cloud.positions();
-  const Grid grid = layout.grid;
+  const OctreeGrid grid = choice.grid;
   for_each(context, cloud.count, [=] HEADRACE_ANYWHERE(std::size_t i) {
     codes[i] = grid.code_of(positions[i]);
     order[i] = static_cast<std::uint32_t>(i);
   });
-  sort(context, codes, order, 3 * grid.depth + (layout.has_strays ? 1 : 0));
+  sort(context, codes, order, 3 * grid.depth + (choice.has_strays ? 1 : 0));
   Level leaves = group(context, codes, 0);
-  if (!layout.has_strays) return leaves;
+  if (!choice.has_strays) return leaves;
 
   --leaves.count;  // The last group is the strays.
   leaves.codes = leaves.codes.slice(0, leaves.count * sizeof(std::uint64_t));
@@ -113,15 +115,16 @@ struct BuildOctree : Stage {
   }
 
   void build(Context& context, const PointCloud& cloud, Octree& tree) const {
-    require_lengths(cloud);
-    const Layout layout = lay_out(context, cloud, leaf > 0 ? leaf : 3 * cloud.summary.spacing);
-    tree.origin = layout.grid.origin;
-    tree.edge = layout.grid.edge;
-    tree.depth = layout.grid.depth;
+    require_linear_units(cloud);
+    const GridChoice choice =
+        choose_grid(context, cloud, leaf > 0 ? leaf : 3 * cloud.summary.spacing);
+    tree.origin = choice.grid.origin;
+    tree.edge = choice.grid.edge;
+    tree.depth = choice.grid.depth;
 
     Buffer order = context.buffer<std::uint32_t>(cloud.count);
     std::vector<Level> levels = {
-        sort_into_leaves(context, cloud, layout, order.as<std::uint32_t>())};
+        sort_into_leaves(context, cloud, choice, order.as<std::uint32_t>())};
     std::size_t branches = 0;
     for (int level = 1; level <= tree.depth; ++level) {
       levels.push_back(group(context, levels.back().codes.as<std::uint64_t>(), 3));

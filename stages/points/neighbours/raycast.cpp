@@ -1,4 +1,5 @@
-// The first leaf on each ray. A ray is a point with a direction in its attributes dx, dy and dz.
+// Finds the first octree leaf on each ray. A ray is a point with a direction in its attributes dx,
+// dy and dz.
 //   hits: {use: points.raycast, from: {rays: rays, octree: tree}}
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
@@ -18,11 +19,11 @@ struct Raycast : Stage {
   void process(Context& context) const override {
     const PointRecords& rays = context.get(in);
     auto hits = context.allocate<RayHits>(rays.count);
-    if (rays.count > 0) cast(context, rays, points::Tree(context.get(octree)), hits);
+    if (rays.count > 0) cast(context, rays, points::OctreeView(context.get(octree)), hits);
     context.put(out, std::move(hits));
   }
 
-  static void cast(Context& context, const PointRecords& rays, const points::Tree tree,
+  static void cast(Context& context, const PointRecords& rays, const points::OctreeView tree,
                    RayHits& hits) {
     const auto slot = [&](const char* name) {
       const Field* field = rays.layout->find(name);
@@ -36,12 +37,14 @@ struct Raycast : Stage {
     const auto leaves = hits.leaves();
     const auto distances = hits.distances();
     const auto cast_one = [=] HEADRACE_ANYWHERE(std::size_t i) {
-      const Vector way = position_of(directions, records + i * stride);
-      const points::Hit hit = tree.first_hit(position_of(starts, records + i * stride), way);
+      const Vector direction = position_of(directions, records + i * stride);
+      const points::OctreeHit hit =
+          tree.first_hit(position_of(starts, records + i * stride), direction);
       leaves[i] = hit.leaf;
-      distances[i] = hit.leaf < 0
-                         ? HUGE_VAL
-                         : hit.along * sqrt(way[0] * way[0] + way[1] * way[1] + way[2] * way[2]);
+      distances[i] = hit.leaf < 0 ? HUGE_VAL
+                                  : hit.along * sqrt(direction[0] * direction[0] +
+                                                     direction[1] * direction[1] +
+                                                     direction[2] * direction[2]);
     };
     for_each(context, rays.count, cast_one, 1024);
   }

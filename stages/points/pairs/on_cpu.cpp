@@ -1,5 +1,5 @@
-// Each thread takes items by itself, and has its own histogram. Vectors work out the bins of one
-// point's pairs with a tile, and a plain loop then counts them.
+// Counts pairs on the CPU. Each thread takes work items by itself, and has its own histogram. SIMD
+// vectors compute the bins of one point's pairs with a tile, and a plain loop then counts them.
 #include <atomic>
 
 #include "points/pairs/tiles.hpp"
@@ -16,8 +16,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Reals = hn::CappedTag<float, 16>;
 using Words = hn::RebindToUnsigned<Reals>;
 
-/// The pairs of two tiles. `histogram` has 2^copy_bits copies of each bin, since neighbouring pairs
-/// often share a bin, and an increment waits for the last one of its counter.
+/// Counts the pairs of two tiles. `histogram` has 2^copy_bits copies of each bin, since
+/// neighbouring pairs often share a bin, and an increment must wait for the previous one of the
+/// same counter.
 template <std::size_t D>
 struct TileCounter {
   template <bool is_whole>
@@ -50,10 +51,10 @@ struct TileCounter {
                   hn::Eq(hn::And(fixed, hn::Set(words, rounding.sure_bits)), hn::Zero(words)));
       auto bins = hn::ShiftRightSame(hn::Sub(fixed, zero), job.fraction_bits);
       if (HWY_UNLIKELY(!hn::AllFalse(words, doubtful))) {
-        HWY_ALIGN std::array<std::uint32_t, 16> mended;
-        hn::Store(hn::IfThenElse(doubtful, hn::Set(words, ~0U), bins), words, mended.data());
-        mend(std::span(mended).first(lanes), place, first + start);
-        bins = hn::Load(words, mended.data());
+        HWY_ALIGN std::array<std::uint32_t, 16> corrected;
+        hn::Store(hn::IfThenElse(doubtful, hn::Set(words, ~0U), bins), words, corrected.data());
+        correct_doubtful_bins(std::span(corrected).first(lanes), place, first + start);
+        bins = hn::Load(words, corrected.data());
       }
       const auto indices = hn::Or(hn::ShiftLeftSame(bins, copy_bits), copy);
       if constexpr (is_whole) {
@@ -68,8 +69,8 @@ struct TileCounter {
     for (std::size_t i = 0; i < found; ++i) ++to[counters[i]];
   }
 
-  HWY_NOINLINE void mend(std::span<std::uint32_t> bins, std::size_t place,
-                         std::size_t other) const {
+  HWY_NOINLINE void correct_doubtful_bins(std::span<std::uint32_t> bins, std::size_t place,
+                                          std::size_t other) const {
     for (std::size_t i = 0; i < bins.size(); ++i) {
       if (bins[i] == ~0U) bins[i] = job.exact_bin(place, other + i);
     }
@@ -78,7 +79,7 @@ struct TileCounter {
   const PairJob<D>& job;
   std::uint64_t* histogram;
   int copy_bits;
-  std::size_t first;  ///< The other tile's first place.
+  std::size_t first;  ///< This is the index of the other tile's first point.
   Rounding rounding;
   HWY_ALIGN_MAX std::array<std::array<float, tile_size>, D> others{};
 };
@@ -87,34 +88,34 @@ template <std::size_t D>
 void count_tiles(const PairJob<D>& job, std::size_t tile, std::size_t other,
                  std::uint64_t* histogram, int copy_bits) {
   TileCounter<D> counter{job, histogram, copy_bits, other * tile_size, job.rounding(tile, other)};
-  const Point<D> middle = job.middle_of(tile);
+  const PointN<D> middle = job.middle_of(tile);
   for (std::size_t i = 0; i < tile_size; ++i) {
     for (std::size_t axis = 0; axis < D; ++axis) {
-      counter.others[axis][i] = job.narrowed(job.other, counter.first + i, axis, middle);
+      counter.others[axis][i] = job.to_float(job.other, counter.first + i, axis, middle);
     }
   }
   const std::size_t end = min((tile + 1) * tile_size, job.own.rows.size());
   for (std::size_t place = tile * tile_size; place < end; ++place) {
     std::array<float, D> own{};
     for (std::size_t axis = 0; axis < D; ++axis) {
-      own[axis] = job.narrowed(job.own, place, axis, middle);
+      own[axis] = job.to_float(job.own, place, axis, middle);
     }
     if (counter.rounding.is_whole) {
       counter.template count_row<true>(place, own);
-    } else if (job.box_of(job.other, other).squared_gap(job.own.points[place]) <=
-               job.most_squared) {
+    } else if (job.box_of(job.other, other).squared_min_distance(job.own.points[place]) <=
+               job.squared_radius) {
       counter.template count_row<false>(place, own);
     }
   }
 }
 
 // Highway dispatches only to plain functions.
-void count_narrow_tiles(const PairJob<3>& job, std::size_t tile, std::size_t other,
-                        std::uint64_t* histogram, int copy_bits) {
+void count_3d_tiles(const PairJob<3>& job, std::size_t tile, std::size_t other,
+                    std::uint64_t* histogram, int copy_bits) {
   count_tiles(job, tile, other, histogram, copy_bits);
 }
-void count_wide_tiles(const PairJob<Coordinates::most_dimensions>& job, std::size_t tile,
-                      std::size_t other, std::uint64_t* histogram, int copy_bits) {
+void count_8d_tiles(const PairJob<Coordinates::most_dimensions>& job, std::size_t tile,
+                    std::size_t other, std::uint64_t* histogram, int copy_bits) {
   count_tiles(job, tile, other, histogram, copy_bits);
 }
 
@@ -124,8 +125,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace headrace::points {
 
-HWY_EXPORT(count_narrow_tiles);
-HWY_EXPORT(count_wide_tiles);
+HWY_EXPORT(count_3d_tiles);
+HWY_EXPORT(count_8d_tiles);
 
 template <std::size_t D>
 void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end) {
@@ -137,10 +138,10 @@ void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, s
     const auto count = [&](std::uint64_t item) {
       job.each_tile(item, [&](std::size_t other) {
         if constexpr (D == 3) {
-          HWY_DYNAMIC_DISPATCH(count_narrow_tiles)
+          HWY_DYNAMIC_DISPATCH(count_3d_tiles)
           (job, job.tile_of(item), other, histogram.data(), copy_bits);
         } else {
-          HWY_DYNAMIC_DISPATCH(count_wide_tiles)
+          HWY_DYNAMIC_DISPATCH(count_8d_tiles)
           (job, job.tile_of(item), other, histogram.data(), copy_bits);
         }
       });

@@ -1,6 +1,6 @@
-// Each warp takes items by itself, with one of our tiles in its registers. A block shares a
-// histogram, which has a copy of each bin for each lane where there is room, so that no two
-// increments of a warp meet in a bank.
+// Counts pairs on the GPU. Each warp takes work items by itself, and keeps a tile of the first
+// cloud in its registers. A block shares one histogram. If there is room, that has a copy of each
+// bin for each lane, so that a warp's increments have no bank conflicts.
 #include "points/pairs/tiles.hpp"
 
 #if HEADRACE_ON_CUDA
@@ -8,15 +8,16 @@ namespace headrace::points {
 namespace {
 
 constexpr int warps = 8;
-constexpr int each_lane = tile_size / 32;
-constexpr int together = 4;  // Of the other tile's points, between looks for doubtful pairs.
+constexpr int points_per_lane = tile_size / 32;
+// This many of the other tile's points are processed between two checks for doubtful pairs.
+constexpr int points_per_check = 4;
 constexpr std::uint32_t counters = 10'200;
 /// No counter can wrap if each warp empties them all after this many pairs of tiles.
-constexpr std::uint32_t tiles_a_flush = 1U << 14U;
+constexpr std::uint32_t tiles_per_flush = 1U << 14U;
 
 /// In three dimensions the spare float holds the square of the length.
 template <std::size_t D>
-struct alignas(16) Narrow {
+struct alignas(16) FloatPoint {
   float along[D == 3 ? 4 : D];
 };
 
@@ -24,16 +25,17 @@ template <std::size_t D>
 struct Warp {
   __device__ void count(std::uint64_t item) {
     const std::size_t tile = job.tile_of(item);
-    const Point<D> middle = job.middle_of(tile);
-    Narrow<D> own[each_lane];
+    const PointN<D> middle = job.middle_of(tile);
+    FloatPoint<D> own[points_per_lane];
 #pragma unroll
-    for (int i = 0; i < each_lane; ++i) own[i] = narrowed(job.own, place_of(tile, i), middle);
+    for (int i = 0; i < points_per_lane; ++i) own[i] = to_float(job.own, place_of(tile, i), middle);
     // Squares of less than 2^-30 bins could lose digits in float.
-    const double far = headrace::max(9 * job.box_of(job.own, tile).squared_reach({middle, middle}),
-                                     0x1p-60 * job.bin_width * job.bin_width);
+    const double far =
+        headrace::max(9 * job.box_of(job.own, tile).squared_max_distance({middle, middle}),
+                      0x1p-60 * job.bin_width * job.bin_width);
     job.each_tile(item, [&](std::size_t other) {
       if (D == 3 && job.is_whole(tile, other) &&
-          job.box_of(job.own, tile).squared_gap(job.box_of(job.other, other)) > far) {
+          job.box_of(job.own, tile).squared_min_distance(job.box_of(job.other, other)) > far) {
         each_part(tile, other, -2, [&](std::size_t first) { count_far(own, tile, first); });
       } else {
         const Rounding rounding = job.rounding(tile, other);
@@ -42,7 +44,7 @@ struct Warp {
           count_staged<false>(own, tile, first, rounding);
         });
       }
-      if (++tiles_done % tiles_a_flush == 0) flush(lane, 32);
+      if (++tiles_done % tiles_per_flush == 0) flush(lane, 32);
     });
   }
 
@@ -51,8 +53,8 @@ struct Warp {
   template <class Visit>
   __device__ void each_part(std::size_t tile, std::size_t other, float factor, Visit visit) const {
 #pragma unroll 1
-    for (int part = 0; part < each_lane; ++part) {
-      Narrow<D> point = narrowed(job.other, place_of(other, part), job.middle_of(tile));
+    for (int part = 0; part < points_per_lane; ++part) {
+      FloatPoint<D> point = to_float(job.other, place_of(other, part), job.middle_of(tile));
       for (std::size_t axis = 0; axis < D; ++axis) point.along[axis] *= factor;
       __syncwarp();
       staged[lane] = point;
@@ -61,29 +63,31 @@ struct Warp {
     }
   }
 
-  /// Most pairs lie three radii of our tile apart or more. For those, a² + b² - 2ab takes two
-  /// instructions less than the gaps do, and its error is a fixed share of the distance t.
+  /// Most pairs lie at least three radii of our tile apart. For those, a² + b² - 2ab takes two
+  /// instructions fewer than summing squared differences, and its error is a fixed share of the
+  /// distance t.
   ///
   /// With u = 2^-24, a ≤ t / 3 and b ≤ 4 t / 3, the square is off by at most 12.2 u t²: 3.8 from a²
-  /// + b², 1.8 from narrowing, and 6.6 from the three sums. So the GPU's root is off by 8.1 u t.
-  __device__ void count_far(const Narrow<D> (&own)[each_lane], std::size_t tile,
+  /// + b², 1.8 from conversion to float, and 6.6 from the three sums. So the GPU's root is off
+  /// by 8.1 u t.
+  __device__ void count_far(const FloatPoint<D> (&own)[points_per_lane], std::size_t tile,
                             std::size_t first) const {
     constexpr float margin = 10 * 0x1p-24F;
-    // Added to this and rounded down, a distance leaves its bin in the lowest bits.
+    // When a distance is added to this and rounded down, the lowest bits of the sum are its bin.
     constexpr float zero = 0x1p23F;
     const auto bin_at = [](float distance, float factor) {
       return __float_as_uint(__fmaf_rd(distance, factor, zero));
     };
     const std::uint32_t biased = lanes_copy() - __float_as_uint(zero) * 4 * copies;
 #pragma unroll 1
-    for (int start = 0; start < 32; start += together) {
-      float distances[together * each_lane];
-      std::uint32_t bins[together * each_lane];
+    for (int start = 0; start < 32; start += points_per_check) {
+      float distances[points_per_check * points_per_lane];
+      std::uint32_t bins[points_per_check * points_per_lane];
       std::uint32_t doubts = 0;
 #pragma unroll
-      for (int n = 0; n < together * each_lane; ++n) {
-        const Narrow<D>& a = own[n % each_lane];
-        const Narrow<D> b = staged[start + n / each_lane];
+      for (int n = 0; n < points_per_check * points_per_lane; ++n) {
+        const FloatPoint<D>& a = own[n % points_per_lane];
+        const FloatPoint<D> b = staged[start + n / points_per_lane];
         float squared = a.along[3] + b.along[3];
 #pragma unroll
         for (int axis = 0; axis < 3; ++axis) {
@@ -96,7 +100,7 @@ struct Warp {
       if (doubts != 0) {
         std::uint32_t doubtful = 0;
 #pragma unroll
-        for (int n = 0; n < together * each_lane; ++n) {
+        for (int n = 0; n < points_per_check * points_per_lane; ++n) {
           if (bins[n] == bin_at(distances[n], 1 + margin)) continue;
           doubtful |= 1U << n;
           bins[n] = __float_as_uint(zero) + job.bins;
@@ -111,7 +115,8 @@ struct Warp {
   __device__ void count_exactly(std::uint32_t doubtful, std::size_t tile, std::size_t first) const {
     for (; doubtful != 0; doubtful &= doubtful - 1) {
       const int n = __ffs(static_cast<int>(doubtful)) - 1;
-      add(job.exact_bin(place_of(tile, n % each_lane), first + n / each_lane), lanes_copy());
+      add(job.exact_bin(place_of(tile, n % points_per_lane), first + n / points_per_lane),
+          lanes_copy());
     }
   }
 
@@ -120,25 +125,25 @@ struct Warp {
   }
 
   template <bool is_whole>
-  __device__ void count_staged(const Narrow<D> (&own)[each_lane], std::size_t tile,
+  __device__ void count_staged(const FloatPoint<D> (&own)[points_per_lane], std::size_t tile,
                                std::size_t first, const Rounding& rounding) const {
-    const std::uint32_t nowhere = __float_as_uint(job.nowhere() + job.zero());
+    const std::uint32_t discarded_distance = __float_as_uint(job.discarded_distance() + job.zero());
     const std::uint32_t biased =
         lanes_copy() - (__float_as_uint(job.zero()) >> job.fraction_bits) * 4 * copies;
     // On the diagonal, our point i pairs with the staged ones after `skipped + 32 i`.
     const bool is_diagonal = job.is_one_cloud && first / tile_size == tile;
     const int skipped = is_diagonal ? lane - static_cast<int>(first % tile_size) : -1024;
 #pragma unroll 1
-    for (int start = 0; start < 32; start += together) {
-      std::uint32_t fixed[together * each_lane];
+    for (int start = 0; start < 32; start += points_per_check) {
+      std::uint32_t fixed[points_per_check * points_per_lane];
       std::uint32_t least_sure = ~0U;
 #pragma unroll
-      for (int n = 0; n < together * each_lane; ++n) {
-        float distance = distance_of(own[n % each_lane], staged[start + n / each_lane]);
+      for (int n = 0; n < points_per_check * points_per_lane; ++n) {
+        float distance = distance_of(own[n % points_per_lane], staged[start + n / points_per_lane]);
         if constexpr (!is_whole) {
           const bool counts = !(distance > rounding.outer) &&
-                              start + n / each_lane > skipped + 32 * (n % each_lane);
-          distance = counts ? (distance < rounding.inner ? distance : 0) : job.nowhere();
+                              start + n / points_per_lane > skipped + 32 * (n % points_per_lane);
+          distance = counts ? (distance < rounding.inner ? distance : 0) : job.discarded_distance();
         }
         fixed[n] = __float_as_uint(distance + rounding.offset);
         least_sure = headrace::min(least_sure, fixed[n] & rounding.sure_bits);
@@ -146,10 +151,10 @@ struct Warp {
       if (least_sure == 0) {
         std::uint32_t doubtful = 0;
 #pragma unroll
-        for (int n = 0; n < together * each_lane; ++n) {
+        for (int n = 0; n < points_per_check * points_per_lane; ++n) {
           if ((fixed[n] & rounding.sure_bits) != 0) continue;
           doubtful |= 1U << n;
-          fixed[n] = nowhere;
+          fixed[n] = discarded_distance;
         }
         count_exactly(doubtful, tile, first + start);
       }
@@ -158,7 +163,7 @@ struct Warp {
     }
   }
 
-  __device__ static float distance_of(const Narrow<D>& a, const Narrow<D> b) {
+  __device__ static float distance_of(const FloatPoint<D>& a, const FloatPoint<D> b) {
     float squared = 0;
 #pragma unroll
     for (std::size_t axis = 0; axis < D; ++axis) {
@@ -178,24 +183,25 @@ struct Warp {
     return tile * tile_size + part * 32 + lane;
   }
 
-  __device__ Narrow<D> narrowed(const BoxTree<D>& tree, std::size_t place,
-                                const Point<D>& middle) const {
-    Narrow<D> point{};
+  __device__ FloatPoint<D> to_float(const BoxTree<D>& tree, std::size_t place,
+                                    const PointN<D>& middle) const {
+    FloatPoint<D> point{};
 #pragma unroll
     for (std::size_t axis = 0; axis < D; ++axis) {
-      point.along[axis] = job.narrowed(tree, place, axis, middle);
+      point.along[axis] = job.to_float(tree, place, axis, middle);
     }
     if constexpr (D == 3) {
       if (place < tree.rows.size()) {
         point.along[3] = static_cast<float>(squared_length<D>([&](std::size_t axis) {
-          return (tree.points[place][axis] - middle[axis]) * job.bins_a_unit;
+          return (tree.points[place][axis] - middle[axis]) * job.bins_per_unit;
         }));
       }
     }
     return point;
   }
 
-  /// On a bare address, which takes one instruction to work out, where an index takes three.
+  /// Increments a bin through its raw address, which takes one instruction to compute. An index
+  /// would take three.
   __device__ void add(std::uint32_t bin, std::uint32_t first_address) const {
     std::uint32_t address;
     asm("mad.lo.u32 %0, %1, %2, %3;"
@@ -218,7 +224,7 @@ struct Warp {
   const PairJob<D>& job;
   std::uint32_t* histogram;
   std::uint32_t copies;
-  Narrow<D>* staged;
+  FloatPoint<D>* staged;
   int lane;
   std::uint32_t tiles_done = 0;
 };
@@ -239,7 +245,7 @@ __global__ void __launch_bounds__(32 * warps, D == 3 ? 3 : 2)
     count_in_float(const __grid_constant__ PairJob<D> job, unsigned long long* next,
                    std::uint64_t end, std::uint32_t copies) {
   __shared__ std::uint32_t histogram[counters];
-  __shared__ Narrow<D> staged[warps][32];
+  __shared__ FloatPoint<D> staged[warps][32];
   for (std::uint32_t i = threadIdx.x; i < counters; i += blockDim.x) histogram[i] = 0;
   __syncthreads();
   Warp<D> warp{job, histogram, copies, staged[threadIdx.x / 32],
@@ -249,7 +255,7 @@ __global__ void __launch_bounds__(32 * warps, D == 3 ? 3 : 2)
   warp.flush(threadIdx.x, blockDim.x);
 }
 
-/// For more bins than a block has room for.
+/// This kernel serves histograms that do not fit a block's shared memory.
 template <std::size_t D>
 __global__ void count_in_double(const __grid_constant__ PairJob<D> job, unsigned long long* next,
                                 std::uint64_t end) {

@@ -30,18 +30,19 @@ BoxTree<D> tree_of(Context& context, const Coordinates& points) {
                                 : BoxTree<D>(context, points, points.order());
 }
 
-/// Items of 64 pairs of tiles keep all threads busy to the end. With a greatest distance most such
-/// items would be empty, so their number is capped.
+/// Work items of 64 pairs of tiles keep all threads busy to the end. With a maximum distance most
+/// such items would be empty, so their number is capped.
 template <std::size_t D>
 void cut_into_items(PairJob<D>& job, bool has_limit) {
-  const std::uint32_t tiles = job.other.first_leaf() / job.leaves_a_tile;
+  const std::uint32_t tiles = job.other.first_leaf() / job.leaves_per_tile;
   while (tiles >> job.subtree_level > 64 && (!has_limit || job.items() < 1U << 19U)) {
     ++job.subtree_level;
   }
   job.turns = std::bit_ceil(job.items());
 }
 
-/// In growing rounds, the first of which tell how long the rest will take.
+/// Counts in rounds of growing size. The first rounds give an estimate of how long the rest will
+/// take.
 template <std::size_t D>
 void count_all(Context& context, const PairJob<D>& job) {
   const auto begun = std::chrono::steady_clock::now();
@@ -67,13 +68,14 @@ struct PairDistances : Stage {
   Input<Coordinates> in{this, "points"};
   Input<Coordinates> others_in{this, "others", Need::optional};
   Output<PairCounts> out{this, "pairs"};
-  OptionalNumber bin_width{this, "bin_width", "Else a round width that gives about 100 bins",
+  OptionalNumber bin_width{this, "bin_width",
+                           "The width of a bin; by default a round one that gives about 100 bins",
                            above(0)};
   OptionalNumber max_distance{this, "max_distance", "Only pairs at most this far apart count",
                               above(0)};
-  OptionalNumber spacings{this, "spacings",
-                          "Without max_distance, it is about this many of a cloud's point spacings",
-                          above(0)};
+  OptionalNumber spacings{
+      this, "spacings",
+      "Without max_distance, only pairs within about this many point spacings count", above(0)};
 
   double cpu_seconds(Workloads work) const override {
     const double rows = work[0].rows;
@@ -90,7 +92,7 @@ struct PairDistances : Stage {
     const Coordinates& points = context.get(in);
     const Coordinates& others = context.get(others_in);
     if (points.dimensions == 0) throw Error("no points were given");
-    require_lengths(points);
+    require_linear_units(points);
     if (others.dimensions > 0) require_same_axes(points, others, "the other cloud");
     context.require_memory(PointSet(points).tree_bytes() +
                            (others.count > 0 ? PointSet(others).tree_bytes() : 0));
@@ -102,7 +104,7 @@ struct PairDistances : Stage {
   std::optional<double> limit_for(const Coordinates& points) const {
     if (*max_distance || !*spacings || points.count == 0) return *max_distance;
     if (points.spacing == 0) throw Error("spacings needs coordinates from points.coordinates");
-    return round_up(**spacings * points.spacing);
+    return round_up_125(**spacings * points.spacing);
   }
 
   template <std::size_t D>
@@ -113,12 +115,12 @@ struct PairDistances : Stage {
     const double reach =
         own.rows.empty() || other.rows.empty()
             ? 0
-            : std::sqrt(
-                  context.read(&own.nodes[1].box).squared_reach(context.read(&other.nodes[1].box)));
+            : std::sqrt(context.read(&own.nodes[1].box)
+                            .squared_max_distance(context.read(&other.nodes[1].box)));
     const std::optional<double> limit = limit_for(points);
     const double furthest = limit.value_or(reach);
     if (furthest == HUGE_VAL) throw Error("some points lie too far apart to be measured");
-    const double width = (*bin_width).value_or(usual_bin_width(furthest));
+    const double width = (*bin_width).value_or(default_bin_width(furthest));
     const std::uint32_t bins = count_bins("distance", 0, furthest, width);
 
     auto counts = context.allocate<PairCounts>(bins);
@@ -127,7 +129,7 @@ struct PairDistances : Stage {
     counts.points = own.rows.size();
     if (points.layout) counts.units = points.layout->units;
     fill(context, counts.pairs(), std::uint64_t{0});
-    PairJob<D> job{own,   other, is_one_cloud,          squared_limit(furthest),
+    PairJob<D> job{own,   other, is_one_cloud,          squared_radius_for(furthest),
                    width, bins,  counts.pairs().data(), static_cast<float>(furthest / width)};
     cut_into_items(job, furthest < reach);
     count_all(context, job);

@@ -1,4 +1,4 @@
-// A histogram of pairs as an SVG picture.
+// Draws a histogram of pairs as an SVG picture.
 #pragma once
 
 #include <fmt/format.h>
@@ -12,7 +12,8 @@
 
 namespace headrace::points {
 
-/// Every bin that starts below the greatest distance; without one, those up to the last pair.
+/// Returns every bin that starts below the maximum distance. Without a maximum, it returns the bins
+/// up to the last one that has pairs.
 inline std::span<const std::uint64_t> shown_bins(const PairCounts& counts) {
   auto bins = counts.pairs();
   const auto is_spare = [&](double bin) {
@@ -39,7 +40,7 @@ class PairPlot {
     const std::size_t joined =
         bins.size() <= most_bars
             ? 1
-            : std::lround(round_up(static_cast<double>(bins.size()) / most_bars));
+            : std::lround(round_up_125(static_cast<double>(bins.size()) / most_bars));
     bars_.resize(max<std::size_t>(divide_up(bins.size(), joined), 1));
     for (std::size_t i = 0; i < bins.size(); ++i) bars_[i / joined] += static_cast<double>(bins[i]);
     bar_width_ = counts.bin_width * static_cast<double>(joined);
@@ -95,13 +96,13 @@ class PairPlot {
 
   std::string ticks() const {
     std::string marks;
-    const double rise = max(round_up(highest_ / 7), 1.0);
+    const double rise = max(round_up_125(highest_ / 7), 1.0);
     for (int i = 0; i * rise <= highest_; ++i) {
       marks += fmt::format(
           R"(<path d="M{0} {1:.1f}H{2}" stroke="#d1d9e0"/><text x="{0}" dx="-8" y="{1:.1f}" dy="5" text-anchor="end">{3}</text>{4})",
           left, y_of(i * rise), right, short_count(i * rise), '\n');
     }
-    const double step = round_up(furthest_ / 10);
+    const double step = round_up_125(furthest_ / 10);
     for (int i = 0; i <= 10 && i * step <= furthest_ * (1 + 1e-14); ++i) {
       marks += fmt::format(
           R"(<path d="M{0:.1f} {1}v6" stroke="#1b1f24"/><text x="{0:.1f}" y="{1}" dy="22">{2:g}</text>{3})",

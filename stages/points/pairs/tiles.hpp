@@ -1,8 +1,9 @@
-// Counting pairs tile by tile: what both devices share.
+// Counts pairs tile by tile, on either device. A tile is 128 consecutive points of a tree.
 //
-// A distance is computed in float, in bins and from the middle of one tile. Adding a power of two
-// turns it into fixed point, with the bin above the point. A pair whose fraction says that it lies
-// within rounding of an edge is doubtful, and is counted in double instead.
+// A distance is computed in float, in units of bins, from coordinates relative to the middle of one
+// tile. Adding a power of two turns it into fixed point, whose integer part is the bin. A pair
+// whose fraction puts it within rounding error of a bin's edge is "doubtful", and is counted in
+// double.
 #pragma once
 
 #include <bit>
@@ -13,14 +14,15 @@ namespace headrace::points {
 
 inline constexpr std::uint32_t tile_size = 128;
 
-/// How one pair of tiles is counted in float.
+/// Holds the error bounds for counting one pair of tiles in float.
 struct Rounding {
-  /// A distance in bins plus this is in fixed point, and is rounded up by its greatest error.
+  /// Adding this to a distance in bins gives fixed point, and raises it by its greatest error.
   float offset;
-  /// The bits of the fraction that are all 0 for a doubtful pair. None, if all are doubtful.
+  /// These bits of the fraction are all 0 for a doubtful pair. The mask is 0 if every pair is
+  /// doubtful.
   std::uint32_t sure_bits;
-  /// Every pair of the tiles counts. Otherwise those beyond `outer` do not, and those beyond
-  /// `inner` are doubtful.
+  /// If this is true, every pair of the tiles counts. Otherwise pairs beyond `outer` do not count,
+  /// and those beyond `inner` are doubtful.
   bool is_whole;
   float inner;
   float outer;
@@ -28,44 +30,44 @@ struct Rounding {
 
 template <std::size_t D>
 struct PairJob {
-  static constexpr std::uint32_t leaves_a_tile = tile_size / BoxTree<D>::leaf_size;
-  static_assert(leaves_a_tile <= BoxTree<D>::least_leaves);
+  static constexpr std::uint32_t leaves_per_tile = tile_size / BoxTree<D>::leaf_size;
+  static_assert(leaves_per_tile <= BoxTree<D>::least_leaves);
 
   /// An item of work is one of our tiles against one subtree of the other cloud's.
   HEADRACE_ANYWHERE std::uint64_t items() const {
     return divide_up<std::uint64_t>(own.rows.size(), tile_size) << subtree_level;
   }
 
-  /// Turns are numbered up to a power of two, and any stretch of them is a fair sample of the
-  /// items.
+  /// Maps a turn to an item, so that any range of turns is a fair sample of the items. Turns are
+  /// numbered up to a power of two, so some give a number that is past the last item.
   HEADRACE_ANYWHERE std::uint64_t item_at(std::uint64_t turn) const {
     const auto golden = static_cast<std::uint64_t>(0.6180339887498949 * static_cast<double>(turns));
     return turn * (golden | 1U) & (turns - 1);
   }
   HEADRACE_ANYWHERE std::size_t tile_of(std::uint64_t item) const { return item >> subtree_level; }
 
-  HEADRACE_ANYWHERE static const BoxOf<D>& box_of(const BoxTree<D>& tree, std::size_t tile) {
-    return tree.nodes[tree.first_leaf() / leaves_a_tile + tile].box;
+  HEADRACE_ANYWHERE static const BoundingBoxN<D>& box_of(const BoxTree<D>& tree, std::size_t tile) {
+    return tree.nodes[tree.first_leaf() / leaves_per_tile + tile].box;
   }
 
   /// Calls `visit(other_tile)` for the item's tiles that are in reach and span several bins. In a
   /// single cloud, a tile meets only itself and those after it.
   template <class Visit>
   HEADRACE_ANYWHERE void each_tile(std::uint64_t item, Visit visit) const {
-    const BoxOf<D>& box = box_of(own, tile_of(item));
-    const std::uint32_t first_tile = other.first_leaf() / leaves_a_tile;
+    const BoundingBoxN<D>& box = box_of(own, tile_of(item));
+    const std::uint32_t first_tile = other.first_leaf() / leaves_per_tile;
     const std::size_t least = first_tile + (is_one_cloud ? tile_of(item) : 0);
     const std::uint32_t top = 1U << subtree_level | (item & ((1U << subtree_level) - 1));
-    std::uint32_t tiles = first_tile >> subtree_level;  // Below the node.
+    std::uint32_t tiles = first_tile >> subtree_level;  // This many tiles lie below the node.
     for (std::uint32_t node = top;;) {
       if (std::size_t{node + 1} * tiles > least &&
-          box.squared_gap(other.nodes[node].box) <= most_squared) {
+          box.squared_min_distance(other.nodes[node].box) <= squared_radius) {
         if (tiles > 1) {
           node *= 2;
           tiles /= 2;
           continue;
         }
-        if (!count_at_once(tile_of(item), node - first_tile)) visit(node - first_tile);
+        if (!count_if_one_bin(tile_of(item), node - first_tile)) visit(node - first_tile);
       }
       for (; node != top && node % 2 == 1; node /= 2) tiles *= 2;
       if (node++ == top) return;
@@ -73,12 +75,13 @@ struct PairJob {
   }
 
   /// Counts two tiles' pairs if all fall in one bin, as those of a repeated point do.
-  HEADRACE_ANYWHERE bool count_at_once(std::size_t tile, std::size_t other_tile) const {
-    const double reach = box_of(own, tile).squared_reach(box_of(other, other_tile));
-    const double gap = box_of(own, tile).squared_gap(box_of(other, other_tile));
-    // Most tiles are plainly deeper than a bin, which shows without a root.
+  HEADRACE_ANYWHERE bool count_if_one_bin(std::size_t tile, std::size_t other_tile) const {
+    const double reach = box_of(own, tile).squared_max_distance(box_of(other, other_tile));
+    const double gap = box_of(own, tile).squared_min_distance(box_of(other, other_tile));
+    // The distances of most pairs of tiles span more than a bin, and this test shows it without a
+    // square root.
     const bool is_deep = (reach - gap) * (reach - gap) > 4 * bin_width * bin_width * reach;
-    if (is_deep || reach > most_squared || bin_of(gap) != bin_of(reach)) return false;
+    if (is_deep || reach > squared_radius || bin_of(gap) != bin_of(reach)) return false;
 #ifdef __CUDA_ARCH__
     if (threadIdx.x % 32 != 0) return true;  // A warp takes an item together.
 #endif
@@ -94,38 +97,39 @@ struct PairJob {
     return static_cast<std::uint32_t>(sqrt(squared) / bin_width);
   }
 
-  HEADRACE_ANYWHERE Point<D> middle_of(std::size_t tile) const {
-    const BoxOf<D>& box = box_of(own, tile);
-    Point<D> middle;
+  HEADRACE_ANYWHERE PointN<D> middle_of(std::size_t tile) const {
+    const BoundingBoxN<D>& box = box_of(own, tile);
+    PointN<D> middle;
     for (std::size_t axis = 0; axis < D; ++axis) {
       middle[axis] = box.low[axis] / 2 + box.high[axis] / 2;
     }
     return middle;
   }
 
-  /// In bins from `middle`. NaN past the cloud's end.
-  HEADRACE_ANYWHERE float narrowed(const BoxTree<D>& tree, std::size_t place, std::size_t axis,
-                                   const Point<D>& middle) const {
+  /// Returns a point's coordinate relative to `middle`, in units of bins. It is NaN past the
+  /// cloud's end.
+  HEADRACE_ANYWHERE float to_float(const BoxTree<D>& tree, std::size_t place, std::size_t axis,
+                                   const PointN<D>& middle) const {
     if (place >= tree.rows.size()) return NAN;
-    return static_cast<float>((tree.points[place][axis] - middle[axis]) * bins_a_unit);
+    return static_cast<float>((tree.points[place][axis] - middle[axis]) * bins_per_unit);
   }
 
   HEADRACE_ANYWHERE bool is_whole(std::size_t tile, std::size_t other_tile) const {
-    return box_of(own, tile).squared_reach(box_of(other, other_tile)) <= most_squared &&
+    return box_of(own, tile).squared_max_distance(box_of(other, other_tile)) <= squared_radius &&
            (tile + 1) * tile_size <= own.rows.size() &&
            (other_tile + 1) * tile_size <= other.rows.size() &&
            !(is_one_cloud && tile == other_tile);
   }
 
-  /// With u = 2^-24, a distance t and our tile's diagonal d: narrowing moves the two points by at
-  /// most u d / 2 and u (t + d / 2), subtracting adds u t, the sum of squares u t D / 2, and the
-  /// GPU's root 2 u t.
+  /// Bounds the error of a distance t. With u = 2^-24 and our tile's diagonal d, conversion to
+  /// float moves the two points by at most u d / 2 and u (t + d / 2). Subtracting adds u t, the sum
+  /// of squares u t D / 2, and the GPU's root 2 u t.
   HEADRACE_ANYWHERE Rounding rounding(std::size_t tile, std::size_t other_tile) const {
-    const BoxOf<D>& box = box_of(own, tile);
-    const double reach = box.squared_reach(box_of(other, other_tile));
-    const double furthest = headrace::min(sqrt(reach) * bins_a_unit, bins + 1.0);
-    const double error =
-        0x1.01p-24 * (sqrt(box.squared_reach(box)) * bins_a_unit + (4 + D / 2.0) * furthest);
+    const BoundingBoxN<D>& box = box_of(own, tile);
+    const double reach = box.squared_max_distance(box_of(other, other_tile));
+    const double furthest = headrace::min(sqrt(reach) * bins_per_unit, bins + 1.0);
+    const double error = 0x1.01p-24 * (sqrt(box.squared_max_distance(box)) * bins_per_unit +
+                                       (4 + D / 2.0) * furthest);
     const std::uint32_t one = 1U << fraction_bits;
     std::uint32_t steps = 1;
     while (steps < one && !(error * one + 0.5 < steps)) steps *= 2;
@@ -136,28 +140,28 @@ struct PairJob {
             is_whole(tile, other_tile), limit - slack, limit + slack};
   }
 
-  /// The float whose lowest bits are a distance of 0.
+  /// Returns the float that stands for a distance of 0 in fixed point.
   HEADRACE_ANYWHERE float zero() const { return static_cast<float>(1U << (23 - fraction_bits)); }
-  /// A distance in the middle of a spare bin, for pairs that are not to be counted.
-  HEADRACE_ANYWHERE float nowhere() const { return static_cast<float>(bins) + 0.5F; }
+  /// Returns a distance in the middle of a spare bin, for pairs that must not be counted.
+  HEADRACE_ANYWHERE float discarded_distance() const { return static_cast<float>(bins) + 0.5F; }
 
-  /// For the pair at two places; `bins` if it does not count.
+  /// Computes a pair's bin in double. Returns `bins` if the pair does not count.
   HEADRACE_ANYWHERE std::uint32_t exact_bin(std::size_t place, std::size_t other_place) const {
     if (place >= own.rows.size() || other_place >= other.rows.size()) return bins;
     if (is_one_cloud && other_place <= place) return bins;
     const double squared = squared_distance(own.points[place], other.points[other_place]);
-    return squared <= most_squared ? bin_of(squared) : bins;
+    return squared <= squared_radius ? bin_of(squared) : bins;
   }
 
   BoxTree<D> own;
   BoxTree<D> other;
   bool is_one_cloud;
-  double most_squared;
+  double squared_radius;
   double bin_width;
   std::uint32_t bins;
   std::uint64_t* totals;
-  float limit;  ///< The greatest distance that counts, in bins.
-  double bins_a_unit = 1 / bin_width;
+  float limit;  ///< This is the greatest distance that counts, in bins.
+  double bins_per_unit = 1 / bin_width;
   int fraction_bits = 23 - static_cast<int>(std::bit_width(bins + 1));
   int subtree_level = 0;
   std::uint64_t turns = 0;

@@ -6,7 +6,8 @@
 #include <headrace/parallel.hpp>
 #include <headrace/points/layout.hpp>
 #include <headrace/points/views.hpp>
-#include <numbers>
+
+#include "points/rotation.hpp"
 
 namespace headrace::points {
 
@@ -16,7 +17,8 @@ struct FaceCoordinates {
   double up;
 };
 
-/// A direction in the camera's frame (x ahead, y left, z up), as one of the six faces sees it.
+/// Converts a direction in the camera's frame (x ahead, y left, z up) to that of one of the six
+/// faces.
 constexpr FaceCoordinates seen_from(int face, const Vector& v) {
   switch (face) {
     case 0: return {v[0], -v[1], v[2]};
@@ -28,31 +30,12 @@ constexpr FaceCoordinates seen_from(int face, const Vector& v) {
   }
 }
 
-/// Exact at right angles, so that a quarter turn swaps two pictures pixel for pixel.
-inline std::array<double, 2> cosine_and_sine(double degrees) {
-  const double radians = degrees * std::numbers::pi / 180;
-  if (std::fmod(degrees, 90) == 0) {
-    return {std::round(std::cos(radians)), std::round(std::sin(radians))};
-  }
-  return {std::cos(radians), std::sin(radians)};
-}
-
-/// The columns of Rz(yaw) Ry(pitch) Rx(roll).
-inline std::array<Vector, 3> axes_of(const Vector& rotation) {
-  const auto [cy, sy] = cosine_and_sine(rotation[0]);
-  const auto [cp, sp] = cosine_and_sine(rotation[1]);
-  const auto [cr, sr] = cosine_and_sine(rotation[2]);
-  return {{{cy * cp, sy * cp, -sp},
-           {cy * sp * sr - sy * cr, sy * sp * sr + cy * cr, cp * sr},
-           {cy * sp * cr + sy * sr, sy * sp * cr - cy * sr, cp * cr}}};
-}
-
 struct Camera {
-  /// Lets a surface hide things right up to a picture's edge.
+  /// This many pixels around each picture let a surface hide points right up to the picture's edge.
   static constexpr int border = 8;
 
   Camera(const Pose& pose, int its_size)
-      : eye(pose.eye), axes(axes_of(pose.rotation)), size(its_size) {}
+      : eye(pose.eye), axes(axes_of_angles(pose.rotation)), size(its_size) {}
 
   constexpr int side() const { return size + 2 * border; }
   constexpr std::size_t pixels() const { return std::size_t{Views::faces} * side() * side(); }
@@ -81,8 +64,8 @@ struct Camera {
     return static_cast<float>(sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]));
   }
 
-  /// Enters a point in each pixel that it falls in. The least entry is the nearest point, and of
-  /// equally near ones the first.
+  /// Draws a point into the depth buffer of each face that sees it. An entry is the range above the
+  /// index, so the minimum is the nearest point, and of equally near ones the first.
   HEADRACE_ANYWHERE void draw(const Vector& point, std::uint32_t index,
                               std::span<std::uint64_t> nearest) const {
     const Vector v = local(point);

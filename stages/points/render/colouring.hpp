@@ -1,3 +1,4 @@
+// Colours points by their own colour, intensity, height or range.
 #pragma once
 
 #include <cmath>
@@ -8,11 +9,10 @@
 
 namespace headrace::points {
 
-/// Gives a point its colour.
 struct Colouring {
   enum class By : std::uint8_t { rgb, intensity, height, range };
 
-  /// The richest way that the cloud allows.
+  /// Returns the most informative colouring that the cloud has the data for.
   static std::string best_for(const PointCloud& cloud) {
     const CloudSummary& summary = cloud.summary;
     if (summary.brightest > 0 && cloud.layout->find("red") && cloud.layout->find("green") &&
@@ -37,7 +37,8 @@ struct Colouring {
     const CloudSummary& summary = cloud.summary;
     if (way == "rgb") {
       slots = {slot("red"), slot("green"), slot("blue")};
-      // By the values, since 16-bit fields often hold 8-bit colours.
+      // The scale follows the values and not the type, since 16-bit fields often hold 8-bit
+      // colours.
       scale = {0, summary.brightest > 255
                       ? 65535.0
                       : (summary.brightest <= 1 && slots[0].is_real() ? 1.0 : 255.0)};
@@ -60,11 +61,11 @@ struct Colouring {
               level(share(slots[2].read(record)))};
     }
     if (by == By::intensity) {
-      // Never the background's black.
+      // The darkest point is still lighter than the black background.
       const std::uint8_t gray = level(0.12 + 0.88 * share(slots[0].read(record)));
       return {gray, gray, gray};
     }
-    // From dark blue through teal to yellow, getting lighter all the way.
+    // The ramp runs from dark blue through teal to yellow, and gets lighter all the way.
     const double t = share(by == By::height ? positions[point][2] : range);
     return {level(0.2 + 0.78 * t * t * t), level(0.16 + 0.76 * t),
             level(0.5 + 0.6 * t - 0.9 * t * t)};

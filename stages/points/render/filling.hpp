@@ -5,8 +5,8 @@
 
 namespace headrace::points {
 
-/// For an empty pixel, the nearest splat in each quarter around it: its squared distance, as the
-/// bits of a float, above its pixel.
+/// Holds the nearest splat in each quadrant around an empty pixel. An entry has the float bits of
+/// the squared distance in its upper half, and the splat's pixel in its lower half.
 using Corners = std::array<std::uint64_t, 4>;
 
 inline std::span<const Corners> find_corners(Context& context, const Camera camera,
@@ -31,12 +31,12 @@ inline std::span<const Corners> find_corners(Context& context, const Camera came
 }
 
 struct Filling {
-  std::size_t model = 0;  ///< The pixel whose colour to take.
-  float range = 0;        ///< 0 to leave the pixel empty.
+  std::size_t model = 0;  ///< The colour is taken from this pixel.
+  float range = 0;        ///< A range of 0 leaves the pixel empty.
 };
 
-/// A gap is filled only with points on all four sides, and those on one surface. So an outline
-/// does not grow, and nothing is painted across a step in depth.
+/// A gap is filled only if it has points on all four sides, and those lie on one surface. So an
+/// outline does not grow, and nothing is painted across a step in depth.
 HEADRACE_ANYWHERE inline Filling fill_from(const Corners& corners, const Camera& camera,
                                            std::span<const Splat> splats) {
   constexpr float steepest = 8;

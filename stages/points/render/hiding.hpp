@@ -1,4 +1,4 @@
-// Which points a surface hides.
+// Removes the points that a surface hides from the camera.
 //
 // A ray passes through a surface if that surface's points surround it: seen along the ray, no half
 // of the circle is free of them. This needs no plane, so it holds at corners, on poles and in
@@ -13,27 +13,28 @@ namespace headrace::points {
 /// Points count together only if they are about equally far in front of the hidden one. Else a
 /// wall on its left and the ground below it would seem to be one surface.
 inline constexpr int depth_layers = 12;
-using Surroundings = std::array<std::uint32_t, depth_layers>;
+using OccluderSectors = std::array<std::uint32_t, depth_layers>;
 
-/// One of 32 bits, such that opposite directions are 16 apart. It uses no trigonometry, which
-/// would round differently on each device.
+/// Returns the bit of a direction's sector, of 32. Opposite directions are 16 bits apart. It uses
+/// no trigonometry, which would round differently on each device.
 HEADRACE_ANYWHERE inline std::uint32_t sector_bit(float x, float y) {
   const float slope = y / (fabsf(x) + fabsf(y) + 1e-20F);
   return 1U << (static_cast<unsigned>(8 * (x >= 0 ? 1 + slope : 3 - slope)) & 31U);
 }
 
-/// Half of the circle is 16 sectors, but points on its two ends take one each.
+/// Returns whether the occupied sectors leave no half of the circle free. A half is 16 sectors, but
+/// points on its two ends take one each.
 constexpr bool surrounds(std::uint32_t sectors) {
   const auto turned = [](std::uint32_t bits, int by) { return bits << by | bits >> (32 - by); };
-  std::uint32_t free = ~sectors;  // Ends as the places where 14 free sectors in a row start.
+  std::uint32_t free = ~sectors;  // In the end, this marks where 14 free sectors in a row start.
   for (const int by : {1, 2, 4, 6}) free &= turned(free, by);
   return free == 0;
 }
 
-/// Enters a splat in the surroundings of the farther ones near it.
+/// Records a splat as an occluder of the splats that lie near it in the picture and further away.
 HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> splats,
-                                    std::span<Surroundings> surroundings) {
-  // A point must be nearer by a fair part of what it is aside, and by more than noise.
+                                    std::span<OccluderSectors> occluders) {
+  // An occluder must be nearer by a fair share of its sideways offset, and by more than the noise.
   constexpr float steepness = 0.3F;
   const float noise = 0.4F * disc.splat.spacing;
   disc.for_pixels([&](std::size_t pixel, int, int) {
@@ -48,33 +49,33 @@ HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> spl
     for (float top = 0.004F * target.range; behind > top && layer < depth_layers - 1; top *= 1.7F) {
       ++layer;
     }
-    atomic_or(surroundings[pixel][layer], sector_bit(x, y));
+    atomic_or(occluders[pixel][layer], sector_bit(x, y));
   });
 }
 
 inline void hide_behind_surfaces(Context& context, const Camera camera, std::span<Splat> splats) {
   // A disc of this many spacings holds some fifty points, which seldom leave half of it free.
   constexpr float reach = 4;
-  const auto surroundings = filled(context, splats.size(), Surroundings{});
+  const auto occluders = filled(context, splats.size(), OccluderSectors{});
   const auto cover_others = [=] HEADRACE_ANYWHERE(std::size_t pixel) {
     if (splats[pixel].spacing > 0) {
-      cover(Disc(camera, pixel, splats[pixel], reach), splats, surroundings);
+      cover(Disc(camera, pixel, splats[pixel], reach), splats, occluders);
     }
   };
   for_each(context, splats.size(), cover_others, 1024);
   for_each(context, splats.size(), [=] HEADRACE_ANYWHERE(std::size_t pixel) {
-    const Surroundings& layers = surroundings[pixel];
+    const OccluderSectors& layers = occluders[pixel];
     for (int layer = 1; layer < depth_layers; ++layer) {
       if (surrounds(layers[layer - 1] | layers[layer])) splats[pixel] = {};
     }
   });
 }
 
-/// The published method: a ray goes to the nearest leaf centre in each pixel, and the leaves that
-/// the rays hit first are drawn whole.
+/// Implements `method: leaf`, which is the published method. A ray goes to the nearest leaf centre
+/// in each pixel, and the leaves that the rays hit first are drawn whole.
 inline void draw_first_leaves(Context& context, const Camera camera, const Octree& octree,
                               std::span<const Vector> positions, std::span<std::uint64_t> nearest) {
-  const Tree tree(octree);
+  const OctreeView tree(octree);
   const auto order = octree.order();
   const auto centres = filled(context, nearest.size(), nothing_drawn);
   const auto seen = filled<std::uint32_t>(context, tree.keys.size(), 0);
@@ -86,7 +87,7 @@ inline void draw_first_leaves(Context& context, const Camera camera, const Octre
     const Vector centre =
         tree.grid.centre_of(tree.keys[static_cast<std::uint32_t>(centres[pixel])]);
     const Vector& eye = camera.eye;
-    const Hit hit =
+    const OctreeHit hit =
         tree.first_hit(eye, {centre[0] - eye[0], centre[1] - eye[1], centre[2] - eye[2]});
     if (hit.leaf >= 0) atomic_or(seen[hit.leaf], 1);
   };

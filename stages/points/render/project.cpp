@@ -9,9 +9,11 @@
 #include <iomanip>
 #include <sstream>
 
+#include "points/render/camera.hpp"
 #include "points/render/colouring.hpp"
 #include "points/render/filling.hpp"
 #include "points/render/hiding.hpp"
+#include "points/render/splats.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
@@ -57,7 +59,7 @@ void warn_if_far(Context& context, const Vector& eye, const PointCloud& cloud, c
 }
 
 struct Project : Stage {
-  // In order, so that only one viewpoint's working memory is in use.
+  // Viewpoints come in order, so that only one viewpoint's working memory is in use.
   Input<Viewpoint> viewpoints{this, "viewpoints", Need::in_order};
   Input<PointCloud> in{this, "cloud"};
   Input<Octree> octree{this, "octree"};
@@ -65,7 +67,7 @@ struct Project : Stage {
   Option<int> size{this, "size", 512, "Pixels on a picture's side", between(1, 8192)};
   Option<std::string> method{this, "method", "surface", "How hidden points are found",
                              one_of({"surface", "leaf", "plain"})};
-  Option<std::string> colour{this, "colour", "auto", "What colours a point",
+  Option<std::string> colour{this, "colour", "auto", "What the points are coloured by",
                              one_of({"auto", "rgb", "intensity", "height", "range"})};
   Option<bool> fill{this, "fill", true, "Fill the gaps between a surface's points"};
 
@@ -85,7 +87,7 @@ struct Project : Stage {
     }
     const Camera camera(from.pose, size);
     context.require_memory(camera.pixels() *
-                           (16 + sizeof(Splat) + sizeof(Surroundings) + sizeof(Corners)));
+                           (16 + sizeof(Splat) + sizeof(OccluderSectors) + sizeof(Corners)));
     auto views = context.allocate<Views>(1, size);
     views.from = std::move(from);
     views.method = method;
@@ -112,7 +114,7 @@ struct Project : Stage {
     } else {
       draw_all(context, camera, cloud.positions(), nearest);
     }
-    const auto splats = make_splats(context, camera, Tree(tree), cloud.positions(), nearest);
+    const auto splats = make_splats(context, camera, OctreeView(tree), cloud.positions(), nearest);
     if (*method == "surface") hide_behind_surfaces(context, camera, splats);
     paint(context, camera, Colouring(cloud, views.colouring), nearest, splats,
           fill ? find_corners(context, camera, splats) : std::span<const Corners>(), views);

@@ -1,4 +1,4 @@
-// The point that each pixel shows, and the patch of surface that it stands for.
+// Defines splats: the point that each pixel shows, and the patch of surface that it stands for.
 #pragma once
 
 #include <headrace/points/octree.hpp>
@@ -10,20 +10,20 @@ namespace headrace::points {
 struct alignas(16) Splat {
   constexpr bool is_empty() const { return range == 0; }
 
-  float column;  ///< Where the point falls, within its face and to a fraction of a pixel.
+  float column;  ///< The point falls here within its face, to a fraction of a pixel.
   float row;
   float range;
-  float spacing;  ///< Of the points around it; 0 for one that stands alone.
+  float spacing;  ///< This is the local point spacing, or 0 for an isolated point.
 };
 
-/// From the smallest node that holds enough points to tell.
-HEADRACE_ANYWHERE inline float spacing_at(const Tree& tree, const Vector& point) {
+/// Estimates the local point spacing from the smallest octree node that holds enough points.
+HEADRACE_ANYWHERE inline float spacing_at(const OctreeView& tree, const Vector& point) {
   constexpr std::uint32_t enough = 8;
   constexpr int most_levels = 3;
   const std::uint64_t code = tree.grid.code_of(point);
   if (code == tree.grid.outside()) return 0;
   for (int level = 0; level <= headrace::min(most_levels, tree.grid.depth); ++level) {
-    const std::uint32_t count = tree.points_around(code, level);
+    const std::uint32_t count = tree.count_in_node(code, level);
     if (count >= enough) {
       return static_cast<float>(tree.grid.edge * (1U << level) / sqrt(static_cast<double>(count)));
     }
@@ -32,7 +32,7 @@ HEADRACE_ANYWHERE inline float spacing_at(const Tree& tree, const Vector& point)
   return 0;
 }
 
-inline std::span<Splat> make_splats(Context& context, const Camera camera, const Tree tree,
+inline std::span<Splat> make_splats(Context& context, const Camera camera, const OctreeView tree,
                                     std::span<const Vector> positions,
                                     std::span<const std::uint64_t> nearest) {
   const auto splats = context.scratch<Splat>(nearest.size());
@@ -52,7 +52,8 @@ inline std::span<Splat> make_splats(Context& context, const Camera camera, const
 
 /// A disc on the picture around one splat.
 struct Disc {
-  /// It is `spacings` point spacings in radius, and never under a pixel and a half.
+  /// The radius is `spacings` point spacings, but at least 1.5 pixels. It is capped at a sixteenth
+  /// of a larger picture.
   HEADRACE_ANYWHERE Disc(const Camera& its_camera, std::size_t pixel, const Splat& its_splat,
                          float spacings)
       : camera(its_camera), splat(its_splat), face(its_camera.face_of(pixel)) {
@@ -82,8 +83,8 @@ struct Disc {
   const Camera& camera;
   Splat splat;
   int face;
-  float pixel_length;  ///< What a pixel spans at the splat, in the cloud's units.
-  float radius;        ///< In pixels.
+  float pixel_length;  ///< A pixel spans this length at the splat, in the cloud's units.
+  float radius;        ///< The radius is in pixels.
 };
 
 }  // namespace headrace::points

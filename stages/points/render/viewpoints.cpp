@@ -1,4 +1,4 @@
-// The places to look from: an eye, the rows of a CSV file, or a scan's own stations.
+// Lists the places to look from: an eye, the rows of a CSV file, or a scan's own stations.
 //   eyes: {use: points.viewpoints, with: {scan: $input, eye: "12.5,40,1.6"}}
 #include <fmt/format.h>
 
@@ -46,16 +46,17 @@ std::vector<Pose> read_poses(const Context& context, const std::filesystem::path
 
 struct Viewpoints : Source {
   Output<Viewpoint> out{this, "viewpoints"};
-  InputFile scan{this, "scan", "points", "The scan, whose stations serve if nothing else is given"};
+  InputFile scan{this, "scan", "points",
+                 "The scan, whose stations are used if neither eye nor poses is given"};
   Triple eye{this, "eye", "Where to stand, in the scan's coordinates"};
   Triple rotation{this, "rotation", "Yaw, pitch and roll in degrees, from camera to world"};
   InputFile poses{this, "poses", "points",
                   "A CSV file with the columns x, y, z, and any of yaw, pitch, roll", std::nullopt};
 
   std::optional<Estimate> estimate(const Environment& /*environment*/) const override {
-    constexpr double bytes_a_pose = 30;
+    constexpr double bytes_per_pose = 30;
     const double count =
-        poses.all().empty() ? 1 : static_cast<double>(file_size(*poses)) / bytes_a_pose;
+        poses.all().empty() ? 1 : static_cast<double>(file_size(*poses)) / bytes_per_pose;
     return Estimate{{max(count, 1.0), 0}};
   }
 
@@ -85,7 +86,7 @@ struct Viewpoints : Source {
       for (const auto& file : files) {
         const auto reader =
             naming(file, files.size() > 1, [&] { return open_points(feed, file, true); });
-        // Upright, since a scanner need not have been.
+        // The station's rotation is ignored, since the scanner may not have stood upright.
         for (const Pose& station : reader->layout.stations) {
           ++number;
           emit({station.eye}, true, fmt::format("station {}", number),

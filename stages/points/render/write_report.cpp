@@ -41,7 +41,7 @@ void write_views(std::ostream& out, const Views& views) {
              "<a href=\"{0}panorama.png\"><img src=\"{0}panorama.png\" alt=Panorama width={1} "
              "height={2} loading=lazy></a>\n<div class=sides>\n",
              folder, 4 * views.size, 2 * views.size);
-  for (const char* side : side_names) {
+  for (const char* side : view_side_names) {
     fmt::print(out,
                "<figure><a href=\"{0}{1}.png\"><img src=\"{0}{1}.png\" alt={1} width={2} "
                "height={2} loading=lazy></a><figcaption>{1} &middot; <a "
@@ -52,7 +52,7 @@ void write_views(std::ostream& out, const Views& views) {
 }
 
 struct WriteReport : Stage {
-  Input<Gallery> gallery_in{this, "gallery"};
+  Input<ViewGallery> gallery_in{this, "gallery"};
   Input<PairCounts> pairs_in{this, "pairs"};
   InputFile path{this, "path", "points", "The scan that the page is about"};
 

@@ -11,15 +11,16 @@
 #include <ostream>
 
 #include "points/render/camera.hpp"
+#include "points/rotation.hpp"
 
 using namespace headrace;
-using points::Gallery;
-using points::side_names;
+using points::view_side_names;
+using points::ViewGallery;
 using Json = nlohmann::ordered_json;
 
 namespace {
 
-/// Equirectangular, with front in the middle and left to the left of it.
+/// Returns an equirectangular panorama, with the front in the middle and the left view to its left.
 std::vector<Views::Colour> panorama_of(Context& context, const Views& views) {
   const std::size_t width = 4 * static_cast<std::size_t>(views.size);
   const auto degrees = [&](std::size_t pixel) {
@@ -52,7 +53,7 @@ std::vector<Views::Colour> panorama_of(Context& context, const Views& views) {
   return pixels;
 }
 
-Json json_of(const Gallery& gallery) {
+Json json_of(const ViewGallery& gallery) {
   Json json;
   for (const Views& views : gallery.views) {
     const Json pose = {{"eye", views.from.pose.eye},
@@ -75,7 +76,7 @@ Json json_of(const Gallery& gallery) {
 
 struct WriteViews : Stage {
   Input<Views> in{this, "views", Need::in_order};
-  Output<Gallery> gallery_out{this, "gallery", Gives::once};
+  Output<ViewGallery> gallery_out{this, "gallery", Gives::once};
 
   void process(Context& context) const override {
     const Views& views = context.get(in);
@@ -86,7 +87,7 @@ struct WriteViews : Stage {
       context.close_result_file(path);
     };
     const auto write_picture = [&](std::size_t side) {
-      if (side == side_names.size()) {
+      if (side == view_side_names.size()) {
         const auto pixels = panorama_of(context, views);
         return write("panorama.png", [&](std::ostream& out) {
           image::write_png(out, pixels.data(), 4 * views.size, 2 * views.size,
@@ -94,21 +95,21 @@ struct WriteViews : Stage {
         });
       }
       const std::size_t first = side * views.face_pixels();
-      write(fmt::format("{}.png", side_names[side]), [&](std::ostream& out) {
+      write(fmt::format("{}.png", view_side_names[side]), [&](std::ostream& out) {
         image::write_png(out, &views.colours()[first], views.size, views.size,
                          image::Channels::rgb);
       });
-      write(fmt::format("{}-depth.npy", side_names[side]), [&](std::ostream& out) {
+      write(fmt::format("{}-depth.npy", view_side_names[side]), [&](std::ostream& out) {
         write_npy(out, Scalar::float32, views.ranges().subspan(first, views.face_pixels()),
                   views.size);
       });
     };
-    for_each(context, side_names.size() + 1, write_picture, 1);
-    context.state<Gallery>().views.emplace_back(views).buffers.clear();
+    for_each(context, view_side_names.size() + 1, write_picture, 1);
+    context.state<ViewGallery>().views.emplace_back(views).buffers.clear();
   }
 
   void finish(Context& context) const override {
-    auto& gallery = context.state<Gallery>();
+    auto& gallery = context.state<ViewGallery>();
     context.result_file("views.json") << json_of(gallery).dump(2) << '\n';
     gallery.count = 1;
     context.put(gallery_out, std::move(gallery));

@@ -4,17 +4,18 @@
 namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
-/// Folds `box_of(i)` into `parts` boxes. Neighbouring GPU threads take neighbouring elements, and a
-/// CPU thread takes a stretch.
+/// Reduces `box_of(i)` to `parts` boxes. Neighbouring GPU threads take neighbouring elements, and a
+/// CPU thread takes a contiguous range.
 template <class Element>
-std::span<Box> fold(Context& context, std::size_t count, std::size_t parts, Element box_of) {
-  const auto boxes = context.scratch<Box>(parts);
+std::span<BoundingBox> fold(Context& context, std::size_t count, std::size_t parts,
+                            Element box_of) {
+  const auto boxes = context.scratch<BoundingBox>(parts);
   const std::size_t each = divide_up(count, parts);
   const auto fold_part = [=] HEADRACE_ANYWHERE(std::size_t part) {
-    Box box;
+    BoundingBox box;
     for (std::size_t k = 0; k < each; ++k) {
       const std::size_t i = HEADRACE_ON_CUDA != 0 ? k * parts + part : part * each + k;
-      if (i < count) box.include(box_of(i));
+      if (i < count) box.grow(box_of(i));
     }
     boxes[part] = box;
   };
@@ -23,30 +24,31 @@ std::span<Box> fold(Context& context, std::size_t count, std::size_t parts, Elem
 }
 
 struct PointWithin {
-  HEADRACE_ANYWHERE Box operator()(std::size_t i) const {
+  HEADRACE_ANYWHERE BoundingBox operator()(std::size_t i) const {
     const Vector point = points[i];
     for (int axis = 0; axis < 3; ++axis) {
-      if (!(fabs(point[axis] - middle[axis]) <= reach)) return {};
+      if (!(fabs(point[axis] - middle[axis]) <= max_offset)) return {};
     }
     return {point, point};
   }
   std::span<const Vector> points;
   Vector middle;
-  double reach;
+  double max_offset;
 };
 
-struct Listed {
-  HEADRACE_ANYWHERE Box operator()(std::size_t i) const { return boxes[i]; }
-  std::span<const Box> boxes;
+struct BoxAt {
+  HEADRACE_ANYWHERE BoundingBox operator()(std::size_t i) const { return boxes[i]; }
+  std::span<const BoundingBox> boxes;
 };
 
 }  // namespace
 
-Box bounds_within(Context& context, const PointCloud& cloud, double reach) {
-  std::span<Box> boxes = fold(context, cloud.count, HEADRACE_ON_CUDA != 0 ? 1U << 18U : 256,
-                              PointWithin{cloud.positions(), cloud.summary.middle, reach});
+BoundingBox bounding_box(Context& context, const PointCloud& cloud, double max_offset) {
+  std::span<BoundingBox> boxes =
+      fold(context, cloud.count, HEADRACE_ON_CUDA != 0 ? 1U << 18U : 256,
+           PointWithin{cloud.positions(), cloud.summary.middle, max_offset});
   while (boxes.size() > 1) {
-    boxes = fold(context, boxes.size(), divide_up<std::size_t>(boxes.size(), 64), Listed{boxes});
+    boxes = fold(context, boxes.size(), divide_up<std::size_t>(boxes.size(), 64), BoxAt{boxes});
   }
   return context.read(boxes.data());
 }

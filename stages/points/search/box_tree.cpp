@@ -1,14 +1,14 @@
 #include "points/search/box_tree.hpp"
 
 #include <bit>
-#include <headrace/points/crs.hpp>
 #include <headrace/points/octree.hpp>
 
 namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
-/// More points than this in one cell of the curve's grid get a grid of their own.
-constexpr std::size_t crowd = 32;
+/// A cell of the curve's grid with more points than this is dense, and gets a finer grid of its
+/// own.
+constexpr std::size_t most_per_cell = 32;
 constexpr int most_rounds = 64;
 constexpr int most_code_bits = 48;
 
@@ -23,12 +23,12 @@ struct IsPoint {
   PointSet set;
 };
 
-/// Fetches the points of the tree's rows, and encloses them.
+/// Copies the points of the tree's rows into it, and computes every node's box.
 template <std::size_t D>
 void enclose_rows(Context& context, const BoxTree<D> tree, const PointSet set) {
   for_each(context, tree.points.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
     if (i >= tree.rows.size()) {
-      tree.points[i] = all_at<D>(HUGE_VAL);
+      tree.points[i] = uniform_point<D>(HUGE_VAL);
       return;
     }
     const double* own = set.values + std::size_t{tree.rows[i]} * set.dimensions;
@@ -40,19 +40,19 @@ void enclose_rows(Context& context, const BoxTree<D> tree, const PointSet set) {
     typename BoxTree<D>::Node node;
     const std::size_t end = headrace::min((i + 1) * BoxTree<D>::leaf_size, tree.rows.size());
     for (std::size_t k = i * BoxTree<D>::leaf_size; k < end; ++k) {
-      node.box.include({tree.points[k], tree.points[k]});
+      node.box.grow({tree.points[k], tree.points[k]});
       node.least_row = headrace::min(node.least_row, tree.rows[k]);
     }
     tree.nodes[tree.first_leaf() + i] = node;
   };
   for_each(context, tree.first_leaf(), enclose_leaf, 4096);
-  // Two levels at a time, since a launch takes longer than a level does.
+  // Each pass does two levels, since a kernel launch takes longer than a level does.
   for (std::size_t first = tree.first_leaf() / 2; first > 0; first /= 4) {
     const auto enclose = [=] HEADRACE_ANYWHERE(std::size_t i) {
       const auto join = [&](std::size_t parent) {
         const auto& right = tree.nodes[2 * parent + 1];
         auto node = tree.nodes[2 * parent];
-        node.box.include(right.box);
+        node.box.grow(right.box);
         node.least_row = headrace::min(node.least_row, right.least_row);
         tree.nodes[parent] = node;
       };
@@ -66,57 +66,60 @@ void enclose_rows(Context& context, const BoxTree<D> tree, const PointSet set) {
 }
 
 template <std::size_t D>
-HEADRACE_ANYWHERE BoxOf<D> box_between(const BoxTree<D>& tree, std::size_t first, std::size_t end) {
+HEADRACE_ANYWHERE BoundingBoxN<D> box_between(const BoxTree<D>& tree, std::size_t first,
+                                              std::size_t end) {
   constexpr std::size_t leaf = BoxTree<D>::leaf_size;
-  BoxOf<D> box;
+  BoundingBoxN<D> box;
   for (; first < end && first % leaf != 0; ++first) {
-    box.include({tree.points[first], tree.points[first]});
+    box.grow({tree.points[first], tree.points[first]});
   }
   for (; first < end && end % leaf != 0; --end) {
-    box.include({tree.points[end - 1], tree.points[end - 1]});
+    box.grow({tree.points[end - 1], tree.points[end - 1]});
   }
   first = tree.first_leaf() + first / leaf;
   end = tree.first_leaf() + end / leaf;
   for (; first < end; first = (first + 1) / 2, end /= 2) {
-    if (first % 2 == 1) box.include(tree.nodes[first].box);
-    if (end % 2 == 1) box.include(tree.nodes[end - 1].box);
+    if (first % 2 == 1) box.grow(tree.nodes[first].box);
+    if (end % 2 == 1) box.grow(tree.nodes[end - 1].box);
   }
   return box;
 }
 
-/// Cuts sorted keys into groups: each crowd of equal ones, and the stretches between crowds.
+/// Cuts sorted keys into groups. Each dense cell is a group, and so is each range between them.
 struct StartsGroup {
   HEADRACE_ANYWHERE bool operator()(std::size_t i) const {
     if (i == 0) return true;
-    return keys[i] != keys[i - 1] && ((i + crowd < keys.size() && keys[i] == keys[i + crowd]) ||
-                                      (i > crowd && keys[i - 1] == keys[i - 1 - crowd]));
+    return keys[i] != keys[i - 1] &&
+           ((i + most_per_cell < keys.size() && keys[i] == keys[i + most_per_cell]) ||
+            (i > most_per_cell && keys[i - 1] == keys[i - 1 - most_per_cell]));
   }
   std::span<const std::uint64_t> keys;
 };
 
-/// Gives new keys that sort each crowd within its own box, and leave all else in place. Returns
-/// their bits, or 0 if there is no crowd whose points differ.
+/// Writes new keys that sort each dense cell within its own box, and leave all other points in
+/// place. Returns the keys' bits, or 0 if no dense cell has points that differ.
 template <std::size_t D>
 int refine_keys(Context& context, const BoxTree<D> tree, const Curve curve,
                 std::span<std::uint64_t> keys) {
   const Buffer groups = indices_where(context, keys.size(), StartsGroup{keys});
   const auto starts = groups.as<std::uint32_t>();
-  Buffer working = context.buffer<BoxOf<D>>(starts.size());
-  const auto frames = working.as<BoxOf<D>>();
-  std::uint32_t* has_crowd = filled<std::uint32_t>(context, 1, 0).data();
+  Buffer working = context.buffer<BoundingBoxN<D>>(starts.size());
+  const auto frames = working.as<BoundingBoxN<D>>();
+  std::uint32_t* has_dense_cell = filled<std::uint32_t>(context, 1, 0).data();
   for_each(context, starts.size(), [=] HEADRACE_ANYWHERE(std::size_t group) {
     const std::size_t first = starts[group];
     const std::size_t end = group + 1 < starts.size() ? starts[group + 1] : keys.size();
-    frames[group] = keys[first] == keys[end - 1] ? box_between(tree, first, end) : BoxOf<D>();
-    if (frames[group].longest_side() > 0) atomic_or(*has_crowd, 1);
+    frames[group] =
+        keys[first] == keys[end - 1] ? box_between(tree, first, end) : BoundingBoxN<D>();
+    if (frames[group].longest_side() > 0) atomic_or(*has_dense_cell, 1);
   });
-  if (context.read(has_crowd) == 0) return 0;
+  if (context.read(has_dense_cell) == 0) return 0;
 
   const auto group_bits = static_cast<int>(std::bit_width(starts.size() - 1));
   const int code_bits = min(most_code_bits, 64 - group_bits);
   const auto give_key = [=] HEADRACE_ANYWHERE(std::size_t i) {
-    const std::size_t group = first_from(starts, static_cast<std::uint32_t>(i + 1)) - 1;
-    const BoxOf<D>& frame = frames[group];
+    const std::size_t group = lower_bound_index(starts, static_cast<std::uint32_t>(i + 1)) - 1;
+    const BoundingBoxN<D>& frame = frames[group];
     keys[i] = group << code_bits |
               (frame.longest_side() > 0 ? curve.code_of(tree.points[i], frame, code_bits) : i);
   };
@@ -132,19 +135,19 @@ void copy_rows(Context& context, std::span<const std::uint32_t> from, std::uint3
 
 template <std::size_t D>
 BoxTree<D>::BoxTree(Context& context, const PointSet& set, std::span<const std::uint32_t> order) {
-  require_countable(set.count);
+  require_32_bit_rows(set.count);
   const Buffer own = order.empty() ? indices_where(context, set.count, IsPoint{set}) : Buffer();
   if (order.empty()) order = own.as<std::uint32_t>();
   rows = context.scratch<std::uint32_t>(order.size());
   const std::size_t leaves = divide_up(order.size(), leaf_size);
-  points = context.scratch<Point<D>>(leaves * leaf_size);
+  points = context.scratch<PointN<D>>(leaves * leaf_size);
   nodes = context.scratch<Node>(2 * std::bit_ceil(max(leaves, least_leaves)));
   copy_rows(context, order, rows.data());
   enclose_rows(context, *this, set);
 }
 
-// One grid over the whole cloud is too coarse where there are strays or far clusters, so crowded
-// cells are sorted again. The order only decides how quick a search is.
+// One grid over the whole cloud is too coarse where there are stray points or far clusters, so
+// dense cells are sorted again. The order affects only the speed of a search.
 template <std::size_t D>
 void BoxTree<D>::sort_along(Context& context, const PointSet& set, const Curve& curve) {
   Buffer working = context.buffer<std::uint64_t>(rows.size());

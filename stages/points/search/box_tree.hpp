@@ -1,5 +1,5 @@
-// Points in the order of a curve, under a binary tree of boxes. It is compiled for 3 and for 8
-// dimensions, and points with fewer are padded with zeros.
+// A bounding volume hierarchy: points sorted along a space-filling curve, under a binary tree of
+// boxes. It is compiled for 3 and for 8 dimensions, and points with fewer are padded with zeros.
 #pragma once
 
 #include <headrace/parallel.hpp>
@@ -19,14 +19,15 @@ struct HEADRACE_API BoxTree {
   static constexpr std::size_t least_leaves = 8;
 
   struct alignas(16) Node {
-    BoxOf<D> box;
+    BoundingBoxN<D> box;
     std::uint32_t least_row = no_row;
   };
 
-  /// Of the rows of `set` that are points, in the order given, or else in their own.
+  /// Builds the tree over the rows in `order`. Without an order, it takes the finite rows of `set`
+  /// as they come.
   BoxTree(Context& context, const PointSet& set, std::span<const std::uint32_t> order = {});
 
-  /// Ready to be searched.
+  /// Returns a tree in Hilbert order, which is ready to be searched.
   static BoxTree sorted(Context& context, const PointSet& set) {
     BoxTree tree(context, set);
     tree.sort_along(context, set, Curve::hilbert(set.dimensions));
@@ -38,7 +39,7 @@ struct HEADRACE_API BoxTree {
     return static_cast<std::uint32_t>(nodes.size() / 2);
   }
 
-  std::span<Point<D>> points;  ///< Filled up to a whole leaf with points at infinity.
+  std::span<PointN<D>> points;  ///< Points at infinity pad the last leaf.
   std::span<std::uint32_t> rows;
   std::span<Node> nodes;
 };

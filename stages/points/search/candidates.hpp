@@ -1,13 +1,14 @@
-// The best neighbours that one query has seen so far.
+// Keeps the nearest neighbours that one query has seen so far.
 #pragma once
 
 #include <headrace/points/search.hpp>
 
 namespace headrace::points {
 
-/// What a candidate must beat. Two squares can have one root, and ties are judged by the root that
-/// the user sees; that is only taken where the squares are too close to tell.
-struct Horizon {
+/// The distance that a candidate must beat. Two squares can have the same root, and ties are judged
+/// by the root, which is what the user sees. The root is only taken between `inner` and `outer`,
+/// where the squares are too close to decide.
+struct SearchBound {
   HEADRACE_ANYWHERE void narrow_to(const Neighbour& its_last) {
     last = its_last;
     const double squared = last.distance * last.distance;
@@ -25,11 +26,11 @@ struct Horizon {
 };
 
 /// A sorted list that fits in a GPU thread's registers, since every index is a constant.
-class FewCandidates {
+class CandidateList {
  public:
   static constexpr int capacity = 8;
 
-  HEADRACE_ANYWHERE FewCandidates(std::span<Neighbour> answer, Neighbour* /*heap*/, int /*stride*/)
+  HEADRACE_ANYWHERE CandidateList(std::span<Neighbour> answer, Neighbour* /*heap*/, int /*stride*/)
       : answer_(answer) {}
 
   HEADRACE_ANYWHERE void clear() {
@@ -69,13 +70,13 @@ class FewCandidates {
   Neighbour list_[capacity];
 };
 
-/// A heap with the furthest on top. Its entries lie `stride` apart, in the answer's own memory
-/// unless it is given other room.
-class ManyCandidates {
+/// A heap with the furthest neighbour on top. Its entries lie `stride` apart in `heap`, or in the
+/// answer's own memory if `heap` is null.
+class CandidateHeap {
  public:
-  /// Goes on with the heap that is there.
-  HEADRACE_ANYWHERE ManyCandidates(std::span<Neighbour> answer, Neighbour* heap = nullptr,
-                                   int stride = 1)
+  /// The memory is not cleared, so a heap that is already there can be continued.
+  HEADRACE_ANYWHERE CandidateHeap(std::span<Neighbour> answer, Neighbour* heap = nullptr,
+                                  int stride = 1)
       : answer_(answer), heap_(heap != nullptr ? heap : answer.data()), stride_(stride) {}
 
   HEADRACE_ANYWHERE void clear() {

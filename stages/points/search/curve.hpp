@@ -1,14 +1,16 @@
-// Curves that fill a cube, and so put points in an order in which neighbours are mostly near.
+// Hilbert and Morton curves, which put points in an order that mostly keeps neighbours together.
 #pragma once
 
 #include <headrace/points/box.hpp>
+#include <headrace/points/cloud.hpp>
 
 namespace headrace::points {
 
 struct Curve {
-  /// A place along the curve through the cube at `frame`'s least corner, in at most `bits` bits.
+  /// Returns the point's place along the curve, in at most `bits` bits. The curve fills the cube
+  /// that starts at `frame`'s minimum corner and has its longest side.
   template <std::size_t D>
-  HEADRACE_ANYWHERE std::uint64_t code_of(const Point<D>& point, const BoxOf<D>& frame,
+  HEADRACE_ANYWHERE std::uint64_t code_of(const PointN<D>& point, const BoundingBoxN<D>& frame,
                                           int bits) const {
     const int depth = bits / dimensions;
     const double cells = 1U << depth;
@@ -31,7 +33,8 @@ struct Curve {
     return code;
   }
 
-  /// Hilbert's curve never jumps, so any stretch of it has a tight box. The other is Morton's.
+  /// The Hilbert curve never jumps, so any range of it has a tight box. A default `Curve` is
+  /// Morton's.
   static Curve hilbert(int dimensions) {
     Curve curve{dimensions, true};
     for (int axis = 0; axis < dimensions; ++axis) curve.ranks[axis] = dimensions - 1 - axis;
@@ -40,7 +43,7 @@ struct Curve {
 
   int dimensions = 3;
   bool is_hilbert = false;
-  /// Where each axis's bit goes in a digit of the code.
+  /// These say where each axis's bit goes in a digit of the code.
   std::array<int, Coordinates::most_dimensions> ranks{0, 1, 2, 3, 4, 5, 6, 7};
   double scale = 1;
   double shift = 0;

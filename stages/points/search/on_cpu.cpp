@@ -1,4 +1,4 @@
-// A packet is the lanes of a vector.
+// The exact search on the CPU, where a packet has one query in each SIMD lane.
 #include <bit>
 
 #include "points/search/walk.hpp"
@@ -22,25 +22,26 @@ class VectorPacket {
   using Node = typename BoxTree<D>::Node;
 
   template <std::size_t... lanes>
-  VectorPacket(const Search<D>& search, std::size_t first, std::index_sequence<lanes...> /*all*/)
-      : askers_{{{search, first + lanes}...}} {
+  VectorPacket(const SearchChunk<D>& search, std::size_t first,
+               std::index_sequence<lanes...> /*all*/)
+      : states_{{{search, first + lanes}...}} {
     for (std::size_t lane = 0; lane < packet_size; ++lane) {
-      for (std::size_t axis = 0; axis < D; ++axis) queries_[axis][lane] = askers_[lane].query[axis];
-      note_horizon(lane);
+      for (std::size_t axis = 0; axis < D; ++axis) queries_[axis][lane] = states_[lane].query[axis];
+      copy_bound(lane);
     }
   }
 
   static int count(std::uint32_t bits) { return static_cast<int>(hwy::PopCount(bits)); }
 
-  std::uint32_t wanting(const Node& node) const { return admitting(gaps_to(node), node); }
+  std::uint32_t votes_for(const Node& node) const { return admitting(gaps_to(node), node); }
 
-  std::array<std::uint32_t, 3> wanting_either(const Node* two) const {
+  std::array<std::uint32_t, 3> votes_for_children(const Node* two) const {
     const Squares left = gaps_to(two[0]);
     const Squares right = gaps_to(two[1]);
     return {admitting(left, two[0]), admitting(right, two[1]), bits_of(hn::Lt(right, left))};
   }
 
-  void take_leaf(const Point<D>* points, const std::uint32_t* rows) {
+  void visit_leaf(const PointN<D>* points, const std::uint32_t* rows) {
     HWY_ALIGN std::array<double, BoxTree<D>::leaf_size * packet_size> squares;
     std::uint64_t near = 0;
     for (std::size_t i = 0; i < BoxTree<D>::leaf_size; ++i) {
@@ -51,13 +52,13 @@ class VectorPacket {
     if (near == 0) return;
     for (; near != 0; near &= near - 1) {
       const std::size_t at = std::countr_zero(near);
-      askers_[at % packet_size].offer(squares[at], rows[at / packet_size]);
+      states_[at % packet_size].offer(squares[at], rows[at / packet_size]);
     }
-    for (std::size_t lane = 0; lane < packet_size; ++lane) note_horizon(lane);
+    for (std::size_t lane = 0; lane < packet_size; ++lane) copy_bound(lane);
   }
 
   void finish() {
-    for (auto& asker : askers_) asker.finish();
+    for (auto& state : states_) state.finish();
   }
 
  private:
@@ -71,13 +72,14 @@ class VectorPacket {
     return bits[0];
   }
 
-  void note_horizon(std::size_t lane) {
-    outer_[lane] = askers_[lane].horizon.outer;
-    inner_[lane] = askers_[lane].horizon.inner;
+  void copy_bound(std::size_t lane) {
+    outer_[lane] = states_[lane].bound.outer;
+    inner_[lane] = states_[lane].bound.inner;
   }
 
-  /// Summed as `squared_length` does.
-  Squares squared_from(const Point<D>& low, const Point<D>& high, bool is_box) const {
+  /// Returns each query's squared distance from a box or a point, summed in the order of
+  /// `squared_length`.
+  Squares squared_from(const PointN<D>& low, const PointN<D>& high, bool is_box) const {
     Squares sum = hn::Zero(Doubles());
     for (std::size_t axis = 0; axis < D; ++axis) {
       const Squares query = load(queries_[axis]);
@@ -98,20 +100,20 @@ class VectorPacket {
     Each each{};
     hn::StoreU(gaps, Doubles(), each.data());
     for (std::size_t lane = 0; lane < packet_size; ++lane) {
-      if (!askers_[lane].horizon.admits(each[lane], node.least_row)) lanes &= ~(1U << lane);
+      if (!states_[lane].bound.admits(each[lane], node.least_row)) lanes &= ~(1U << lane);
     }
     return lanes;
   }
 
-  std::array<Asker<D, Candidates>, packet_size> askers_;
+  std::array<QueryState<D, Candidates>, packet_size> states_;
   std::array<Each, D> queries_{};
   Each outer_{};
   Each inner_{};
 };
 
 template <class Candidates, std::size_t D>
-HWY_FLATTEN void answer_with(const Search<D>& search, std::size_t first) {
-  const std::size_t end = min(first + warp_size, search.answers.rows.size());
+HWY_FLATTEN void search_packets(const SearchChunk<D>& search, std::size_t first) {
+  const std::size_t end = min(first + warp_size, search.results.rows.size());
   for (; first < end; first += packet_size) {
     VectorPacket<D, Candidates> packet(search, first, std::make_index_sequence<packet_size>());
     walk(search.data, search.start_of(first), packet);
@@ -119,14 +121,14 @@ HWY_FLATTEN void answer_with(const Search<D>& search, std::size_t first) {
   }
 }
 
-// Highway dispatches only to plain functions. These answer `warp_size` queries.
-void answer_narrow(const Search<3>& search, std::size_t first) {
-  search.is_few() ? answer_with<FewCandidates>(search, first)
-                  : answer_with<ManyCandidates>(search, first);
+// Highway dispatches only to plain functions. Each of these searches for `warp_size` queries.
+void search_3d(const SearchChunk<3>& search, std::size_t first) {
+  search.fits_list() ? search_packets<CandidateList>(search, first)
+                     : search_packets<CandidateHeap>(search, first);
 }
-void answer_wide(const Search<Coordinates::most_dimensions>& search, std::size_t first) {
-  search.is_few() ? answer_with<FewCandidates>(search, first)
-                  : answer_with<ManyCandidates>(search, first);
+void search_8d(const SearchChunk<Coordinates::most_dimensions>& search, std::size_t first) {
+  search.fits_list() ? search_packets<CandidateList>(search, first)
+                     : search_packets<CandidateHeap>(search, first);
 }
 
 }  // namespace headrace::points::HWY_NAMESPACE
@@ -135,23 +137,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace headrace::points::inline HEADRACE_PASS {
 
-HWY_EXPORT(answer_narrow);
-HWY_EXPORT(answer_wide);
+HWY_EXPORT(search_3d);
+HWY_EXPORT(search_8d);
 
 template <std::size_t D>
-void run(Context& context, const Search<D>& search) {
+void search_chunk(Context& context, const SearchChunk<D>& search) {
   const auto answer = [&](std::size_t i) {
     if constexpr (D == 3) {
-      HWY_DYNAMIC_DISPATCH(answer_narrow)(search, i * warp_size);
+      HWY_DYNAMIC_DISPATCH(search_3d)(search, i * warp_size);
     } else {
-      HWY_DYNAMIC_DISPATCH(answer_wide)(search, i * warp_size);
+      HWY_DYNAMIC_DISPATCH(search_8d)(search, i * warp_size);
     }
   };
-  for_each(context, divide_up(search.answers.rows.size(), warp_size), answer, 8);
+  for_each(context, divide_up(search.results.rows.size(), warp_size), answer, 8);
 }
 
-template void run(Context&, const Search<3>&);
-template void run(Context&, const Search<Coordinates::most_dimensions>&);
+template void search_chunk(Context&, const SearchChunk<3>&);
+template void search_chunk(Context&, const SearchChunk<Coordinates::most_dimensions>&);
 
 }  // namespace headrace::points::inline HEADRACE_PASS
 #endif

@@ -5,11 +5,12 @@
 
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
+#include "points/search/request_checks.hpp"
 
 namespace headrace::points::inline HEADRACE_PASS {
 namespace {
 
-/// The data's rows, and then the queries'.
+/// Returns the data's rows followed by the queries' rows.
 PointSet joined(Context& context, const PointSet data, const PointSet queries) {
   const std::size_t split = data.count * data.dimensions;
   const auto values = context.scratch<double>(split + queries.count * data.dimensions);
@@ -19,15 +20,15 @@ PointSet joined(Context& context, const PointSet data, const PointSet queries) {
   return {values, data.dimensions};
 }
 
-/// Turns the axes round through all their places before it takes up another order of them, so that
-/// a few orders already differ in which axis leads.
-std::vector<Curve> curves_of(int dimensions, const Shifting& shifting) {
+/// Returns a curve for each sort. The axes are rotated through all their places before they are
+/// permuted otherwise, so that even a few orders differ in which axis leads.
+std::vector<Curve> curves_of(int dimensions, const ShiftedSortOptions& options) {
   std::vector<Curve> curves;
   Curve curve{.dimensions = dimensions, .scale = 0.75};
   const auto ranks = std::span(curve.ranks).first(dimensions);
-  for (int order = 1; order <= shifting.orders; ++order) {
-    for (int shift = 0; shift < shifting.shifts; ++shift) {
-      curve.shift = 0.25 * shift / shifting.shifts;
+  for (int order = 1; order <= options.orders; ++order) {
+    for (int shift = 0; shift < options.shifts; ++shift) {
+      curve.shift = 0.25 * shift / options.shifts;
       curves.push_back(curve);
     }
     std::ranges::rotate(ranks, ranks.begin() + 1);
@@ -46,67 +47,71 @@ template <std::size_t D>
 struct OfferWindow {
   HEADRACE_ANYWHERE void operator()(std::size_t place) const {
     if (all.rows[place] < first_query) return;
-    const std::span<Neighbour> known = answers.of(all.rows[place] - first_query);
-    ManyCandidates candidates(known);
-    Horizon horizon{most_squared};
-    horizon.narrow_to(candidates.last());
+    const std::span<Neighbour> known = results.neighbours_of(all.rows[place] - first_query);
+    CandidateHeap candidates(known);
+    SearchBound bound{squared_radius};
+    bound.narrow_to(candidates.last());
     const std::size_t rank =
-        first_query == 0 ? place : first_from(data_places, static_cast<std::uint32_t>(place));
+        first_query == 0 ? place
+                         : lower_bound_index(data_places, static_cast<std::uint32_t>(place));
     const std::size_t end =
         headrace::min(rank + window + (first_query == 0 ? 1 : 0), data_places.size());
     for (std::size_t i = rank - headrace::min(rank, window); i < end; ++i) {
       const double squared = squared_distance(all.points[place], all.points[data_places[i]]);
       const std::uint32_t row = all.rows[data_places[i]];
-      bool is_new = data_places[i] != place && horizon.admits(squared, row);
+      bool is_new = data_places[i] != place && bound.admits(squared, row);
       for (std::size_t n = 0; is_new && n < known.size(); ++n) is_new = known[n].row != row;
       if (!is_new) continue;
       candidates.replace_last({sqrt(squared), row});
-      horizon.narrow_to(candidates.last());
+      bound.narrow_to(candidates.last());
     }
   }
 
   BoxTree<D> all;
   std::span<const std::uint32_t> data_places;
-  std::size_t first_query;  ///< 0 if the data are their own queries, or there are none.
+  /// This is 0 if the data are their own queries, or if there are no data.
+  std::size_t first_query;
   std::size_t window;
-  double most_squared;
-  Answers answers;
+  double squared_radius;
+  KnnResults results;
 };
 
 template <std::size_t D>
-void find(Context& context, const Question& question, const Shifting& shifting,
-          const TakeAnswers& take) {
-  const PointSet& data = question.data;
-  const PointSet set = question.queries ? joined(context, data, *question.queries) : data;
-  const auto rows = context.scratch<std::uint32_t>(question.queries.value_or(data).count);
-  const Answers answers{rows, filled(context, rows.size() * question.k, Neighbour()),
-                        static_cast<std::size_t>(question.k)};
+void find(Context& context, const KnnRequest& request, const ShiftedSortOptions& options,
+          const KnnCallback& on_results) {
+  const PointSet& data = request.data;
+  const PointSet set = request.queries ? joined(context, data, *request.queries) : data;
+  const auto rows = context.scratch<std::uint32_t>(request.queries.value_or(data).count);
+  const KnnResults results{rows, filled(context, rows.size() * request.k, Neighbour()),
+                           static_cast<std::size_t>(request.k)};
 
   BoxTree<D> all(context, set);
-  for (const Curve& curve : curves_of(data.dimensions, shifting)) {
+  for (const Curve& curve : curves_of(data.dimensions, options)) {
     context.keep_going();
     all.sort_along(context, set, curve);
     const Buffer places = indices_where(context, all.rows.size(), IsData{all.rows, data.count});
     for_each(
         context, all.rows.size(),
         OfferWindow<D>{all, places.as<std::uint32_t>(), set.count - rows.size(),
-                       static_cast<std::size_t>(shifting.window), question.most_squared, answers},
+                       static_cast<std::size_t>(options.window), request.squared_radius, results},
         1024);
   }
   const auto finish = [=] HEADRACE_ANYWHERE(std::size_t row) {
     rows[row] = static_cast<std::uint32_t>(row);
-    ManyCandidates(answers.of(row)).finish();
+    CandidateHeap(results.neighbours_of(row)).finish();
   };
   for_each(context, rows.size(), finish, 4096);
-  take(answers);
+  on_results(results);
 }
 
 }  // namespace
 
-void find_by_shifting(Context& context, const Question& question, Shifting shifting,
-                      const TakeAnswers& take) {
-  const auto way = question.data.dimensions <= 3 ? find<3> : find<Coordinates::most_dimensions>;
-  way(context, question, shifting, take);
+void approximate_knn_search(Context& context, const KnnRequest& request, ShiftedSortOptions options,
+                            const KnnCallback& on_results) {
+  check_request(request);
+  check_options(options, request.data.dimensions);
+  const auto search = request.data.dimensions <= 3 ? find<3> : find<Coordinates::most_dimensions>;
+  search(context, request, options, on_results);
 }
 
 }  // namespace headrace::points::inline HEADRACE_PASS

@@ -1,5 +1,6 @@
-// Exact search: what both devices share. Queries that are neighbours on the curve walk the tree as
-// one packet, so each box and point is loaded once for all of them: a warp, or a vector's lanes.
+// The tree traversal of the exact search, for both devices. Queries that are neighbours on the
+// curve walk the tree as one packet, so each box and point is loaded once for all of them. A packet
+// is a warp on the GPU, and the lanes of a vector on the CPU.
 #pragma once
 
 #include "points/search/box_tree.hpp"
@@ -7,29 +8,31 @@
 
 namespace headrace::points::inline HEADRACE_PASS {
 
-/// The most queries in a packet.
+/// A packet has at most this many queries.
 inline constexpr std::size_t warp_size = 32;
 
-/// One lot of queries.
+/// The search for one chunk of the queries.
 template <std::size_t D>
-struct Search {
-  /// Where the packet that starts with query `i` sets out: from its own leaf, or from the root.
+struct SearchChunk {
+  /// Returns the node where the packet that begins with query `i` starts: its own leaf if the
+  /// queries are the data, and otherwise the root.
   HEADRACE_ANYWHERE std::uint32_t start_of(std::size_t i) const {
-    return is_own ? data.first_leaf() + static_cast<std::uint32_t>((first + i) / data.leaf_size)
-                  : 1;
+    return queries_are_data
+               ? data.first_leaf() + static_cast<std::uint32_t>((first + i) / data.leaf_size)
+               : 1;
   }
 
-  /// A square within which query `i` has k others, from the points beside it on the curve. It costs
-  /// far less than the candidates that it keeps out of the list.
+  /// Returns a squared distance within which query `i` has k neighbours, judged by the points
+  /// beside it on the curve. This costs far less than inserting the candidates that it excludes.
   HEADRACE_ANYWHERE double first_bound(std::size_t i) const {
-    constexpr int size = FewCandidates::capacity;
+    constexpr int size = CandidateList::capacity;
     constexpr std::size_t reach = 12;
     const std::size_t place = first + i;
-    if (!is_own || !is_few() || place < reach || place + reach >= data.points.size()) {
+    if (!queries_are_data || !fits_list() || place < reach || place + reach >= data.points.size()) {
       return HUGE_VAL;
     }
     std::array<float, size + 1> least{};
-    for (int n = 0; n <= size; ++n) least[n] = n + answers.k <= size ? 0 : HUGE_VALF;
+    for (int n = 0; n <= size; ++n) least[n] = n + results.k <= size ? 0 : HUGE_VALF;
     for (std::size_t other = place - reach; other <= place + reach; ++other) {
       if (other == place) continue;
       const auto squared = static_cast<float>(squared_distance(queries[place], queries[other]));
@@ -40,38 +43,38 @@ struct Search {
     return least[size] * (1 + 0x1p-22) + 0x1p-126;
   }
 
-  HEADRACE_ANYWHERE bool is_few() const { return answers.k <= FewCandidates::capacity; }
+  HEADRACE_ANYWHERE bool fits_list() const { return results.k <= CandidateList::capacity; }
 
   BoxTree<D> data;
-  const Point<D>* queries;
-  std::size_t first;  ///< Of the lot, among the queries.
-  bool is_own;        ///< They are the data's own points.
-  double most_squared;
-  Answers answers;
+  const PointN<D>* queries;
+  std::size_t first;  ///< This is the index of the chunk's first query.
+  bool queries_are_data;
+  double squared_radius;
+  KnnResults results;
 };
 
-/// Queues it on the stage's device.
+/// Queues the search on the stage's device.
 template <std::size_t D>
-void run(Context& context, const Search<D>& search);
+void search_chunk(Context& context, const SearchChunk<D>& search);
 
-/// One query of a packet. Those that only fill the last packet up want nothing.
+/// One query of a packet. A lane that only pads the last packet accepts no candidates.
 template <std::size_t D, class Candidates>
-struct Asker {
+struct QueryState {
   /// `heap` has room for k neighbours, `stride` apart; without one, the answer's memory is used.
-  HEADRACE_ANYWHERE Asker(const Search<D>& search, std::size_t i, Neighbour* heap = nullptr,
-                          int stride = 1)
-      : is_query(i < search.answers.rows.size()),
+  HEADRACE_ANYWHERE QueryState(const SearchChunk<D>& search, std::size_t i,
+                               Neighbour* heap = nullptr, int stride = 1)
+      : is_query(i < search.results.rows.size()),
         query(search.queries[search.first + (is_query ? i : 0)]),
-        own_row(is_query && search.is_own ? search.answers.rows[i] : no_row),
-        horizon{is_query ? headrace::min(search.most_squared, search.first_bound(i)) : -1},
-        candidates(search.answers.of(is_query ? i : 0), heap, stride) {
+        own_row(is_query && search.queries_are_data ? search.results.rows[i] : no_row),
+        bound{is_query ? headrace::min(search.squared_radius, search.first_bound(i)) : -1},
+        candidates(search.results.neighbours_of(is_query ? i : 0), heap, stride) {
     if (is_query) candidates.clear();
   }
 
   HEADRACE_ANYWHERE void offer(double squared, std::uint32_t row) {
-    if (row == own_row || !horizon.admits(squared, row)) return;
+    if (row == own_row || !bound.admits(squared, row)) return;
     candidates.replace_last({sqrt(squared), row});
-    horizon.narrow_to(candidates.last());
+    bound.narrow_to(candidates.last());
   }
 
   HEADRACE_ANYWHERE void finish() {
@@ -79,9 +82,9 @@ struct Asker {
   }
 
   bool is_query;
-  Point<D> query;
+  PointN<D> query;
   std::uint32_t own_row;
-  Horizon horizon;
+  SearchBound bound;
   Candidates candidates;
 };
 
@@ -93,11 +96,11 @@ HEADRACE_ANYWHERE inline int lowest_bit(std::uint32_t bits) {
 #endif
 }
 
-/// Takes in `node`, and then the other child of each of its ancestors, from the bottom up. Bit i of
+/// Visits `node`, and then the other child of each of its ancestors, from the bottom up. Bit i of
 /// `pending` says whether that is still to be done i levels up, so there is no stack.
 ///
-/// The packet answers with a bit for each query. It asks by a node's least row too, which keeps a
-/// point that is repeated a million times as cheap as any other.
+/// The packet votes on a node with one bit for each query. The vote also uses the node's lowest
+/// row, so a point that is repeated a million times costs no more than any other.
 template <std::size_t D, class Packet>
 HEADRACE_ANYWHERE void walk(const BoxTree<D>& tree, std::uint32_t node, Packet& packet) {
   std::uint32_t pending = 0;
@@ -105,9 +108,9 @@ HEADRACE_ANYWHERE void walk(const BoxTree<D>& tree, std::uint32_t node, Packet& 
   while (true) {
     if (node >= tree.first_leaf()) {
       const std::size_t first = (node - tree.first_leaf()) * tree.leaf_size;
-      packet.take_leaf(&tree.points[first], &tree.rows[first]);
+      packet.visit_leaf(&tree.points[first], &tree.rows[first]);
     } else {
-      const auto [left, right, nearer_right] = packet.wanting_either(&tree.nodes[2 * node]);
+      const auto [left, right, nearer_right] = packet.votes_for_children(&tree.nodes[2 * node]);
       if ((left | right) != 0) {
         const std::uint32_t for_right = right & (~left | nearer_right);
         const bool goes_right = packet.count(for_right) > packet.count(left & ~for_right);
@@ -121,7 +124,7 @@ HEADRACE_ANYWHERE void walk(const BoxTree<D>& tree, std::uint32_t node, Packet& 
       const int up = lowest_bit(pending);
       node = node >> up ^ 1U;
       pending = pending >> up ^ 1U;
-    } while (packet.wanting(tree.nodes[node]) == 0);
+    } while (packet.votes_for(tree.nodes[node]) == 0);
   }
 }
 

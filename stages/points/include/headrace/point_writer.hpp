@@ -1,4 +1,4 @@
-// What a plugin implements to write points in a format of its own.
+// A plugin implements `PointOutputFormat` to write points in a format of its own.
 #pragma once
 
 #include <cmath>
@@ -9,42 +9,51 @@
 
 namespace headrace::points {
 
-/// The range and the precision of the values that one field takes.
-struct Spread {
+/// Records the range and the decimal precision of one field's values.
+struct FieldStatistics {
   static constexpr int most_decimals = 12;
 
-  void include(double value, bool is_float) {
+  /// Takes in one value. `stored_as` is its type in the file, since a float32 has fewer digits to
+  /// keep.
+  void add(double value, Scalar stored_as) {
     low = std::fmin(low, value);
     high = std::fmax(high, value);
-    while (decimals <= most_decimals && !has_decimals(value, is_float)) {
+    while (decimals <= most_decimals && !has_decimals(value, stored_as)) {
       ++decimals;
-      steps *= 10;
+      power_ *= 10;
     }
   }
+  /// Returns whether every value is an integer from `least` to `most`.
   bool is_whole_within(double least, double most) const {
     return decimals == 0 && low >= least && high <= most;
   }
 
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
-  int decimals = 0;  ///< How many it takes to write every value, or more than `most_decimals`.
-  double steps = 1;
+  /// Every value can be written with this many decimals. It is above `most_decimals` if those are
+  /// too few.
+  int decimals = 0;
 
  private:
-  bool has_decimals(double value, bool is_float) const {
-    const double rounded = std::nearbyint(value * steps) / steps;
-    return is_float
+  bool has_decimals(double value, Scalar stored_as) const {
+    const double rounded = std::nearbyint(value * power_) / power_;
+    return stored_as == Scalar::float32
                ? static_cast<float>(rounded) == value
                : std::abs(rounded - value) <= std::abs(value) * 5e-16 + (decimals > 0 ? 1e-13 : 0);
   }
+
+  double power_ = 1;  ///< This is 10 to the power of `decimals`.
 };
 
-/// What a first pass over all the points has found, for a header that must come before them.
-struct Survey {
+/// Holds what a first pass over all the points has found, for a header that must come before them.
+struct PointStatistics {
   std::uint64_t count = 0;
-  std::vector<Spread> fields;  ///< One for each field of the layout.
+  /// There is one for each field of the layout, in its order.
+  std::vector<FieldStatistics> fields;
 };
 
+/// Writes one file's points. It is called by one thread at a time, and throws an `Error` on
+/// failure.
 class HEADRACE_API PointWriter {
  public:
   virtual ~PointWriter() = default;
@@ -54,12 +63,12 @@ class HEADRACE_API PointWriter {
   virtual void finish() {}
 };
 
-/// The file to be written. `out` and `layout` outlive the writer, and `context` does not.
+/// Describes the file to be written. `out` and `layout` outlive the writer, and `context` does not.
 struct PointOutput {
   Context& context;
   std::ostream& out;
   const PointLayout& layout;
-  std::string format;  ///< The key that the user chose, such as "laz".
+  std::string format;  ///< This is the key that the user chose, such as "laz".
 };
 
 /// Makes the writers of one format. Register it under the format's extension, without the dot:
@@ -72,30 +81,33 @@ class HEADRACE_API PointOutputFormat {
 
   virtual ~PointOutputFormat() = default;
 
-  /// Returns a writer that takes the points as they stream past, or null if it needs a `Survey`.
+  /// Returns a writer that takes the points as they stream past, or null if the format needs
+  /// `PointStatistics` first.
   virtual std::unique_ptr<PointWriter> open(const PointOutput& /*output*/) const { return nullptr; }
-  /// Runs if `open` returned null, once all the points have been surveyed. They wait on disk
-  /// meanwhile.
-  virtual std::unique_ptr<PointWriter> open_surveyed(const PointOutput& output,
-                                                     const Survey& /*survey*/) const {
+  /// Runs if `open` returned null, once all the points have been seen. They wait in a temporary
+  /// file meanwhile.
+  virtual std::unique_ptr<PointWriter> open_with_statistics(
+      const PointOutput& output, const PointStatistics& /*statistics*/) const {
     throw Error("the plugin for " + output.format + " made no writer");
   }
 };
 
-/// Returns a writer that copies each field into the field of the same name in `to`, and hands the
-/// new records to `next`.
-HEADRACE_API std::unique_ptr<PointWriter> recoding(const PointLayout& from, const PointLayout& to,
-                                                   std::unique_ptr<PointWriter> next);
+/// Returns a writer that converts records from one layout to another, and hands them to `next`.
+/// Fields are matched by name, and those that `from` lacks become 0. Each value must fit its new
+/// type.
+HEADRACE_API std::unique_ptr<PointWriter> make_converting_writer(const PointLayout& from,
+                                                                 const PointLayout& to,
+                                                                 std::unique_ptr<PointWriter> next);
 
 /// Returns a writer that puts the records' bytes into `out` as they are.
-HEADRACE_API std::unique_ptr<PointWriter> raw_writer(std::ostream& out);
+HEADRACE_API std::unique_ptr<PointWriter> make_raw_writer(std::ostream& out);
 
 /// Returns a type that holds all of a field's values without scaling. For a field that was read
 /// from text, it is the smallest such type.
-HEADRACE_API Scalar fitting_scalar(const Field& field, const Spread& spread);
+HEADRACE_API Scalar storage_scalar(const Field& field, const FieldStatistics& values);
 
 /// Warns that `format` has no place for what is `lost`, unless that list is empty.
-HEADRACE_API void warn_of_loss(Context& context, const std::string& format,
-                               const std::vector<std::string>& lost);
+HEADRACE_API void warn_not_kept(Context& context, const std::string& format,
+                                const std::vector<std::string>& lost);
 
 }  // namespace headrace::points

@@ -19,8 +19,8 @@ void add_bits(PointLayout& layout,
   ++layout.stride;
 }
 
-void add_described(PointLayout& layout, std::string_view description, std::size_t stride,
-                   std::set<std::string>& taken) {
+void add_extra_bytes_field(PointLayout& layout, std::string_view description, std::size_t stride,
+                           std::set<std::string>& taken) {
   const auto type = number_at<std::uint8_t>(description, 2);
   const auto options = number_at<std::uint8_t>(description, 3);
   const std::string name(description.substr(4, strnlen(&description[4], 32)));
@@ -73,11 +73,11 @@ void read_geokeys(std::string_view keys, std::string_view numbers, PointLayout& 
 
 }  // namespace
 
-Record Record::make(std::string_view owner, std::uint16_t id, std::string_view payload) {
+Vlr Vlr::make(std::string_view owner, std::uint16_t id, std::string_view payload) {
   if (payload.size() > UINT16_MAX) {
     throw Error("a LAS record cannot hold so many attributes, or so long a coordinate system");
   }
-  Record record{std::string(record_header_size, '\0')};
+  Vlr record{std::string(record_header_size, '\0')};
   record.bytes.replace(2, owner.size(), owner);
   put_number(record.bytes, 18, id);
   put_number(record.bytes, 20, static_cast<std::uint16_t>(payload.size()));
@@ -85,9 +85,9 @@ Record Record::make(std::string_view owner, std::uint16_t id, std::string_view p
   return record;
 }
 
-const Record* Envelope::find(std::string_view owner, std::uint16_t id) const {
-  for (const auto* list : {&records, &late_records}) {
-    for (const Record& record : *list) {
+const Vlr* Metadata::find(std::string_view owner, std::uint16_t id) const {
+  for (const auto* list : {&records, &extended_records}) {
+    for (const Vlr& record : *list) {
       if (record.is(owner, id)) return &record;
     }
   }
@@ -139,7 +139,7 @@ PointLayout standard_layout(int format) {
   return layout;
 }
 
-PointLayout Envelope::layout() const {
+PointLayout Metadata::layout() const {
   if (format() > 10) throw Error(fmt::format("LAS has no point format {}", format()));
   PointLayout layout = standard_layout(format());
   const std::size_t stride = number_at<std::uint16_t>(header, at::stride);
@@ -155,25 +155,25 @@ PointLayout Envelope::layout() const {
       throw Error("the header's scale or offset is not usable");
     }
   }
-  if (const Record* extra = find("LASF_Spec", 4)) {
+  if (const Vlr* extra = find("LASF_Spec", 4)) {
     std::set<std::string> taken;
     for (const Field& field : layout.fields) taken.insert(field.name);
     for (std::size_t at = 0; at + description_size <= extra->payload().size();
          at += description_size) {
-      add_described(layout, extra->payload().substr(at, description_size), stride, taken);
+      add_extra_bytes_field(layout, extra->payload().substr(at, description_size), stride, taken);
     }
   }
   while (layout.stride < stride) layout.add(fmt::format("byte_{}", layout.stride), Scalar::uint8);
 
-  if (const Record* keys = find("LASF_Projection", 34735)) {
-    const Record* numbers = find("LASF_Projection", 34736);
+  if (const Vlr* keys = find("LASF_Projection", 34735)) {
+    const Vlr* numbers = find("LASF_Projection", 34736);
     read_geokeys(keys->payload(), (numbers != nullptr ? numbers : keys)->payload(), layout);
-    const Record* texts = find("LASF_Projection", 34737);
+    const Vlr* texts = find("LASF_Projection", 34737);
     layout.geo_keys = {std::string(keys->payload()),
                        std::string(numbers != nullptr ? numbers->payload() : ""),
                        std::string(texts != nullptr ? texts->payload() : "")};
   }
-  const Record* wkt = find("LASF_Projection", 2112);
+  const Vlr* wkt = find("LASF_Projection", 2112);
   const std::string_view text =
       wkt != nullptr ? wkt->payload().substr(0, wkt->payload().find('\0')) : "";
   if (text.find('[') != std::string_view::npos) {

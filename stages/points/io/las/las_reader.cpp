@@ -1,4 +1,4 @@
-// LAS 1.0 to 1.4, LAZ and COPC.
+// Reads LAS 1.0 to 1.4, LAZ and COPC.
 #include <fmt/format.h>
 
 #include <mutex>
@@ -14,19 +14,19 @@ class LasReader final : public PointReader {
       : path_(std::move(path)), file_(std::make_shared<RandomFile>(path_)) {
     read_header();
     read_records();
-    const std::uint64_t end = read_late_records();
-    layout = envelope_->layout();
+    const std::uint64_t end = read_extended_records();
+    layout = metadata_->layout();
     layout.format = compressed_ ? "laz" : "las";
-    layout.extras = envelope_;
-    const std::string& header = envelope_->header;
+    layout.extras = metadata_;
+    const std::string& header = metadata_->header;
     if ((number_at<std::uint16_t>(header, at::encoding) & 4U) != 0 &&
         layout.find("wave_size") != nullptr) {
       layout.left_out.emplace_back("the waveforms, which are in a file of their own");
     }
     const std::uint64_t count =
-        envelope_->is_newest() ? number_at<std::uint64_t>(header, at::count) : 0;
+        metadata_->is_version_1_4() ? number_at<std::uint64_t>(header, at::count) : 0;
     const std::uint64_t promised =
-        count != 0 ? count : number_at<std::uint32_t>(header, at::old_count);
+        count != 0 ? count : number_at<std::uint32_t>(header, at::legacy_count);
     if (compressed_) {
       count_compressed(promised, end, salvage);
     } else {
@@ -40,10 +40,10 @@ class LasReader final : public PointReader {
 
   void read(std::size_t piece, PointSink& sink) const override {
     if (!compressed_) return read_piece(*file_, start_, false, layout, piece, sink);
-    std::unique_ptr<Decompressor> decompressor = borrow();
+    std::unique_ptr<Decompressor> decompressor = take_decompressor();
     const std::uint64_t end = min(layout.most_points, (piece + 1) * piece_points_);
     for (std::uint64_t first = piece * piece_points_; first < end;) {
-      const std::size_t count = min<std::uint64_t>(records_a_piece(layout), end - first);
+      const std::size_t count = min<std::uint64_t>(records_per_piece(layout), end - first);
       decompressor->read(first, {sink.room(count), count * layout.stride});
       sink.commit(count);
       first += count;
@@ -62,58 +62,59 @@ class LasReader final : public PointReader {
       throw Error("the LAS header's sizes are impossible");
     }
     if (start_ > file_->size()) throw Error("the file ends before its points start");
-    envelope_->header = file_->text(0, size);
-    envelope_->file = file_;
+    metadata_->header = file_->text(0, size);
+    metadata_->file = file_;
     compressed_ = (number_at<std::uint8_t>(opening, at::format) & 0xc0U) != 0;
   }
 
   void read_records() {
     const std::string bytes =
-        file_->text(envelope_->header.size(), start_ - envelope_->header.size());
+        file_->text(metadata_->header.size(), start_ - metadata_->header.size());
     std::string_view rest = bytes;
-    auto left = number_at<std::uint32_t>(envelope_->header, at::record_count);
+    auto left = number_at<std::uint32_t>(metadata_->header, at::record_count);
     for (; left > 0 && rest.size() >= record_header_size; --left) {
       const std::size_t size = record_header_size + number_at<std::uint16_t>(rest, 20);
       if (size > rest.size()) throw Error("a variable-length record runs into the points");
-      Record record{std::string(rest.substr(0, size))};
+      Vlr record{std::string(rest.substr(0, size))};
       rest.remove_prefix(size);
       if (record.is("laszip encoded", 22204)) {
         chunked_ = number_at<std::uint16_t>(record.payload(), 0) >= 2;
         chunk_size_ = number_at<std::uint32_t>(record.payload(), 12);
       } else if (record.owner() != "copc") {
-        envelope_->records.push_back(std::move(record));
+        metadata_->records.push_back(std::move(record));
       }
     }
-    // LASzip takes memory by that count.
+    // LASzip allocates memory for as many records as the header counts.
     if (compressed_ && left > 0) {
       throw Error("the header counts more variable-length records than there are");
     }
-    envelope_->gap = rest;
+    metadata_->gap = rest;
   }
 
   /// Returns where the points end.
-  std::uint64_t read_late_records() {
+  std::uint64_t read_extended_records() {
     constexpr std::uint64_t most_held = 1U << 20U;
-    const std::string& header = envelope_->header;
+    const std::string& header = metadata_->header;
     std::uint32_t count =
-        envelope_->is_newest() ? number_at<std::uint32_t>(header, at::late_count) : 0;
-    std::uint64_t offset = count > 0 ? number_at<std::uint64_t>(header, at::late_start) : 0;
-    if (count == 0 && envelope_->minor_version() >= 3 && header.size() >= at::late_start) {
+        metadata_->is_version_1_4() ? number_at<std::uint32_t>(header, at::extended_count) : 0;
+    std::uint64_t offset = count > 0 ? number_at<std::uint64_t>(header, at::extended_start) : 0;
+    if (count == 0 && metadata_->minor_version() >= 3 && header.size() >= at::extended_start) {
       offset = number_at<std::uint64_t>(header, at::waveforms);
       count = offset != 0 && (number_at<std::uint16_t>(header, at::encoding) & 2U) != 0 ? 1 : 0;
     }
     const std::uint64_t end =
         count > 0 && offset >= start_ ? min(offset, file_->size()) : file_->size();
-    for (; count > 0 && offset >= start_ && offset <= file_->size() - late_header_size; --count) {
-      Record record{file_->text(offset, late_header_size), late_header_size,
-                    offset + late_header_size};
+    for (; count > 0 && offset >= start_ && offset <= file_->size() - extended_header_size;
+         --count) {
+      Vlr record{file_->text(offset, extended_header_size), extended_header_size,
+                 offset + extended_header_size};
       const auto size = number_at<std::uint64_t>(record.bytes, 20);
       if (size > file_->size() - record.rest_offset) break;
       offset = record.rest_offset + size;
       if (record.owner() == "copc") continue;
       if (size <= most_held) record.bytes += file_->text(record.rest_offset, size);
       if (size > most_held) record.rest_size = size;
-      envelope_->late_records.push_back(std::move(record));
+      metadata_->extended_records.push_back(std::move(record));
     }
     if (count > 0) {
       damage = "the records after the points, which may hold the coordinate system, are missing";
@@ -129,20 +130,22 @@ class LasReader final : public PointReader {
     layout.most_points = held;
   }
 
-  /// The table of chunks ends the data, so it shows a cut file before any point is read.
+  /// The chunk table comes after the points, so a file that is cut short shows before any point is
+  /// read.
   void count_compressed(std::uint64_t promised, std::uint64_t end, bool salvage) {
     constexpr std::uint64_t least_piece = 100'000;
     constexpr std::uint64_t most_points_a_byte = 10'000;
     layout.most_points = promised;
     piece_points_ = max<std::uint64_t>(promised, 1);
     if (promised == 0) return;
-    idle_.push_back(make_decompressor(path_, envelope_->format(), layout.stride));
+    idle_.push_back(make_decompressor(path_, metadata_->format(), layout.stride));
     std::uint64_t room = min(end - start_, UINT64_MAX / most_points_a_byte) * most_points_a_byte;
     const auto pointer_at = [&](std::uint64_t offset) {
       return number_at<std::uint64_t>(file_->text(offset, 8), 0);
     };
     std::uint64_t table = chunked_ ? pointer_at(start_) : 0;
-    if (table == UINT64_MAX) table = pointer_at(file_->size() - 8);  // Its writer could not seek.
+    // A writer that cannot seek puts the table's offset at the file's end.
+    if (table == UINT64_MAX) table = pointer_at(file_->size() - 8);
     const bool has_table = table > start_ && table <= end - 8;
     // LASzip trusts the table's length.
     const std::uint64_t chunks = table > 0 && table <= file_->size() - 8
@@ -163,7 +166,7 @@ class LasReader final : public PointReader {
   }
 
   std::uint64_t count_readable(std::uint64_t most) const {
-    const auto decompressor = make_decompressor(path_, envelope_->format(), layout.stride);
+    const auto decompressor = make_decompressor(path_, metadata_->format(), layout.stride);
     std::vector<std::byte> record(layout.stride);
     std::uint64_t count = 0;
     try {
@@ -174,9 +177,9 @@ class LasReader final : public PointReader {
     return count;
   }
 
-  std::unique_ptr<Decompressor> borrow() const {
+  std::unique_ptr<Decompressor> take_decompressor() const {
     const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return make_decompressor(path_, envelope_->format(), layout.stride);
+    if (idle_.empty()) return make_decompressor(path_, metadata_->format(), layout.stride);
     auto decompressor = std::move(idle_.back());
     idle_.pop_back();
     return decompressor;
@@ -184,7 +187,7 @@ class LasReader final : public PointReader {
 
   std::filesystem::path path_;
   std::shared_ptr<const RandomFile> file_;
-  std::shared_ptr<Envelope> envelope_ = std::make_shared<Envelope>();
+  std::shared_ptr<Metadata> metadata_ = std::make_shared<Metadata>();
   std::uint64_t start_ = 0;
   bool compressed_ = false;
   bool chunked_ = false;

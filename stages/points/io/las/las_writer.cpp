@@ -7,18 +7,18 @@ namespace {
 
 class LasWriter final : public PointWriter {
  public:
-  LasWriter(std::ostream& out, Envelope envelope, bool compress)
-      : out_(out), envelope_(std::move(envelope)), layout_(envelope_.layout()) {
-    const auto format = static_cast<std::uint8_t>(envelope_.format());
+  LasWriter(std::ostream& out, Metadata metadata, bool compress)
+      : out_(out), metadata_(std::move(metadata)), layout_(metadata_.layout()) {
+    const auto format = static_cast<std::uint8_t>(metadata_.format());
     if (compress) {
       compressor_ = make_compressor(format, layout_.stride);
-      envelope_.records.push_back(compressor_->describe());
+      metadata_.records.push_back(compressor_->describe());
     }
-    out << envelope_.header;
-    for (const Record& record : envelope_.records) out << record.bytes;
-    out << envelope_.gap;
+    out << metadata_.header;
+    for (const Vlr& record : metadata_.records) out << record.bytes;
+    out << metadata_.gap;
     put<std::uint8_t>(at::format, compress ? format | 0x80U : format);
-    put<std::uint32_t>(at::record_count, envelope_.records.size());
+    put<std::uint32_t>(at::record_count, metadata_.records.size());
     put<std::uint32_t>(at::points_start, out.tellp());
     if (compress) compressor_->start(out);
   }
@@ -41,72 +41,73 @@ class LasWriter final : public PointWriter {
   void finish() override {
     if (compressor_) compressor_->finish();
     out_.seekp(0, std::ios::end);
-    const bool is_newest = envelope_.is_newest();
-    const bool has_old_counts = count_ <= UINT32_MAX && (envelope_.format() < 6 || !is_newest);
-    if (!has_old_counts && !is_newest) {
+    const bool is_version_1_4 = metadata_.is_version_1_4();
+    const bool has_legacy_counts =
+        count_ <= UINT32_MAX && (metadata_.format() < 6 || !is_version_1_4);
+    if (!has_legacy_counts && !is_version_1_4) {
       throw Error("this version of LAS holds at most 4,294,967,295 points");
     }
     put(at::bounds, bounds_);
-    put<std::uint32_t>(at::old_count, has_old_counts ? count_ : 0);
+    put<std::uint32_t>(at::legacy_count, has_legacy_counts ? count_ : 0);
     for (std::size_t i = 0; i < 5; ++i) {
-      put<std::uint32_t>(at::old_returns + 4 * i, has_old_counts ? returns_[i + 1] : 0);
+      put<std::uint32_t>(at::legacy_returns + 4 * i, has_legacy_counts ? returns_[i + 1] : 0);
     }
-    if (is_newest) {
+    if (is_version_1_4) {
       put(at::count, count_);
       for (std::size_t i = 0; i < 15; ++i) put(at::returns + 8 * i, returns_[i + 1]);
-      put<std::uint64_t>(at::late_start,
-                         envelope_.late_records.empty() ? 0 : std::streamoff(out_.tellp()));
-      put<std::uint32_t>(at::late_count, envelope_.late_records.size());
+      put<std::uint64_t>(at::extended_start,
+                         metadata_.extended_records.empty() ? 0 : std::streamoff(out_.tellp()));
+      put<std::uint32_t>(at::extended_count, metadata_.extended_records.size());
     }
-    write_late_records();
-    out_.seekp(0) << envelope_.header;
+    write_extended_records();
+    out_.seekp(0) << metadata_.header;
   }
 
  private:
   template <class T>
   void put(std::size_t offset, T value) {
-    put_number(envelope_.header, offset, value);
+    put_number(metadata_.header, offset, value);
   }
 
-  void write_late_records() {
-    for (const Record& record : envelope_.late_records) {
-      if (!envelope_.is_newest() || record.is("LASF_Spec", 65535)) {
+  void write_extended_records() {
+    for (const Vlr& record : metadata_.extended_records) {
+      if (!metadata_.is_version_1_4() || record.is("LASF_Spec", 65535)) {
         put<std::uint64_t>(at::waveforms, out_.tellp());
       }
       out_ << record.bytes;
       for (std::uint64_t done = 0; done < record.rest_size; done += piece_bytes) {
-        out_ << envelope_.file->text(record.rest_offset + done,
+        out_ << metadata_.file->text(record.rest_offset + done,
                                      min<std::uint64_t>(piece_bytes, record.rest_size - done));
       }
     }
   }
 
   std::ostream& out_;
-  Envelope envelope_;
+  Metadata metadata_;
   PointLayout layout_;
   std::unique_ptr<Compressor> compressor_;
   std::uint64_t count_ = 0;
   std::array<std::uint64_t, 16> returns_{};
-  std::array<double, 6> bounds_{};  ///< The most, then the least, of each axis.
+  std::array<double, 6> bounds_{};  ///< Each axis has its maximum, and then its minimum.
 };
 
 struct LasOutput : PointOutputFormat {
   /// Points that still have their LAS source's layout keep its header and records byte for byte.
   std::unique_ptr<PointWriter> open(const PointOutput& output) const override {
-    const auto* envelope = dynamic_cast<const Envelope*>(output.layout.extras.get());
-    if (envelope == nullptr || envelope->layout().fields != output.layout.fields) return nullptr;
-    return write_in(output.out, *envelope, output.format == "laz");
+    const auto* metadata = dynamic_cast<const Metadata*>(output.layout.extras.get());
+    if (metadata == nullptr || metadata->layout().fields != output.layout.fields) return nullptr;
+    return make_las_writer(output.out, *metadata, output.format == "laz");
   }
-  std::unique_ptr<PointWriter> open_surveyed(const PointOutput& output,
-                                             const Survey& survey) const override {
-    return write_fitted(output, survey, output.format == "laz");
+  std::unique_ptr<PointWriter> open_with_statistics(
+      const PointOutput& output, const PointStatistics& statistics) const override {
+    return make_fitting_writer(output, statistics, output.format == "laz");
   }
 };
 
 }  // namespace
 
-std::unique_ptr<PointWriter> write_in(std::ostream& out, Envelope envelope, bool compress) {
-  return std::make_unique<LasWriter>(out, std::move(envelope), compress);
+std::unique_ptr<PointWriter> make_las_writer(std::ostream& out, Metadata metadata, bool compress) {
+  return std::make_unique<LasWriter>(out, std::move(metadata), compress);
 }
 
 HEADRACE_PLUGIN(points, registry) { registry.extend<LasOutput>("las", {"las", "laz"}); }

@@ -1,3 +1,4 @@
+// Makes the writers of LAS and LAZ files.
 #pragma once
 
 #include <headrace/point_writer.hpp>
@@ -6,11 +7,12 @@
 
 namespace headrace::points::las {
 
-/// Takes records in the envelope's own layout, and puts its counts and bounds right.
-std::unique_ptr<PointWriter> write_in(std::ostream& out, Envelope envelope, bool compress);
+/// The writer takes records in the metadata's own layout, and corrects the header's counts and
+/// bounds.
+std::unique_ptr<PointWriter> make_las_writer(std::ostream& out, Metadata metadata, bool compress);
 
-/// Takes records of any layout, and fits them into LAS 1.4.
-std::unique_ptr<PointWriter> write_fitted(const PointOutput& output, const Survey& survey,
-                                          bool compress);
+/// The writer takes records of any layout, and fits them into LAS 1.4.
+std::unique_ptr<PointWriter> make_fitting_writer(const PointOutput& output,
+                                                 const PointStatistics& statistics, bool compress);
 
 }  // namespace headrace::points::las

@@ -7,10 +7,11 @@
 namespace headrace::points::las {
 namespace {
 
-/// A LASzip handle, and its point. That point begins as a record of formats 0 to 5 does.
-class Zipper {
+/// Owns a LASzip handle and its point. The first bytes of that point match a record of formats 0 to
+/// 5.
+class LaszipHandle {
  public:
-  Zipper(int format, std::size_t stride) : format_(format), stride_(stride) {
+  LaszipHandle(int format, std::size_t stride) : format_(format), stride_(stride) {
     laszip_POINTER created = nullptr;
     if (laszip_create(&created) != 0) throw std::bad_alloc();
     handle_.reset(created);
@@ -46,7 +47,7 @@ class Zipper {
                 (message != nullptr ? message : ""));
   }
 
-  /// Once it is open, which is when LASzip makes room for the extra bytes.
+  /// Call this once the handle is open, which is when LASzip allocates the extra bytes.
   void place_extra_bytes() {
     const std::size_t size = stride_ - standard_size_;
     if (std::cmp_not_equal(point_->num_extra_bytes, size)) {
@@ -111,68 +112,68 @@ class Zipper {
 class LazDecompressor final : public Decompressor {
  public:
   LazDecompressor(const std::filesystem::path& file, int format, std::size_t stride)
-      : zipper_(format, stride) {
+      : laszip_(format, stride) {
     laszip_BOOL is_compressed = 0;
     laszip_header* header = nullptr;
-    zipper_.check(laszip_get_header_pointer(zipper_.handle(), &header));
-    const laszip_I32 status = laszip_open_reader(zipper_.handle(), file.c_str(), &is_compressed);
+    laszip_.check(laszip_get_header_pointer(laszip_.handle(), &header));
+    const laszip_I32 status = laszip_open_reader(laszip_.handle(), file.c_str(), &is_compressed);
     // LASzip would free the records that it never came to, through pointers that it never set.
     if (status != 0) header->number_of_variable_length_records = 0;
-    zipper_.check(status);
-    zipper_.place_extra_bytes();
+    laszip_.check(status);
+    laszip_.place_extra_bytes();
   }
 
   void read(std::uint64_t first, std::span<std::byte> records) override {
     if (first != next_) {
-      zipper_.check(laszip_seek_point(zipper_.handle(), static_cast<laszip_I64>(first)));
+      laszip_.check(laszip_seek_point(laszip_.handle(), static_cast<laszip_I64>(first)));
     }
-    for (std::size_t at = 0; at < records.size(); at += zipper_.stride()) {
-      zipper_.check(laszip_read_point(zipper_.handle()));
-      zipper_.to_record(&records[at]);
+    for (std::size_t at = 0; at < records.size(); at += laszip_.stride()) {
+      laszip_.check(laszip_read_point(laszip_.handle()));
+      laszip_.to_record(&records[at]);
     }
-    next_ = first + records.size() / zipper_.stride();
+    next_ = first + records.size() / laszip_.stride();
   }
 
  private:
-  Zipper zipper_;
+  LaszipHandle laszip_;
   std::uint64_t next_ = 0;
 };
 
 class LazCompressor final : public Compressor {
  public:
-  LazCompressor(int format, std::size_t stride) : zipper_(format, stride) {
+  LazCompressor(int format, std::size_t stride) : laszip_(format, stride) {
     laszip_header* header = nullptr;
-    zipper_.check(laszip_get_header_pointer(zipper_.handle(), &header));
+    laszip_.check(laszip_get_header_pointer(laszip_.handle(), &header));
     header->version_minor = 4;
     header->header_size = header->offset_to_point_data = newest_header_size;
     header->point_data_format = format;
     header->point_data_record_length = stride;
-    zipper_.check(laszip_request_native_extension(zipper_.handle(), 1));
+    laszip_.check(laszip_request_native_extension(laszip_.handle(), 1));
   }
 
-  Record describe() override {
+  Vlr describe() override {
     laszip_U8* bytes = nullptr;
     laszip_U32 size = 0;
-    zipper_.check(laszip_create_laszip_vlr(zipper_.handle(), &bytes, &size));
+    laszip_.check(laszip_create_laszip_vlr(laszip_.handle(), &bytes, &size));
     return {std::string(reinterpret_cast<const char*>(bytes), size)};
   }
 
   void start(std::ostream& out) override {
-    zipper_.check(laszip_open_writer_stream(zipper_.handle(), out, 1, 1));
-    zipper_.place_extra_bytes();
+    laszip_.check(laszip_open_writer_stream(laszip_.handle(), out, 1, 1));
+    laszip_.place_extra_bytes();
   }
 
   void write(std::span<const std::byte> records) override {
-    for (std::size_t at = 0; at < records.size(); at += zipper_.stride()) {
-      zipper_.from_record(&records[at]);
-      zipper_.check(laszip_write_point(zipper_.handle()));
+    for (std::size_t at = 0; at < records.size(); at += laszip_.stride()) {
+      laszip_.from_record(&records[at]);
+      laszip_.check(laszip_write_point(laszip_.handle()));
     }
   }
 
-  void finish() override { zipper_.check(laszip_close_writer(zipper_.handle())); }
+  void finish() override { laszip_.check(laszip_close_writer(laszip_.handle())); }
 
  private:
-  Zipper zipper_;
+  LaszipHandle laszip_;
 };
 
 }  // namespace

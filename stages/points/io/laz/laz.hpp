@@ -1,4 +1,5 @@
-// LAS records to and from LAZ, through LASzip. Without that library, each call says how to add it.
+// Compresses and decompresses LAS records through LASzip. In a build without that library, each
+// call throws an `Error` that says how to add it.
 #pragma once
 
 #include <ostream>
@@ -16,8 +17,8 @@ class Decompressor {
 class Compressor {
  public:
   virtual ~Compressor() = default;
-  /// The record that tells readers how the points are compressed.
-  virtual Record describe() = 0;
+  /// Returns the VLR that tells readers how the points are compressed.
+  virtual Vlr describe() = 0;
   /// Call these three once the header is written.
   virtual void start(std::ostream& out) = 0;
   virtual void write(std::span<const std::byte> records) = 0;

@@ -1,4 +1,4 @@
-// The Point Cloud Library's PCD: ascii, binary and binary_compressed.
+// Reads the Point Cloud Library's PCD format: ascii, binary and binary_compressed.
 #include <fmt/format.h>
 #include <lzf.h>
 
@@ -16,7 +16,7 @@ using Header = std::map<std::string, std::vector<std::string>>;
 Header read_header(Lines& lines) {
   Header header;
   while (!header.contains("DATA")) {
-    const auto line = lines.next_filled();
+    const auto line = lines.next_data_line();
     if (!line || lines.number() > 1000) throw Error("not a PCD file: its header has no DATA line");
     const auto words = Dialect().split(*line);
     header[words[0] == "COLUMNS" ? "FIELDS" : std::string(words[0])].assign(words.begin() + 1,
@@ -62,7 +62,7 @@ class PcdReader final : public PointReader {
     }
     start_ = lines.offset();
     if (encoding_ == "ascii") {
-      settle_count(promised, rows_.survey(lines, promised), salvage);
+      settle_count(promised, rows_.index_rows(lines, promised), salvage);
     } else if (encoding_ == "binary") {
       settle_count(promised, (file_.size() - start_) / layout.stride, salvage);
     } else if (encoding_ == "binary_compressed") {
@@ -119,12 +119,12 @@ class PcdReader final : public PointReader {
       packed_ = offset;
     } else {
       if (encoding_ == "ascii" && scalar == Scalar::float32) {
-        scalar = Scalar::float64;  // Keeps every digit.
+        scalar = Scalar::float64;  // A double keeps every digit of the text.
       }
       for (std::uint64_t i = 0; i < count; ++i) {
         cells_.push_back(
             layout.add(count == 1 ? name : fmt::format("{}_{}", name, i), scalar).slot);
-        if (name == "_") layout.fields.pop_back();  // Padding.
+        if (name == "_") layout.fields.pop_back();  // PCL gives padding this name.
       }
     }
     if (name != "_" || encoding_ != "binary_compressed") {
@@ -132,7 +132,7 @@ class PcdReader final : public PointReader {
     }
   }
 
-  /// Every file has one, so the usual 0 0 0 says nothing.
+  /// Every file has a viewpoint, so the default of 0 0 0 is not taken as a station.
   void read_viewpoint(const std::vector<std::string>& words) {
     if (words.size() != 7) return;
     std::array<double, 7> numbers{};
@@ -187,7 +187,7 @@ class PcdReader final : public PointReader {
   std::string encoding_;
   std::vector<Column> columns_;
   std::vector<Slot> cells_;
-  std::optional<std::uint32_t> packed_;  ///< The offset of packed colour.
+  std::optional<std::uint32_t> packed_;  ///< This is the offset of packed colour in a record.
   std::uint64_t start_ = 0;
   std::uint32_t packed_size_ = 0;
   TextRows rows_;

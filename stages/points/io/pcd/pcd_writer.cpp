@@ -3,12 +3,12 @@
 #include <fmt/ranges.h>
 
 #include "points/io/plain_fields.hpp"
-#include "points/render/camera.hpp"
+#include "points/rotation.hpp"
 
 namespace headrace::points {
 namespace {
 
-/// Position, and then the quaternion w, x, y, z.
+/// Returns the header's VIEWPOINT: the position, and then the quaternion w, x, y, z.
 std::string viewpoint_of(const PointLayout& layout) {
   const Pose pose = layout.stations.size() == 1 ? layout.stations[0] : Pose();
   const auto [cy, sy] = cosine_and_sine(pose.rotation[0] / 2);
@@ -20,11 +20,12 @@ std::string viewpoint_of(const PointLayout& layout) {
 }
 
 std::unique_ptr<PointWriter> write_pcd(Context& context, std::ostream& out,
-                                       const PointLayout& layout, const Survey& survey) {
+                                       const PointLayout& layout,
+                                       const PointStatistics& statistics) {
   const auto is_byte = [&](const char* name) {
     const Field* field = layout.find(name);
     return field != nullptr &&
-           survey.fields[field - layout.fields.data()].is_whole_within(0, UINT8_MAX) &&
+           statistics.fields[field - layout.fields.data()].is_whole_within(0, UINT8_MAX) &&
            (field->untyped || !field->slot.is_real());
   };
   const bool packs_colour = is_byte("red") && is_byte("green") && is_byte("blue");
@@ -44,7 +45,7 @@ std::unique_ptr<PointWriter> write_pcd(Context& context, std::ostream& out,
   for (std::size_t i = 0; i < layout.fields.size(); ++i) {
     const std::string& name = layout.fields[i].name;
     if (!packs_colour || !is_colour(name)) {
-      declare(names[i], stored.add(name, scalar_for(layout, survey, i)).slot.scalar);
+      declare(names[i], stored.add(name, scalar_for(layout, statistics, i)).slot.scalar);
     } else if (name == "red") {
       for (const char* channel : {"blue", "green", "red", ""}) stored.add(channel, Scalar::uint8);
       declare("rgb", Scalar::float32);
@@ -53,15 +54,15 @@ std::unique_ptr<PointWriter> write_pcd(Context& context, std::ostream& out,
   fmt::print(out,
              "# .PCD v0.7 - Point Cloud Data file format\nVERSION 0.7\n{0}\nWIDTH {1}\nHEIGHT "
              "1\nVIEWPOINT {2}\nPOINTS {1}\nDATA binary\n",
-             fmt::join(lines, "\n"), survey.count, viewpoint_of(layout));
-  warn_of_loss(context, "PCD", surroundings_of(layout, 1));
-  return recoding(layout, stored, raw_writer(out));
+             fmt::join(lines, "\n"), statistics.count, viewpoint_of(layout));
+  warn_not_kept(context, "PCD", lost_georeferencing(layout, 1));
+  return make_converting_writer(layout, stored, make_raw_writer(out));
 }
 
 struct PcdOutput : PointOutputFormat {
-  std::unique_ptr<PointWriter> open_surveyed(const PointOutput& output,
-                                             const Survey& survey) const override {
-    return write_pcd(output.context, output.out, output.layout, survey);
+  std::unique_ptr<PointWriter> open_with_statistics(
+      const PointOutput& output, const PointStatistics& statistics) const override {
+    return write_pcd(output.context, output.out, output.layout, statistics);
   }
 };
 

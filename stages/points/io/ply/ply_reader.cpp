@@ -1,4 +1,4 @@
-// PLY, as text or in either byte order. Only the vertices are read.
+// Reads the vertices of a PLY file, as text or in either byte order.
 #include <fmt/format.h>
 
 #include <map>
@@ -11,7 +11,7 @@ namespace {
 
 struct Property {
   Slot slot;
-  std::optional<Scalar> length;  ///< The type of a list's length.
+  std::optional<Scalar> length;  ///< For a list, this is the type of its length.
 };
 
 struct Element {
@@ -93,8 +93,8 @@ class PlyReader final : public PointReader {
     read_header(lines);
     settle_names();
     if (is_text_) {
-      for (const Element& element : before_) TextRows().survey(lines, element.count);
-      settle_count(vertices_.count, rows_.survey(lines, vertices_.count), salvage);
+      for (const Element& element : before_) TextRows().index_rows(lines, element.count);
+      settle_count(vertices_.count, rows_.index_rows(lines, vertices_.count), salvage);
       return;
     }
     RowWalker walker(file_, lines.offset(), big_endian_);

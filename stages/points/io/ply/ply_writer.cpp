@@ -7,10 +7,11 @@ namespace headrace::points {
 namespace {
 
 std::unique_ptr<PointWriter> write_ply(Context& context, std::ostream& out,
-                                       const PointLayout& layout, const Survey& survey) {
+                                       const PointLayout& layout,
+                                       const PointStatistics& statistics) {
   constexpr std::array type_names = {"uchar", "char", "ushort", "short", "uint",
                                      "int",   "",     "",       "float", "double"};
-  std::vector<std::string> lost = surroundings_of(layout, 0);
+  std::vector<std::string> lost = lost_georeferencing(layout, 0);
   out << "ply\nformat binary_little_endian 1.0\n";
   std::string system = layout.coordinate_system;
   std::ranges::replace_if(
@@ -20,14 +21,14 @@ std::unique_ptr<PointWriter> write_ply(Context& context, std::ostream& out,
     lost.front() += " except as a comment";
   }
   const std::vector<std::string> names = stored_names(layout);
-  out << "element vertex " << survey.count << '\n';
+  out << "element vertex " << statistics.count << '\n';
   PointLayout stored;
   for (std::size_t i = 0; i < layout.fields.size(); ++i) {
     const std::string& name = layout.fields[i].name;
-    Scalar scalar = scalar_for(layout, survey, i);
+    Scalar scalar = scalar_for(layout, statistics, i);
     if (scalar == Scalar::uint64 || scalar == Scalar::int64) {
       scalar = Scalar::float64;
-      if (max(-survey.fields[i].low, survey.fields[i].high) >= 0x1p53) {
+      if (max(-statistics.fields[i].low, statistics.fields[i].high) >= 0x1p53) {
         lost.push_back("the last digits of " + name);
       }
     }
@@ -36,14 +37,14 @@ std::unique_ptr<PointWriter> write_ply(Context& context, std::ostream& out,
                one_word(names[i]));
   }
   out << "end_header\n";
-  warn_of_loss(context, "PLY", lost);
-  return recoding(layout, stored, raw_writer(out));
+  warn_not_kept(context, "PLY", lost);
+  return make_converting_writer(layout, stored, make_raw_writer(out));
 }
 
 struct PlyOutput : PointOutputFormat {
-  std::unique_ptr<PointWriter> open_surveyed(const PointOutput& output,
-                                             const Survey& survey) const override {
-    return write_ply(output.context, output.out, output.layout, survey);
+  std::unique_ptr<PointWriter> open_with_statistics(
+      const PointOutput& output, const PointStatistics& statistics) const override {
+    return write_ply(output.context, output.out, output.layout, statistics);
   }
 };
 

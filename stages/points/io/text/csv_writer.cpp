@@ -8,7 +8,8 @@
 namespace headrace::points {
 namespace {
 
-/// Quoted where need be, and kept from being a formula in a spreadsheet.
+/// Returns a column's name, quoted if necessary, and escaped so that no spreadsheet runs it as a
+/// formula.
 std::string csv_name(std::string name) {
   std::ranges::replace_if(
       name, [](unsigned char letter) { return letter < ' ' || letter == '"'; }, '_');
@@ -16,11 +17,12 @@ std::string csv_name(std::string name) {
   return name.find(',') != std::string::npos ? fmt::format("\"{}\"", name) : name;
 }
 
-/// The decimals of a grid such as 0.01 from 500000.0, or nothing for one that has no end.
+/// Returns the decimals of a scaled integer's values, such as 2 for a scale of 0.01. Returns
+/// nothing for a float, or if 9 decimals are too few.
 std::optional<int> grid_decimals(const Slot& slot) {
-  Spread spread;
-  for (const double value : {slot.scale, slot.add}) spread.include(value, false);
-  return spread.decimals <= 9 && !slot.is_real() ? std::optional(spread.decimals) : std::nullopt;
+  FieldStatistics values;
+  for (const double value : {slot.scale, slot.add}) values.add(value, Scalar::float64);
+  return values.decimals <= 9 && !slot.is_real() ? std::optional(values.decimals) : std::nullopt;
 }
 
 class CsvWriter final : public PointWriter {
@@ -66,7 +68,7 @@ class CsvWriter final : public PointWriter {
 
 std::unique_ptr<PointWriter> write_csv(Context& context, std::ostream& out,
                                        const PointLayout& layout) {
-  warn_of_loss(context, "CSV", surroundings_of(layout, 0, true));
+  warn_not_kept(context, "CSV", lost_georeferencing(layout, 0, true));
   return std::make_unique<CsvWriter>(out, layout);
 }
 

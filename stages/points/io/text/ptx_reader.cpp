@@ -1,4 +1,4 @@
-// Leica's PTX: for each scan, its grid's size, its pose, and a line for each cell.
+// Reads Leica's PTX format. Each scan has its grid's size, its pose, and a line for each cell.
 
 #include <cmath>
 
@@ -7,11 +7,11 @@
 namespace headrace::points {
 namespace {
 
-/// Rows: the scanner's three axes, and its place.
-using Transform = std::array<Vector, 4>;
+/// The rows are the scanner's three axes and its position.
+using PoseMatrix = std::array<Vector, 4>;
 
 Vector read_vector(Lines& lines) {
-  const auto cells = Dialect().split(lines.next_filled().value_or(""));
+  const auto cells = Dialect().split(lines.next_data_line().value_or(""));
   Vector vector{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const auto number = axis < cells.size() ? Dialect{' ', true}.number(cells[axis]) : std::nullopt;
@@ -28,19 +28,19 @@ class PtxReader final : public PointReader {
     std::uint64_t promised = 0;
     std::uint64_t held = 0;
     std::size_t widest = 0;
-    while (const auto line = lines.next_filled()) {
+    while (const auto line = lines.next_data_line()) {
       const std::uint64_t columns = whole_number(*line, lines);
-      const std::uint64_t rows = whole_number(lines.next_filled().value_or(""), lines);
+      const std::uint64_t rows = whole_number(lines.next_data_line().value_or(""), lines);
       if (max(columns, rows) > INT32_MAX) lines.fail("a scan cannot be so large");
       for (int line_of_pose = 0; line_of_pose < 4; ++line_of_pose) {
-        read_vector(lines);  // The matrix repeats it.
+        read_vector(lines);  // The matrix below repeats this pose.
       }
-      const Transform transform = {read_vector(lines), read_vector(lines), read_vector(lines),
-                                   read_vector(lines)};
+      const PoseMatrix transform = {read_vector(lines), read_vector(lines), read_vector(lines),
+                                    read_vector(lines)};
       layout.stations.push_back(
           {transform[3], angles_of(transform[0], transform[1], transform[2])});
       promised += columns * rows;
-      held += rows_.survey(lines, columns * rows, [&](std::string_view row) {
+      held += rows_.index_rows(lines, columns * rows, [&](std::string_view row) {
         if (widest < 7) widest = max(widest, Dialect().split(row).size());
         return true;
       });
@@ -60,7 +60,7 @@ class PtxReader final : public PointReader {
 
   void read(std::size_t piece, PointSink& sink) const override {
     const Dialect dialect{' ', true};
-    const Transform& pose = transforms_[piece];
+    const PoseMatrix& pose = transforms_[piece];
     rows_.read(file_, piece, dialect, layout.stride, sink,
                [&](auto cells, std::byte* record, const Lines& where) {
                  if (cells.size() < 3) where.fail("a point needs three coordinates");
@@ -74,7 +74,7 @@ class PtxReader final : public PointReader {
                                                       own[2] * pose[2][axis] + pose[3][axis],
                                                   record);
                  }
-                 // A cell with no echo.
+                 // A cell at 0 0 0 had no return, and NaN has it skipped.
                  if (own == Vector{}) layout.fields[0].slot.write(NAN, record);
                });
   }
@@ -82,7 +82,7 @@ class PtxReader final : public PointReader {
  private:
   RandomFile file_;
   TextRows rows_;
-  std::vector<Transform> transforms_;  ///< By piece.
+  std::vector<PoseMatrix> transforms_;  ///< There is one for each piece.
 };
 
 }  // namespace

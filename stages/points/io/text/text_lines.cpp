@@ -63,7 +63,7 @@ std::optional<std::string_view> Lines::next() {
   return keep_ == Keep::nothing ? trimmed(rest.substr(0, length)) : rest.substr(0, length);
 }
 
-std::optional<std::string_view> Lines::next_filled() {
+std::optional<std::string_view> Lines::next_data_line() {
   while (const auto line = next()) {
     // Spreadsheets leave rows of bare separators, and DOS a last control-Z.
     const char* filler = keep_ == Keep::empty_rows ? " \x1a" : ",;\t \x1a";
@@ -125,13 +125,13 @@ std::uint64_t whole_number(std::string_view text, const Lines& where) {
   where.fail(fmt::format("\"{:.40}\" is not a count", text));
 }
 
-std::uint64_t TextRows::survey(Lines& lines, std::uint64_t most, const IsRow& is_row) {
+std::uint64_t TextRows::index_rows(Lines& lines, std::uint64_t most, const IsRow& is_row) {
   constexpr std::size_t piece_text = 2U << 20U;
   keep_ = lines.keep();
   std::uint64_t rows = 0;
   for (Piece here{lines.offset(), lines.number(), 0}; rows < most;
        here = {lines.offset(), lines.number(), 0}) {
-    const auto line = lines.next_filled();
+    const auto line = lines.next_data_line();
     if (!line) break;
     if (is_row && !is_row(*line)) continue;
     if (rows++ == 0 || here.offset - pieces_.back().offset > piece_text) pieces_.push_back(here);
@@ -149,7 +149,7 @@ void TextRows::read(const RandomFile& file, std::size_t piece, const Dialect& di
     const std::size_t rows = clamp<std::size_t>((8U << 20U) / stride, 1, left);
     std::byte* records = sink.room(rows);
     for (std::size_t filled = 0; filled < rows;) {
-      const auto line = lines.next_filled();
+      const auto line = lines.next_data_line();
       if (!line) throw Error("the file changed while it was being read");
       if (is_row && !is_row(*line)) continue;
       dialect.split(*line, cells);

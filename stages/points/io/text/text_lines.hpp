@@ -1,4 +1,4 @@
-// Lines and numbers, for all the formats that are text or have a header that is.
+// Reads lines and numbers, for all formats that are text or have a text header.
 #pragma once
 
 #include <functional>
@@ -7,22 +7,23 @@
 
 namespace headrace::points {
 
-/// A file's lines in turn. LF, CRLF and CR each end one.
+/// Reads a file's lines in turn. LF, CRLF and CR each end a line.
 class Lines {
  public:
   enum class Keep : std::uint8_t {
     nothing,
-    tabs,        ///< At a line's ends, where they may stand for empty cells.
-    empty_rows,  ///< Also lines of bare separators, which are rows with no values.
+    tabs,        ///< Tabs at a line's ends are kept, since they may stand for empty cells.
+    empty_rows,  ///< So are lines of bare separators, which are rows with no values.
   };
 
   explicit Lines(const RandomFile& file, std::uint64_t offset = 0, std::uint64_t lines_before = 0,
                  Keep keep = Keep::nothing);
 
-  /// Trimmed, and valid until the next call.
+  /// Returns the next line, which is valid until the next call. It is trimmed under
+  /// `Keep::nothing`.
   std::optional<std::string_view> next();
-  /// The same, but passing over blank lines and comments.
-  std::optional<std::string_view> next_filled();
+  /// Does what `next` does, but skips blank lines and comments.
+  std::optional<std::string_view> next_data_line();
 
   std::uint64_t offset() const { return buffer_start_ + at_; }
   std::uint64_t number() const { return number_; }
@@ -52,13 +53,13 @@ struct Dialect {
 std::string_view trimmed(std::string_view text);
 bool is_comment(std::string_view line);
 
-/// Whether a cell is empty, or says as spreadsheets do that it has no value.
+/// Returns whether a cell is empty, or holds a mark for a missing value, such as NA.
 bool is_missing(std::string_view cell);
 
-/// A count in a header.
+/// Parses a count in a header. Throws an `Error` with the line's number if it is not one.
 std::uint64_t whole_number(std::string_view text, const Lines& where);
 
-/// Where the rows of a text table lie, so that threads can share them out.
+/// Records where the rows of a text table lie, so that several threads can parse them.
 class TextRows {
  public:
   using IsRow = std::function<bool(std::string_view line)>;
@@ -66,7 +67,7 @@ class TextRows {
                                    const Lines& where)>;
 
   /// Notes the next rows, up to `most`, and returns how many there were.
-  std::uint64_t survey(Lines& lines, std::uint64_t most, const IsRow& is_row = nullptr);
+  std::uint64_t index_rows(Lines& lines, std::uint64_t most, const IsRow& is_row = nullptr);
 
   std::size_t pieces() const { return pieces_.size(); }
   void read(const RandomFile& file, std::size_t piece, const Dialect& dialect, std::size_t stride,

@@ -1,4 +1,4 @@
-// Tables of points as text: XYZ, CSV and PTS.
+// Reads tables of points from text: XYZ, CSV and PTS.
 #include <fmt/format.h>
 #include <strings.h>
 
@@ -33,7 +33,7 @@ class TextReader final : public PointReader {
     Lines lines(file_, table_.offset, table_.lines_before,
                 has_cells ? Lines::Keep::empty_rows : Lines::Keep::tabs);
     std::uint64_t promised = table_.first_count.value_or(0);
-    const std::uint64_t rows = rows_.survey(lines, UINT64_MAX, [&](std::string_view line) {
+    const std::uint64_t rows = rows_.index_rows(lines, UINT64_MAX, [&](std::string_view line) {
       if (!is_row(line)) promised += whole_number(trimmed(line), lines);
       return is_row(line);
     });
@@ -69,7 +69,8 @@ class TextReader final : public PointReader {
   RandomFile file_;
   TextTable table_;
   TextRows rows_;
-  std::vector<std::optional<Slot>> slots_;  ///< By column; nothing for one of text.
+  /// There is one for each column, and a column of text has no slot.
+  std::vector<std::optional<Slot>> slots_;
   std::size_t needed_ = 0;
 };
 

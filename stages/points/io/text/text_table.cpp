@@ -13,15 +13,15 @@ using Names = std::vector<std::string>;
 constexpr std::array<Dialect, 5> dialects = {
     {{';', true}, {'\t', true}, {' ', true}, {','}, {'|', true}}};
 
-struct Shape {
+struct LineShape {
   Dialect dialect;
   std::size_t cells = 0;
   std::size_t numbers = 0;
 };
 
-/// The dialect that finds the most numbers in a line; the first of equals.
-Shape shape_of(std::string_view line) {
-  Shape best;
+/// Picks the dialect that finds the most numbers in a line, and the first one in a tie.
+LineShape shape_of(std::string_view line) {
+  LineShape best;
   for (const Dialect& dialect : dialects) {
     const auto cells = dialect.split(line);
     const std::size_t numbers = std::ranges::count_if(
@@ -31,7 +31,7 @@ Shape shape_of(std::string_view line) {
   return best;
 }
 
-/// Between spaces, a unit in brackets belongs to the name before it.
+/// If spaces separate the names, a unit in brackets belongs to the name before it.
 Names split_names(std::string_view header, char separator) {
   Names names;
   for (const std::string_view word : Dialect{separator}.split(header)) {
@@ -41,7 +41,7 @@ Names split_names(std::string_view header, char separator) {
   return names;
 }
 
-/// Those of the names that stand for x, y and z.
+/// Returns those of the names that stand for x, y and z.
 Names axes_among(const Names& names) {
   PointLayout layout;
   for (const std::string& name : names) layout.add(name, Scalar::uint8);
@@ -55,7 +55,7 @@ Names axes_among(const Names& names) {
   return axes;
 }
 
-/// The line's names if enough axes are among them.
+/// Returns the line's names if enough axes are among them, and otherwise none.
 Names axis_names(std::string_view line, std::size_t least_axes) {
   for (const char separator : {';', '\t', ',', '|', ' '}) {
     Names names = split_names(line, separator);
@@ -64,7 +64,8 @@ Names axis_names(std::string_view line, std::size_t least_axes) {
   return {};
 }
 
-/// Whether it is a row under that header, though it may have gaps: no cell is a word.
+/// Returns whether `line` can be a row under `header`: it has as many cells, and each is a number
+/// or missing.
 bool is_row_under(std::string_view header, std::string_view line) {
   return std::ranges::any_of(dialects, [&](const Dialect& dialect) {
     const auto cells = dialect.split(line);
@@ -75,8 +76,8 @@ bool is_row_under(std::string_view header, std::string_view line) {
   });
 }
 
-/// Whether its cells count 0, 1, 2, as pandas names an array's columns. The first may be the
-/// index's.
+/// Returns whether the cells from `first` on count 0, 1, 2, as pandas names an array's columns. A
+/// cell before them heads pandas' index.
 bool is_counting(std::string_view line, const Dialect& dialect, std::size_t first) {
   const auto cells = dialect.split(line);
   if (dialect.separator == ' ' || cells.size() < first + 2 ||
@@ -90,27 +91,28 @@ bool is_counting(std::string_view line, const Dialect& dialect, std::size_t firs
 }
 
 /// A title can hold three numbers too, but it starts with a word, and is unlike the line after it.
-bool starts_table(std::string_view line, const Shape& shape, Lines after, std::size_t least_axes) {
+bool starts_table(std::string_view line, const LineShape& shape, Lines after,
+                  std::size_t least_axes) {
   if (shape.numbers < least_axes || is_counting(line, shape.dialect, 1)) return false;
   if (is_counting(line, shape.dialect, 0)) {
     after.fail(
         "it may be a point, or pandas' names for the columns; put a line of names, such as x,y,z, "
         "before it or in its place");
   }
-  const auto next = after.next_filled();
+  const auto next = after.next_data_line();
   return !next || shape.dialect.number(shape.dialect.split(line).front()) ||
          shape.dialect.split(*next).size() == shape.cells;
 }
 
-/// The first rows' numbers, by column.
-struct Sample {
-  Sample(Lines lines, TextTable& table) {
+/// Holds the numbers of the table's first rows, by column.
+struct ColumnSample {
+  ColumnSample(Lines lines, TextTable& table) {
     constexpr std::size_t rows_to_judge = 100;
     std::vector<std::string> rows;
-    Shape best;
-    for (auto line = lines.next_filled(); line && rows.size() < rows_to_judge;
-         line = lines.next_filled()) {
-      const Shape shape = shape_of(rows.emplace_back(*line));
+    LineShape best;
+    for (auto line = lines.next_data_line(); line && rows.size() < rows_to_judge;
+         line = lines.next_data_line()) {
+      const LineShape shape = shape_of(rows.emplace_back(*line));
       if (shape.numbers > best.numbers) best = shape;
     }
     table.dialect = best.dialect;
@@ -140,8 +142,8 @@ struct Sample {
   bool starts_quoted = false;
 };
 
-/// x, y and z, and then the usual orders: intensity, colour, or both.
-Names guess_names(const Sample& sample, bool is_plain) {
+/// Guesses that the columns are x, y and z, followed by intensity, colour, or both.
+Names guess_names(const ColumnSample& sample, bool is_plain) {
   std::vector<std::size_t> numeric;
   Names names;
   for (std::size_t i = 0; i < sample.numbers.size(); ++i) {
@@ -179,10 +181,10 @@ Names guess_names(const Sample& sample, bool is_plain) {
 
 void name_columns(TextTable& table, const Lines& rows, Names names, const std::string& last_title,
                   bool is_plain) {
-  const Sample sample(rows, table);
+  const ColumnSample sample(rows, table);
   const std::size_t width = sample.numbers.size();
   const bool is_spaced = table.dialect.separator == ' ';
-  const auto with_row_names = [&](Names given) {  // R's header has no name for them.
+  const auto with_row_names = [&](Names given) {  // R's header has no cell for the row names.
     if (sample.starts_quoted && given.size() + 1 == width) given.insert(given.begin(), "");
     return given;
   };
@@ -235,7 +237,7 @@ TextTable find_table(const RandomFile& file, bool is_plain) {
     }
     if (!line) break;
     if (trimmed(*line).empty()) continue;
-    const Shape shape = is_comment(*line) ? Shape() : shape_of(*line);
+    const LineShape shape = is_comment(*line) ? LineShape() : shape_of(*line);
     if (is_count(*line)) {
       table.first_count = whole_number(trimmed(*line), lines);
     } else if ((is_plain && is_row_under(title, *line) && !is_counting(*line, shape.dialect, 0)) ||

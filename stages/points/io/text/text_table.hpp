@@ -1,5 +1,4 @@
-// Works out how a table of points was typed: where it starts, how it is separated, what its columns
-// are.
+// Detects the shape of a text table of points: where it starts, its separator and its columns.
 #pragma once
 
 #include "points/io/text/text_lines.hpp"
@@ -12,7 +11,7 @@ struct TextColumn {
 };
 
 struct TextTable {
-  std::uint64_t offset = 0;  ///< Of the first row.
+  std::uint64_t offset = 0;  ///< This is the first row's offset in bytes.
   std::uint64_t lines_before = 0;
   Dialect dialect;
   std::vector<TextColumn> columns;
@@ -25,6 +24,7 @@ struct TextTable {
 /// and any names for them.
 TextTable find_table(const RandomFile& file, bool is_plain);
 
+/// Returns whether a line holds only digits, as the count before a PTS scan does.
 bool is_count(std::string_view line);
 
 }  // namespace headrace::points

@@ -1,11 +1,16 @@
+// Finds a cloud's bounding box on the stage's device.
 #pragma once
 
+#include <headrace/context.hpp>
 #include <headrace/points/box.hpp>
 #include <headrace/points/cloud.hpp>
 
 namespace headrace::points::inline HEADRACE_PASS {
 
-/// The box around those points that lie within `reach` of the cloud's middle on every axis.
-HEADRACE_API Box bounds_within(Context& context, const PointCloud& cloud, double reach = HUGE_VAL);
+/// Returns the box around the points that lie within `max_offset` of `cloud.summary.middle` on
+/// every axis, which by default is all points. On the GPU it waits for the work that has been
+/// queued.
+HEADRACE_API BoundingBox bounding_box(Context& context, const PointCloud& cloud,
+                                      double max_offset = HUGE_VAL);
 
 }  // namespace headrace::points::inline HEADRACE_PASS

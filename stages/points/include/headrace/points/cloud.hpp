@@ -1,11 +1,14 @@
-// Point clouds, and what is made from them.
+// Defines the batches that hold points: records, whole clouds and bare coordinates.
 #pragma once
 
+#include <headrace/batch.hpp>
+#include <headrace/error.hpp>
 #include <headrace/points/layout.hpp>
 
 namespace headrace {
 
-/// A stretch of a file's points. Their coordinates are finite.
+/// Holds consecutive points of a file, as records of `layout->stride` bytes. Their coordinates are
+/// finite. `layout` may be null if there are no points.
 struct HEADRACE_API PointRecords : Batch {
   static constexpr DataType type{"point records", "Points as their file stores them", Weight::bulky,
                                  &Batch::type, built_in};
@@ -27,16 +30,20 @@ struct Range {
   double high = 0;
 };
 
-/// Estimates from a sample, which a few stray points do not move.
+/// Holds estimates from a sample of a cloud, which a few stray points do not move.
 struct CloudSummary {
+  /// This is the median of each coordinate.
   Vector middle{};
-  Vector standpoint{};  ///< At eye height, near the middle.
-  double spacing = 0;   ///< Between neighbouring points.
+  Vector standpoint{};  ///< This lies at eye height near the middle.
+  double spacing = 0;   ///< This is the typical distance between neighbouring points.
+  /// These two run from the 2nd to the 98th percentile.
   Range height;
   Range intensity;
-  double brightest = 0;  ///< Of any colour channel.
+  double brightest = 0;  ///< This is the largest value of any colour channel.
 };
 
+/// Holds all of an input's points. Each has its record, and its x, y and z unpacked in
+/// `positions()`.
 struct HEADRACE_API PointCloud : PointRecords {
   static constexpr DataType type{"point cloud", "All points of an input, with their positions",
                                  Weight::bulky, &PointRecords::type, built_in};
@@ -49,7 +56,8 @@ struct HEADRACE_API PointCloud : PointRecords {
   CloudSummary summary;
 };
 
-/// Points as bare rows of numbers. A row with a number that is not finite is no point, but counts.
+/// Holds points as bare rows of `dimensions` numbers. A row with a number that is not finite is no
+/// point, but it keeps its place in the numbering.
 struct HEADRACE_API Coordinates : Batch {
   static constexpr DataType type{"coordinates", "Points in 2 to 8 dimensions, without attributes",
                                  Weight::bulky, &Batch::type, built_in};
@@ -59,13 +67,25 @@ struct HEADRACE_API Coordinates : Batch {
 
   auto values() { return view<double>(0); }
   auto values() const { return view<double>(0); }
-  /// The rows in an order in which neighbours are near, if an octree gave one.
+  /// Lists the rows in an order that keeps neighbours together. It is empty unless an octree gave
+  /// one.
   auto order() const { return view<std::uint32_t>(1); }
   std::vector<std::size_t> row_bytes() const override { return {dimensions * sizeof(double)}; }
 
-  int dimensions;                             ///< 0 if there was nothing to read.
-  std::shared_ptr<const PointLayout> layout;  ///< The source's, for its units and system.
-  double spacing = 0;                         ///< Between neighbouring points, if known.
+  int dimensions;  ///< This is 0 if there was nothing to read.
+  /// The source's layout gives the units and the coordinate system. It may be null.
+  std::shared_ptr<const PointLayout> layout;
+  double spacing = 0;  ///< This is the typical distance between neighbours, or 0 if it is unknown.
 };
 
 }  // namespace headrace
+
+namespace headrace::points {
+
+/// Throws an `Error` if there are too many points. Rows are numbered in 32 bits, and the last
+/// number stands for none.
+inline void require_32_bit_rows(std::uint64_t points) {
+  if (points >= UINT32_MAX) throw Error("a cloud has at most 4,294,967,294 points");
+}
+
+}  // namespace headrace::points

@@ -1,4 +1,4 @@
-// What points must meet to be one cloud, or to be measured against another.
+// Checks units and coordinate reference systems (CRS) before points are merged or measured.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,9 @@
 
 namespace headrace::points {
 
-/// EPSG:code where WKT ends by naming one, so that it equals the same system in GeoTIFF keys.
-inline std::string identity_of(const std::string& system) {
+/// Returns "EPSG:code" for WKT that ends by naming a code, so that it equals the same system in
+/// GeoTIFF keys. Any other text is returned as it is.
+inline std::string crs_identifier(const std::string& system) {
   const std::size_t name = system.rfind("\"EPSG\",");
   if (name == std::string::npos || std::count(system.begin() + name, system.end(), ']') != 2) {
     return system;
@@ -20,52 +21,51 @@ inline std::string identity_of(const std::string& system) {
   return "EPSG:" + code;
 }
 
-/// The two clouds' units, or else their coordinate systems, if both are known and they differ.
-inline std::optional<std::pair<std::string, std::string>> clash_of(const PointLayout& a,
-                                                                   const PointLayout& b) {
+/// Returns the two layouts' units if both are known and they differ, or else their coordinate
+/// systems on the same terms. Returns nothing if the layouts are compatible.
+inline std::optional<std::pair<std::string, std::string>> find_crs_mismatch(const PointLayout& a,
+                                                                            const PointLayout& b) {
   if (a.units != b.units && a.units != "unknown" && b.units != "unknown") {
     return std::pair(a.units, b.units);
   }
-  std::pair systems(identity_of(a.coordinate_system), identity_of(b.coordinate_system));
+  std::pair systems(crs_identifier(a.coordinate_system), crs_identifier(b.coordinate_system));
   if (systems.first.empty() || systems.second.empty() || systems.first == systems.second) {
     return std::nullopt;
   }
   return systems;
 }
 
-/// Rows are numbered in 32 bits, and the last number stands for none.
-inline void require_countable(std::uint64_t points) {
-  if (points >= UINT32_MAX) throw Error("a cloud has at most 4,294,967,294 points");
-}
-
-/// Of a cloud or of coordinates.
+/// Throws an `Error` if a `PointCloud` or `Coordinates` is in degrees, where distances mean
+/// nothing. The message starts with `whose`.
 template <class Points>
-void require_lengths(const Points& points, const std::string& whose = "the") {
+void require_linear_units(const Points& points, const std::string& whose = "the") {
   if (points.layout && points.layout->units == "degree") {
     throw Error(whose + " coordinates are in degrees; project them to a unit of length first");
   }
 }
 
-/// That distances from `points` to `others`, which the message calls `name`, mean something.
+/// Throws an `Error` if either set of points is in degrees, or if their units or coordinate systems
+/// differ. The message calls `others` by `name`, such as "the reference".
 template <class Points>
-void require_comparable(const Points& points, const Points& others, const std::string& name) {
-  require_lengths(points);
-  require_lengths(others, name + "'s");
+void require_same_crs(const Points& points, const Points& others, const std::string& name) {
+  require_linear_units(points);
+  require_linear_units(others, name + "'s");
   if (!points.layout || !others.layout) return;
-  if (const auto clash = clash_of(*points.layout, *others.layout)) {
-    throw Error("it is in " + clash->first.substr(0, 60) + ", and " + name + " in " +
-                clash->second.substr(0, 60));
+  if (const auto mismatch = find_crs_mismatch(*points.layout, *others.layout)) {
+    throw Error("it is in " + mismatch->first.substr(0, 60) + ", and " + name + " in " +
+                mismatch->second.substr(0, 60));
   }
 }
 
-/// The same for coordinates, whose axes must match too.
+/// Does what `require_same_crs` does, and also throws if the dimensions differ or the same columns
+/// are in another order.
 inline void require_same_axes(const Coordinates& points, const Coordinates& others,
                               const std::string& name) {
   if (points.dimensions != others.dimensions) {
     throw Error("it has " + std::to_string(points.dimensions) + " dimensions, and " + name + " " +
                 std::to_string(others.dimensions));
   }
-  require_comparable(points, others, name);
+  require_same_crs(points, others, name);
   if (!points.layout || !others.layout) return;
   const auto names = [](const Coordinates& of) {
     std::vector<std::string> all(of.dimensions);

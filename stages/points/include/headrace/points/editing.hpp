@@ -1,13 +1,17 @@
-// New clouds from old ones, with every attribute kept.
+// Reads and changes a cloud's attributes, and selects its points, on the stage's device.
 #pragma once
 
 #include <headrace/parallel.hpp>
 #include <headrace/points/cloud.hpp>
 #include <headrace/points/layout.hpp>
+#include <limits>
+#include <string>
+#include <vector>
 
 namespace headrace::points::inline HEADRACE_PASS {
 
-inline std::string names_in(const PointLayout& layout) {
+/// Returns the names of the layout's fields, with commas between them.
+inline std::string attribute_names(const PointLayout& layout) {
   std::string names;
   for (const Field& field : layout.fields) {
     names.append(names.empty() ? "" : ", ").append(field.name);
@@ -15,15 +19,18 @@ inline std::string names_in(const PointLayout& layout) {
   return names;
 }
 
-/// Throws, with the names that there are, if the points lack the attribute.
-inline Slot slot_of(const PointLayout& layout, const std::string& name) {
+/// Returns where an attribute lies in a record. Throws an `Error` that lists the attributes if
+/// there is none of that name.
+inline Slot attribute_slot(const PointLayout& layout, const std::string& name) {
   if (const Field* field = layout.find(name)) return field->slot;
-  throw Error("the points have no attribute " + name + ", only " + names_in(layout));
+  throw Error("the points have no attribute " + name + ", only " + attribute_names(layout));
 }
 
-/// The rows for which `keeps(row)` holds, in their order.
+/// Returns a cloud of the points for which `keeps(row)` is true, in their order and with all their
+/// attributes. `keeps` runs on the stage's device, so mark it HEADRACE_ANYWHERE.
 template <class Test>
-PointCloud subset(Context& context, const PointCloud& cloud, Test keeps) {
+PointCloud filter_points(Context& context, const PointCloud& cloud, Test keeps) {
+  if (cloud.count == 0) return cloud;
   const Buffer chosen = indices_where(context, cloud.count, keeps);
   const auto rows = chosen.as<std::uint32_t>();
   auto kept = context.allocate<PointCloud>(rows.size(), cloud.layout);
@@ -40,11 +47,22 @@ PointCloud subset(Context& context, const PointCloud& cloud, Test keeps) {
   return kept;
 }
 
-/// A copy whose records may be changed, and that has these attributes. Those that it lacks are
-/// added as zeros of type `scalar`. With `replaces`, so are those that it has in another form.
+/// Says what `with_attributes` does with an attribute that the cloud already has in another type,
+/// or scaled, or as a bit field.
+enum class IfTypeDiffers : std::uint8_t {
+  keep,     ///< The attribute keeps its type and values, so a LAS file keeps its point format.
+  replace,  ///< The attribute gets the new type, and its values become 0.
+};
+
+/// Returns a copy of the cloud that has the attributes `names`, and whose records may be changed
+/// through an `AttributeWriter`. An attribute that the cloud lacks is added with the type `scalar`
+/// and the value 0. One that already has that type keeps its values. The copy shares the cloud's
+/// `positions()`.
 inline PointCloud with_attributes(Context& context, const PointCloud& cloud,
                                   const std::vector<std::string>& names, Scalar scalar,
-                                  bool replaces) {
+                                  IfTypeDiffers if_type_differs) {
+  if (!cloud.layout) return cloud;
+  const bool replaces = if_type_differs == IfTypeDiffers::replace;
   const auto layout = std::make_shared<PointLayout>(*cloud.layout);
   for (const std::string& name : names) {
     const Field* own = layout->find(name);
@@ -57,6 +75,7 @@ inline PointCloud with_attributes(Context& context, const PointCloud& cloud,
   }
   PointCloud copy = cloud;
   copy.layout = layout;
+  if (cloud.count == 0) return copy;
   const std::size_t old_stride = cloud.layout->stride;
   const std::size_t stride = layout->stride;
   copy.buffers.front() = context.buffer<std::byte>(cloud.count * stride);
@@ -69,22 +88,92 @@ inline PointCloud with_attributes(Context& context, const PointCloud& cloud,
   return copy;
 }
 
-/// One attribute of a cloud from `with_attributes`.
-struct Attribute {
-  Attribute(PointCloud& cloud, std::string_view name)
-      : slot(cloud.layout->find(name)->slot),
-        records(cloud.records().data()),
-        stride(cloud.layout->stride) {}
-
-  /// T must be the attribute's type.
-  template <class T>
-  HEADRACE_ANYWHERE void set(std::size_t row, T value) const {
-    memcpy(records + row * stride + slot.offset, &value, sizeof(T));
+/// Reads one attribute of a cloud on the stage's device. Capture it by value in a `for_each`.
+class AttributeReader {
+ public:
+  /// Throws an `Error` if the cloud has points and they lack the attribute. The cloud must outlive
+  /// the reader.
+  AttributeReader(const PointCloud& cloud, const std::string& name) {
+    if (cloud.count == 0) return;
+    slot_ = attribute_slot(*cloud.layout, name);
+    records_ = cloud.records().data();
+    stride_ = cloud.layout->stride;
   }
 
-  Slot slot;
-  std::byte* records;
-  std::size_t stride;
+  /// Returns a point's value, with the attribute's scale and offset applied.
+  HEADRACE_ANYWHERE double get(std::size_t row) const {
+    return slot_.read(records_ + row * stride_);
+  }
+
+ private:
+  Slot slot_;
+  const std::byte* records_ = nullptr;
+  std::size_t stride_ = 0;
+};
+
+/// Changes one attribute of a cloud on the stage's device. Capture it by value in a `for_each`.
+///
+/// The cloud must come from `with_attributes` or `filter_points`, because a plain copy of an input
+/// shares its memory with other stages. Setting x, y or z does not change `positions()`.
+class AttributeWriter {
+ public:
+  /// Throws an `Error` if the cloud has points and they lack the attribute. The cloud must outlive
+  /// the writer.
+  AttributeWriter(PointCloud& cloud, const std::string& name) {
+    if (cloud.count == 0) return;
+    slot_ = attribute_slot(*cloud.layout, name);
+    is_scaled_ = slot_.is_scaled();
+    records_ = cloud.records().data();
+    stride_ = cloud.layout->stride;
+  }
+
+  /// Stores a point's value in whatever type the attribute has. An integer attribute takes the
+  /// nearest value that it can hold, and stores 0 for NaN. A bit field, such as the class in LAS
+  /// formats 0 to 5, leaves the rest of its byte alone. Threads may set different rows at once.
+  HEADRACE_ANYWHERE void set(std::size_t row, double value) const {
+    std::byte* at = records_ + row * stride_ + slot_.offset;
+    if (is_scaled_) value = (value - slot_.add) / slot_.scale;
+    if (slot_.bits != 0) return store_bits(at, value);
+    switch (slot_.scalar) {
+      case Scalar::uint8: return store(at, rounded<std::uint8_t>(value));
+      case Scalar::int8: return store(at, rounded<std::int8_t>(value));
+      case Scalar::uint16: return store(at, rounded<std::uint16_t>(value));
+      case Scalar::int16: return store(at, rounded<std::int16_t>(value));
+      case Scalar::uint32: return store(at, rounded<std::uint32_t>(value));
+      case Scalar::int32: return store(at, rounded<std::int32_t>(value));
+      case Scalar::uint64: return store(at, rounded<std::uint64_t>(value));
+      case Scalar::int64: return store(at, rounded<std::int64_t>(value));
+      case Scalar::float32: return store(at, static_cast<float>(value));
+      case Scalar::float64: return store(at, value);
+    }
+  }
+
+ private:
+  template <class T>
+  HEADRACE_ANYWHERE static T rounded(double value) {
+    constexpr T lowest = std::numeric_limits<T>::lowest();
+    constexpr T highest = std::numeric_limits<T>::max();
+    if (value >= static_cast<double>(highest)) return highest;
+    if (value > static_cast<double>(lowest)) return static_cast<T>(nearbyint(value));
+    return value <= static_cast<double>(lowest) ? lowest : 0;  // NaN fails every comparison.
+  }
+
+  template <class T>
+  HEADRACE_ANYWHERE static void store(std::byte* at, T value) {
+    memcpy(at, &value, sizeof(T));
+  }
+
+  HEADRACE_ANYWHERE void store_bits(std::byte* at, double value) const {
+    const unsigned mask = (1U << slot_.bits) - 1;
+    const unsigned own = headrace::min<unsigned>(rounded<std::uint8_t>(value), mask);
+    const unsigned others = static_cast<unsigned>(*at) & ~(mask << slot_.shift);
+    *at = static_cast<std::byte>(others | own << slot_.shift);
+  }
+
+  Slot slot_;
+  bool is_scaled_ = false;
+  std::byte* records_ = nullptr;
+  std::size_t stride_ = 0;
 };
 
 }  // namespace headrace::points::inline HEADRACE_PASS

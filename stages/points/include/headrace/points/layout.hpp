@@ -1,4 +1,5 @@
-// How a point's record is laid out. Records stay as their file had them, so nothing is lost.
+// Describes how a point's record is laid out. Records stay as their file had them, so nothing is
+// lost.
 #pragma once
 
 #include <array>
@@ -11,8 +12,9 @@
 
 namespace headrace {
 
-/// Where one number lies in a record.
+/// Says where one number lies in a record, and how it is stored.
 struct Slot {
+  /// Returns the number as it is stored, without scale and offset.
   HEADRACE_ANYWHERE double stored(const std::byte* record) const {
     const std::byte* at = record + offset;
     if (bits != 0) return static_cast<unsigned>(*at) >> shift & ((1U << bits) - 1);
@@ -30,11 +32,13 @@ struct Slot {
     }
     return load_unaligned<double>(at);
   }
+  /// Returns the number's value, which is `stored(record) * scale + add`.
   HEADRACE_ANYWHERE double read(const std::byte* record) const {
     return stored(record) * scale + add;
   }
 
-  /// Into a record that starts as zeros. A slot of whole numbers rounds, and takes NaN as 0.
+  /// Stores a value on the host, into a record that started as zeros. An integer slot rounds the
+  /// value, which must fit it, and takes NaN as 0.
   void write(double value, std::byte* record) const {
     value = (value - add) / scale;
     if (!is_real()) value = std::isnan(value) ? 0 : std::nearbyint(value);
@@ -53,39 +57,45 @@ struct Slot {
   bool operator==(const Slot&) const = default;
 
   Scalar scalar = Scalar::float64;
+  /// The number starts this many bytes into the record.
   std::uint32_t offset = 0;
   std::uint8_t shift = 0;
-  std::uint8_t bits = 0;  ///< Of a field within one byte; 0 for a whole number.
+  /// A bit field has this many bits of one byte, from bit `shift` up. It is 0 for any other field.
+  std::uint8_t bits = 0;
   double scale = 1;
   double add = 0;
 };
 
+/// One named attribute of the points, such as x or intensity.
 struct Field {
   std::string name;
   Slot slot;
-  bool untyped = false;  ///< From text, so a writer may pick any type that holds its values.
+  /// The field was read from text, so a writer may pick any type that holds its values.
+  bool untyped = false;
 
   bool operator==(const Field&) const = default;
 };
 
-/// Where a scanner stood. The rotation is yaw, pitch and roll, in degrees.
+/// Says where a scanner or camera stood. The rotation is yaw, pitch and roll, in degrees.
 struct Pose {
   Vector eye{};
   Vector rotation{};
 };
 
-/// What one format knows of a file and only its own writer can use, such as LAS's header.
+/// A reader derives from this to pass on what only its own format's writer can use, such as LAS's
+/// header.
 struct HEADRACE_API FormatExtras {
   virtual ~FormatExtras() = default;
 };
 
-/// GeoTIFF's tags 34735, 34736 and 34737, as LAS stores them.
+/// Holds the bytes of GeoTIFF's tags 34735, 34736 and 34737, as LAS stores them.
 struct GeoKeys {
   std::string directory;
   std::string numbers;
   std::string texts;
 };
 
+/// Describes the records of a stream of points, and what else their file says about them.
 struct PointLayout {
   /// Appends a field to the record.
   Field& add(std::string name, Scalar scalar) {
@@ -94,6 +104,7 @@ struct PointLayout {
     return fields.back();
   }
 
+  /// Returns the field of that name, or null.
   const Field* find(std::string_view name) const {
     for (const Field& field : fields) {
       if (field.name == name) return &field;
@@ -101,26 +112,31 @@ struct PointLayout {
     return nullptr;
   }
 
+  /// Returns the slots of x, y and z, for `position_of`.
   std::array<Slot, 3> position() const {
     return {fields.at(0).slot, fields.at(1).slot, fields.at(2).slot};
   }
 
-  /// x, y and z first. Colour is red, green and blue; see docs/scans.md for the other usual names.
+  /// The first three are x, y and z. Colour is red, green and blue; docs/scans.md has the other
+  /// usual names.
   std::vector<Field> fields;
   std::size_t stride = 0;
-  std::uint64_t most_points = 0;  ///< In the whole stream, with those that will be skipped.
-  std::string format;             ///< The source's, as `points.write` names it.
-  /// WKT; or EPSG:code, which +code and a remark on the heights may follow; or a name for
-  /// `geo_keys`.
+  /// The whole stream has this many points, counting those that will be skipped.
+  std::uint64_t most_points = 0;
+  std::string format;  ///< This is the source's format, as `points.write` names it, or empty.
+  /// This is WKT, or "EPSG:code", or a name that stands for `geo_keys`, or empty. A vertical
+  /// "+code" and a remark on the heights' units may follow an EPSG code.
   std::string coordinate_system;
-  GeoKeys geo_keys;               ///< If the source has them.
-  std::string units = "unknown";  ///< Or metre, foot, us-survey-foot, degree.
+  GeoKeys geo_keys;               ///< These are empty unless the source has them.
+  std::string units = "unknown";  ///< The known units are metre, foot, us-survey-foot and degree.
   bool columns_guessed = false;   ///< The file gave its attributes no names.
   std::vector<Pose> stations;
-  std::vector<std::string> left_out;  ///< What the source holds and the records do not.
+  /// These name what the source holds and the records do not, for a warning.
+  std::vector<std::string> left_out;
   std::shared_ptr<const FormatExtras> extras;
 };
 
+/// Reads three numbers from a record, such as those of `PointLayout::position()`.
 HEADRACE_ANYWHERE inline Vector position_of(const std::array<Slot, 3>& slots,
                                             const std::byte* record) {
   return {slots[0].read(record), slots[1].read(record), slots[2].read(record)};

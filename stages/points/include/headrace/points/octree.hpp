@@ -1,4 +1,4 @@
-// Reading an octree, on either device.
+// Defines the octree that points.octree builds, and how to look up points and cast rays in it.
 #pragma once
 
 #include <cmath>
@@ -6,9 +6,9 @@
 
 namespace headrace {
 
-/// Leaves of one size, as tables. Nodes are numbered breadth first, branches before leaves, and
-/// child c of a branch is first_child + popcount(mask & ((1 << c) - 1)). Bit 0 of c is x, and bit 2
-/// is z.
+/// An octree with cubic leaves of one size, stored as tables. Nodes are numbered breadth first,
+/// branches before leaves, and child c of a branch is first_child + popcount(mask & ((1 << c) -
+/// 1)). Bit 0 of c is x, and bit 2 is z.
 struct HEADRACE_API Octree : Batch {
   static constexpr DataType type{"octree", "A cloud's points, by cubic leaves", Weight::bulky,
                                  &Batch::type, built_in};
@@ -16,11 +16,12 @@ struct HEADRACE_API Octree : Batch {
 
   auto masks() const { return view<std::uint8_t>(0); }
   auto first_children() const { return view<std::uint32_t>(1); }
-  /// The Morton codes of floor((position - origin) / edge), ascending.
+  /// Returns the leaves' Morton codes of floor((position - origin) / edge), in ascending order.
   auto leaf_keys() const { return view<std::uint64_t>(2); }
   /// Leaf i holds order[leaf_starts[i]] up to order[leaf_starts[i + 1]].
   auto leaf_starts() const { return view<std::uint32_t>(3); }
-  /// The cloud's rows. Strays that lie too far away for the tree come last, in no leaf.
+  /// Lists the cloud's rows, leaf by leaf. Stray points that lie too far away for the tree come
+  /// last, in no leaf.
   auto order() const { return view<std::uint32_t>(4); }
 
   Vector origin{};
@@ -30,7 +31,7 @@ struct HEADRACE_API Octree : Batch {
 
 struct HEADRACE_API RayHits : Table {
   static constexpr DataType type{"ray hits", "The first leaf on each ray; -1 and infinity for none",
-                                 Weight::light, &Table::type};
+                                 Weight::light, &Table::type, built_in};
 
   RayHits() : Table("ray", {{"leaf", Scalar::int64}, {"distance", Scalar::float64}}) {}
 
@@ -44,29 +45,18 @@ struct HEADRACE_API RayHits : Table {
 
 namespace headrace::points {
 
-using Cell = std::array<std::uint32_t, 3>;
+/// A leaf's integer coordinates, each of at most 21 bits.
+using OctreeCell = std::array<std::uint32_t, 3>;
+
+namespace octree_detail {
 
 /// Moves each of 21 bits to every third place.
-constexpr std::uint64_t spread(std::uint64_t bits) {
+constexpr std::uint64_t spread_bits(std::uint64_t bits) {
   bits = (bits | bits << 32U) & 0x001f00000000ffff;
   bits = (bits | bits << 16U) & 0x001f0000ff0000ff;
   bits = (bits | bits << 8U) & 0x100f00f00f00f00f;
   bits = (bits | bits << 4U) & 0x10c30c30c30c30c3;
   return (bits | bits << 2U) & 0x1249249249249249;
-}
-
-constexpr std::uint64_t morton_code(const Cell& cell) {
-  return spread(cell[0]) | spread(cell[1]) << 1U | spread(cell[2]) << 2U;
-}
-
-constexpr Cell cell_of(std::uint64_t code) {
-  Cell cell{};
-  for (int bit = 0; bit < Octree::most_depth; ++bit) {
-    for (int axis = 0; axis < 3; ++axis) {
-      cell[axis] |= static_cast<std::uint32_t>(code >> (3 * bit + axis) & 1U) << bit;
-    }
-  }
-  return cell;
 }
 
 constexpr std::uint32_t count_bits(std::uint32_t byte) {
@@ -75,9 +65,28 @@ constexpr std::uint32_t count_bits(std::uint32_t byte) {
   return (byte & 0x0fU) + (byte >> 4U);
 }
 
-/// The first of the sorted codes that is not less than `code`.
+}  // namespace octree_detail
+
+/// Interleaves the bits of a cell's coordinates, with x in the lowest place.
+constexpr std::uint64_t morton_encode(const OctreeCell& cell) {
+  return octree_detail::spread_bits(cell[0]) | octree_detail::spread_bits(cell[1]) << 1U |
+         octree_detail::spread_bits(cell[2]) << 2U;
+}
+
+constexpr OctreeCell morton_decode(std::uint64_t code) {
+  OctreeCell cell{};
+  for (int bit = 0; bit < Octree::most_depth; ++bit) {
+    for (int axis = 0; axis < 3; ++axis) {
+      cell[axis] |= static_cast<std::uint32_t>(code >> (3 * bit + axis) & 1U) << bit;
+    }
+  }
+  return cell;
+}
+
+/// Returns the index of the first sorted code that is not less than `code`, as std::lower_bound
+/// does, but on either device.
 template <class Code>
-HEADRACE_ANYWHERE std::size_t first_from(std::span<const Code> codes, Code code) {
+HEADRACE_ANYWHERE std::size_t lower_bound_index(std::span<const Code> codes, Code code) {
   std::size_t low = 0;
   for (std::size_t high = codes.size(); low < high;) {
     const std::size_t middle = (low + high) / 2;
@@ -90,22 +99,24 @@ HEADRACE_ANYWHERE std::size_t first_from(std::span<const Code> codes, Code code)
   return low;
 }
 
-struct Grid {
-  /// One more than the largest code, which sorts after every leaf.
+/// The cube of 2^depth leaves a side that an octree covers.
+struct OctreeGrid {
+  /// Returns the code of a point outside the cube. It is one more than the largest code, so it
+  /// sorts after every leaf.
   constexpr std::uint64_t outside() const { return std::uint64_t{1} << 3 * depth; }
 
   HEADRACE_ANYWHERE std::uint64_t code_of(const Vector& point) const {
-    Cell cell{};
+    OctreeCell cell{};
     for (int axis = 0; axis < 3; ++axis) {
       const double place = (point[axis] - origin[axis]) / edge;
       if (!(place >= 0 && place < static_cast<double>(1U << depth))) return outside();
       cell[axis] = static_cast<std::uint32_t>(place);
     }
-    return morton_code(cell);
+    return morton_encode(cell);
   }
 
   HEADRACE_ANYWHERE Vector centre_of(std::uint64_t code) const {
-    const Cell cell = cell_of(code);
+    const OctreeCell cell = morton_decode(code);
     return {origin[0] + (cell[0] + 0.5) * edge, origin[1] + (cell[1] + 0.5) * edge,
             origin[2] + (cell[2] + 0.5) * edge};
   }
@@ -115,13 +126,15 @@ struct Grid {
   int depth;
 };
 
-struct Hit {
+/// Says where a ray first enters a leaf. `leaf` is -1 if the ray meets none.
+struct OctreeHit {
   std::int64_t leaf = -1;
-  double along = HUGE_VAL;  ///< In lengths of the ray's direction.
+  double along = HUGE_VAL;  ///< The distance is in lengths of the ray's direction.
 };
 
-/// A ray in units of leaves. A node holds its lower faces and not its upper ones.
-struct GridRay {
+/// A ray in units of leaves, as `OctreeView::first_hit` uses it. A node includes its lower faces
+/// and not its upper ones.
+struct OctreeRay {
   HEADRACE_ANYWHERE double crossing(int axis, std::uint32_t plane) const {
     return (plane - start[axis]) / step[axis];
   }
@@ -131,8 +144,8 @@ struct GridRay {
     return (crossing(axis, plane) <= along) == (step[axis] > 0);
   }
 
-  /// Where it leaves the node of 2^level leaves a side that holds `cell`.
-  HEADRACE_ANYWHERE double exit(const Cell& cell, int level) const {
+  /// Returns where the ray leaves the node of 2^level leaves a side that holds `cell`.
+  HEADRACE_ANYWHERE double exit(const OctreeCell& cell, int level) const {
     double along = HUGE_VAL;
     for (int axis = 0; axis < 3; ++axis) {
       const std::uint32_t plane = ((cell[axis] >> level) + (step[axis] > 0 ? 1 : 0)) << level;
@@ -145,25 +158,27 @@ struct GridRay {
   Vector step;
 };
 
-struct Tree {
-  explicit Tree(const Octree& tree)
+/// A view of an `Octree` that a `for_each` can capture by value. The octree must outlive it.
+struct OctreeView {
+  explicit OctreeView(const Octree& tree)
       : grid{tree.origin, tree.edge, tree.depth},
         masks(tree.masks()),
         first_children(tree.first_children()),
         keys(tree.leaf_keys()),
         starts(tree.leaf_starts()) {}
 
-  /// In the node of 2^level leaves a side that holds `code`.
-  HEADRACE_ANYWHERE std::uint32_t points_around(std::uint64_t code, int level) const {
+  /// Returns how many points lie in the node of 2^level leaves a side that holds `code`.
+  HEADRACE_ANYWHERE std::uint32_t count_in_node(std::uint64_t code, int level) const {
     const std::uint64_t node = code >> 3 * level;
-    return starts[first_from(keys, (node + 1) << 3 * level)] -
-           starts[first_from(keys, node << 3 * level)];
+    return starts[lower_bound_index(keys, (node + 1) << 3 * level)] -
+           starts[lower_bound_index(keys, node << 3 * level)];
   }
 
-  /// The parametric walk, front to back: down to the node that the ray is in, and where that is
-  /// empty, on to its exit and up to the first ancestor that the ray has not left.
-  HEADRACE_ANYWHERE Hit first_hit(const Vector& from, const Vector& direction) const {
-    GridRay ray{};
+  /// Returns the first leaf on a ray. This is the parametric traversal, front to back. It descends
+  /// to the node that the ray is in. If that node is empty, it moves on to the node's exit, and
+  /// climbs to the first ancestor that the ray has not left.
+  HEADRACE_ANYWHERE OctreeHit first_hit(const Vector& from, const Vector& direction) const {
+    OctreeRay ray{};
     double along = 0;
     for (int axis = 0; axis < 3; ++axis) {
       ray.start[axis] = (from[axis] - grid.origin[axis]) / grid.edge;
@@ -176,7 +191,7 @@ struct Tree {
         return {};
       }
     }
-    Cell cell{};
+    OctreeCell cell{};
     if (keys.empty() || !(along < ray.exit(cell, grid.depth))) return {};
     std::array<std::uint32_t, Octree::most_depth + 1> path{};
     for (int level = grid.depth; level > 0;) {
@@ -189,7 +204,8 @@ struct Tree {
         child |= (above ? 1U : 0U) << axis;
       }
       if ((masks[branch] >> child & 1U) != 0) {
-        path[level] = first_children[branch] + count_bits(masks[branch] & ((1U << child) - 1));
+        path[level] =
+            first_children[branch] + octree_detail::count_bits(masks[branch] & ((1U << child) - 1));
         continue;
       }
       along = ray.exit(cell, level);
@@ -200,7 +216,7 @@ struct Tree {
     return {static_cast<std::int64_t>(path[0] - masks.size()), along};
   }
 
-  Grid grid;
+  OctreeGrid grid;
   std::span<const std::uint8_t> masks;
   std::span<const std::uint32_t> first_children;
   std::span<const std::uint64_t> keys;

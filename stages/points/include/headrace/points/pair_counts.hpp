@@ -1,4 +1,4 @@
-// The histogram of the distances between pairs of points.
+// Defines the histogram of the distances between pairs of points.
 #pragma once
 
 #include <cmath>
@@ -18,7 +18,7 @@ struct HEADRACE_API PairCounts : Batch {
 
   double bin_width = 1;
   double max_distance = HUGE_VAL;
-  std::uint64_t points = 0;  ///< In the first cloud.
+  std::uint64_t points = 0;  ///< The first cloud has this many points.
   std::string units = "unknown";
 };
 

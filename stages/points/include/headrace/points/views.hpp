@@ -1,3 +1,4 @@
+// Defines viewpoints, and the pictures that points.project draws from them.
 #pragma once
 
 #include <headrace/points/layout.hpp>
@@ -10,12 +11,12 @@ struct HEADRACE_API Viewpoint : Batch {
                                  &Batch::type, built_in};
 
   Pose pose;
-  bool has_eye = false;  ///< Else the cloud's own standpoint is taken.
-  std::string reason;    ///< Where the pose came from.
-  std::string folder;    ///< For its pictures, within the result; may be empty.
+  bool has_eye = false;  ///< If this is false, the cloud's own standpoint is used.
+  std::string reason;    ///< This says where the pose came from, such as "station 2".
+  std::string folder;    ///< The pictures go into this folder of the result. It may be empty.
 };
 
-/// Six square 90° pictures from one viewpoint: front, left, back, right, up and down.
+/// Holds six square 90° pictures from one viewpoint: front, left, back, right, up and down.
 struct HEADRACE_API Views : Batch {
   static constexpr DataType type{"views", "Colour and range on the six faces of a cube",
                                  Weight::bulky, &Batch::type, built_in};
@@ -26,7 +27,7 @@ struct HEADRACE_API Views : Batch {
 
   auto colours() { return view<Colour>(0); }
   auto colours() const { return view<Colour>(0); }
-  /// NaN where nothing is drawn.
+  /// Returns each pixel's distance from the eye, which is NaN where nothing is drawn.
   auto ranges() { return view<float>(1); }
   auto ranges() const { return view<float>(1); }
   std::size_t face_pixels() const { return static_cast<std::size_t>(size) * size; }
@@ -46,10 +47,10 @@ struct HEADRACE_API Views : Batch {
 
 namespace headrace::points {
 
-inline constexpr std::array side_names = {"front", "left", "back", "right"};
+inline constexpr std::array view_side_names = {"front", "left", "back", "right"};
 
-/// It has one row, and no buffers.
-struct HEADRACE_API Gallery : Batch {
+/// Lists the views that points.write_views has written. It has one row, and no buffers.
+struct HEADRACE_API ViewGallery : Batch {
   static constexpr DataType type{"gallery", "The views that were written, without their pixels",
                                  Weight::bulky, &Batch::type, built_in};
 

@@ -1,14 +1,16 @@
+// Converts records from one layout to another.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <headrace/points/layout.hpp>
 
 namespace headrace::points {
 
-/// Rewrites records in another layout, field by field of the same name. The others are zero.
-class Recoder {
+/// Fields are matched by name, and those that the source lacks become 0.
+class RecordConverter {
  public:
-  Recoder(const PointLayout& from, const PointLayout& to)
+  RecordConverter(const PointLayout& from, const PointLayout& to)
       : from_stride_(from.stride), to_stride_(to.stride) {
     for (const Field& field : to.fields) {
       if (const Field* source = from.find(field.name)) {
@@ -20,7 +22,7 @@ class Recoder {
   void operator()(const std::byte* from, std::byte* to, std::size_t count) const {
     std::fill_n(to, count * to_stride_, std::byte{});
     for (const auto& [source, target] : moves_) {
-      // By bytes where possible, since a double does not hold every 64-bit number.
+      // Bytes are copied where possible, since a double does not hold every 64-bit integer.
       const bool alike = source.scalar == target.scalar && source.bits == 0 && target.bits == 0 &&
                          source.scale == target.scale && source.add == target.add;
       for (std::size_t i = 0; i < count; ++i) {
@@ -40,8 +42,8 @@ class Recoder {
   std::vector<std::pair<Slot, Slot>> moves_;
 };
 
-/// The type that holds a slot's values with no scaling.
-inline Scalar plain_scalar(const Slot& slot) {
+/// Returns the type that holds a slot's values without scaling.
+inline Scalar unscaled_scalar(const Slot& slot) {
   return slot.is_scaled() ? Scalar::float64 : slot.scalar;
 }
 
