@@ -1,4 +1,4 @@
-"""Point files as people have them, through info, scan-convert and scan-views."""
+"""Runs info, scan-convert and scan-views on point files as people have them."""
 
 import csv
 import json
@@ -16,7 +16,7 @@ POINTS = [[512000.125, 5400000.5, 30.25], [512001.5, 5400002.75, -1.5]]
 
 
 def las(point_format, records, stride, count=None):
-    """LAS 1.4 in millimetres, with wrong bounds."""
+    """Returns a LAS 1.4 file on a millimetre grid, whose header has wrong bounds."""
     header = bytearray(375)
     header[:4], header[24:26] = b"LASF", b"\1\4"
     struct.pack_into("<HIIBH", header, 94, 375, 375, 0, point_format, stride)
@@ -220,6 +220,47 @@ class Writing(Scans):
         struct.pack_into("<i", data, table + 4, -1)
         Path("broken.laz").write_bytes(data)
         self.assertIn("is broken", self.headrace("info", "broken.laz", status=1).stderr)
+
+
+class Naming(Scans):
+    def setUp(self):
+        super().setUp()
+        Path("tile.7.xyz").write_text("".join(f"{x} {y} {z}\n" for x, y, z in POINTS))
+
+    def written(self, result):
+        """Returns the one point file in a result's folder."""
+        (file,) = (path for path in Path(result).iterdir() if path.name != "run.json")
+        return file
+
+    def check(self, settings, name, start):
+        file = self.written(self.result("scan-convert", "tile.7.xyz", *settings))
+        self.assertEqual(file.name, name)
+        self.assertTrue(file.read_bytes().startswith(start))
+        self.assertEqual(self.positions(file), POINTS)
+        return file
+
+    @unittest.skipUnless(HAS_LAZ, "this build has no LASzip")
+    def test_the_extension_picks_the_format_in_any_case(self):
+        for extension in "laz", "LAZ", "las":
+            file = self.check([f"file={{stem}}.{extension}"], f"tile.7.{extension}", b"LASF")
+            self.assertEqual(b"laszip encoded" in file.read_bytes(), extension != "las")
+
+    def test_the_format_gives_a_name_its_extension(self):
+        self.check(["file={stem}", "format=ply"], "tile.7.ply", b"ply\n")
+        self.check(["file={stem}.Ply", "format=ply"], "tile.7.Ply", b"ply\n")
+        self.check(["file={stem}"], "tile.7.las", b"LASF")
+
+    def test_a_file_that_disagrees_with_the_format_is_refused(self):
+        self.convert("tile.7.xyz", "ply", "--set", "file={stem}.las", status=1)
+        self.assertIn("the file tile.7.las cannot have the format ply", self.said)
+        self.assertEqual(entries("results"), [])
+
+    def test_the_stem_of_merged_files_is_their_given_name(self):
+        Path("b.xyz").write_text("1 2 3\n")
+        for name, files in ("site", ["tile.7.xyz", "b.xyz"]), ("site.v2", ["b.xyz"]):
+            command = "run", "scan-convert", *files, "--merge", name
+            self.headrace(*command, "--set", "file={stem}.ply")
+            self.assertEqual(self.written(f"results/{name}.scan-convert").name, f"{name}.ply")
 
 
 class Drawing(Scans):
