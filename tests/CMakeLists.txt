@@ -13,6 +13,10 @@ target_link_libraries(headrace_rig PUBLIC headrace::headrace headrace_internals 
 headrace_add_plugin(negative SOURCES ../examples/plugin/invert.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-tests)
 headrace_install_plugin(negative lib/headrace-tests COMPONENT tests EXCLUDE_FROM_ALL)
 
+headrace_add_plugin(classify SOURCES ../examples/classify/by_neighbours.cpp
+  CPU_SOURCES ../examples/classify/xyzc_format.cpp DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-examples)
+headrace_install_plugin(classify lib/headrace-examples COMPONENT tests EXCLUDE_FROM_ALL)
+
 headrace_add_plugin(faults BY_FOLDER SOURCES support/black_decoder.cpp support/trip.cpp
   DIRECTORY ${PROJECT_BINARY_DIR}/lib/headrace-faults)
 headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_ALL)

@@ -1,10 +1,13 @@
 """What plugin authors use on either device: traces, the conformance suite and embedding."""
 
+import json
+import struct
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
 from program import DEVICE, PROGRAM, PROJECT, Case, load, main, two_shots
+from scans_test import las, las_records
 
 PREFIX = Path(PROGRAM).parents[1]
 
@@ -63,6 +66,93 @@ class Extending(Case):
         self.assertIn("median ran on cpu", done.stderr)
         if DEVICE == "cuda":
             self.assertIn("gray ran on cuda\nmedian ran on cpu\nsmall ran on cuda", done.stderr)
+
+
+class ClassifyExample(Case):
+    """examples/classify, whose stage and point format use only the installed headers."""
+
+    PLUGIN = "--plugin-path", PREFIX / "lib/headrace-examples"
+    PIPELINE = PROJECT / "examples/classify/pipeline.yaml"
+    # Each row is x, y, z and the right class: an isolated point, a floor and a wall.
+    SCAN = (
+        (25, 25, 25, 7),
+        *((i // 10 / 4, i % 10 / 4, 0, 2) for i in range(100)),
+        *((50, i // 10 / 4, i % 10 / 4, 6) for i in range(100)),
+    )
+
+    @staticmethod
+    def xyzc(rows):
+        points = b"".join(struct.pack("<3dB", *row) for row in rows)
+        return b"XYZC" + struct.pack("<Q", len(rows)) + points
+
+    def save_scan(self):
+        Path("a.xyz").write_text("".join(f"{x} {y} {z}\n" for x, y, z, _ in self.SCAN))
+        return "a.xyz"
+
+    def classify(self, source, *settings):
+        self.result(self.PIPELINE, source, *settings, options=self.PLUGIN)
+        return Path(f"results/{source}.pipeline")
+
+    def test_the_classes_of_a_floor_a_wall_and_an_isolated_point(self):
+        result = self.classify(self.save_scan())
+        self.assertEqual((result / "a.xyzc").read_bytes(), self.xyzc(self.SCAN))
+        stages = {stage["name"]: stage for stage in load(result / "run.json")["stages"]}
+        self.assertEqual(stages["classes"]["device"], DEVICE)
+
+    def test_a_las_file_keeps_the_flags_that_share_a_byte_with_its_class(self):
+        def records(class_byte):
+            return b"".join(
+                struct.pack("<3i3xB4x", *(round(1000 * v) for v in place), class_byte(kind))
+                for *place, kind in self.SCAN
+            )
+
+        Path("a.las").write_bytes(las(0, records(lambda _: 0xBF), 20))
+        result = self.classify("a.las", "file=b.las")
+        self.assertEqual(las_records(result / "b.las"), records(lambda kind: 0xA0 + kind))
+
+    def test_the_new_format_survives_a_round_trip(self):
+        rows = [(512000 + i / 7, -i, 0.1, i % 256) for i in range(250_000)]  # It has three pieces.
+        for name, points in ("a.xyzc", rows), ("no_extension", rows[:2]), ("empty.xyzc", []):
+            Path(name).write_bytes(self.xyzc(points))
+            result = self.result("scan-convert", name, options=self.PLUGIN)
+            self.assertTrue((result / "cloud.xyzc").read_bytes() == self.xyzc(points), name)
+        facts = json.loads(self.headrace("info", "a.xyzc", "--json", *self.PLUGIN).stdout)
+        self.assertEqual(
+            [facts[key] for key in ("count", "min", "attributes")],
+            [250_000, [512000, -249_999, 0.1], ["classification"]],
+        )
+
+    def test_the_new_format_names_what_it_cannot_read_or_hold(self):
+        whole = self.xyzc(self.SCAN)
+        for name, data, cause in [
+            ("points.xyzc", whole[:-1], "the header promises 201 points and the file holds 200"),
+            ("header.xyzc", whole[:7], "the header is cut short"),
+            ("other.xyzc", b"1 2 3\n", "not an XYZC file"),
+        ]:
+            Path(name).write_bytes(data)
+            for command in ("info",), ("run", "scan-convert"):
+                said = self.headrace(*command, name, *self.PLUGIN, status=1).stderr
+                self.assertRegex(said, f"{name}: .*{cause}")
+        result = self.result("scan-convert", "points.xyzc", "salvage=true", options=self.PLUGIN)
+        self.assertEqual((result / "cloud.xyzc").read_bytes(), self.xyzc(self.SCAN[:-1]))
+        for column, status, message in ("age", 0, "cannot hold age"), ("class", 1, "0 to 255"):
+            Path(f"{column}.csv").write_text(f"x,y,z,{column}\n1,2,3,300\n")
+            command = "run", "scan-convert", f"{column}.csv", "--set", "format=xyzc"
+            self.assertIn(message, self.headrace(*command, *self.PLUGIN, status=status).stderr)
+
+    def test_the_new_format_is_listed_and_taken_only_with_its_plugin(self):
+        command = "run", "scan-convert", self.save_scan(), "--set"
+        self.assertNotIn("xyzc", self.headrace(*command, "format=none", status=2).stderr)
+        self.assertIn("xyzc", self.headrace(*command, "format=none", *self.PLUGIN, status=2).stderr)
+        self.headrace(*command, "format=xyzc", status=2)
+        result = self.result("scan-convert", "a.xyz", "format=xyzc", options=self.PLUGIN)
+        unclassified = [(x, y, z, 0) for x, y, z, _ in self.SCAN]
+        self.assertEqual((result / "cloud.xyzc").read_bytes(), self.xyzc(unclassified))
+
+    def test_the_pipeline_conforms(self):
+        options = *self.PLUGIN, "--device", DEVICE
+        said = self.headrace("conform", self.PIPELINE, self.save_scan(), *options).stdout
+        self.assertIn(f"{DEVICE}, an empty stream: ok", said)
 
 
 if __name__ == "__main__":
