@@ -19,12 +19,15 @@ else()
   message(STATUS "No LASzip was found, so LAZ files will be refused")
 endif()
 
-# Highway includes these files once for each instruction set.
-set_source_files_properties(pairs/on_cpu.cpp search/on_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes these files once for each instruction set. With the precompiled header, g++ would
+# ignore -ffp-contract=off in them, and fused multiply-add changes distances.
+set_source_files_properties(pairs/on_cpu.cpp search/on_cpu.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 
 headrace_add_domain(points
   SOURCES search/bounds.cpp search/box_tree.cpp search/exact.cpp search/on_gpu.cpp search/shifted.cpp
-  CPU_SOURCES io/point_reader.cpp io/point_writer.cpp search/on_cpu.cpp
+  CPU_SOURCES io/describe.cpp io/point_reader.cpp io/point_writer.cpp io/poses.cpp io/usual_names.cpp
+              search/on_cpu.cpp
   LIBRARIES hwy::hwy TBB::tbb)
 
 headrace_add_shipped_plugin(points DOMAINS image points table
