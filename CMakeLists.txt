@@ -25,8 +25,8 @@ find_package(nlohmann_json REQUIRED)
 
 include(cmake/cuda.cmake)
 include(cmake/warnings.cmake)
-include(cmake/quick_build.cmake)
 include(cmake/add_plugin.cmake)
+include(cmake/quick_build.cmake)
 include(cmake/add_domain.cmake)
 
 set(plugin_folder lib/headrace)

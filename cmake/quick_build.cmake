@@ -19,7 +19,10 @@ set(headrace_stable_headers <algorithm> <array> <charconv> <chrono> <cmath> <con
   <filesystem> <fstream> <functional> <map> <memory> <mutex> <optional> <set> <span> <sstream> <string> <thread>
   <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(headrace_pch OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+add_library(headrace_pch OBJECT)
+# The header needs the same -ffp-contract as its users: g++ goes back to the header's setting after a
+# `#pragma GCC target`, which Highway uses.
+headrace_add_cpu_sources(headrace_pch OFF ${PROJECT_BINARY_DIR}/empty.cpp)
 set_target_properties(headrace_pch PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(headrace_pch PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_precompile_headers(headrace_pch PRIVATE ${headrace_stable_headers})

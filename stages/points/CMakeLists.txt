@@ -19,10 +19,8 @@ else()
   message(STATUS "No LASzip was found, so LAZ files will be refused")
 endif()
 
-# Highway includes these files once for each instruction set. With the precompiled header, g++ would
-# ignore -ffp-contract=off in them, and fused multiply-add changes distances.
-set_source_files_properties(pairs/on_cpu.cpp search/on_cpu.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
+# Highway includes these files once for each instruction set.
+set_source_files_properties(pairs/on_cpu.cpp search/on_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 headrace_add_domain(points
   SOURCES search/bounds.cpp search/box_tree.cpp search/exact.cpp search/on_gpu.cpp search/shifted.cpp
