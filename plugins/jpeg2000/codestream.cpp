@@ -1,6 +1,7 @@
 #include "codestream.hpp"
 
 #include <algorithm>
+#include <headrace/video/decoder_backend.hpp>
 #include <string_view>
 
 #include "packet_headers.hpp"
@@ -67,10 +68,9 @@ bool read_image_size(Bytes segment, Codestream& to) {
       field(2, 4),      field(6, 4),      is_gray ? ColourModel::gray : ColourModel::ycbcr,
       field(36, 1) + 1, field(40, 1) / 2, field(41, 1) / 2};
   to.tile_size = {field(18, 4), field(22, 4)};
-  constexpr int longest_side = 16'384;
   bool fits = std::ssize(segment) == 36 + 3 * format.planes() && field(34, 2) == format.planes() &&
               min(format.width, format.height) > 0 &&
-              max(format.width, format.height) <= longest_side && field(10, 8) == 0 &&
+              max(format.width, format.height) <= video::longest_side && field(10, 8) == 0 &&
               field(26, 8) == 0 && format.bits >= 8 && format.bits <= 16 &&
               max(format.chroma_shift_x, format.chroma_shift_y) <= 2 &&
               std::ranges::min(to.tile_size) > 0 && std::ranges::max(to.tile_size) < 1 << 30;

@@ -12,7 +12,7 @@ namespace {
 using test::CodedFilm;
 
 CodedFilm film_of(const std::string& codec, const std::string& bytes) {
-  constexpr int longest_side = 200;
+  constexpr int longest_fuzzed_side = 200;
   const std::string_view mark = "PKT";
   CodedFilm film{codec, "", ""};
   std::istringstream(bytes.substr(0, bytes.find('\n'))) >> film.tag >> film.pixel_format >>
@@ -20,7 +20,7 @@ CodedFilm film_of(const std::string& codec, const std::string& bytes) {
   film.tag = film.tag.substr(0, min<std::size_t>(film.tag.find('\0'), 4));
   std::size_t end = bytes.find(mark);
   if (av_get_pix_fmt(film.pixel_format.c_str()) == AV_PIX_FMT_NONE ||
-      min(film.width, film.height) < 1 || max(film.width, film.height) > longest_side ||
+      min(film.width, film.height) < 1 || max(film.width, film.height) > longest_fuzzed_side ||
       end <= bytes.find('\n') || end == std::string::npos) {
     throw Error("it does not start with a picture's format");
   }

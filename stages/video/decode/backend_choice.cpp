@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "video/decode/nvdec/nvdec_backend.hpp"
 #include "video/decode/software/software_backend.hpp"
 #include "video/libav/planar_copy.hpp"
 
@@ -66,6 +67,11 @@ struct StreamDescription : VideoStream {
   std::vector<std::uint8_t> held;
 };
 
+template <class Backend>
+bool is_backend(const Extension& extension) {
+  return dynamic_cast<const Backend*>(&extension.as<DecoderBackend>()) != nullptr;
+}
+
 /// Those that the options allow on a device, best first. Software decoding is always among them.
 std::vector<const Extension*> allowed_backends(const Environment& environment,
                                                const BackendChoice& choice,
@@ -73,8 +79,8 @@ std::vector<const Extension*> allowed_backends(const Environment& environment,
   std::vector<const Extension*> backends = environment.find_extensions(
       DecoderBackend::extension_kind, avcodec_get_name(source.parameters->codec_id));
   std::erase_if(backends, [&](const Extension* backend) {
-    if (backend->name == "software") return false;
-    return choice.only_software || (backend->name == "nvdec" && !choice.allows_nvdec) ||
+    if (is_backend<SoftwareBackend>(*backend)) return false;
+    return choice.only_software || (is_backend<NvdecBackend>(*backend) && !choice.allows_nvdec) ||
            !(choice.emulates || backend->as<DecoderBackend>().is_quicker_on(device));
   });
   std::ranges::stable_sort(backends, std::greater(), [](const Extension* backend) {
@@ -135,7 +141,7 @@ Estimate estimate_decoding(const Environment& environment, const DecodeRequest& 
   const int threads = environment.threads();
   for (const Extension* backend :
        allowed_backends(environment, request.backends, *source, Device::cuda)) {
-    if (backend->name == "software") break;
+    if (is_backend<SoftwareBackend>(*backend)) break;
     for (const Packet* key : first.keys) {
       StreamDescription stream(*source, first, key);
       stream.packet_bytes = max(stream.packet_bytes, usual_bytes);

@@ -1,8 +1,9 @@
 #include "video/decode/decoder.hpp"
 
+#include <headrace/video/decoder_backend.hpp>
 #include <utility>
 
-#include "video/demux/packet_source.hpp"
+#include "video/decode/nvdec/supported_streams.hpp"
 
 #if HEADRACE_WITH_CUDA
 #include <libavutil/hwcontext_cuda.h>
@@ -10,26 +11,6 @@
 
 namespace headrace::video {
 namespace {
-
-bool suits_nvdec(AVCodecID codec, int profile, int format, int width, int height) {
-  const bool plain = format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P;
-  const bool deep = format == AV_PIX_FMT_YUV420P10 || format == AV_PIX_FMT_YUV420P12;
-  // libav misplaces the colour planes of a surface with an odd side.
-  const auto fits = [&](int least, int most) {
-    return width % 2 == 0 && height % 2 == 0 && min(width, height) >= least &&
-           max(width, height) <= most;
-  };
-  constexpr int h264_lossless_profile = 244;
-  switch (codec) {
-    case AV_CODEC_ID_H264: return plain && profile != h264_lossless_profile && fits(48, 4096);
-    case AV_CODEC_ID_HEVC: return (plain || deep) && fits(144, 8192);
-    case AV_CODEC_ID_VP9: return (plain || deep) && fits(128, 8192);
-    case AV_CODEC_ID_VP8: return plain && fits(48, 4080);
-    // Not MPEG-1 and MPEG-2. Where those are damaged NVDEC says nothing, and leaves in the picture
-    // whatever its memory held. A dozen cores are as quick as all its engines.
-    default: return false;
-  }
-}
 
 /// Asked at each change of stream, and once more without CUDA on offer if the driver refuses.
 AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offer) {
@@ -59,11 +40,6 @@ ReferenceHandle share_gpu([[maybe_unused]] const Context& gpu) {
 }
 
 }  // namespace
-
-bool suits_nvdec(const AVCodecParameters& parameters) {
-  return suits_nvdec(parameters.codec_id, parameters.profile, parameters.format, parameters.width,
-                     parameters.height);
-}
 
 bool carries_damage_over(const AVCodecParameters& parameters) {
   // Versions 0 and 1 of FFV1 have no header of their own, no slices and no concealment.

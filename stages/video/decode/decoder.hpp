@@ -9,9 +9,6 @@
 
 namespace headrace::video {
 
-/// Whether NVDEC takes the stream, and decodes it as software does.
-bool suits_nvdec(const AVCodecParameters& parameters);
-
 /// Whether an intra-only decoder's answer to damage depends on the frames before it. FFV1 and
 /// ProRes fill a lost slice from an earlier picture, and JPEG 2000 keeps a damaged header's pixel
 /// format.

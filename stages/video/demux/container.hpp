@@ -30,8 +30,8 @@ class Container final : public PacketSource {
   std::unique_ptr<DeclaredLength> length_;
   std::unique_ptr<Gaps> gaps_;
   std::int64_t packets_ = 0;
-  std::int64_t given_end_ =
-      0;  ///< Where in the file the packets so far end. libav may have read on.
+  /// The file offset at which the packets so far end. libav may have read further.
+  std::int64_t given_end_ = 0;
   bool ended_ = false;
   std::optional<std::string> damage_;
   std::optional<std::string> logged_;  ///< The demuxer's first error since `take_damage`.

@@ -3,6 +3,7 @@
 
 #include "video/decode/decode_video.hpp"
 #include "video/decode/decoder.hpp"
+#include "video/decode/nvdec/supported_streams.hpp"
 #include "video/demux/opening.hpp"
 
 namespace headrace::video {

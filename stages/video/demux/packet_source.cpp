@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <headrace/video/decoder_backend.hpp>
+
 #include "video/demux/container.hpp"
 #include "video/demux/numbered_frames.hpp"
 

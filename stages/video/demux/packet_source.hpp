@@ -9,9 +9,7 @@
 
 namespace headrace::video {
 
-inline constexpr int longest_side = 16'384;
-
-/// Throws, naming the limit, if the width or the height is past it.
+/// Throws if the width or the height is above `longest_side`.
 void require_sides(const std::array<std::int64_t, 2>& size);
 
 /// Whether a decoder that starts at a packet gives the frames that one which read on would.

@@ -65,6 +65,6 @@ struct Nvdec : video::NvdecBackend {
 }  // namespace
 
 HEADRACE_PLUGIN(video, registry) {
-  registry.extend<Nvdec>("nvdec", {"h264", "hevc", "vp8", "vp9"});
+  registry.extend<Nvdec>("nvdec", video::nvdec_codec_names());
   registry.diagnose("NVDEC", video::nvdec_decoders);
 }

@@ -6,6 +6,7 @@
 #include "video/decode/libav_session.hpp"
 #include "video/decode/nvdec/decoder_pool.hpp"
 #include "video/decode/nvdec/nvdec_driver.hpp"
+#include "video/decode/nvdec/supported_streams.hpp"
 
 namespace headrace::video {
 namespace {
@@ -104,15 +105,21 @@ std::unique_ptr<DecoderSession> NvdecBackend::open(Feed& feed, const VideoStream
   return std::make_unique<NvdecSession>(feed, stream, copy_surface_);
 }
 
+std::vector<std::string> nvdec_codec_names() {
+  std::vector<std::string> names;
+  names.reserve(nvdec_codecs.size());
+  for (const NvdecCodec& codec : nvdec_codecs) names.emplace_back(avcodec_get_name(codec.id));
+  return names;
+}
+
 std::string nvdec_decoders() {
   if (!has_nvdec_driver()) {
     return "none, as the driver's libnvcuvid.so.1 was not found; a container needs "
            "NVIDIA_DRIVER_CAPABILITIES=compute,video";
   }
   std::vector<std::string> names;
-  for (const AVCodecID codec :
-       {AV_CODEC_ID_H264, AV_CODEC_ID_HEVC, AV_CODEC_ID_VP8, AV_CODEC_ID_VP9}) {
-    const AVCodec* decoder = avcodec_find_decoder(codec);
+  for (const NvdecCodec& codec : nvdec_codecs) {
+    const AVCodec* decoder = avcodec_find_decoder(codec.id);
     if (decoder != nullptr && is_built_for_nvdec(decoder)) names.emplace_back(decoder->name);
   }
   return names.empty() ? "none, as this FFmpeg was built without it"

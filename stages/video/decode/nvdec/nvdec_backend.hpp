@@ -19,6 +19,9 @@ class HEADRACE_API NvdecBackend : public DecoderBackend {
   CopySurface copy_surface_;
 };
 
+/// Returns FFmpeg's names for the codecs that the back end is registered for.
+HEADRACE_API std::vector<std::string> nvdec_codec_names();
+
 /// The codecs that NVDEC can decode on this machine, for `headrace doctor`.
 HEADRACE_API std::string nvdec_decoders();
 

@@ -1,5 +1,6 @@
 #include "video/decode/packed/packing.hpp"
 
+#include <headrace/video/decoder_backend.hpp>
 #include <string_view>
 
 namespace headrace::video::packed {
@@ -64,11 +65,11 @@ std::uint32_t choose_storage(const DpxHeader& header, Packing& packing) {
 }  // namespace
 
 std::optional<PackedFrame> describe_dpx(std::span<const std::uint8_t> bytes, std::size_t size) {
-  constexpr std::uint32_t longest_side = 16'384;
   if (bytes.size() < dpx_header_bytes) return std::nullopt;
   const DpxHeader header(bytes);
   if (!header.has_magic || header.is_run_length_coded || header.offset % 4 != 0 ||
-      min(header.width, header.height) == 0 || max(header.width, header.height) > longest_side) {
+      min(header.width, header.height) == 0 ||
+      max(header.width, header.height) > std::uint32_t{longest_side}) {
     return std::nullopt;
   }
   Packing packing{.samples_a_pixel = samples_a_pixel(header),

@@ -17,6 +17,9 @@ struct AVCodecParameters;
 
 namespace headrace::video {
 
+/// Headrace decodes no picture that is wider or higher than this many pixels.
+inline constexpr int longest_side = 16'384;
+
 /// What is known of a film before it is decoded. The spans are valid only during the call that is
 /// given this.
 struct VideoStream {
