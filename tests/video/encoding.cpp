@@ -7,16 +7,6 @@ namespace {
 
 using namespace video;
 
-void set_field_order(AVFrame& frame, bool is_interlaced, bool is_top_first) {
-#ifdef AV_FRAME_FLAG_INTERLACED
-  if (is_interlaced)
-    frame.flags |= AV_FRAME_FLAG_INTERLACED | (is_top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
-#else
-  frame.interlaced_frame = is_interlaced ? 1 : 0;
-  frame.top_field_first = is_top_first ? 1 : 0;
-#endif
-}
-
 FrameHandle make_picture(const AVCodecContext& codec, std::mt19937& random) {
   FrameHandle frame(av_frame_alloc());
   frame->format = codec.pix_fmt;
@@ -83,7 +73,9 @@ CodedFilm encode_once(const Encoding& encoding, std::mt19937& random, int pass_f
     if (frame) {
       frame->pts = number;
       frame->quality = codec->global_quality;
-      set_field_order(*frame, (codec->flags & AV_CODEC_FLAG_INTERLACED_DCT) != 0, number % 2 == 0);
+      if ((codec->flags & AV_CODEC_FLAG_INTERLACED_DCT) != 0) {
+        set_interlaced(*frame, number % 2 == 0);
+      }
     }
     check(avcodec_send_frame(codec.get(), frame.get()), "encode");
     while (avcodec_receive_packet(codec.get(), packet.get()) == 0) {

@@ -15,7 +15,7 @@ AVPixelFormat nearest_format(const AVCodec& codec, const AVFrame& frame, bool ne
     own = frame.width % 2 == 0 ? (is_deep ? AV_PIX_FMT_YUV422P10 : AV_PIX_FMT_YUV422P)
                                : (is_deep ? AV_PIX_FMT_YUV444P10 : AV_PIX_FMT_YUV444P);
   }
-  return avcodec_find_best_pix_fmt_of_list(codec.pix_fmts, own, 1, nullptr);
+  return avcodec_find_best_pix_fmt_of_list(pixel_formats_of(codec), own, 1, nullptr);
 }
 
 }  // namespace

@@ -97,9 +97,35 @@ inline std::optional<DisplayMatrix> display_matrix_of(const AVStream& stream) {
 inline bool is_interlaced(const AVFrame& frame) {
   return (frame.flags & AV_FRAME_FLAG_INTERLACED) != 0;
 }
+inline void set_interlaced(AVFrame& frame, bool is_top_first) {
+  frame.flags |= AV_FRAME_FLAG_INTERLACED | (is_top_first ? AV_FRAME_FLAG_TOP_FIELD_FIRST : 0);
+}
 #else
 inline bool is_interlaced(const AVFrame& frame) { return frame.interlaced_frame != 0; }
+inline void set_interlaced(AVFrame& frame, bool is_top_first) {
+  frame.interlaced_frame = 1;
+  frame.top_field_first = is_top_first ? 1 : 0;
+}
 #endif
+
+/// Returns the pixel formats that an encoder takes. The list ends with `AV_PIX_FMT_NONE`.
+inline const AVPixelFormat* pixel_formats_of(const AVCodec& encoder) {
+#if LIBAVCODEC_VERSION_INT < AV_VERSION_INT(61, 13, 100)
+  return encoder.pix_fmts;
+#else
+  const void* formats = nullptr;
+  check(avcodec_get_supported_config(nullptr, &encoder, AV_CODEC_CONFIG_PIX_FORMAT, 0, &formats,
+                                     nullptr),
+        "list the encoder's pixel formats");
+  return static_cast<const AVPixelFormat*>(formats);
+#endif
+}
+
+/// Whether the running libavcodec is FFmpeg 5.1's, the only one that is known to keep a
+/// `MappedSurface` (nvdec_driver.cpp) beside each frame from NVDEC.
+inline bool has_known_nvdec_layout() {
+  return AV_VERSION_MAJOR(avcodec_version()) == 59 && AV_VERSION_MINOR(avcodec_version()) == 37;
+}
 
 #if LIBAVFORMAT_VERSION_MAJOR < 61
 using WrittenBytes = std::uint8_t*;

@@ -44,9 +44,7 @@ struct DecodeStatus {
 using AskStatus = int (*)(void* decoder, int index, DecodeStatus* status);
 
 AskStatus find_question() {
-  const bool is_checked =
-      AV_VERSION_MAJOR(avcodec_version()) == 59 && AV_VERSION_MINOR(avcodec_version()) == 37;
-  return is_checked && has_nvdec_driver()
+  return has_known_nvdec_layout() && has_nvdec_driver()
              ? reinterpret_cast<AskStatus>(dlsym(driver(), "cuvidGetDecodeStatus"))
              : nullptr;
 }
