@@ -6,7 +6,7 @@ import random
 import struct
 from pathlib import Path
 
-from program import Case, cuts, load, main
+from program import Case, cuts, load, main, repeated, results, two_shots
 from reels import film, overwrite, packet_offsets, spliced
 
 FFV1 = "-c:v", "ffv1", "-level", "3", "-g", "1"
@@ -135,6 +135,60 @@ class Damage(Case):
         os.truncate("a.mkv", packet_offsets("a.mkv")[30] + 10)
         result = self.result("shots", "a.mkv")
         self.assertEqual((damage(result), cuts(result)), ([("cut off", 29, 29)], [20]))
+
+
+class DamageWithThreads(Case):
+    """libavcodec's own answer to damage depends on its threads, and on what it decoded before."""
+
+    def damaged_copies(self, source):
+        folder = Path(f"{source}.copies")
+        folder.mkdir()
+        for seed in range(8):
+            chance = random.Random(seed)
+            data = bytearray(source.read_bytes())
+            at = chance.randrange(len(data) // 8, len(data) * 3 // 4)
+            data[at : at + 100] = chance.randbytes(100)
+            Path(folder, f"{seed}{source.suffix}").write_bytes(data)
+        return folder
+
+    def check(self, source, *settings):
+        sets = [f"--set={setting}" for setting in ("statistics=true", *settings)]
+        found = []
+        for threads in 1, 3, 8:
+            out = Path(f"{source}.{threads}")
+            self.headrace(
+                "run", "shots", source, "--device=cpu", "--threads", threads, *sets, "-o", out
+            )
+            found.append(results(out))
+            for record in out.glob("*/run.json"):
+                counts = {each["code"]: each["count"] for each in load(record)["warnings"]}
+                found[-1][record.relative_to(out)] = counts
+        for other in found[1:]:
+            self.assertEqual([key for key in other if other[key] != found[0].get(key)], [])
+
+    def test_any_codec_gives_the_same_result_with_any_threads(self):
+        x265 = "log-level=none:pools=none:frame-threads=1:wpp=0"
+        for name, encoding in {
+            "h264.mp4": [],
+            "open_gop.ts": ["-c:v", "libx264", "-x264-params", "open-gop=1:threads=1"],
+            "hevc.mp4": ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", x265],
+            "vp8.webm": ["-c:v", "libvpx", "-cpu-used", "8"],
+            "vp9.webm": ["-c:v", "libvpx-vp9", "-deadline", "realtime", "-cpu-used", "8"],
+            "mpeg2.mpg": ["-c:v", "mpeg2video", "-bf", "2"],
+            "mpeg4.avi": ["-c:v", "mpeg4", "-bf", "2"],
+        }.items():
+            with self.subTest(name):
+                source = film(name, "testsrc2=s=320x240:r=25:d=4", "-g", "10", *encoding)
+                self.check(self.damaged_copies(source), "frames.run=30")
+
+    def test_a_run_that_is_too_long_to_keep_is_read_again(self):
+        clip = two_shots("clip.avi", "-c:v", "mpeg4", "-bf", "2", "-s", "96x64", seconds=2)
+        source = repeated(clip, 20, "long.avi")
+        overwrite(source, source.stat().st_size * 4 // 5, random.Random(1).randbytes(2000))
+        self.check(source)
+        result = self.result("shots", source)
+        self.assertGreater(damage(result)[0][1], 1000)
+        self.assertEqual(cuts(result)[:20], list(range(50, 1050, 50)))
 
 
 class NumberedFrames(Case):

@@ -188,8 +188,7 @@ class SameResults(Collection):
         two_shots("other.mp4", "-g", "10", "-vf", "negate", seconds=2)
         for i in range(45):
             copies("other.mp4", f"in/{i:02}.mp4")
-        # libavcodec notices noise here, and conceals it alike however its threads are timed.
-        data[len(data) // 4 : len(data) // 4 + 300] = random.Random(1).randbytes(300)
+        data[len(data) // 3 : len(data) // 3 + 300] = random.Random(1).randbytes(300)
         for file in sorted(Path("in").iterdir())[::3]:
             file.write_bytes(data)
         command = self.command("shots", "--set", "statistics=true")

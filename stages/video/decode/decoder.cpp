@@ -49,20 +49,33 @@ bool carries_damage_over(const AVCodecParameters& parameters) {
 
 Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings)
     : stream_owner_(settings.gpu != nullptr ? settings.gpu->stream_owner() : nullptr),
-      threads_(settings.threads),
+      settings_{settings.threads, settings.x264_build, nullptr, settings.finds_holes},
       frame_(allocated(av_frame_alloc())) {
   open(parameters, settings);
 }
 
 void Decoder::reopen(const AVCodecParameters& parameters) {
-  open(parameters, {.threads = threads_});
+  open(parameters, settings_);
   packets_at_reset_ = packets_sent_;
+}
+
+int Decoder::get_marked_buffer(AVCodecContext* codec, AVFrame* frame, int flags) {
+  const int code = avcodec_default_get_buffer2(codec, frame, flags);
+  try {
+    auto& state = static_cast<CallbackState&>(*static_cast<LibavLog*>(codec->opaque));
+    if (code >= 0) state.holes.mark(*frame);
+    return code;
+  } catch (const std::bad_alloc&) {
+    av_frame_unref(frame);
+    return AVERROR(ENOMEM);
+  }
 }
 
 void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& settings) {
   codec_.reset(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id))));
   check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the decoder");
-  codec_->opaque = &log_;
+  log_.holes.clear();
+  codec_->opaque = static_cast<LibavLog*>(&log_);
   codec_->thread_count = settings.threads;
   // With a thread for each frame, the answer to damage would depend on the number of threads.
   if (carries_damage_over(parameters) || parameters.codec_id == AV_CODEC_ID_V210) {
@@ -72,6 +85,10 @@ void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& s
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
   if (parameters.codec_id == AV_CODEC_ID_PNG) {
     codec_->err_recognition |= AV_EF_CRCCHECK | AV_EF_EXPLODE;
+  }
+  if (settings.finds_holes && HoleFinder::is_needed_for(parameters.codec_id)) {
+    codec_->get_buffer2 = get_marked_buffer;
+    allow_callbacks_on_threads(*codec_);
   }
   allow_tags(*codec_);
   if (settings.x264_build >= 0) {
@@ -105,6 +122,7 @@ void Decoder::drain(const Take& take) {
 
 void Decoder::reset() {
   avcodec_flush_buffers(codec_.get());
+  log_.holes.clear();
   packets_at_reset_ = packets_sent_;
 }
 
@@ -120,6 +138,7 @@ void Decoder::send(const AVPacket* packet, const Take& take) {
       ++errors;
       continue;
     }
+    if (log_.holes.finds_hole_up_to(*frame_)) has_found_hole_ = true;
     take(*frame_, tag_of(*frame_));
     av_frame_unref(frame_.get());
   }
@@ -144,6 +163,11 @@ std::vector<Decoder::Damage> Decoder::take_damage() {
   }
   if (failure && all.empty()) all.push_back({*failure, packets_sent_ - late, false});
   return all;
+}
+
+bool Decoder::take_sign_of_damage() {
+  const bool has_concealed = log_.take_concealment();
+  return std::exchange(has_found_hole_, false) || has_concealed;
 }
 
 }  // namespace headrace::video

@@ -4,6 +4,7 @@
 #include <headrace/context.hpp>
 #include <optional>
 
+#include "video/decode/software/hole_finder.hpp"
 #include "video/libav/libav.hpp"
 #include "video/libav/libav_log.hpp"
 
@@ -21,6 +22,9 @@ struct DecoderSettings {
   int x264_build = -1;
   /// Decode on NVDEC, into this feed's CUDA stream, wherever the driver agrees.
   const Feed* gpu = nullptr;
+  /// Whether a software decoder looks for unwritten parts of pictures. Such a part then holds
+  /// the markers of `HoleFinder`, so its frame should not be used.
+  bool finds_holes = false;
 };
 
 /// One libav decoder.
@@ -47,6 +51,7 @@ class Decoder {
   /// Whether packets have gone in since it was new or reset.
   bool has_state() const { return packets_sent_ > packets_at_reset_; }
 
+  int x264_build() const { return settings_.x264_build; }
   AVCodecContext& context() { return *codec_; }
   std::int64_t packets_sent() const { return packets_sent_; }
   bool on_nvdec() const { return codec_->pix_fmt == AV_PIX_FMT_CUDA; }
@@ -59,22 +64,33 @@ class Decoder {
   };
   /// What went wrong since the last call.
   std::vector<Damage> take_damage();
+  /// Whether a picture was concealed or had a hole since the last call. `take_damage` may tell of
+  /// the first only when that picture comes out, and never tells of the second.
+  bool take_sign_of_damage();
 
  private:
+  /// What libav's callbacks reach through `AVCodecContext::opaque`.
+  struct CallbackState : LibavLog {
+    HoleFinder holes;
+  };
+
+  static int get_marked_buffer(AVCodecContext* codec, AVFrame* frame, int flags);
+
   void open(const AVCodecParameters& parameters, const DecoderSettings& settings);
   void send(const AVPacket* packet, const Take& take);
   void note(int code);
 
   std::shared_ptr<void> stream_owner_;
-  int threads_;
+  DecoderSettings settings_;  ///< What `reopen` uses, and so without the GPU.
   /// How libav runs FFV1's slices on many threads, or null.
   decltype(AVCodecContext::execute) threaded_execute_ = nullptr;
-  LibavLog log_;
+  CallbackState log_;
   CodecHandle codec_;
   FrameHandle frame_;
   std::int64_t packets_sent_ = 0;
   std::int64_t packets_at_reset_ = 0;
   std::optional<std::string> damage_;
+  bool has_found_hole_ = false;
 };
 
 }  // namespace headrace::video

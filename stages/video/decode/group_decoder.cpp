@@ -117,7 +117,8 @@ void GroupDecoder::emit(Run run, const Frames& frames, std::size_t first,
 
 std::uint64_t GroupDecoder::decode_in_software(Run run, PacketRun& packets) {
   if (!software_) {
-    const DecoderSettings settings{min(feed_.threads(), most_decoder_threads)};
+    const DecoderSettings settings{.threads = min(feed_.threads(), most_decoder_threads),
+                                   .finds_holes = true};
     software_ = std::make_unique<Decoder>(*source_.parameters, settings);
   }
   return RunDecoder(feed_, request_, source_, *software_, nullptr).decode(run, packets);

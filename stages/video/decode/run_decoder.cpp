@@ -21,45 +21,84 @@ RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSou
       reel_(reel),
       expects_nvdec_(decoder.stream_owner() != nullptr),
       decoder_(decoder),
+      reader_(feed, request.reel),
       batcher_(feed, request, reel, copy_surface),
       holds_overlap_(decoder.has_state()) {}
 
 std::uint64_t RunDecoder::decode(Run run, PacketRun& packets) {
-  std::optional<Packet> packet = packets.packets.pop(feed_);
-  if (!packet) throw Error("a run has no packets");
-  prepare_for(packet->entry);
-  const std::int64_t first_tag = decoder_.packets_sent();
-  Pass pass{run, {first_tag, packet->entry}, packets.starts_file, Origins(first_tag), first_tag};
-  for (; packet && !pass.ended; packet = packets.packets.pop(feed_)) feed(pass, std::move(*packet));
+  // A codec that carries damage over starts each run afresh anyway, and has no frame threads.
+  const bool may_redo =
+      decoder_.stream_owner() == nullptr && !carries_damage_over(*reel_.parameters);
+  const auto first_packet = [&] {
+    std::optional<Packet> packet = reader_.next();
+    if (!packet) throw Error("a run has no packets");
+    return std::move(*packet);
+  };
+  reader_.start(packets, may_redo);
+  Packet first = first_packet();
+  const Entry entry = first.entry;
+  prepare_for(entry);
+  Pass pass = begin_pass(decoder_, run, packets, entry);
+  pass.stops_at_damage = may_redo;
+  decode_pass(pass, packets, std::move(first));
+  if (!pass.has_stopped) return pass.frames;
+
+  decoder_.reopen(*reel_.parameters);
+  reader_.rewind();
+  Decoder serial(*reel_.parameters, {.threads = 1, .x264_build = decoder_.x264_build()});
+  Pass second = begin_pass(serial, run, packets, entry);
+  second.rows_to_skip = pass.rows;
+  decode_pass(second, packets, first_packet());
+  holds_overlap_ = false;
+  return second.frames;
+}
+
+RunDecoder::Pass RunDecoder::begin_pass(Decoder& decoder, Run run, const PacketRun& packets,
+                                        Entry entry) {
+  const std::int64_t first_tag = decoder.packets_sent();
+  return {decoder, run, {first_tag, entry}, packets.starts_file, Origins(first_tag), first_tag};
+}
+
+void RunDecoder::decode_pass(Pass& pass, const PacketRun& packets, Packet first) {
+  Decoder& decoder = pass.decoder;
+  std::optional<Packet> packet = std::move(first);
+  for (; packet && !pass.ended; packet = reader_.next()) {
+    feed(pass, std::move(*packet));
+    if (pass.has_stopped) return;
+  }
   holds_overlap_ = pass.ended;
   const bool all_out =
-      !pass.end && std::cmp_equal(pass.frames, decoder_.packets_sent() - first_tag);
+      !pass.end && std::cmp_equal(pass.frames, decoder.packets_sent() - pass.start.tag);
   if (!pass.ended && !all_out) {
-    decoder_.drain([&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
+    decoder.drain([&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
     report_damage(pass);
     // Frames from past an open seam were kept without its key frame ever coming out.
     if (pass.end && !pass.ended && pass.end->entry == Entry::open) {
       spoil(pass, pass.end->tag - 1, "a key frame was lost");
     }
+    if (pass.has_stopped) return;
   }
-  keep_places(pass, pass.end ? pass.end->tag : decoder_.packets_sent(), nullptr);
-  if (!packet && packets.is_cut_off) batcher_.set_flaw(Flaw::cut_off);
+  keep_places(pass, pass.end ? pass.end->tag : decoder.packets_sent(), nullptr);
+  if (!packet && packets.is_cut_off) flag_latest_row(pass, Flaw::cut_off);
   if (pass.unmarked && (!pass.end || *pass.unmarked < pass.end->tag)) {
-    batcher_.set_flaw(Flaw::broken);
+    flag_latest_row(pass, Flaw::broken);
   }
   has_met_damage_ = has_met_damage_ || pass.is_damaged;
-  batcher_.flush(run);
-  return pass.frames;
+  batcher_.flush(pass.run);
 }
 
 void RunDecoder::feed(Pass& pass, Packet packet) {
-  if (packet.is_overlap && !pass.end) pass.end = {decoder_.packets_sent(), packet.entry};
+  if (pass.stops_at_damage && packet.flaw != Flaw::none) {
+    pass.has_stopped = true;
+    return;
+  }
+  if (packet.is_overlap && !pass.end) pass.end = {pass.decoder.packets_sent(), packet.entry};
   pass.origins.add(packet);
   pass.is_damaged = pass.is_damaged || packet.flaw != Flaw::none;
-  if (packet.flaw == Flaw::missing) return decoder_.pass_over();
+  if (packet.flaw == Flaw::missing) return pass.decoder.pass_over();
   reel_.load(packet);
-  decoder_.decode(*packet.data,
-                  [&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
+  pass.decoder.decode(*packet.data,
+                      [&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
   report_damage(pass);
 }
 
@@ -74,6 +113,16 @@ void RunDecoder::prepare_for(Entry entry) {
     decoder_.reopen(*reel_.parameters);
   }
   decoder_.take_damage();
+  decoder_.take_sign_of_damage();
+}
+
+void RunDecoder::add_row(Pass& pass, const AVFrame& frame, AVPixelFormat layout,
+                         const Origin& origin) {
+  if (pass.rows++ >= pass.rows_to_skip) batcher_.add(pass.run, frame, layout, origin);
+}
+
+void RunDecoder::flag_latest_row(const Pass& pass, Flaw flaw) {
+  if (pass.rows >= pass.rows_to_skip) batcher_.set_flaw(flaw);
 }
 
 void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
@@ -94,6 +143,7 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
   if (is_concealed && pass.origins[tag].flaw != Flaw::broken) {
     spoil(pass, tag, "part of a picture was lost");
   }
+  if (pass.has_stopped) return;
   keep_places(pass, tag, &frame);
   Origin origin = pass.origins[tag];
   origin.pts = frame.pts;
@@ -101,11 +151,11 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
   origin.duration = duration_of(frame);
   // Where a packet was lost whole, the frame before the gap is marked.
   const bool went_unmarked = pass.unmarked && origin.is_key && tag > *pass.unmarked;
-  if (went_unmarked) batcher_.set_flaw(Flaw::broken);
+  if (went_unmarked) flag_latest_row(pass, Flaw::broken);
   if (went_unmarked || origin.flaw == Flaw::broken) pass.unmarked.reset();
-  batcher_.add(pass.run, frame,
-               on_nvdec ? decoder_.software_format() : static_cast<AVPixelFormat>(frame.format),
-               origin);
+  add_row(pass, frame,
+          on_nvdec ? pass.decoder.software_format() : static_cast<AVPixelFormat>(frame.format),
+          origin);
   ++pass.frames;
   if (is_intra(*reel_.parameters)) pass.latest.reset(allocated(av_frame_clone(&frame)));
 }
@@ -122,7 +172,7 @@ void RunDecoder::keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* 
                                     : black_picture(*reel_.parameters);
     }
     origin.flaw = Flaw::missing;
-    batcher_.add(pass.run, *pass.latest, static_cast<AVPixelFormat>(pass.latest->format), origin);
+    add_row(pass, *pass.latest, static_cast<AVPixelFormat>(pass.latest->format), origin);
     pass.unmarked.reset();
   }
 }
@@ -137,16 +187,21 @@ bool RunDecoder::is_harmless(const Pass& pass, const Decoder::Damage& damage) co
   const bool forgetting =
       damage.text.starts_with("mmco") || damage.text.starts_with("number of reference frames");
   return pass.frames == 0 ||
-         (forgetting && decoder_.packets_sent() <= pass.start.tag + overlap_packets);
+         (forgetting && pass.decoder.packets_sent() <= pass.start.tag + overlap_packets);
 }
 
 void RunDecoder::report_damage(Pass& pass) {
-  for (const Decoder::Damage& damage : decoder_.take_damage()) {
+  if (pass.stops_at_damage && pass.decoder.take_sign_of_damage()) pass.has_stopped = true;
+  for (const Decoder::Damage& damage : pass.decoder.take_damage()) {
     if (!is_harmless(pass, damage)) spoil(pass, damage.tag, damage.text);
   }
 }
 
 void RunDecoder::spoil(Pass& pass, std::int64_t tag, const std::string& cause) {
+  if (pass.stops_at_damage) {
+    pass.has_stopped = true;
+    return;
+  }
   if (pass.origins[tag].flaw == Flaw::none) pass.unmarked = tag;
   pass.origins.spoil(tag);
   pass.is_damaged = true;

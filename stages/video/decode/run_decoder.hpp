@@ -4,11 +4,17 @@
 // A decoder holds its last frames back until more goes in, and an open GOP's first frames need the
 // GOP before. So a run's packets are followed by an overlap, the first of the next run's, and are
 // fed until the next run's first frame comes out. That run drops what comes before the same frame.
+//
+// What libavcodec makes of damaged data depends on the timing of its threads, and on what the
+// decoder saw in earlier runs. So a software decoder stops at the first sign of damage, before it
+// emits a frame that could show it. A new decoder with one thread then decodes the run again from
+// its start, and emits the frames that are still due.
 #pragma once
 
 #include "video/decode/batcher.hpp"
 #include "video/decode/decoder.hpp"
 #include "video/decode/run_splitter.hpp"
+#include "video/decode/software/run_reader.hpp"
 
 namespace headrace::video {
 
@@ -34,11 +40,16 @@ class RunDecoder {
 
   /// Where decoding stands in one run.
   struct Pass {
+    Decoder& decoder;
     Run run;
     Seam start;
     bool started;
     Origins origins;
     std::int64_t next_tag;  ///< That should come out, if the codec is intra-only.
+    bool stops_at_damage = false;
+    bool has_stopped = false;
+    std::uint64_t rows = 0;          ///< The frames so far, with the stand-ins for missing ones.
+    std::uint64_t rows_to_skip = 0;  ///< The rows that an earlier pass over the run has given.
     std::optional<Seam> end{};
     bool ended = false;
     std::uint64_t frames = 0;
@@ -48,7 +59,12 @@ class RunDecoder {
     FrameHandle latest{};  ///< If the codec is intra-only.
   };
 
+  static Pass begin_pass(Decoder& decoder, Run run, const PacketRun& packets, Entry entry);
+  /// Feeds `first` and the rest of the run to the decoder, unless the pass stops at damage.
+  void decode_pass(Pass& pass, const PacketRun& packets, Packet first);
   void prepare_for(Entry entry);
+  void add_row(Pass& pass, const AVFrame& frame, AVPixelFormat layout, const Origin& origin);
+  void flag_latest_row(const Pass& pass, Flaw flaw);
   void feed(Pass& pass, Packet packet);
   void take(Pass& pass, const AVFrame& frame, std::int64_t tag);
   bool is_harmless(const Pass& pass, const Decoder::Damage& damage) const;
@@ -60,6 +76,7 @@ class RunDecoder {
   const PacketSource& reel_;
   bool expects_nvdec_;
   Decoder& decoder_;
+  RunReader reader_;
   Batcher batcher_;
   bool holds_overlap_;
   bool has_met_damage_ = false;

@@ -133,6 +133,16 @@ using WrittenBytes = std::uint8_t*;
 using WrittenBytes = const std::uint8_t*;
 #endif
 
+/// Lets a decoder's frame threads call `get_buffer2` themselves, as they always do from FFmpeg 6.
+inline void allow_callbacks_on_threads([[maybe_unused]] AVCodecContext& codec) {
+#if LIBAVCODEC_VERSION_MAJOR < 60
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  codec.thread_safe_callbacks = 1;
+#pragma GCC diagnostic pop
+#endif
+}
+
 // A tag goes in with a packet and comes out with the frame that the packet starts.
 #if LIBAVCODEC_VERSION_MAJOR < 60
 inline void allow_tags(AVCodecContext& /*codec*/) {}

@@ -12,9 +12,14 @@
 namespace headrace::video {
 namespace {
 
+struct Listener {
+  std::vector<LogEntry> entries;
+  bool has_concealed = false;
+};
+
 // libav has one log for the whole process, and calls it from its own threads too.
 std::mutex mutex;
-std::map<const void*, std::vector<LogEntry>> listeners;
+std::map<const void*, Listener> listeners;
 thread_local std::array<std::int64_t, 2> refused_size{};
 
 const void* listener_of(void* object) {
@@ -36,17 +41,19 @@ void listen(void* object, int level, const char* format, va_list arguments) {
   const std::lock_guard lock(mutex);
   const auto found = listeners.find(listener_of(object));
   if (found == listeners.end()) return;
+  std::vector<LogEntry>& entries = found->second.entries;
+  if (is_concealment) found->second.has_concealed = true;
   const bool is_decoder = *static_cast<const AVClass**>(object) == avcodec_get_class();
   if (is_concealment &&
       (!is_decoder || static_cast<AVCodecContext*>(object)->codec_id != AV_CODEC_ID_H264)) {
     return;
   }
   const auto tag = is_decoder ? tag_of(*static_cast<AVCodecContext*>(object)) : std::nullopt;
-  if (std::ranges::count(found->second, tag, &LogEntry::tag) > 0) return;
+  if (std::ranges::count(entries, tag, &LogEntry::tag) > 0) return;
   std::array<char, 160> text{};
   if (std::vsnprintf(text.data(), text.size(), format, arguments) < 0) return;
   const std::string_view line = is_concealment ? "part of a picture was lost" : text.data();
-  found->second.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
+  entries.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
 }
 
 }  // namespace
@@ -55,7 +62,7 @@ LibavLog::LibavLog() {
   static std::once_flag once;
   std::call_once(once, av_log_set_callback, listen);
   const std::lock_guard lock(mutex);
-  listeners[this].clear();
+  listeners[this] = {};
 }
 
 LibavLog::~LibavLog() {
@@ -65,7 +72,12 @@ LibavLog::~LibavLog() {
 
 std::vector<LogEntry> LibavLog::take() {
   const std::lock_guard lock(mutex);
-  return std::exchange(listeners.at(this), {});
+  return std::exchange(listeners.at(this).entries, {});
+}
+
+bool LibavLog::take_concealment() {
+  const std::lock_guard lock(mutex);
+  return std::exchange(listeners.at(this).has_concealed, false);
 }
 
 std::array<std::int64_t, 2> take_refused_size() { return std::exchange(refused_size, {}); }

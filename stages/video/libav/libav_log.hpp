@@ -25,6 +25,8 @@ class LibavLog {
 
   /// Since the last call: the first for each packet.
   std::vector<LogEntry> take();
+  /// Whether the decoder has logged that it concealed damage, since the last call.
+  bool take_concealment();
 };
 
 /// The width and height that libav last found too large on this thread, or zeros.

@@ -41,7 +41,7 @@ class SoftwareSession final : public LibavSession {
  private:
   Feed& feed_;
   const AVCodecParameters& parameters_;
-  DecoderSettings settings_;
+  DecoderSettings settings_{.finds_holes = true};
 };
 
 /// What one core takes over a frame, as measured on film with grain.
