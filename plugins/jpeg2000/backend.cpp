@@ -41,7 +41,7 @@ class Session final : public BatchDecoder {
       bytes.resize(packets.bytes(i));
       packets.read(i, 0, std::as_writable_bytes(std::span(bytes)));
       const std::optional<Codestream> found = read_main_header(bytes);
-      refused[i] = !found || found->format != coded_ || !has_sound_tiles(bytes, *found) ||
+      refused[i] = !found || found->format != coded_ || !has_valid_tiles(bytes, *found) ||
                    !decoder->decode(context, std::span(bytes).subspan(found->offset), frames, i);
     }
     pool.keep(std::move(decoder));

@@ -24,7 +24,7 @@ enum Marker : std::uint16_t {
   end_of_codestream = 0xFFD9
 };
 
-/// A big-endian number. Bytes past the end count as 0.
+/// Reads a big-endian number. Bytes past the end count as 0.
 std::size_t number(Bytes bytes, std::size_t at, int size) {
   std::size_t value = 0;
   for (int i = 0; i < size; ++i, ++at) value = value << 8U | (at < bytes.size() ? bytes[at] : 0);
@@ -33,8 +33,8 @@ std::size_t number(Bytes bytes, std::size_t at, int size) {
 
 constexpr std::size_t box_header = 8;
 
-/// Passes over a JP2 file's boxes, if they are all of the plain kinds. A palette or a channel map,
-/// for example, would change the picture.
+/// Returns the codestream's offset, after any boxes of a JP2 file. Returns nothing if a box might
+/// change the picture, as a palette or a channel map would.
 std::optional<std::size_t> find_codestream(Bytes packet) {
   constexpr std::array<std::string_view, 6> plain = {"ftyp", "jp2h", "ihdr",
                                                      "bpcc", "colr", "res "};
@@ -157,7 +157,7 @@ std::optional<Codestream> read_main_header(Bytes packet) {
   return found;
 }
 
-bool has_sound_tiles(Bytes packet, const Codestream& codestream) {
+bool has_valid_tiles(Bytes packet, const Codestream& codestream) {
   constexpr std::size_t tile_header = 12;
   const std::int64_t across =
       divide_up<std::int64_t>(codestream.format.width, codestream.tile_size[0]);
@@ -189,11 +189,11 @@ bool has_sound_tiles(Bytes packet, const Codestream& codestream) {
     tiles[tile].push_back(packet.subspan(at + 2, end - at - 2));
     at = end;
   }
-  bool is_sound = number(packet, at, 2) == end_of_codestream;
-  for (std::int64_t tile = 0; tile < std::ssize(tiles) && is_sound; ++tile) {
-    is_sound = has_sound_packets(codestream, {tile % across, tile / across}, tiles[tile]);
+  bool is_intact = number(packet, at, 2) == end_of_codestream;
+  for (std::int64_t tile = 0; tile < std::ssize(tiles) && is_intact; ++tile) {
+    is_intact = has_valid_packets(codestream, {tile % across, tile / across}, tiles[tile]);
   }
-  return is_sound;
+  return is_intact;
 }
 
 }  // namespace headrace::jpeg2000

@@ -17,7 +17,7 @@ enum class Progression : std::uint8_t { lrcp, rlcp, rpcl, pcrl, cprl };
 
 /// What a main header says. Each pair is for x and for y.
 struct Codestream {
-  std::size_t offset = 0;  ///< Where it starts in the packet, after any boxes of a JP2 file.
+  std::size_t offset = 0;  ///< The codestream's offset in the packet, after any JP2 boxes.
   std::size_t first_tile_part = 0;
   /// Three components count as YCbCr, since the codestream does not say what they are.
   PictureFormat format;
@@ -25,7 +25,7 @@ struct Codestream {
   Progression progression = Progression::lrcp;
   int layers = 0;
   bool has_start_markers = false;  ///< Whether a marker comes before each packet header.
-  bool has_end_markers = false;    ///< Whether one comes after it.
+  bool has_end_markers = false;    ///< Whether a marker comes after each packet header.
   std::array<int, 2> log2_block{};
   std::vector<std::array<int, 2>> log2_precincts;  ///< One for each resolution.
   /// The most bit-planes that a code-block can have, by component and sub-band.
@@ -37,8 +37,8 @@ struct Codestream {
 /// wavelet is computed in floating point, and so differs from decoder to decoder.
 std::optional<Codestream> read_main_header(Bytes packet);
 
-/// Whether every tile is there and well formed, and keeps to the main header. nvJPEG2000 decodes
-/// some frames without a word that libavcodec calls damaged, so those must not reach it.
-bool has_sound_tiles(Bytes packet, const Codestream& codestream);
+/// Whether every tile is there and well formed, and agrees with the main header. nvJPEG2000 reports
+/// no error for some frames that libavcodec calls damaged, so those must not reach it.
+bool has_valid_tiles(Bytes packet, const Codestream& codestream);
 
 }  // namespace headrace::jpeg2000

@@ -1,4 +1,4 @@
-// NVIDIA's nvJPEG2000, which is loaded at run time so that Headrace starts without it.
+// Wraps NVIDIA's nvJPEG2000, which is loaded at run time so that Headrace starts without it.
 #pragma once
 
 #include <dlfcn.h>
@@ -18,7 +18,7 @@
 
 namespace headrace::jpeg2000 {
 
-/// Null if the library cannot be found.
+/// Loads the library. Returns null if it cannot be found.
 inline void* library() {
   static void* const handle = dlopen("libnvjpeg2k.so.0", RTLD_LAZY);
   return handle;
@@ -60,7 +60,8 @@ class FrameDecoder {
     HEADRACE_NVJPEG2K(Destroy)(handle_);
   }
 
-  /// Fills a row of `frames`, and waits for that. Returns false if the codestream is not taken.
+  /// Decodes into a row of `frames`, and waits until that is done. Returns false if the library
+  /// refuses the codestream.
   bool decode(Context& context, std::span<const std::uint8_t> codestream, Frames& frames,
               std::size_t row) {
     const PictureFormat& format = frames.format;
@@ -83,7 +84,8 @@ class FrameDecoder {
   }
 
  private:
-  /// The library aborts if it is called once it has shut down, as a static `Host` would call it.
+  /// The library aborts if it is called after it has shut down, which the destructor of a static
+  /// `Host` would do.
   static inline std::atomic<bool> has_shut_down_ = false;
 
   nvjpeg2kHandle_t handle_ = nullptr;
@@ -91,7 +93,7 @@ class FrameDecoder {
   nvjpeg2kStream_t parsed_ = nullptr;
 };
 
-/// The idle decoders of all inputs. A new one allocates memory, which stalls the others.
+/// Keeps the idle decoders of all inputs. A new one allocates memory, which stalls the others.
 class DecoderPool {
  public:
   std::unique_ptr<FrameDecoder> take() {

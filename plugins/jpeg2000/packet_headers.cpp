@@ -22,7 +22,7 @@ class HeaderBits {
     return value;
   }
 
-  /// The header's size. It is more than there are bytes if the header ran past their end.
+  /// Returns the header's size. That exceeds the number of bytes if the header ran past their end.
   std::size_t finish() {
     if (byte_ == 0xFF) next_byte();
     return size_;
@@ -41,7 +41,7 @@ class HeaderBits {
   int left_ = 0;
 };
 
-/// Codes a number for each code-block as the least of ever smaller squares of them.
+/// Holds a number for each code-block, coded as a quadtree of minima.
 class TagTree {
  public:
   explicit TagTree(Pair size) {
@@ -99,7 +99,7 @@ class BlockGrid {
         empty_planes_(size),
         blocks_(size[0] * size[1]) {}
 
-  /// Adds the bytes that the blocks have in this layer. Returns whether what was read can be right.
+  /// Adds the blocks' sizes in this layer to `bytes`. Returns whether the header is plausible.
   bool read(HeaderBits& bits, int layer, std::size_t& bytes) {
     constexpr int most_bit_planes = 30;  // These two are libavcodec's limits.
     constexpr int most_length_bits = 16;
@@ -148,19 +148,19 @@ class BlockGrid {
 struct Precinct {
   std::int64_t component;
   std::int64_t resolution;
-  Pair corner;  ///< On the picture's own grid.
+  Pair corner;  ///< The precinct's first corner, in the full picture's coordinates.
   std::vector<BlockGrid> bands;
 };
 
 /// A stretch of samples along one axis.
 struct Interval {
-  /// The same stretch after halving it `levels` times, in the last of which it may take the high
+  /// Returns the interval after `levels` halvings. With `is_high`, the last one takes the high
   /// band.
   Interval reduced(int levels, bool is_high = false) const {
     const std::int64_t round_up = (1 << levels) - 1 - (is_high ? 1 << (levels - 1) : 0);
     return {(first + round_up) >> levels, (end + round_up) >> levels};
   }
-  /// The cells that it touches, of a grid with this step.
+  /// Returns the cells that the interval touches, in a grid whose step is 2 to the power `log2`.
   Interval cells(int log2) const {
     return end > first ? Interval{first >> log2, reduced(log2).end} : Interval{};
   }
@@ -218,7 +218,7 @@ struct Resolution {
   int index;
 };
 
-/// Returns none if they would have more than `most_packets`.
+/// Returns the tile's precincts, or none if they would have more than `most_packets` packets.
 std::vector<Precinct> precincts_of(const Codestream& stream, Pair tile, std::size_t most_packets) {
   std::vector<Precinct> all;
   for (int component = 0; component < stream.format.planes(); ++component) {
@@ -237,7 +237,7 @@ std::vector<Precinct> precincts_of(const Codestream& stream, Pair tile, std::siz
   return all;
 }
 
-struct CodedPacket {
+struct LayerPacket {
   std::array<std::int64_t, 5> rank(Progression progression) const {
     const auto& [component, resolution, corner, bands] = *precinct;
     const auto [x, y] = corner;
@@ -277,16 +277,16 @@ struct CodedPacket {
 
 }  // namespace
 
-bool has_sound_packets(const Codestream& codestream, Pair tile, std::span<const Bytes> parts) {
+bool has_valid_packets(const Codestream& codestream, Pair tile, std::span<const Bytes> parts) {
   std::size_t bytes = 0;
   for (const Bytes part : parts) bytes += part.size();
   std::vector<Precinct> precincts = precincts_of(codestream, tile, bytes);
-  std::vector<CodedPacket> packets;
+  std::vector<LayerPacket> packets;
   for (Precinct& precinct : precincts) {
     for (int layer = 0; layer < codestream.layers; ++layer) packets.push_back({&precinct, layer});
   }
   std::ranges::sort(packets, {},
-                    [&](const CodedPacket& packet) { return packet.rank(codestream.progression); });
+                    [&](const LayerPacket& packet) { return packet.rank(codestream.progression); });
   auto next = packets.begin();
   for (Bytes rest : parts) {
     for (; !rest.empty(); ++next) {

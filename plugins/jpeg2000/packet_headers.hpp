@@ -7,7 +7,7 @@ namespace headrace::jpeg2000 {
 
 /// Whether the packets fill the tile's parts exactly, and no code-block has more coding passes than
 /// its bit-planes allow. `tile` is the tile's column and row.
-bool has_sound_packets(const Codestream& codestream, std::array<std::int64_t, 2> tile,
+bool has_valid_packets(const Codestream& codestream, std::array<std::int64_t, 2> tile,
                        std::span<const Bytes> parts);
 
 }  // namespace headrace::jpeg2000

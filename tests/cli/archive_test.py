@@ -1,4 +1,4 @@
-"""The pipeline shots on masters, numbered frames and damaged reels."""
+"""Runs the pipeline shots on masters, numbered frames and damaged reels."""
 
 import json
 import os
@@ -59,7 +59,7 @@ class Masters(Case):
 
 
 class Damage(Case):
-    def test_a_failed_checksum_is_put_down_to_its_frame_with_any_threads(self):
+    def test_a_failed_checksum_is_blamed_on_its_frame_with_any_threads(self):
         film("a.mkv", spliced(20, 20), *FFV1)
         offsets = packet_offsets("a.mkv")
         for frame in 7, 8, 30:
@@ -96,7 +96,7 @@ class Damage(Case):
         result = self.result("shots", "a.mp4")
         self.assertEqual((damage(result), cuts(result)), ([("broken", 10, 19)], [25]))
 
-    def test_frames_that_a_demuxer_passes_over_are_noticed(self):
+    def test_frames_that_a_demuxer_skips_are_noticed(self):
         for name, encoding in {
             "a.avi": ["-c:v", "utvideo"],
             "a.mxf": ["-c:v", "mpeg2video", "-g", "1"],
@@ -192,7 +192,7 @@ class DamageWithThreads(Case):
 
 
 class NumberedFrames(Case):
-    def test_each_folder_on_a_shelf_is_a_reel(self):
+    def test_each_folder_of_frames_is_a_reel(self):
         frames("shelf/one/r_%07d.dpx", "-pix_fmt", "gbrp10le", "-start_number", "86400")
         frames("shelf/two/%d.TIF", "-c:v", "tiff", "-pix_fmt", "rgb48le")
         frames("shelf/both/r1.%03d.4k.png")

@@ -1,4 +1,4 @@
-"""shots-otsu on films that the tests make, on the tested device."""
+"""Runs shots-otsu on films that the tests make, on the tested device."""
 
 import os
 import subprocess

@@ -64,7 +64,7 @@ class Comparing(Case):
         return ours
 
 
-class Sound(Comparing):
+class Intact(Comparing):
     def test_each_master_is_decoded_by_its_back_end(self):
         # So many channels that the packets of sound are left on the disk too.
         sound = "-f lavfi -i sine=r=48000:d=1:samples_per_frame=8000 -ac 8 -c:a pcm_s24le".split()
@@ -112,7 +112,7 @@ class Damaged(Comparing):
         for name in MASTERS:
             with self.subTest(name):
                 data = bytearray(master(name).read_bytes())
-                # Frames 6 and 18 start runs, and so have no earlier picture to be mended from.
+                # Frames 6 and 18 start runs, and so have no earlier picture to conceal damage with.
                 for frame in 0, 6, 8, 9, 18:
                     start = len(data) * frame // 24 + 20_000
                     for _ in range(1 + 10 * (frame % 3)):
@@ -133,13 +133,13 @@ class Damaged(Comparing):
 
     def test_a_slice_that_claims_the_place_of_another_gives_the_same_result(self):
         film("a.mkv", GRAINY, *FFV1.split(), "-slices", "4", "-frames:v", "2")
-        sound = Path("a.mkv").read_bytes()
+        intact = Path("a.mkv").read_bytes()
         packet = decoded("a.mkv", *"-map 0 -c copy -frames:v 1 -f data".split())
-        footer = sound.index(packet) + len(packet) - 8
-        last_slice = footer - int.from_bytes(sound[footer : footer + 3], "big")
+        footer = intact.index(packet) + len(packet) - 8
+        last_slice = footer - int.from_bytes(intact[footer : footer + 3], "big")
         for bit in range(4, 8):
-            Path("a.mkv").write_bytes(sound)
-            overwrite("a.mkv", last_slice, bytes([sound[last_slice] ^ 1 << bit]))
+            Path("a.mkv").write_bytes(intact)
+            overwrite("a.mkv", last_slice, bytes([intact[last_slice] ^ 1 << bit]))
             self.assertEqual(self.compare("a.mkv")["status"], "damaged")
 
     def test_a_file_that_is_cut_short_or_has_a_hole_gives_the_same_result(self):
@@ -154,8 +154,8 @@ class Damaged(Comparing):
 
 
 class Plugins(Case):
-    """The plugin `faults` decodes the codec y41p as black pictures. It refuses a packet of each
-    call that has an even number of them."""
+    """The plugin `faults` decodes the codec y41p as black pictures. If a call has an even
+    number of packets, it refuses the last."""
 
     def run_with_plugin(self, *arguments, status=0):
         return self.headrace("run", "shots", "--plugin-path", FAULTS, *arguments, status=status)

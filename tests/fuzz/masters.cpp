@@ -1,4 +1,5 @@
-// The decoders for archive masters, held to libavcodec on every packet that they do not refuse.
+// Fuzzes the decoders for archive masters. Every packet that they do not refuse must give
+// libavcodec's samples.
 #include <sstream>
 #include <stdexcept>
 

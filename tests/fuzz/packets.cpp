@@ -1,9 +1,9 @@
-// The video bitstream parsers, without a demuxer that would turn most mutations away.
+// Fuzzes the video bitstream parsers directly, since a demuxer would reject most mutations.
 #include <algorithm>
 #include <vector>
 
 #include "fuzz/targets.hpp"
-#include "video/demux/dv_headers.hpp"
+#include "video/demux/dv_header_repair.hpp"
 #include "video/demux/entry_points.hpp"
 
 namespace headrace::fuzz {
@@ -25,21 +25,21 @@ void read_packets(const std::string& bytes) {
   std::memcpy(parameters->extradata, &bytes[1], end - 1);
 
   EntryPoints entries(*parameters);
-  DvHeaders dv;
+  DvHeaderRepair dv;
   std::int64_t offset = 0;
   for (std::size_t first = 0; (first = end + mark.size() + 1) < bytes.size();) {
     end = min(bytes.find(mark, first), bytes.size());
-    if (end == first) continue;  // As `Container` does.
-    // Without libav's padding, so that a read past the end shows.
+    if (end == first) continue;  // `Container` drops empty packets too.
+    // The copy lacks libav's padding, so that a sanitizer sees a read past the end.
     std::vector<std::uint8_t> exact(&bytes[first], &bytes[end]);
     const PacketHandle packet(allocated(av_packet_alloc()));
     packet->data = exact.data();
     packet->size = static_cast<int>(exact.size());
     packet->flags = bytes[first - 1] & 7;
-    dv.mend(offset, exact);
-    offset += 120'000 - packet->flags;  // About a frame of DV.
+    dv.repair(offset, exact);
+    offset += 120'000 - packet->flags;  // This is about the size of a DV frame.
     check(av_packet_make_refcounted(packet.get()), "pad a packet for libav's parser");
-    entries.judge(*packet);
+    entries.classify(*packet);
   }
 }
 

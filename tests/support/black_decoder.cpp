@@ -1,5 +1,5 @@
-// A decoder back end as an outside plugin would write one. It gives black pictures, and refuses the
-// last packet of a call that has an even number.
+// A decoder back end as an outside plugin would write one. It gives black pictures. If a call has
+// an even number of packets, it refuses the last.
 #include <csignal>
 #include <headrace/headrace.hpp>
 #include <headrace/video/decoder_backend.hpp>

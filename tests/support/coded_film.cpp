@@ -40,7 +40,7 @@ struct Call {
   Decoded decoded;
 };
 
-/// A source with no output, which is here for its context.
+/// A source with no output. It exists because a back end needs a `Feed`.
 struct CallBackend : Source {
   explicit CallBackend(Call* its_call) : call(its_call) {}
 
@@ -141,10 +141,10 @@ std::string decode_packet(AVCodecContext& codec, const CodedPacket& coded, AVFra
   const PacketHandle packet(av_packet_alloc());
   check(av_new_packet(packet.get(), static_cast<int>(coded.bytes.size())), "hold a packet");
   std::ranges::copy(coded.bytes, packet->data);
-  const bool is_sound = avcodec_send_packet(&codec, packet.get()) == 0 &&
-                        avcodec_receive_frame(&codec, &frame) == 0 &&
-                        frame.decode_error_flags == 0 && logged_error.empty();
-  return is_sound ? "" : "libavcodec finds damage: " + logged_error;
+  const bool is_intact = avcodec_send_packet(&codec, packet.get()) == 0 &&
+                         avcodec_receive_frame(&codec, &frame) == 0 &&
+                         frame.decode_error_flags == 0 && logged_error.empty();
+  return is_intact ? "" : "libavcodec finds damage: " + logged_error;
 }
 
 std::string compare_gop(const CodedFilm& film, const Decoded& decoded, std::size_t first,
@@ -183,7 +183,7 @@ bool passes_jpeg_2000_check(const CodedFilm& film, const std::string& packet) {
   const std::vector<std::uint8_t> bytes(packet.begin(), packet.end());
   const auto codestream = jpeg2000::read_main_header(bytes);
   return codestream && codestream->format == format &&
-         jpeg2000::has_sound_tiles(bytes, *codestream);
+         jpeg2000::has_valid_tiles(bytes, *codestream);
 }
 
 Comparison compare_with_libavcodec(const CodedFilm& film) {

@@ -1,4 +1,5 @@
-// Runs a decoder back end on packets that a test supplies, and holds it to libavcodec.
+// Runs a decoder back end on packets that a test supplies, and compares the result with
+// libavcodec's.
 #pragma once
 
 #include <string>
@@ -13,7 +14,7 @@ struct CodedPacket {
   bool is_key = true;
 };
 
-/// The names are FFmpeg's.
+/// `codec` and `pixel_format` are FFmpeg's names.
 struct CodedFilm {
   std::string codec;
   std::string tag;
@@ -26,16 +27,17 @@ struct CodedFilm {
 
 PictureFormat format_of(const CodedFilm& film);
 
-/// What libavcodec has to say against the film's first packet. It is empty if that is sound.
+/// Returns libavcodec's complaint about the film's first packet, or an empty string if it has none.
 std::string damage_found_by_libavcodec(const CodedFilm& film);
 
 /// Whether the check of JPEG 2000's headers lets `packet` through, as a frame of this film.
 bool passes_jpeg_2000_check(const CodedFilm& film, const std::string& packet);
 
 struct Comparison {
-  /// The packets in the GOPs that the back end decoded whole. It is 0 if no back end took the film.
+  /// The number of packets in the GOPs that the back end decoded whole, or 0 if no back end took
+  /// the film.
   std::size_t decoded = 0;
-  /// How the first of those differs from what libavcodec makes of it. It is empty if none does.
+  /// Describes the first of those frames that differs from libavcodec's. It is empty if none does.
   std::string difference;
 };
 

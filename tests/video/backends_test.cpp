@@ -1,5 +1,5 @@
-// The decoders for archive masters against libavcodec, sample for sample, on sound and damaged
-// packets.
+// Compares the decoders for archive masters with libavcodec, sample for sample, on intact and
+// damaged packets.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -27,11 +27,12 @@ void damage(std::string& bytes, std::mt19937& random) {
   bytes[at] = static_cast<char>(bytes[at] ^ 1 << random() % 8);
 }
 
-/// All of a sound film is decoded. Of a damaged one, what is not refused is still libavcodec's.
+/// Checks that all of an intact film is decoded, and that each damaged packet is either refused or
+/// decoded as libavcodec does it.
 void check_film(const CodedFilm& film, std::mt19937& random) {
-  const Comparison sound = compare_with_libavcodec(film);
-  CHECK(sound.decoded == film.packets.size());
-  CHECK(sound.difference == "");
+  const Comparison intact = compare_with_libavcodec(film);
+  CHECK(intact.decoded == film.packets.size());
+  CHECK(intact.difference == "");
   CodedFilm damaged = film;
   for (int copy = 0; copy < 12 / std::ssize(film.packets) + 1; ++copy) {
     for (CodedPacket packet : film.packets) {
@@ -54,7 +55,8 @@ void check_encoding(const Encoding& encoding, std::mt19937& random) {
   check_film(encode(encoding, random), random);
 }
 
-/// From both of FFmpeg's encoders, in each progression order, some with tiles, layers or loss.
+/// Returns encodings by both of FFmpeg's encoders, in each progression order. Some have tiles,
+/// layers or loss.
 std::vector<Encoding> jpeg_2000_encodings(std::mt19937& random) {
   std::vector<Encoding> all;
   for (int order = 0; order < 5; ++order) {
@@ -88,7 +90,7 @@ bool can_encode(Encoding encoding) {
   }
 }
 
-/// FFmpeg writes few of the ways in which DPX can be packed, and any bytes will do as samples.
+/// Builds a DPX film of random samples, since FFmpeg writes only a few of DPX's packings.
 CodedFilm make_dpx(int descriptor, int bits, int method, bool is_big_endian, std::mt19937& random) {
   const int width = side(random);
   const int height = side(random, 1);
@@ -221,7 +223,7 @@ TEST_CASE("DPX at every depth and packing, in either byte order") {
   }
 }
 
-TEST_CASE("JPEG 2000 that passes the check of its headers is sound to libavcodec") {
+TEST_CASE("JPEG 2000 that passes the check of its headers is intact to libavcodec") {
   std::mt19937 random(7);
   for (const Encoding& encoding : jpeg_2000_encodings(random)) {
     INFO(name_of(encoding));
@@ -229,11 +231,11 @@ TEST_CASE("JPEG 2000 that passes the check of its headers is sound to libavcodec
     const auto passes = [&](const std::string& bytes) {
       return passes_jpeg_2000_check(film, bytes);
     };
-    const std::string sound = film.packets.at(0).bytes;
-    CHECK(passes(sound));
-    CHECK(!passes(sound.substr(0, sound.size() - 1)));
+    const std::string intact = film.packets.at(0).bytes;
+    CHECK(passes(intact));
+    CHECK(!passes(intact.substr(0, intact.size() - 1)));
     for (int copy = 0; copy < 20; ++copy) {
-      film.packets = {{sound}};
+      film.packets = {{intact}};
       damage(film.packets[0].bytes, random);
       if (passes(film.packets[0].bytes)) CHECK(damage_found_by_libavcodec(film) == "");
     }

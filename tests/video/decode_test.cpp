@@ -1,4 +1,4 @@
-// Dealt decoding against one plain libav decoder.
+// Compares decoding in runs with one plain libav decoder.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
@@ -16,8 +16,8 @@ namespace {
 
 struct Decoded {
   Rows pictures;
-  std::vector<std::int64_t> stamps;  ///< As stored.
-  std::vector<double> times;         ///< NaN where libav has none.
+  std::vector<std::int64_t> stamps;  ///< The presentation stamps as the file stores them.
+  std::vector<double> times;         ///< In seconds, or NaN where libav gives no stamp.
   std::size_t batches = 0;
   RunReport report;
 };
@@ -62,7 +62,8 @@ Decoded single_decoder(const fs::path& file) {
   return decoded;
 }
 
-Decoded dealt(const fs::path& file, const std::string& options = "run: 1", int threads = 3) {
+Decoded decode_in_runs(const fs::path& file, const std::string& options = "run: 1",
+                       int threads = 3) {
   Decoded decoded;
   Rig rig;
   rig.settings.threads = threads;
@@ -94,7 +95,7 @@ void check_same(const Decoded& found, const Decoded& expected) {
   for (const Warning& warning : found.report.warnings) FAIL_CHECK(warning.message);
 }
 
-struct Kind {
+struct TestClip {
   std::string name;
   std::string encoding;
   bool in_runs;
@@ -112,7 +113,7 @@ std::string x265(const char* format, const char* settings) {
       settings);
 }
 
-const std::vector<Kind> all_kinds = {
+const std::vector<TestClip> test_clips = {
     {"b_frames.mp4", x264("bframes=3:b-adapt=0"), true, true},
     {"no_b_frames.mkv", x264("bframes=0"), true, true},
     {"open_gop.mp4", x264("open-gop=1:bframes=4:b-adapt=0"), true, true},
@@ -158,7 +159,7 @@ fs::path concatenated(const fs::path& to, const std::vector<fs::path>& parts) {
 TEST_SUITE_BEGIN("decode");
 
 TEST_CASE("frames and times are those of a single decoder") {
-  for (const Kind& kind : all_kinds) {
+  for (const TestClip& kind : test_clips) {
     const std::string& name = kind.name;
     CAPTURE(name);
     const fs::path file = clip(name, moving_picture(240) + " " + kind.encoding);
@@ -166,12 +167,12 @@ TEST_CASE("frames and times are those of a single decoder") {
     REQUIRE(expected.pictures.size() == 240);
     const bool on_gpu = tested_gpu() && kind.on_gpu;
 
-    const Decoded in_runs = dealt(file, "run: 1, batch: 240");
+    const Decoded in_runs = decode_in_runs(file, "run: 1, batch: 240");
     check_same(in_runs, expected);
     CHECK((in_runs.batches > 2) == kind.in_runs);
     CHECK((in_runs.report.bytes_to_host > 0) == on_gpu);
-    check_same(dealt(file, "run: 1, decoders: 1, batch: 7", 1), expected);
-    check_same(dealt(file, "run: 100, nvdec: false", 8), expected);
+    check_same(decode_in_runs(file, "run: 1, decoders: 1, batch: 7", 1), expected);
+    check_same(decode_in_runs(file, "run: 100, nvdec: false", 8), expected);
   }
 }
 
@@ -188,8 +189,8 @@ TEST_CASE("packets that the demuxer left on the disk come whole, in each contain
     CAPTURE(std::string(name));
     const fs::path file = clip(name, fmt::format("{}{}{}", picture, sound, encoding));
     const Decoded expected = single_decoder(file);
-    check_same(dealt(file, "run: 1, decoder: software"), expected);
-    check_same(dealt(file, "run: 1, decoder: emulated"), expected);
+    check_same(decode_in_runs(file, "run: 1, decoder: software"), expected);
+    check_same(decode_in_runs(file, "run: 1, decoder: emulated"), expected);
   }
 }
 
@@ -205,7 +206,7 @@ TEST_CASE("a change of size or of headers in mid-stream is followed") {
   const fs::path file = concatenated(rig.folder() / "joined.h264", {small, large, bare, small});
   const Decoded expected = single_decoder(file);
   REQUIRE(expected.pictures.size() == 240);
-  check_same(dealt(file), expected);
+  check_same(decode_in_runs(file), expected);
 }
 
 TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no damage") {
@@ -213,7 +214,7 @@ TEST_CASE("an edit list and a start within an open GOP lose no frame, and are no
       clip("open_gop.mp4", moving_picture(240) + " " + x264("open-gop=1:bframes=4:b-adapt=0"));
   for (const char* name : {"trimmed.mp4", "trimmed.mkv"}) {
     const fs::path file = clip(name, fmt::format("-ss 1.3 -i {} -c copy", whole.string()));
-    check_same(dealt(file), single_decoder(file));
+    check_same(decode_in_runs(file), single_decoder(file));
   }
 }
 
@@ -223,14 +224,14 @@ TEST_CASE("a film that ends just after an open GOP begins loses no frame") {
         "tail.mp4",
         moving_picture(frames) +
             " -pix_fmt yuv420p -x264-params keyint=60:scenecut=0:open-gop=1:bframes=3:b-adapt=0");
-    check_same(dealt(file, "run: 120"), single_decoder(file));
+    check_same(decode_in_runs(file, "run: 120"), single_decoder(file));
   }
 }
 
 TEST_CASE("streams that were joined at open GOPs give a single decoder's frames") {
   for (const std::string name : {"open_gop.mp4", "open_gop.hevc.mp4"}) {
     const fs::path whole =
-        clip(name, moving_picture(240) + " " + find_named(all_kinds, name)->encoding);
+        clip(name, moving_picture(240) + " " + find_named(test_clips, name)->encoding);
     for (const int start : {1, 2, 3, 5}) {
       CAPTURE(name);
       CAPTURE(start);
@@ -241,26 +242,26 @@ TEST_CASE("streams that were joined at open GOPs give a single decoder's frames"
       const fs::path later = piece(fmt::format("-ss {}", start - 0.5));
       const fs::path file =
           concatenated(rig.folder() / "joined.ts", {piece("-frames:v 140"), later, later});
-      CHECK(dealt(file, "run: 1, nvdec: false").stamps == single_decoder(file).stamps);
+      CHECK(decode_in_runs(file, "run: 1, nvdec: false").stamps == single_decoder(file).stamps);
     }
   }
 }
 
 TEST_CASE("a lost frame just before a key frame is noticed with any number of threads") {
   const fs::path whole = clip(
-      "b_frames.mp4", moving_picture(240) + " " + find_named(all_kinds, "b_frames.mp4")->encoding);
+      "b_frames.mp4", moving_picture(240) + " " + find_named(test_clips, "b_frames.mp4")->encoding);
   const fs::path file = clip(
       "lost.mp4",
       fmt::format("-i {} -c copy -bsf:v noise=amount=if(eq(n\\,119)\\,1\\,0)", whole.string()));
   for (const int threads : {1, 2, 8}) {
-    CHECK(dealt(file, "run: 100, nvdec: false", threads).report.damaged);
+    CHECK(decode_in_runs(file, "run: 100, nvdec: false", threads).report.damaged);
   }
 }
 
 TEST_CASE("a poster track does not stand in for the film") {
   const fs::path file = clip("poster.mov", "-f lavfi -i color=s=640x480:d=0.04 " +
                                                moving_picture(20) + " -map 0 -map 1 -c:v mjpeg");
-  CHECK(dealt(file).pictures.size() == 20);
+  CHECK(decode_in_runs(file).pictures.size() == 20);
 }
 
 TEST_CASE("a file that is cut between two packets is damaged, and one with longer sound is not") {
@@ -271,18 +272,18 @@ TEST_CASE("a file that is cut between two packets is damaged, and one with longe
     const char* sound = name == "cut.mxf" ? "-f lavfi -i sine=r=48000:d=4" : "-f lavfi -i sine=d=7";
     const fs::path whole = clip(name, fmt::format("{} {} -pix_fmt yuv420p -movflags faststart",
                                                   moving_picture(100), is_raw ? "" : sound));
-    CHECK(!dealt(whole).report.damaged);
+    CHECK(!decode_in_runs(whole).report.damaged);
     Rig rig;
     const fs::path file = rig.folder() / name;
     fs::copy_file(whole, file);
     fs::resize_file(file, start_of_packet(whole, 50) + (is_raw ? 100 : 0));
-    CHECK(dealt(file).report.damaged);
+    CHECK(decode_in_runs(file).report.damaged);
   }
 }
 
 TEST_CASE("packed, paletted and big-endian pictures become planes") {
   const auto red = [](const char* format) {
-    return dealt(
+    return decode_in_runs(
                clip("red.nut",
                     fmt::format(
                         "-f lavfi -i color=red:s=6x2:d=0.04,format=rgb24 -c:v rawvideo -pix_fmt {}",
@@ -302,7 +303,7 @@ TEST_CASE("damage is reported, and frames after it keep their times") {
   const fs::path broken =
       clip("broken.mp4", moving_picture(120) + " " + x264("bframes=0") +
                              " -bsf:v noise=amount='if(between(n\\,50\\,52)\\,40\\,0)'");
-  const Decoded decoded = dealt(broken, "run: 1, nvdec: false");
+  const Decoded decoded = decode_in_runs(broken, "run: 1, nvdec: false");
   CHECK(decoded.report.damaged);
   CHECK(decoded.report.warnings.at(0).message.starts_with("damaged picture data near 00:00:02"));
   CHECK(decoded.times.back() == doctest::Approx(119 / 25.0));
@@ -316,7 +317,7 @@ TEST_CASE("a file that is cut short is damaged") {
     fs::copy_file(clip(name, moving_picture(120) + " -movflags faststart " + x264("bframes=2")),
                   file);
     fs::resize_file(file, fs::file_size(file) / 2);
-    const Decoded decoded = dealt(file);
+    const Decoded decoded = decode_in_runs(file);
     CHECK(decoded.report.damaged);
     CHECK(decoded.pictures.size() > 30);
   }

@@ -10,7 +10,7 @@ namespace headrace::test {
 struct Encoding {
   std::string encoder;
   std::string pixel_format;
-  std::string options;  ///< As in "level=3:slices=4". "passes=2" encodes twice.
+  std::string options;  ///< For example "level=3:slices=4". "passes=2" encodes twice.
   int width = 0;
   int height = 0;
   int frames = 3;

@@ -12,9 +12,11 @@ namespace {
 /// A damaged first frame should not keep a whole film from the GPU, so back ends are shown several.
 constexpr std::size_t key_frames_to_try = 3;
 
-/// The first key frames of a film that a `BatchDecoder` might take, or else its first packet.
+/// Holds the first few key frames of an intra-only film, which a `BatchDecoder` might take. For any
+/// other film it holds the first packet.
 struct FirstPackets {
-  /// `next` gives each packet in turn, and null after the last. They must stay where they are.
+  /// `next` gives each packet in turn, and null after the last. The packets must not move in memory
+  /// while this object is in use.
   FirstPackets(const PacketSource& source, const std::function<const Packet*()>& next) {
     constexpr std::size_t most_packets = 1000;
     const std::size_t wanted = is_intra(*source.parameters) ? key_frames_to_try : 1;
@@ -72,7 +74,8 @@ bool is_backend(const Extension& extension) {
   return dynamic_cast<const Backend*>(&extension.as<DecoderBackend>()) != nullptr;
 }
 
-/// Those that the options allow on a device, best first. Software decoding is always among them.
+/// Returns the back ends that the options allow on a device, best first. Software decoding is
+/// always among them.
 std::vector<const Extension*> allowed_backends(const Environment& environment,
                                                const BackendChoice& choice,
                                                const PacketSource& source, Device device) {
@@ -102,9 +105,9 @@ double frames_wanted(const PacketSource& source, const DecodeRequest& request) {
 }  // namespace
 
 OpenBackend open_backend(Feed& feed, const BackendChoice& choice, const PacketSource& source,
-                         Lookahead& ahead) {
+                         Lookahead& lookahead) {
   std::size_t index = 0;
-  const FirstPackets first(source, [&] { return ahead.peek(index++); });
+  const FirstPackets first(source, [&] { return lookahead.peek(index++); });
   for (const Extension* backend : allowed_backends(feed, choice, source, feed.device())) {
     for (const Packet* key : first.keys) {
       auto session =
@@ -124,7 +127,7 @@ Estimate estimate_decoding(const Environment& environment, const DecodeRequest& 
     return packet ? &packets.emplace_back(std::move(*packet)) : nullptr;
   };
   const FirstPackets first(*source, next);
-  // Where the file does not give its length, that is judged by the packets that have been read.
+  // Where the file does not give its length, it is estimated from the packets that have been read.
   constexpr std::size_t enough_packets = 50;
   while (!is_intra(*source->parameters) && packets.size() < enough_packets && next() != nullptr) {
   }
@@ -152,7 +155,7 @@ Estimate estimate_decoding(const Environment& environment, const DecodeRequest& 
       }
     }
   }
-  constexpr double upload_seconds_a_pixel = 0.6e-9;  // Of one core.
+  constexpr double upload_seconds_a_pixel = 0.6e-9;  // This is one core's time.
   return {workload, -upload_seconds_a_pixel * workload.elements / threads};
 }
 

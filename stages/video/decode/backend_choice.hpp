@@ -15,6 +15,6 @@ struct OpenBackend {
 
 /// Opens a session of the best back end that takes the film. Software decoding takes any.
 OpenBackend open_backend(Feed& feed, const BackendChoice& choice, const PacketSource& source,
-                         Lookahead& ahead);
+                         Lookahead& lookahead);
 
 }  // namespace headrace::video

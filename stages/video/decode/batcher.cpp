@@ -7,7 +7,8 @@ namespace {
 
 static_assert(no_stamp == AV_NOPTS_VALUE);
 
-/// On the GPU, enough to outweigh the launches. On the CPU, few enough to stay in the cache.
+/// Returns the frames in a batch: enough to outweigh the kernel launches on the GPU, and few enough
+/// to stay in the cache on the CPU. `where` is the device that holds the frames.
 std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
   const std::size_t bytes =
       where == Device::cuda ? 24U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
@@ -30,7 +31,7 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Ori
       planar_format(layout, frame.width - static_cast<int>(frame.crop_left),
                     frame.height - static_cast<int>(frame.crop_top));
   const bool is_sample =
-      request_.sample > 0 && origin.packet % request_.sample == 0 && !is_intra(*reel_.parameters);
+      request_.sample > 0 && origin.packet % request_.sample == 0 && !is_intra(*source_.parameters);
   const bool is_full = filled_ == frames_.count || (is_sample && samples_.count > 0 &&
                                                     samples_.labels.size() == samples_.count);
   if (filled_ > 0 &&
@@ -46,7 +47,7 @@ void Batcher::add(Run run, const AVFrame& frame, AVPixelFormat layout, const Ori
                                        : feed_.allocate_on_host<Samples>(room, format);
     }
     copy(frame, samples_, samples_.labels.size());
-    samples_.labels.push_back({origin.packet, display_of(reel_, frame, layout)});
+    samples_.labels.push_back({origin.packet, display_of(source_, frame, layout)});
   }
   origin.write(stamps_, filled_++);
 }
@@ -72,7 +73,7 @@ void Batcher::begin(const PictureFormat& format, Device where) {
       request_.batch > 0 ? request_.batch : batch_frames(format, feed_.device(), where);
   frames_ = where == Device::cuda ? feed_.allocate<Frames>(count, format)
                                   : feed_.allocate_on_host<Frames>(count, format);
-  stamps_ = feed_.allocate_on_host<FrameStamps>(count, reel_.clock);
+  stamps_ = feed_.allocate_on_host<FrameStamps>(count, source_.clock);
 }
 
 void Batcher::flush(Run run) {

@@ -1,3 +1,4 @@
+// Packs decoded frames and their stamps into batches.
 #pragma once
 
 #include "video/decode/decode_video.hpp"
@@ -7,16 +8,17 @@
 
 namespace headrace::video {
 
-/// Copies one decoder's frames into batches, and emits each when the next frame comes.
+/// Copies one decoder's frames into batches. A full batch is emitted only when the next frame
+/// comes, so the latest frame can still be given a flaw.
 class Batcher {
  public:
-  Batcher(Feed& feed, const DecodeRequest& request, const PacketSource& reel,
+  Batcher(Feed& feed, const DecodeRequest& request, const PacketSource& source,
           CopySurface copy_surface)
-      : feed_(feed), request_(request), reel_(reel), copy_surface_(copy_surface) {}
+      : feed_(feed), request_(request), source_(source), copy_surface_(copy_surface) {}
 
-  /// `layout` is how software would lay the frame out.
+  /// `layout` is the pixel format that a software decoder would give the frame.
   void add(Run run, const AVFrame& frame, AVPixelFormat layout, const Origin& origin);
-  /// Of the latest frame, unless it has one.
+  /// Gives the latest frame this flaw, unless it already has one.
   void set_flaw(Flaw flaw);
   void flush(Run run);
 
@@ -26,7 +28,7 @@ class Batcher {
 
   Feed& feed_;
   const DecodeRequest& request_;
-  const PacketSource& reel_;
+  const PacketSource& source_;
   CopySurface copy_surface_;
   PlanarCopy planar_;
   Frames frames_;

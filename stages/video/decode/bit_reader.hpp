@@ -23,7 +23,7 @@ HEADRACE_ANYWHERE inline std::uint32_t swap_bytes(std::uint32_t word) {
 #endif
 }
 
-/// The word at `bytes + 4 * index`, which is little-endian. `bytes` is aligned to four.
+/// Returns the little-endian word at `bytes + 4 * index`. `bytes` must be aligned to four bytes.
 HEADRACE_ANYWHERE inline std::uint32_t word_at(const std::uint8_t* bytes, std::uint32_t index) {
 #ifdef __CUDA_ARCH__
   return __ldg(reinterpret_cast<const std::uint32_t*>(bytes) + index);
@@ -34,21 +34,21 @@ HEADRACE_ANYWHERE inline std::uint32_t word_at(const std::uint8_t* bytes, std::u
 #endif
 }
 
-/// A big-endian number of up to four bytes, at any address.
+/// Reads a big-endian number of up to four bytes, at any address.
 HEADRACE_ANYWHERE inline std::uint32_t big_endian(const std::uint8_t* bytes, int count) {
   std::uint32_t number = 0;
   for (int i = 0; i < count; ++i) number = number << 8U | bytes[i];
   return number;
 }
 
-/// It never leaves the words that hold its bytes. Past their end it repeats the last word, so a
-/// caller needs to check `bits_left` only now and then.
+/// The reader touches only the 32-bit words that hold its bytes. Past their end it repeats the last
+/// word, so a caller needs to check `bits_left` only now and then.
 class BitReader {
  public:
   BitReader() = default;
 
-  /// Reads bytes `first` up to `end`, which is not 0, of a packet that is aligned and padded to
-  /// four.
+  /// Reads bytes `first` up to `end` of a packet that is aligned and padded to four bytes. `end`
+  /// must not be 0.
   HEADRACE_ANYWHERE BitReader(const std::uint8_t* packet, std::uint32_t first, std::uint32_t end)
       : packet_(packet), index_(first / 4), end_(end) {
     fetch();
@@ -98,7 +98,7 @@ class BitReader {
 
   const std::uint8_t* packet_ = nullptr;
   std::uint64_t window_ = 0;  ///< Its top `held_` bits are the next ones.
-  std::uint32_t index_ = 0;   ///< Which word `ahead_` is.
+  std::uint32_t index_ = 0;   ///< The index in the packet of the word in `ahead_`.
   std::uint32_t ahead_ = 0;
   std::uint32_t end_ = 0;
   int held_ = 0;

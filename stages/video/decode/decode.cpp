@@ -15,7 +15,7 @@ using namespace headrace;
 
 namespace {
 
-/// 0 if the text is empty.
+/// Returns a rate of 0 if the text is empty.
 Ratio parse_rate(const std::string& text) {
   double above = 0;
   std::int64_t below = 1;
@@ -30,30 +30,34 @@ struct Decode : Source {
   Output<video::Samples> samples{this, "samples"};
   InputFile path{this, "path", "video", "The video file, or the numbered frames"};
   Option<std::string> frame_rate{
-      this, "frame_rate", "", "Of numbered frames; by default their header's, or else 24",
+      this, "frame_rate", "",
+      "The frame rate of numbered frames; by default the one in their header, or else 24",
       matching("([1-9][0-9]{0,2}(\\.[0-9]{1,9})?|[1-9][0-9]{0,5}/[1-9][0-9]{0,3})?",
                "a rate such as 18, 23.976 or 30000/1001")};
-  Option<std::string> timecode{this, "timecode", "", "Of the first frame, in place of the file's",
+  Option<std::string> timecode{this, "timecode", "",
+                               "The first frame's timecode, in place of the file's own",
                                matching("(([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9][:;][0-9]{2})?",
                                         "HH:MM:SS:FF, or HH:MM:SS;FF for drop-frame")};
   video::MomentOption start_at{this, "start", "Frames well before this need not be read"};
   video::MomentOption end_at{this, "end", "Frames well after this need not be read"};
-  Option<int> batch{this, "batch", 0, "Frames in one item; 0 suits the device and the picture",
+  Option<int> batch{this, "batch", 0,
+                    "The frames in one batch; 0 chooses by the device and the picture's size",
                     between(0, 4096)};
   Option<int> run{this, "run", 0,
-                  "Fewest frames that go to one decoder at a time; 0 suits the device",
+                  "The fewest frames that go to one decoder at a time; 0 chooses by the device",
                   at_least(0)};
-  Option<int> decoders{this, "decoders", 0, "Most decoders at once; 0 suits the device",
+  Option<int> decoders{this, "decoders", 0,
+                       "The most decoders that run at once; 0 chooses by the device",
                        between(0, 256)};
   Option<int> sample{
       this, "sample", 0,
-      "One frame in so many also goes to the port samples, unless each stands alone; 0 for none",
+      "Also send every Nth frame to the port samples, unless the codec is intra-only; 0 sends none",
       at_least(0)};
   Option<bool> nvdec{this, "nvdec", true, "On a GPU, use NVDEC where the codec allows"};
-  Option<std::string> decoder{
-      this, "decoder", "auto",
-      "software leaves all to libavcodec; emulated tests the CUDA decoders on the CPU",
-      one_of({"auto", "software", "emulated"})};
+  Option<std::string> decoder{this, "decoder", "auto",
+                              "software uses only libavcodec on the CPU; emulated runs the CUDA "
+                              "decoders on the CPU, for tests",
+                              one_of({"auto", "software", "emulated"})};
 
   void produce(Feed& feed) const override { video::decode_video(feed, request()); }
 

@@ -15,7 +15,7 @@ class FilmDecoder {
       : feed_(feed),
         request_(request),
         source_(open_packet_source(request.reel, Purpose::decoding)),
-        ahead_(feed, *source_) {
+        lookahead_(feed, *source_) {
     if (!request.timecode.empty()) {
       if (std::stoi(request.timecode.substr(9)) >= source_->clock.frame_rate.value()) {
         throw Error("the timecode " + request.timecode +
@@ -33,9 +33,9 @@ class FilmDecoder {
 
   void decode() {
     if (request_.start.amount > 0 || request_.end.amount < HUGE_VAL) {
-      ahead_.narrow(inspect_opening(request_.reel), request_.start, request_.end);
+      lookahead_.restrict_to(inspect_first_frames(request_.reel), request_.start, request_.end);
     }
-    const auto [backend, session] = open_backend(feed_, request_.backends, *source_, ahead_);
+    const auto [backend, session] = open_backend(feed_, request_.backends, *source_, lookahead_);
     if (const auto* batch = dynamic_cast<const BatchDecoder*>(session.get())) {
       decode_in_groups(backend, *batch);
     } else {
@@ -48,15 +48,15 @@ class FilmDecoder {
  private:
   RunSplitter splitter_for(RunLength length) {
     if (request_.run > 0) length.packets = request_.run;
-    return {feed_, *source_, ahead_, length};
+    return {feed_, *source_, lookahead_, length};
   }
 
   void decode_in_runs(const std::string& backend, LibavSession& session) {
     RunSplitter splitter = splitter_for(session.run_length);
-    session.plan(*source_, ahead_, splitter);
+    session.plan(*source_, lookahead_, splitter);
     if (request_.decoders > 0) session.limits.decoders = request_.decoders;
-    if (session.reuses_decoders) splitter.repeat_opening();
-    bool is_plain = false;  // It is set before the threads are told that the jobs have ended.
+    if (session.reuses_decoders) splitter.repeat_first_packets();
+    bool is_unbroken = false;  // It is set before the threads are told that the jobs have ended.
     DecoderScheduler scheduler(feed_, backend, session.limits, [&](DecoderScheduler& jobs) {
       auto [feed, decoder] = session.acquire();
       RunDecoder run_decoder(*feed, request_, *source_, *decoder, session.copy_surface);
@@ -65,11 +65,11 @@ class FilmDecoder {
         jobs.finish(*feed, *job);
         if (session.redoes_damage && run_decoder.has_met_damage()) throw StartOver();
       }
-      if (is_plain && !run_decoder.has_met_damage()) session.retire(std::move(decoder));
+      if (is_unbroken && !run_decoder.has_met_damage()) session.retire(std::move(decoder));
     });
     scheduler.run([&] {
       while (splitter.has_more()) scheduler.stream_next_run(splitter);
-      is_plain = ahead_.is_plain();
+      is_unbroken = lookahead_.is_unbroken();
     });
   }
 
@@ -97,7 +97,7 @@ class FilmDecoder {
   Feed& feed_;
   const DecodeRequest& request_;
   std::unique_ptr<PacketSource> source_;
-  Lookahead ahead_;
+  Lookahead lookahead_;
   std::atomic<std::uint64_t> frames_ = 0;
 };
 

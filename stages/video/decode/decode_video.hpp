@@ -1,5 +1,5 @@
-// The door from the stage video.decode, which is compiled for each device, to the code that uses
-// libav, which is compiled once.
+// Declares what the stage video.decode, which is compiled for each device, calls in the code that
+// uses libav, which is compiled once.
 #pragma once
 
 #include <filesystem>
@@ -25,12 +25,13 @@ struct DecodeRequest {
   ReelName reel;
   Moment start;
   Moment end;
-  std::string timecode;  ///< Empty to take the reel's.
-  int batch;             ///< 0 to choose.
-  int run;               ///< The fewest packets that are worth another decoder; 0 to choose.
-  int decoders;          ///< 0 to choose.
+  std::string timecode;  ///< If it is empty, the film's own timecode is used.
+  int batch;             ///< The frames in a batch, or 0 to choose automatically.
+  int run;               ///< The fewest packets in a run, or 0 to choose automatically.
+  int decoders;          ///< The most decoders at once, or 0 to choose automatically.
   BackendChoice backends;
-  int sample;  ///< One packet in so many gives a sample; 0 for none.
+  /// Every packet whose number is a multiple of this gives a sample. With 0, none does.
+  int sample;
   const Output<Frames>& frames;
   const Output<FrameStamps>& stamps;
   const Output<Samples>& samples;

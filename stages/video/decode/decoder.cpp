@@ -12,14 +12,16 @@
 namespace headrace::video {
 namespace {
 
-/// Asked at each change of stream, and once more without CUDA on offer if the driver refuses.
+/// libav calls this whenever the stream's format changes. If the driver refuses the stream, libav
+/// calls it once more without CUDA on offer.
 AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offer) {
   if (suits_nvdec(codec->codec_id, codec->profile, codec->sw_pix_fmt, codec->width,
                   codec->height)) {
     for (const AVPixelFormat* format = offer; *format != AV_PIX_FMT_NONE; ++format) {
       if (*format == AV_PIX_FMT_CUDA) return *format;
     }
-    static_cast<LibavLog*>(codec->opaque)->take();  // The refusal is no damage.
+    // The driver's refusal is logged as an error, but is not damage.
+    static_cast<LibavLog*>(codec->opaque)->take();
   }
   return codec->sw_pix_fmt;
 }
@@ -77,7 +79,7 @@ void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& s
   log_.holes.clear();
   codec_->opaque = static_cast<LibavLog*>(&log_);
   codec_->thread_count = settings.threads;
-  // With a thread for each frame, the answer to damage would depend on the number of threads.
+  // With frame threads, what these codecs make of damage would depend on the number of threads.
   if (carries_damage_over(parameters) || parameters.codec_id == AV_CODEC_ID_V210) {
     codec_->thread_type = FF_THREAD_SLICE;
   }
@@ -106,11 +108,11 @@ void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& s
 void Decoder::decode(AVPacket& packet, const Take& take) {
   set_tag(*codec_, packet, packets_sent_++);
   if (threaded_execute_ != nullptr) {
-    // A damaged slice can claim another's place, and two threads would then race there. Each sound
+    // A damaged slice can claim another's place, and two threads would then race there. Each intact
     // slice has a CRC of 0, and so has a whole packet of them.
-    const bool is_sound =
+    const bool is_intact =
         av_crc(av_crc_get_table(AV_CRC_32_IEEE), 0, packet.data, packet.size) == 0;
-    codec_->execute = is_sound ? threaded_execute_ : avcodec_default_execute;
+    codec_->execute = is_intact ? threaded_execute_ : avcodec_default_execute;
   }
   send(&packet, take);
 }
@@ -127,14 +129,14 @@ void Decoder::reset() {
 }
 
 void Decoder::send(const AVPacket* packet, const Take& take) {
-  note(avcodec_send_packet(codec_.get(), packet));
+  check_result(avcodec_send_packet(codec_.get(), packet));
   // Frames can follow an error, but a decoder that only fails must not be asked for ever.
   constexpr int most_errors = 64;
   for (int errors = 0; errors < most_errors;) {
     const int code = avcodec_receive_frame(codec_.get(), frame_.get());
     if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return;
     if (code < 0) {
-      note(code);
+      check_result(code);
       ++errors;
       continue;
     }
@@ -144,7 +146,7 @@ void Decoder::send(const AVPacket* packet, const Take& take) {
   }
 }
 
-void Decoder::note(int code) {
+void Decoder::check_result(int code) {
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
   if (code == AVERROR_EXTERNAL && on_nvdec()) {
     const std::vector<LogEntry> logged = log_.take();

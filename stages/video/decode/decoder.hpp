@@ -1,3 +1,4 @@
+// Wraps one libavcodec decoder, which runs in software or on NVDEC.
 #pragma once
 
 #include <functional>
@@ -10,59 +11,59 @@
 
 namespace headrace::video {
 
-/// Whether an intra-only decoder's answer to damage depends on the frames before it. FFV1 and
-/// ProRes fill a lost slice from an earlier picture, and JPEG 2000 keeps a damaged header's pixel
-/// format.
+/// Whether an intra-only decoder's output for a damaged frame depends on the frames before it. FFV1
+/// and ProRes fill a lost slice from an earlier picture, and JPEG 2000 keeps a damaged header's
+/// pixel format.
 bool carries_damage_over(const AVCodecParameters& parameters);
 
 inline constexpr int most_decoder_threads = 16;
 
 struct DecoderSettings {
-  int threads = 1;
-  int x264_build = -1;
-  /// Decode on NVDEC, into this feed's CUDA stream, wherever the driver agrees.
+  int threads = 1;      ///< 0 lets libav choose.
+  int x264_build = -1;  ///< See `EntryPoints::x264_build`.
+  /// If this is set, the decoder uses NVDEC and this feed's CUDA stream, unless the driver refuses.
   const Feed* gpu = nullptr;
   /// Whether a software decoder looks for unwritten parts of pictures. Such a part then holds
   /// the markers of `HoleFinder`, so its frame should not be used.
   bool finds_holes = false;
 };
 
-/// One libav decoder.
 class Decoder {
  public:
-  /// The frame is valid during the call. `tag` is the count of packets sent before its own.
+  /// Receives each decoded frame, which is valid only during the call. `tag` is the number of
+  /// packets that were sent before the frame's own.
   using Take = std::function<void(const AVFrame& frame, std::int64_t tag)>;
 
   Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings);
 
   void decode(AVPacket& packet, const Take& take);
-  /// Uses up a tag.
+  /// Skips the tag of a packet that is missing.
   void pass_over() { ++packets_sent_; }
-  /// Takes the frames that are still held back, and resets.
+  /// Passes the frames that the decoder still holds back to `take`, and then calls `reset`.
   void drain(const Take& take);
   /// Forgets all pictures. An H.264 decoder on NVDEC is rebuilt, which takes as long as decoding
   /// hundreds of frames.
   void reset();
-  /// Makes a software decoder as good as new, which `reset` does not. Tags count on.
+  /// Clears all of a software decoder's state, which `reset` does not. Tags go on counting.
   void reopen(const AVCodecParameters& parameters);
 
-  /// Of the feed that it was made for. See `Feed::stream_owner`.
+  /// Returns `Feed::stream_owner` of the feed in `DecoderSettings::gpu`, or null if there was none.
   const std::shared_ptr<void>& stream_owner() const { return stream_owner_; }
-  /// Whether packets have gone in since it was new or reset.
+  /// Whether packets have been sent since the decoder was opened or reset.
   bool has_state() const { return packets_sent_ > packets_at_reset_; }
 
   int x264_build() const { return settings_.x264_build; }
   AVCodecContext& context() { return *codec_; }
   std::int64_t packets_sent() const { return packets_sent_; }
   bool on_nvdec() const { return codec_->pix_fmt == AV_PIX_FMT_CUDA; }
-  /// How the frames would be laid out in software.
+  /// Returns the pixel format that a software decoder would give.
   AVPixelFormat software_format() const { return codec_->sw_pix_fmt; }
   struct Damage {
     std::string text;
     std::int64_t tag;
-    bool only_logged;
+    bool only_logged;  ///< Whether libav logged the error but returned success.
   };
-  /// What went wrong since the last call.
+  /// Returns the errors since the last call.
   std::vector<Damage> take_damage();
   /// Whether a picture was concealed or had a hole since the last call. `take_damage` may tell of
   /// the first only when that picture comes out, and never tells of the second.
@@ -78,11 +79,11 @@ class Decoder {
 
   void open(const AVCodecParameters& parameters, const DecoderSettings& settings);
   void send(const AVPacket* packet, const Take& take);
-  void note(int code);
+  void check_result(int code);
 
   std::shared_ptr<void> stream_owner_;
-  DecoderSettings settings_;  ///< What `reopen` uses, and so without the GPU.
-  /// How libav runs FFV1's slices on many threads, or null.
+  DecoderSettings settings_;  ///< `reopen` uses these, so they name no GPU.
+  /// libav's function that runs FFV1's slices on many threads, or null.
   decltype(AVCodecContext::execute) threaded_execute_ = nullptr;
   CallbackState log_;
   CodecHandle codec_;

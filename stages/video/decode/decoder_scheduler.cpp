@@ -25,9 +25,9 @@ DecoderScheduler::DecoderScheduler(Feed& feed, const std::string& backend, Decod
     : feed_(feed),
       limits_(limits),
       work_(std::move(work)),
-      at_work_(feed.shared<DecoderCounts>().of(backend)) {}
+      active_decoders_(feed.shared<DecoderCounts>().of(backend)) {}
 
-DecoderScheduler::~DecoderScheduler() { at_work_ -= reserved_; }
+DecoderScheduler::~DecoderScheduler() { active_decoders_ -= reserved_; }
 
 void DecoderScheduler::run(const std::function<void()>& submit_all) {
   try {
@@ -65,15 +65,16 @@ void DecoderScheduler::finish(Feed& own, const DecodeJob& job) {
   --unfinished_;
 }
 
-/// Each input has one decoder, and more while those of all inputs are too few to fill the device.
+/// Returns whether another decoder may start, and claims its memory. Every input gets one decoder.
+/// It gets more only while all inputs together have too few to fill the device.
 bool DecoderScheduler::reserve() {
-  if (reserved_ > 0 && at_work_ >= limits_.decoders) return false;
+  if (reserved_ > 0 && active_decoders_ >= limits_.decoders) return false;
   if (!feed_.claim_memory((reserved_ + 1) * limits_.decoder_bytes, limits_.memory)) {
     if (reserved_ == 0) throw OutOfMemory("other inputs have the memory that its decoder needs");
     return false;
   }
   ++reserved_;
-  ++at_work_;
+  ++active_decoders_;
   return true;
 }
 

@@ -1,3 +1,4 @@
+// Limits the device memory that one film's decoding jobs hold.
 #pragma once
 
 #include <chrono>

@@ -22,9 +22,10 @@ class PacketList final : public Packets {
   const PacketSource& source_;
 };
 
-/// Whether the container has nothing to say against the run's packets, or to add to them.
-bool is_plain(const WholeRun& run) {
-  const auto is_plain_packet = [](const Packet& packet) {
+/// Whether the run starts at a clean entry point, is not cut off, and has no packet that is flawed
+/// or hidden or that changes the stream's parameters.
+bool suits_batch(const WholeRun& run) {
+  const auto is_ordinary = [](const Packet& packet) {
     const auto has = [&](AVPacketSideDataType type) {
       return av_packet_get_side_data(packet.data.get(), type, nullptr) != nullptr;
     };
@@ -32,7 +33,7 @@ bool is_plain(const WholeRun& run) {
            !has(AV_PKT_DATA_PARAM_CHANGE);
   };
   return !run.is_cut_off && run.packets.front().entry == Entry::clean &&
-         std::ranges::all_of(run.packets, is_plain_packet);
+         std::ranges::all_of(run.packets, is_ordinary);
 }
 
 }  // namespace
@@ -50,7 +51,7 @@ std::uint64_t GroupDecoder::decode(DecodeJob& job) {
   if (job.streamed) return decode_in_software(job.run, *job.streamed);
   PacketList list(source_);
   for (const WholeRun& run : job.whole) {
-    if (!is_plain(run)) continue;
+    if (!suits_batch(run)) continue;
     for (const Packet& packet : run.packets) list.all.push_back(&packet);
   }
   auto frames = feed_.allocate<Frames>(list.count(), batch_.format);
@@ -64,7 +65,7 @@ std::uint64_t GroupDecoder::decode(DecodeJob& job) {
     decoded += row - unsent;
   };
   for (WholeRun& run : job.whole) {
-    const std::size_t first = std::exchange(end, end + (is_plain(run) ? run.packets.size() : 0));
+    const std::size_t first = std::exchange(end, end + (suits_batch(run) ? run.packets.size() : 0));
     if (end > first && std::ranges::max(std::span(refused).subspan(first, end - first)) == 0) {
       continue;
     }
@@ -95,7 +96,7 @@ std::vector<std::uint8_t> GroupDecoder::decode_batch(const Packets& packets, Fra
 
 void GroupDecoder::emit(Run run, const Frames& frames, std::size_t first,
                         std::span<const Packet* const> packets) {
-  // Enough to outweigh the later stages' launches.
+  // A batch of this size outweighs the later stages' kernel launches.
   constexpr std::size_t batch_bytes = 64U << 20U;
   const std::size_t most =
       request_.batch > 0 ? request_.batch

@@ -1,3 +1,4 @@
+// Decodes groups of runs with a `BatchDecoder`.
 #pragma once
 
 #include <headrace/video/decoder_backend.hpp>
@@ -7,9 +8,9 @@
 
 namespace headrace::video {
 
-/// One thread's work for a `BatchDecoder`. It has a group of runs decoded in one call, and emits
-/// the frames. A run with a flawed or refused packet is decoded by libavcodec instead, just as it
-/// would be on the CPU, so damage gives the same frames on both devices.
+/// Does one thread's work. It has a group of runs decoded in one call, and emits the frames. A run
+/// with a flawed or refused packet is decoded by libavcodec instead, just as it would be on the
+/// CPU, so damage gives the same frames on both devices.
 class GroupDecoder {
  public:
   GroupDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& source,

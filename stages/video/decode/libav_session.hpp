@@ -1,3 +1,4 @@
+// Declares what the software and NVDEC back ends have in common.
 #pragma once
 
 #include <headrace/video/decoder_backend.hpp>
@@ -17,11 +18,12 @@ class LibavSession : public DecoderSession {
     std::unique_ptr<Decoder> decoder;
   };
 
-  /// Settles the members below, once the film's first packets can be read.
-  virtual void plan(const PacketSource& source, Lookahead& ahead, RunSplitter& splitter) = 0;
+  /// Sets the data members below. It is called once the film's first packets can be read.
+  virtual void plan(const PacketSource& source, Lookahead& lookahead, RunSplitter& splitter) = 0;
   /// Gives the calling thread its feed and its decoder.
   virtual Worker acquire() const = 0;
-  /// Takes back a decoder that has met nothing that could follow it into another film.
+  /// Takes back a decoder that has seen no damage and no new headers, and so may serve another
+  /// film.
   virtual void retire(std::unique_ptr<Decoder> /*decoder*/) const {}
 
   DecoderLimits limits;

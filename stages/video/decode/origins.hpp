@@ -1,3 +1,4 @@
+// Remembers which packet each decoded frame came from.
 #pragma once
 
 #include <vector>
@@ -40,7 +41,8 @@ struct Origin {
   Flaw flaw = Flaw::none;
 };
 
-/// The packets of one run, by tag. Damage to one spoils all up to the next key frame.
+/// Holds the `Origin` of each packet of one run, by tag. Damage to one packet marks all packets up
+/// to the next key frame as broken.
 class Origins {
  public:
   explicit Origins(std::int64_t first_tag) : first_tag_(first_tag) {}
@@ -55,14 +57,14 @@ class Origins {
     restarts_.push_back(restarts || packet.flaw == Flaw::missing);
   }
 
-  void spoil(std::int64_t tag) {
+  void mark_broken(std::int64_t tag) {
     std::size_t at = index(tag);
     do {
       origins_[at++].flaw = Flaw::broken;
     } while (at < origins_.size() && !restarts_[at] && origins_[at].flaw != Flaw::broken);
   }
 
-  /// A tag that is not the run's stands for the nearest that is.
+  /// A tag outside the run gives the run's first or last packet.
   const Origin& operator[](std::int64_t tag) const { return origins_[index(tag)]; }
 
  private:

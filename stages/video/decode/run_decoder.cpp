@@ -9,26 +9,26 @@
 
 namespace headrace::video {
 
-bool RunDecoder::Seam::passed_by(std::int64_t frame_tag) const {
+bool RunDecoder::Boundary::passed_by(std::int64_t frame_tag) const {
   if (entry != Entry::open) return frame_tag >= tag;
   return frame_tag == tag ||
-         frame_tag >= tag + overlap_packets;  // The second, if the key frame is lost.
+         frame_tag >= tag + overlap_packets;  // The second test holds if the key frame is lost.
 }
 
-RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel,
+RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& source,
                        Decoder& decoder, CopySurface copy_surface)
     : feed_(feed),
-      reel_(reel),
+      source_(source),
       expects_nvdec_(decoder.stream_owner() != nullptr),
       decoder_(decoder),
       reader_(feed, request.reel),
-      batcher_(feed, request, reel, copy_surface),
+      batcher_(feed, request, source, copy_surface),
       holds_overlap_(decoder.has_state()) {}
 
 std::uint64_t RunDecoder::decode(Run run, PacketRun& packets) {
   // A codec that carries damage over starts each run afresh anyway, and has no frame threads.
   const bool may_redo =
-      decoder_.stream_owner() == nullptr && !carries_damage_over(*reel_.parameters);
+      decoder_.stream_owner() == nullptr && !carries_damage_over(*source_.parameters);
   const auto first_packet = [&] {
     std::optional<Packet> packet = reader_.next();
     if (!packet) throw Error("a run has no packets");
@@ -43,9 +43,9 @@ std::uint64_t RunDecoder::decode(Run run, PacketRun& packets) {
   decode_pass(pass, packets, std::move(first));
   if (!pass.has_stopped) return pass.frames;
 
-  decoder_.reopen(*reel_.parameters);
+  decoder_.reopen(*source_.parameters);
   reader_.rewind();
-  Decoder serial(*reel_.parameters, {.threads = 1, .x264_build = decoder_.x264_build()});
+  Decoder serial(*source_.parameters, {.threads = 1, .x264_build = decoder_.x264_build()});
   Pass second = begin_pass(serial, run, packets, entry);
   second.rows_to_skip = pass.rows;
   decode_pass(second, packets, first_packet());
@@ -72,13 +72,13 @@ void RunDecoder::decode_pass(Pass& pass, const PacketRun& packets, Packet first)
   if (!pass.ended && !all_out) {
     decoder.drain([&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
     report_damage(pass);
-    // Frames from past an open seam were kept without its key frame ever coming out.
+    // Frames from past an open GOP's start were kept without its key frame ever coming out.
     if (pass.end && !pass.ended && pass.end->entry == Entry::open) {
-      spoil(pass, pass.end->tag - 1, "a key frame was lost");
+      mark_broken(pass, pass.end->tag - 1, "a key frame was lost");
     }
     if (pass.has_stopped) return;
   }
-  keep_places(pass, pass.end ? pass.end->tag : decoder.packets_sent(), nullptr);
+  fill_missing_frames(pass, pass.end ? pass.end->tag : decoder.packets_sent(), nullptr);
   if (!packet && packets.is_cut_off) flag_latest_row(pass, Flaw::cut_off);
   if (pass.unmarked && (!pass.end || *pass.unmarked < pass.end->tag)) {
     flag_latest_row(pass, Flaw::broken);
@@ -96,21 +96,22 @@ void RunDecoder::feed(Pass& pass, Packet packet) {
   pass.origins.add(packet);
   pass.is_damaged = pass.is_damaged || packet.flaw != Flaw::none;
   if (packet.flaw == Flaw::missing) return pass.decoder.pass_over();
-  reel_.load(packet);
+  source_.load(packet);
   pass.decoder.decode(*packet.data,
                       [&](const AVFrame& frame, std::int64_t tag) { take(pass, frame, tag); });
   report_damage(pass);
 }
 
 void RunDecoder::prepare_for(Entry entry) {
-  // An IDR frame may follow anything. It pushes out what is left of the overlap, under old tags.
+  // H.264 on NVDEC needs no reset before an IDR frame. That frame pushes out what is left of the
+  // overlap, which still has the last run's tags.
   const bool goes_on = entry == Entry::clean && decoder_.on_nvdec() &&
-                       reel_.parameters->codec_id == AV_CODEC_ID_H264;
+                       source_.parameters->codec_id == AV_CODEC_ID_H264;
   if (decoder_.has_state() && (entry == Entry::open || holds_overlap_) && !goes_on) {
     decoder_.reset();
   }
-  if (decoder_.packets_sent() > 0 && carries_damage_over(*reel_.parameters)) {
-    decoder_.reopen(*reel_.parameters);
+  if (decoder_.packets_sent() > 0 && carries_damage_over(*source_.parameters)) {
+    decoder_.reopen(*source_.parameters);
   }
   decoder_.take_damage();
   decoder_.take_sign_of_damage();
@@ -141,10 +142,10 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
                             (frame.flags & AV_FRAME_FLAG_CORRUPT) != 0 ||
                             (on_nvdec && nvdec_concealed(frame));
   if (is_concealed && pass.origins[tag].flaw != Flaw::broken) {
-    spoil(pass, tag, "part of a picture was lost");
+    mark_broken(pass, tag, "part of a picture was lost");
   }
   if (pass.has_stopped) return;
-  keep_places(pass, tag, &frame);
+  fill_missing_frames(pass, tag, &frame);
   Origin origin = pass.origins[tag];
   origin.pts = frame.pts;
   origin.dts = frame.pkt_dts;
@@ -157,19 +158,20 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
           on_nvdec ? pass.decoder.software_format() : static_cast<AVPixelFormat>(frame.format),
           origin);
   ++pass.frames;
-  if (is_intra(*reel_.parameters)) pass.latest.reset(allocated(av_frame_clone(&frame)));
+  if (is_intra(*source_.parameters)) pass.latest.reset(allocated(av_frame_clone(&frame)));
 }
 
-/// Where every packet is a frame, one that gave none gets a copy of its neighbour, or else black.
-void RunDecoder::keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* next) {
+/// In an intra-only codec every packet is a frame. So a packet before `until_tag` that gave none
+/// gets a copy of a neighbouring frame, or else a black one.
+void RunDecoder::fill_missing_frames(Pass& pass, std::int64_t until_tag, const AVFrame* next) {
   const std::int64_t first_tag = std::exchange(pass.next_tag, until_tag + 1);
-  if (!pass.is_damaged || !is_intra(*reel_.parameters)) return;
+  if (!pass.is_damaged || !is_intra(*source_.parameters)) return;
   for (std::int64_t tag = max(first_tag, pass.start.tag); tag < until_tag; ++tag) {
     Origin origin = pass.origins[tag];
     if (!origin.is_shown) continue;
     if (!pass.latest) {
       pass.latest = next != nullptr ? FrameHandle(allocated(av_frame_clone(next)))
-                                    : black_picture(*reel_.parameters);
+                                    : black_picture(*source_.parameters);
     }
     origin.flaw = Flaw::missing;
     add_row(pass, *pass.latest, static_cast<AVPixelFormat>(pass.latest->format), origin);
@@ -177,11 +179,12 @@ void RunDecoder::keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* 
   }
 }
 
-/// H.264 logs the loss of the pictures before an open GOP, which it was never given: while it
-/// decodes the frames that lead the key frame, and a little later when it is told to forget them.
+/// A run that starts at an open GOP lacks the pictures before it, and H.264 logs errors about them.
+/// It does so while it decodes the key frame's leading frames, and a little later when the stream
+/// tells it to drop those references.
 bool RunDecoder::is_harmless(const Pass& pass, const Decoder::Damage& damage) const {
   if (!damage.only_logged || pass.start.entry == Entry::clean ||
-      reel_.parameters->codec_id != AV_CODEC_ID_H264) {
+      source_.parameters->codec_id != AV_CODEC_ID_H264) {
     return false;
   }
   const bool forgetting =
@@ -193,23 +196,24 @@ bool RunDecoder::is_harmless(const Pass& pass, const Decoder::Damage& damage) co
 void RunDecoder::report_damage(Pass& pass) {
   if (pass.stops_at_damage && pass.decoder.take_sign_of_damage()) pass.has_stopped = true;
   for (const Decoder::Damage& damage : pass.decoder.take_damage()) {
-    if (!is_harmless(pass, damage)) spoil(pass, damage.tag, damage.text);
+    if (!is_harmless(pass, damage)) mark_broken(pass, damage.tag, damage.text);
   }
 }
 
-void RunDecoder::spoil(Pass& pass, std::int64_t tag, const std::string& cause) {
+void RunDecoder::mark_broken(Pass& pass, std::int64_t tag, const std::string& cause) {
   if (pass.stops_at_damage) {
     pass.has_stopped = true;
     return;
   }
   if (pass.origins[tag].flaw == Flaw::none) pass.unmarked = tag;
-  pass.origins.spoil(tag);
+  pass.origins.mark_broken(tag);
   pass.is_damaged = true;
   const Origin& origin = pass.origins[tag];
-  feed_.damaged("damaged_picture",
-                fmt::format("damaged picture data near {}: {}",
-                            reel_.time_of(origin.pts != no_stamp ? origin.pts : origin.dts), cause),
-                1);
+  feed_.damaged(
+      "damaged_picture",
+      fmt::format("damaged picture data near {}: {}",
+                  source_.time_of(origin.pts != no_stamp ? origin.pts : origin.dts), cause),
+      1);
 }
 
 }  // namespace headrace::video

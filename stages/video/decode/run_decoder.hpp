@@ -20,7 +20,7 @@ namespace headrace::video {
 
 class RunDecoder {
  public:
-  RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& reel, Decoder& decoder,
+  RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& source, Decoder& decoder,
              CopySurface copy_surface);
 
   /// Emits the frames into `run`, and returns how many were decoded.
@@ -29,8 +29,8 @@ class RunDecoder {
   bool has_met_damage() const { return has_met_damage_; }
 
  private:
-  /// A key frame that one run ends before and the next starts at.
-  struct Seam {
+  /// A key frame at which one run ends and the next starts.
+  struct Boundary {
     std::int64_t tag;
     Entry entry;
 
@@ -38,25 +38,25 @@ class RunDecoder {
     bool passed_by(std::int64_t frame_tag) const;
   };
 
-  /// Where decoding stands in one run.
+  /// The state of one pass of a decoder over one run.
   struct Pass {
     Decoder& decoder;
     Run run;
-    Seam start;
+    Boundary start;
     bool started;
     Origins origins;
-    std::int64_t next_tag;  ///< That should come out, if the codec is intra-only.
+    std::int64_t next_tag;  ///< The tag of the next frame, if the codec is intra-only.
     bool stops_at_damage = false;
     bool has_stopped = false;
     std::uint64_t rows = 0;          ///< The frames so far, with the stand-ins for missing ones.
     std::uint64_t rows_to_skip = 0;  ///< The rows that an earlier pass over the run has given.
-    std::optional<Seam> end{};
+    std::optional<Boundary> end{};
     bool ended = false;
     std::uint64_t frames = 0;
     bool is_damaged = false;
     /// The tag of damage that no frame has been marked for yet.
     std::optional<std::int64_t> unmarked{};
-    FrameHandle latest{};  ///< If the codec is intra-only.
+    FrameHandle latest{};  ///< The latest frame, which is kept only if the codec is intra-only.
   };
 
   static Pass begin_pass(Decoder& decoder, Run run, const PacketRun& packets, Entry entry);
@@ -69,11 +69,11 @@ class RunDecoder {
   void take(Pass& pass, const AVFrame& frame, std::int64_t tag);
   bool is_harmless(const Pass& pass, const Decoder::Damage& damage) const;
   void report_damage(Pass& pass);
-  void spoil(Pass& pass, std::int64_t tag, const std::string& cause);
-  void keep_places(Pass& pass, std::int64_t until_tag, const AVFrame* next);
+  void mark_broken(Pass& pass, std::int64_t tag, const std::string& cause);
+  void fill_missing_frames(Pass& pass, std::int64_t until_tag, const AVFrame* next);
 
   Feed& feed_;
-  const PacketSource& reel_;
+  const PacketSource& source_;
   bool expects_nvdec_;
   Decoder& decoder_;
   RunReader reader_;

@@ -8,7 +8,8 @@ std::size_t room_for_jobs(const Feed& feed) {
   return feed.device() == Device::cuda ? feed.free_device_bytes() / 2 : feed.most_host_bytes() / 8;
 }
 
-/// The most room that any input has found. A run that fits into it is worth waiting for.
+/// Remembers the most room that any input has found. A run that fits into that much is worth
+/// waiting for, even if there is less room now.
 class MostRoom {
  public:
   std::size_t with(std::size_t room) {

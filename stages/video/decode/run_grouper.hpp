@@ -1,3 +1,4 @@
+// Groups runs into jobs for a `BatchDecoder`.
 #pragma once
 
 #include <headrace/video/decoder_backend.hpp>

@@ -21,19 +21,19 @@ RunLength usual_run_length(const AVCodecParameters& parameters) {
   return {clamp<std::size_t>(most_pixels / max(parameters.width * parameters.height, 1), 1, most)};
 }
 
-/// A packet's share of `most_run_bytes`. Even a tiny one weighs something, so that a file with no
-/// key frames is not read far ahead.
+/// Returns a packet's share of `most_run_bytes`. Even a tiny packet weighs something, so that a
+/// file with no key frames is not read far ahead.
 std::size_t RunSplitter::weight_of(const Packet& packet) const {
   const std::size_t most_packets = max<std::size_t>(1000, (rebuild_factor + 2) * length_.packets);
   return max<std::size_t>(packet.bytes, max<std::size_t>(most_run_bytes / most_packets, 1));
 }
 
 bool RunSplitter::ends_before(const Extent& run, std::size_t index) {
-  const Packet* next = ahead_.peek(index);
+  const Packet* next = lookahead_.peek(index);
   if (next == nullptr) return true;
-  if (run.packets == 0 || !ahead_.can_enter(index)) return false;
-  const bool seams_would_cross = run.start == Entry::open && run.packets < overlap_packets;
-  if (seams_would_cross) return false;
+  if (run.packets == 0 || !lookahead_.can_enter(index)) return false;
+  const bool boundaries_would_cross = run.start == Entry::open && run.packets < overlap_packets;
+  if (boundaries_would_cross) return false;
   if (length_.rebuilds_at_open_gops && next->entry == Entry::open) {
     return run.packets >= rebuild_factor * length_.packets || run.bytes >= most_run_bytes / 2;
   }
@@ -44,16 +44,16 @@ std::uint64_t RunSplitter::expected_runs() {
   Extent first;
   for (std::size_t weight = 0; !ends_before(first, first.packets);) {
     if (weight >= most_run_bytes) return 1;
-    weight += weight_of(*ahead_.peek(first.packets));
-    first.add(*ahead_.peek(first.packets));
+    weight += weight_of(*lookahead_.peek(first.packets));
+    first.add(*lookahead_.peek(first.packets));
   }
   return max<std::uint64_t>(source_.expected_packets() / max<std::size_t>(first.packets, 1), 1);
 }
 
-void RunSplitter::repeat_opening() {
+void RunSplitter::repeat_first_packets() {
   if (source_.parameters->codec_id != AV_CODEC_ID_H264) return;
-  for (std::size_t i = 0; i < overlap_packets && ahead_.peek(i) != nullptr; ++i) {
-    AVPacket& data = *opening_.emplace_back(ahead_.peek(i)->copy()).data;
+  for (std::size_t i = 0; i < overlap_packets && lookahead_.peek(i) != nullptr; ++i) {
+    AVPacket& data = *first_packets_.emplace_back(lookahead_.peek(i)->copy()).data;
     data.pts = data.dts = no_stamp;
   }
 }
@@ -66,13 +66,13 @@ std::shared_ptr<PacketRun> RunSplitter::begin_run() {
 
 void RunSplitter::fill(PacketRun& run) {
   for (Extent extent; !ends_before(extent, 0);) {
-    Packet packet = ahead_.take();
+    Packet packet = lookahead_.take();
     extent.add(packet);
     const std::size_t weight = weight_of(packet);
     run.packets.push(std::move(packet), weight, &feed_);
   }
   add_overlap(run);
-  run.is_cut_off = !has_more() && ahead_.is_cut_off();
+  run.is_cut_off = !has_more() && lookahead_.is_cut_off();
   run.packets.close();
 }
 
@@ -82,13 +82,13 @@ void RunSplitter::add_overlap(PacketRun& run) {
     copy.is_overlap = true;
     run.packets.push(std::move(copy), 0, &feed_);
   };
-  const Packet* next = ahead_.peek(0);
+  const Packet* next = lookahead_.peek(0);
   const bool is_clean = next == nullptr || next->entry == Entry::clean;
   if (is_clean && source_.parameters->video_delay == 0) return;
-  if (next == nullptr && ahead_.is_plain() && !ahead_.is_cut_off()) {
-    std::ranges::for_each(opening_, add);
+  if (next == nullptr && lookahead_.is_unbroken() && !lookahead_.is_cut_off()) {
+    std::ranges::for_each(first_packets_, add);
   }
-  for (std::size_t i = 0; i < overlap_packets && next != nullptr; next = ahead_.peek(++i)) {
+  for (std::size_t i = 0; i < overlap_packets && next != nullptr; next = lookahead_.peek(++i)) {
     add(*next);
   }
 }
@@ -97,12 +97,12 @@ std::optional<WholeRun> RunSplitter::take_whole_run(std::size_t most_packets) {
   Extent extent;
   for (std::size_t held = 0; !ends_before(extent, extent.packets);) {
     if (extent.packets == most_packets || held > most_run_bytes) return std::nullopt;
-    held += ahead_.peek(extent.packets)->data->size;
-    extent.add(*ahead_.peek(extent.packets));
+    held += lookahead_.peek(extent.packets)->data->size;
+    extent.add(*lookahead_.peek(extent.packets));
   }
   WholeRun run{std::exchange(starts_file_, false), {}};
-  while (run.packets.size() < extent.packets) run.packets.push_back(ahead_.take());
-  run.is_cut_off = !has_more() && ahead_.is_cut_off();
+  while (run.packets.size() < extent.packets) run.packets.push_back(lookahead_.take());
+  run.is_cut_off = !has_more() && lookahead_.is_cut_off();
   return run;
 }
 

@@ -12,7 +12,7 @@ namespace headrace::video {
 struct PacketRun {
   bool starts_file = false;
   BoundedQueue<Packet> packets{most_run_bytes};
-  bool is_cut_off = false;  ///< Set before the packets are closed.
+  bool is_cut_off = false;  ///< It is set before `packets` is closed.
 };
 
 /// A run that is short enough to hold at once. Its packets may still need loading.
@@ -23,32 +23,33 @@ struct WholeRun {
 };
 
 struct RunLength {
-  std::size_t packets = 100;  ///< The fewest that are worth another decoder.
+  std::size_t packets = 100;  ///< The fewest packets that are worth another decoder.
   /// Whether a decoder must be rebuilt to enter an open GOP, which calls for longer runs.
   bool rebuilds_at_open_gops = false;
 };
 
-/// It depends on the stream alone. Damage is concealed from within its own run, so equal runs give
-/// equal pictures on any device and with any number of threads.
+/// Returns a length that depends on the stream alone. Damage is concealed from within its own run,
+/// so equal runs give equal pictures on any device and with any number of threads.
 RunLength usual_run_length(const AVCodecParameters& parameters);
 
 class RunSplitter {
  public:
-  RunSplitter(Feed& feed, const PacketSource& source, Lookahead& ahead, RunLength length)
+  RunSplitter(Feed& feed, const PacketSource& source, Lookahead& lookahead, RunLength length)
       : feed_(feed),
         source_(source),
-        ahead_(ahead),
+        lookahead_(lookahead),
         length_(length),
         starts_file_(source.clock.skipped_frames == 0) {}
 
-  bool has_more() { return ahead_.peek(0) != nullptr; }
-  /// Judged by the first run. One that is too long to queue leaves the other decoders waiting.
+  bool has_more() { return lookahead_.peek(0) != nullptr; }
+  /// Estimates the number of runs from the length of the first. Returns 1 if that run is too long
+  /// to queue, since the other decoders would then only wait.
   std::uint64_t expected_runs();
-  /// Has the film's first packets follow its last run, so that an H.264 decoder gives its last
-  /// frames without being drained, which would cost the decoder.
-  void repeat_opening();
+  /// Makes the film's first packets follow its last run. An H.264 decoder then gives its last
+  /// frames without being drained, after which NVDEC would have to rebuild it.
+  void repeat_first_packets();
 
-  /// The next run, as yet without packets. Hand it to a decoder, and then call `fill`.
+  /// Returns the next run, still without packets. Hand it to a decoder, and then call `fill`.
   std::shared_ptr<PacketRun> begin_run();
   /// Pushes the run's packets and its overlap. It blocks while the decoder is behind.
   void fill(PacketRun& run);
@@ -74,10 +75,10 @@ class RunSplitter {
 
   Feed& feed_;
   const PacketSource& source_;
-  Lookahead& ahead_;
+  Lookahead& lookahead_;
   RunLength length_;
   bool starts_file_;
-  std::vector<Packet> opening_;  ///< The first packets of H.264, without their stamps.
+  std::vector<Packet> first_packets_;  ///< The first packets of H.264, without their stamps.
 };
 
 }  // namespace headrace::video

@@ -35,14 +35,15 @@ std::string start_timecode(const AVFormatContext& format, const AVStream& video)
   return Clock().start_timecode;
 }
 
-/// Whether no demuxer or parser needs more than the start of a packet. DV's sound lies within it.
-bool passes_packets_on(std::string_view demuxer, const AVCodecParameters& parameters) {
+/// Whether the demuxer and the parser look only at the start of a packet, so that the rest can stay
+/// on the disk. That is not so for DV, whose sound lies within the video's packets.
+bool can_leave_packets_on_disk(std::string_view demuxer, const AVCodecParameters& parameters) {
   return is_intra(parameters) && parameters.codec_id != AV_CODEC_ID_DVVIDEO &&
          (demuxer.starts_with("mov") || demuxer.starts_with("matroska") || demuxer == "mxf" ||
           demuxer == "avi");
 }
 
-/// A packet with the same stamps and flags, and only the first of the bytes.
+/// Returns a packet with the same stamps and flags, and only the first `bytes` of the data.
 PacketHandle head_of(const AVPacket& packet, int bytes) {
   PacketHandle head(allocated(av_packet_alloc()));
   check(av_new_packet(head.get(), bytes), "hold a frame");
@@ -75,11 +76,12 @@ Container::Container(const std::filesystem::path& file, Purpose purpose)
   orientation = display_matrix_of(*stream_);
   if ((file_.format().iformat->flags & AVFMT_TS_DISCONT) != 0) clock.longest_gap = 60;
   logged_ = file_.take_logged_error();
-  if (purpose != Purpose::any && passes_packets_on(demuxer, *parameters)) file_.skipped.emplace();
+  if (purpose != Purpose::any && can_leave_packets_on_disk(demuxer, *parameters))
+    file_.skipped.emplace();
 }
 
 void Container::choose_stream() {
-  // A poster can be larger than the film.
+  // A poster frame can be larger than the film, so streams of one frame rank last.
   const auto rank = [](const AVStream* stream) {
     return std::tuple(stream->nb_frames != 1, (stream->disposition & AV_DISPOSITION_DEFAULT) != 0,
                       std::int64_t{stream->codecpar->width} * stream->codecpar->height);
@@ -92,7 +94,7 @@ void Container::choose_stream() {
     if (moves && (stream_ == nullptr || rank(stream) > rank(stream_))) stream_ = stream;
   }
   if (stream_ == nullptr) throw Error("the file holds no video stream");
-  gaps_ = std::make_unique<Gaps>(file_.format(), *stream_);
+  gaps_ = std::make_unique<GapDetector>(file_.format(), *stream_);
   length_ = std::make_unique<DeclaredLength>(file_.format(), *stream_, file_.size());
   for (AVStream* stream : streams) {
     if (stream != stream_ && !length_->needs_all_streams()) stream->discard = AVDISCARD_ALL;
@@ -102,10 +104,11 @@ void Container::choose_stream() {
 std::optional<Packet> Container::read() {
   if (reopened_) return reopened_->read();
   std::optional<Packet> packet = demux();
-  return file_.skipped && file_.skipped->is_lost() ? reopen_and_read() : std::move(packet);
+  return file_.skipped && file_.skipped->is_misled() ? reopen_and_read() : std::move(packet);
 }
 
-/// The new demuxer skips its way through the packets that this one gave, and reads the rest whole.
+/// Replaces a demuxer that skipped bytes have misled. The new one passes over the packets that were
+/// already returned, and then reads every packet whole.
 std::optional<Packet> Container::reopen_and_read() {
   reopened_ = std::make_unique<Container>(path_, Purpose::decoding);
   while (reopened_->packets_ < packets_ && reopened_->demux()) reopened_->take_damage();
@@ -125,22 +128,23 @@ std::optional<Packet> Container::demux() {
     const std::optional<std::string> logged = file_.take_logged_error();
     SkippedBytes::Range rest;
     if (auto& skipped = file_.skipped; skipped && skipped->is_pending()) {
-      if (code < 0 || logged) skipped->lose();  // The marker may be the cause.
+      // The marker of `SkippedBytes` may be the cause.
+      if (code < 0 || logged) skipped->set_misled();
       rest = skipped->claim(*packet, is_own);
-      if (skipped->is_lost()) return std::nullopt;
+      if (skipped->is_misled()) return std::nullopt;
     }
     if (!logged_) logged_ = logged;
     ended_ = code < 0;
     if (ended_ && code != AVERROR_EOF) damage_ = "it cannot be read to its end";
     if (ended_ && length_->falls_short()) damage_ = "it ends before its header says that it does";
     if (ended_) break;
-    const bool follows_gap = is_own && gaps_->precede(*packet);
+    const bool follows_gap = is_own && gaps_->follows_lost_frames(*packet);
     length_->note(*packet, *file_.streams()[packet->stream_index]);
     // An empty packet, which AVI uses for a dropped frame, would tell a decoder that the stream is
     // over.
     if (!is_own || packet->size == 0) continue;
     const auto bytes = static_cast<std::size_t>(packet->size);
-    if (packet->pos >= 0) given_end_ = max(given_end_, packet->pos + packet->size);
+    if (packet->pos >= 0) packets_end_ = max(packets_end_, packet->pos + packet->size);
     if (rest.size > 0) packet = head_of(*packet, packet->size - static_cast<int>(rest.size));
     Packet whole{std::move(packet), packets_++, bytes};
     whole.rest_offset = rest.offset;
@@ -195,7 +199,7 @@ std::uint64_t Container::expected_packets() const {
            AV_TIME_BASE;
   }
   return av_rescale(packets_, file_.size(),
-                    max<std::int64_t>(1, given_end_ > 0 ? given_end_ : file_.position()));
+                    max<std::int64_t>(1, packets_end_ > 0 ? packets_end_ : file_.position()));
 }
 
 }  // namespace headrace::video

@@ -1,13 +1,13 @@
+// Reads the packets of a video file's main video stream.
 #pragma once
 
 #include "video/demux/declared_length.hpp"
-#include "video/demux/gaps.hpp"
+#include "video/demux/gap_detector.hpp"
 #include "video/demux/media_file.hpp"
 #include "video/demux/packet_source.hpp"
 
 namespace headrace::video {
 
-/// The packets of a file's main video stream.
 class Container final : public PacketSource {
  public:
   Container(const std::filesystem::path& file, Purpose purpose);
@@ -28,14 +28,14 @@ class Container final : public PacketSource {
   MediaFile file_;
   AVStream* stream_ = nullptr;
   std::unique_ptr<DeclaredLength> length_;
-  std::unique_ptr<Gaps> gaps_;
+  std::unique_ptr<GapDetector> gaps_;
   std::int64_t packets_ = 0;
   /// The file offset at which the packets so far end. libav may have read further.
-  std::int64_t given_end_ = 0;
+  std::int64_t packets_end_ = 0;
   bool ended_ = false;
   std::optional<std::string> damage_;
   std::optional<std::string> logged_;  ///< The demuxer's first error since `take_damage`.
-  /// Takes over if skipping has misled this one's demuxer.
+  /// This container takes over if skipped bytes have misled the demuxer.
   std::unique_ptr<Container> reopened_;
 };
 

@@ -1,32 +1,32 @@
-// What `headrace info` says of a video.
+// Finds the facts that `headrace info` prints about a video.
 #include <fmt/format.h>
 
 #include "video/decode/decode_video.hpp"
 #include "video/decode/decoder.hpp"
 #include "video/decode/nvdec/supported_streams.hpp"
-#include "video/demux/opening.hpp"
+#include "video/demux/first_frames.hpp"
 
 namespace headrace::video {
 namespace {
 
-/// Nothing if the file turns out to be damaged.
+/// Counts the packets that are shown. Returns nothing if the file turns out to be damaged.
 std::optional<std::int64_t> count_packets(const ReelName& name) {
-  const std::unique_ptr<PacketSource> reel = open_packet_source(name);
-  if (reel->is_numbered) return reel->expected_packets();
+  const std::unique_ptr<PacketSource> source = open_packet_source(name);
+  if (source->is_numbered) return source->expected_packets();
   std::int64_t shown = 0;
-  while (const auto packet = reel->read()) shown += is_shown(*packet) ? 1 : 0;
-  return reel->take_damage() ? std::nullopt : std::optional(shown);
+  while (const auto packet = source->read()) shown += is_shown(*packet) ? 1 : 0;
+  return source->take_damage() ? std::nullopt : std::optional(shown);
 }
 
-std::int64_t count_frames(const ReelName& name, PacketSource& reel) {
+std::int64_t count_frames(const ReelName& name, PacketSource& source) {
   if (const auto packets =
-          inspect_opening(name).packets_are_frames ? count_packets(name) : std::nullopt) {
+          inspect_first_frames(name).packets_are_frames ? count_packets(name) : std::nullopt) {
     return *packets;
   }
-  Decoder decoder(*reel.parameters, {.threads = 0});
+  Decoder decoder(*source.parameters, {.threads = 0});
   std::int64_t frames = 0;
   const Decoder::Take count = [&](const AVFrame& /*frame*/, std::int64_t /*tag*/) { ++frames; };
-  while (const auto packet = reel.read()) decoder.decode(*packet->data, count);
+  while (const auto packet = source.read()) decoder.decode(*packet->data, count);
   decoder.drain(count);
   return frames;
 }
@@ -43,11 +43,11 @@ bool is_video(const std::filesystem::path& file) {
 
 Facts describe_video(const std::filesystem::path& file) {
   const ReelName name{split_paths(file.native())};
-  const std::unique_ptr<PacketSource> reel = open_packet_source(name);
-  const std::int64_t frames = count_frames(name, *reel);
+  const std::unique_ptr<PacketSource> source = open_packet_source(name);
+  const std::int64_t frames = count_frames(name, *source);
   if (frames == 0) throw Error("no frame of the video could be decoded");
-  const AVCodecParameters& parameters = *reel->parameters;
-  const Clock& clock = reel->clock;
+  const AVCodecParameters& parameters = *source->parameters;
+  const Clock& clock = source->clock;
   const char* layout = av_get_pix_fmt_name(static_cast<AVPixelFormat>(parameters.format));
   return {{"frames", frames},
           {"width", std::int64_t{parameters.width}},

@@ -11,7 +11,7 @@ namespace {
 
 using Bytes = std::span<const std::uint8_t>;
 
-/// The offset of `part` in `whole`, or the size of `whole`.
+/// Returns the offset of `part` in `whole`, or the size of `whole` if it is not there.
 std::size_t find(Bytes whole, const void* part, std::size_t size) {
   const void* found = whole.empty() ? nullptr : memmem(whole.data(), whole.size(), part, size);
   return found != nullptr ? static_cast<const std::uint8_t*>(found) - whole.data() : whole.size();
@@ -66,10 +66,10 @@ int find_x264_build(Bytes data) {
   return build;
 }
 
-bool keys_stand_alone(const AVCodecParameters& parameters) {
+bool has_independent_key_frames(const AVCodecParameters& parameters) {
   const AVCodecID codec = parameters.codec_id;
   if (codec == AV_CODEC_ID_VP8 || codec == AV_CODEC_ID_VP9 || codec == AV_CODEC_ID_AV1) return true;
-  // In a video, a palette is sent once, and then only when it changes.
+  // Most codecs send a palette once, and then only when it changes.
   const bool has_own_palette = codec == AV_CODEC_ID_PNG || codec == AV_CODEC_ID_TIFF;
   return is_intra(parameters) && (parameters.format != AV_PIX_FMT_PAL8 || has_own_palette);
 }
@@ -79,7 +79,7 @@ bool keys_stand_alone(const AVCodecParameters& parameters) {
 EntryPoints::EntryPoints(const AVCodecParameters& parameters)
     : codec_(parameters.codec_id),
       extradata_(parameters.extradata, parameters.extradata_size),
-      keys_stand_alone_(keys_stand_alone(parameters)),
+      has_independent_key_frames_(has_independent_key_frames(parameters)),
       splices_(parameters) {
   // The configuration records of ISO/IEC 14496-15 start with a 1, and start codes with a 0.
   const std::size_t field = codec_ == AV_CODEC_ID_H264 ? 4 : 21;
@@ -88,16 +88,16 @@ EntryPoints::EntryPoints(const AVCodecParameters& parameters)
   if (has_record) length_size_ = (extradata_[field] & 3U) + 1;
 }
 
-Entry EntryPoints::judge(const AVPacket& packet) {
+Entry EntryPoints::classify(const AVPacket& packet) {
   if (std::exchange(first_, false) && codec_ == AV_CODEC_ID_H264) {
     x264_build_ = find_x264_build(Bytes(packet.data, packet.size));
   }
   Findings found = inspect(packet);
-  const bool is_joint = splices_.is_behind(packet, found.entry == Entry::clean);
+  const bool is_splice = splices_.is_splice(packet, found.entry == Entry::clean);
   if (av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, nullptr) != nullptr) {
     headers_changed_ = found.has_headers = true;
   }
-  if (is_joint) return Entry::joint;
+  if (is_splice) return Entry::splice;
   const int flags = packet.flags & (AV_PKT_FLAG_KEY | AV_PKT_FLAG_DISCARD | AV_PKT_FLAG_CORRUPT);
   return flags == AV_PKT_FLAG_KEY && (found.has_headers || !headers_changed_) ? found.entry
                                                                               : Entry::none;
@@ -114,7 +114,7 @@ EntryPoints::Findings EntryPoints::inspect(const AVPacket& packet) {
     // A sequence header resets the quantiser matrices, which are all that outlives a GOP.
     const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0;
     if (is_key && find(data, "\0\0\1\xb3", 4) < data.size()) found = {Entry::open, true};
-  } else if (keys_stand_alone_) {
+  } else if (has_independent_key_frames_) {
     found.entry = Entry::clean;
   }
   return found;

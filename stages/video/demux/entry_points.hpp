@@ -1,22 +1,24 @@
+// Finds the packets at which a new decoder can start.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 #include "video/demux/packet_source.hpp"
-#include "video/demux/splices.hpp"
+#include "video/demux/splice_detector.hpp"
 
 namespace headrace::video {
 
-/// Judges each packet of a stream, in order. A container's key-frame flag is not enough: it is also
-/// set for gradual refresh, and says nothing of headers that were sent once and never again.
+/// Classifies each packet of a stream, in order. A container's key-frame flag is not enough: it is
+/// also set for gradual refresh, and says nothing of headers that were sent once and never again.
 class HEADRACE_API EntryPoints {
  public:
   explicit EntryPoints(const AVCodecParameters& parameters);
 
-  Entry judge(const AVPacket& packet);
+  Entry classify(const AVPacket& packet);
 
-  /// From the stream's first packet, or -1. H.264 decoders make up for old versions' faults.
+  /// Returns the x264 version that the stream's first packet names, or -1. H.264 decoders need it
+  /// to work around old versions' bugs.
   int x264_build() const { return x264_build_; }
 
   bool have_headers_changed() const { return headers_changed_; }
@@ -35,10 +37,13 @@ class HEADRACE_API EntryPoints {
 
   AVCodecID codec_;
   Bytes extradata_;
-  std::size_t length_size_ = 0;  ///< Of the number before each NAL unit; 0 for start codes.
-  bool keys_stand_alone_;
-  Splices splices_;
-  bool headers_changed_ = false;  ///< A new decoder, which knows only `extradata_`, is out of date.
+  /// The bytes in each NAL unit's length prefix, or 0 if the stream has start codes.
+  std::size_t length_size_ = 0;
+  bool has_independent_key_frames_;
+  SpliceDetector splices_;
+  /// Whether the stream has had headers that differ from `extradata_`, which is all that a new
+  /// decoder knows.
+  bool headers_changed_ = false;
   bool first_ = true;
   int x264_build_ = -1;
 };

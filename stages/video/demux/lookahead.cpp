@@ -5,7 +5,8 @@ namespace headrace::video {
 const Packet* Lookahead::peek(std::size_t index) {
   if (!read(index + 1)) return nullptr;
   if (packets_[index].entry == Entry::open) {
-    read(index + 1 + overlap_packets);  // A joint may follow.
+    // A splice may follow, which would rule out this entry point.
+    read(index + 1 + overlap_packets);
   }
   return &packets_[index];
 }
@@ -24,14 +25,14 @@ int Lookahead::x264_build() {
 bool Lookahead::read(std::size_t count) {
   while (packets_.size() < count && !ended_) {
     feed_.keep_going();
-    std::optional<Packet> packet = reel_.read();
-    const std::optional<std::string> damage = reel_.take_damage();
+    std::optional<Packet> packet = source_.read();
+    const std::optional<std::string> damage = source_.take_damage();
     if (damage) {
-      feed_.damaged("damaged_file", (reel_.is_numbered ? "" : "the file is damaged: ") + *damage,
+      feed_.damaged("damaged_file", (source_.is_numbered ? "" : "the file is damaged: ") + *damage,
                     1);
     }
-    feed_.expect(reel_.expected_packets() -
-                 min(reel_.expected_packets(), reel_.clock.skipped_frames));
+    feed_.expect(source_.expected_packets() -
+                 min(source_.expected_packets(), source_.clock.skipped_frames));
     is_cut_off_ = damage && !packet;
     ended_ = !packet;
     if (!packet) break;
@@ -39,32 +40,33 @@ bool Lookahead::read(std::size_t count) {
     ended_ = !clock_jumped_ && is_past(*packet, shown_, end_, 1).value_or(false);
     shown_ += is_shown(*packet) ? 1 : 0;
     packets_.push_back(std::move(*packet));
-    keep_clear_of_joints();
+    avoid_open_gops_near_splices();
   }
   return packets_.size() >= count;
 }
 
 void Lookahead::inspect(Packet& packet, bool follows_damage) {
-  packet.entry = entry_points_.judge(*packet.data);
+  packet.entry = entry_points_.classify(*packet.data);
   if (follows_damage && packet.flaw == Flaw::none) {
     packet.flaw = packet.entry == Entry::none ? Flaw::broken : Flaw::after_gap;
   }
   const std::int64_t dts = packet.data->dts;
   const bool has_step = dts != no_stamp && latest_dts_ != no_stamp;
   const double step =
-      has_step ? static_cast<double>(av_sat_sub64(dts, latest_dts_)) * reel_.clock.tick.value() : 1;
+      has_step ? static_cast<double>(av_sat_sub64(dts, latest_dts_)) * source_.clock.tick.value()
+               : 1;
   if (dts != no_stamp) latest_dts_ = dts;
-  clock_jumped_ = clock_jumped_ || step > reel_.clock.longest_gap;
-  is_regular_ = is_regular_ && step > 0 && !clock_jumped_ && packet.entry != Entry::joint &&
-                (!follows_damage || reel_.is_numbered);
+  clock_jumped_ = clock_jumped_ || step > source_.clock.longest_gap;
+  is_regular_ = is_regular_ && step > 0 && !clock_jumped_ && packet.entry != Entry::splice &&
+                (!follows_damage || source_.is_numbered);
 }
 
-/// Within an overlap of a joint, on either side of it, no open GOP is entered.
-void Lookahead::keep_clear_of_joints() {
-  since_joint_ = packets_.back().entry == Entry::joint ? 0 : since_joint_ + 1;
-  if (since_joint_ > overlap_packets) return;
+/// No run may start at an open GOP within `overlap_packets` of a splice, on either side of it.
+void Lookahead::avoid_open_gops_near_splices() {
+  since_splice_ = packets_.back().entry == Entry::splice ? 0 : since_splice_ + 1;
+  if (since_splice_ > overlap_packets) return;
   const std::size_t near =
-      since_joint_ == 0 ? min<std::size_t>(overlap_packets + 1, packets_.size()) : 1;
+      since_splice_ == 0 ? min<std::size_t>(overlap_packets + 1, packets_.size()) : 1;
   for (std::size_t i = packets_.size() - near; i < packets_.size(); ++i) {
     if (packets_[i].entry != Entry::clean) packets_[i].entry = Entry::none;
   }
@@ -72,15 +74,17 @@ void Lookahead::keep_clear_of_joints() {
 
 std::optional<bool> Lookahead::is_past(const Packet& packet, std::int64_t frame, Moment moment,
                                        int margins) const {
-  // Room for reordering, and for the frames that a transition at the range's edge is judged by.
+  // The margin allows for reordering, and for the frames that are needed to judge a transition at
+  // the range's edge.
   const std::int64_t margin = margins * 128;
   if (moment.in_frames) {
-    return opening_.packets_are_frames && static_cast<double>(frame - margin) >= moment.amount;
+    return first_frames_.packets_are_frames && static_cast<double>(frame - margin) >= moment.amount;
   }
-  if (packet.stamp() == no_stamp || opening_.first_stamp == no_stamp) return std::nullopt;
-  const double seconds = static_cast<double>(av_sat_sub64(packet.stamp(), opening_.first_stamp)) *
-                         reel_.clock.tick.value();
-  return seconds - static_cast<double>(margin) / reel_.clock.frame_rate.value() >= moment.amount;
+  if (packet.stamp() == no_stamp || first_frames_.first_stamp == no_stamp) return std::nullopt;
+  const double seconds =
+      static_cast<double>(av_sat_sub64(packet.stamp(), first_frames_.first_stamp)) *
+      source_.clock.tick.value();
+  return seconds - static_cast<double>(margin) / source_.clock.frame_rate.value() >= moment.amount;
 }
 
 std::optional<std::size_t> Lookahead::leading_frames(std::size_t key) {
@@ -91,7 +95,7 @@ std::optional<std::size_t> Lookahead::leading_frames(std::size_t key) {
   for (const Packet* next = peek(key + 1); next != nullptr && next->stamp() < own;
        next = peek(key + 1 + count)) {
     if (next->stamp() == no_stamp) return std::nullopt;
-    // A frame with no stamp of its own is one that others are predicted from, and so comes later.
+    // A frame with no presentation stamp is a reference frame, and so is shown after the key frame.
     if (next->data->pts == no_stamp) break;
     ++count;
   }
@@ -110,18 +114,18 @@ void Lookahead::skip_to(Moment start) {
     if (const auto leading = is_entry ? leading_frames(index) : std::nullopt) {
       for (; index > 0; --index) take();
       bytes = 0;
-      reel_.clock.skipped_frames = frame + *leading;
-      reel_.clock.first_stamp = opening_.first_stamp;
+      source_.clock.skipped_frames = frame + *leading;
+      source_.clock.first_stamp = first_frames_.first_stamp;
     }
     bytes += packet->bytes;
     frame += is_shown(*packet) ? 1 : 0;
   }
 }
 
-void Lookahead::narrow(const Opening& opening, Moment start, Moment end) {
-  opening_ = opening;
+void Lookahead::restrict_to(const FirstFrames& first_frames, Moment start, Moment end) {
+  first_frames_ = first_frames;
   end_ = end;
-  if (opening.packets_are_frames && opening.first_stamp != no_stamp) skip_to(start);
+  if (first_frames.packets_are_frames && first_frames.first_stamp != no_stamp) skip_to(start);
 }
 
 }  // namespace headrace::video

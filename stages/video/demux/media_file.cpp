@@ -5,7 +5,7 @@
 namespace headrace::video {
 namespace {
 
-/// libav reads what is longer than its buffer straight into the packet.
+/// libav reads anything longer than this buffer straight into the packet.
 constexpr int read_buffer_size = 32 << 10;
 /// Between skipped packets only their headers are wanted.
 constexpr std::size_t header_read_size = 4 << 10;
@@ -24,7 +24,7 @@ int find_stream_info(AVFormatContext& format, Purpose purpose) {
   std::vector<AVCodecParameters*> omitted;
   for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
     if (can_omit_trial_decode(*stream->codecpar, purpose)) omitted.push_back(stream->codecpar);
-    // One packet tells an estimate all that such a header does not.
+    // If the header gives the picture's size, one packet supplies all else that an estimate needs.
     if (purpose == Purpose::estimating && stream->codecpar->width > 0) {
       format.probesize = least_probe_size;
     }
@@ -70,7 +70,7 @@ int MediaFile::read_next(std::span<std::uint8_t> to) {
     read_error_ = std::current_exception();
     return AVERROR(EIO);
   }
-  dv_.mend(offset_, to);
+  dv_.repair(offset_, to);
   offset_ += std::ssize(to);
   return static_cast<int>(to.size());
 }
@@ -136,7 +136,7 @@ int MediaFile::read(AVPacket& packet) {
     throw_if_unreadable();
   }
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
-  if (code >= 0 && dv_.was_mended(packet.pos)) packet.flags |= AV_PKT_FLAG_CORRUPT;
+  if (code >= 0 && dv_.was_repaired(packet.pos)) packet.flags |= AV_PKT_FLAG_CORRUPT;
   return code;
 }
 

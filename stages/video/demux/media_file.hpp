@@ -1,31 +1,33 @@
+// Opens one file with libavformat.
 #pragma once
 
 #include <filesystem>
 #include <headrace/random_file.hpp>
 #include <span>
 
-#include "video/demux/dv_headers.hpp"
+#include "video/demux/dv_header_repair.hpp"
 #include "video/demux/skipped_bytes.hpp"
 #include "video/libav/libav.hpp"
 #include "video/libav/libav_log.hpp"
 
 namespace headrace::video {
 
-/// What a film is opened for. The narrower purposes do without a slow trial decode, which leaves
-/// the pixel format unknown, and leave the bulk of large packets on the disk until they are loaded.
+/// Says what a film is opened for. `decoding` and `estimating` may omit a slow trial decode, which
+/// leaves the pixel format unknown. They also leave the bulk of large packets on the disk until
+/// those are loaded.
 enum class Purpose : std::uint8_t { any, decoding, estimating };
 
-/// A demuxer on one file. It opens no other, whatever the file asks for.
+/// A demuxer for one file. It opens no other file, even if this one is a playlist.
 class MediaFile {
  public:
-  /// Throws, with the cause, if libav cannot make sense of it.
+  /// Throws, with the cause, if libav cannot parse the file.
   explicit MediaFile(const std::filesystem::path& file, Purpose purpose = Purpose::any);
 
-  /// As `av_read_frame`. Throws if the disk fails.
+  /// Reads the next packet, and returns the code of `av_read_frame`. Throws if the disk fails.
   int read(AVPacket& packet);
-  /// Reads any part of the file. Safe on any thread.
+  /// Reads any part of the file. Any thread may call it.
   void read_at(std::int64_t offset, std::span<std::byte> to) const { file_.read(offset, to); }
-  /// The first error that the demuxer has logged since the last call.
+  /// Returns the first error that the demuxer has logged since the last call.
   std::optional<std::string> take_logged_error();
 
   AVFormatContext& format() const { return *format_; }
@@ -49,8 +51,9 @@ class MediaFile {
   RandomFile file_;
   std::int64_t offset_ = 0;          ///< Where libav's next read starts.
   std::int64_t prefetched_end_ = 0;  ///< How far the kernel has been asked to read ahead.
-  std::exception_ptr read_error_;    ///< It is kept here, since it cannot pass through libav.
-  DvHeaders dv_;
+  /// An exception is kept here, since it cannot pass through libav.
+  std::exception_ptr read_error_;
+  DvHeaderRepair dv_;
   IoHandle reader_;
   FormatHandle format_;
 };

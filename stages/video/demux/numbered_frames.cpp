@@ -21,7 +21,7 @@ AVCodecID codec_of(const fs::path& file) {
   return av_match_ext(file.c_str(), "png") != 0 ? AV_CODEC_ID_PNG : AV_CODEC_ID_NONE;
 }
 
-/// 23.976 and its kin stand for whole rates slowed by a thousandth.
+/// Rates such as 23.976 and 29.97 stand for whole rates times 1000/1001.
 Ratio exact_rate(double rate) {
   const double whole = std::round(rate * 1.001);
   if (std::abs(rate - whole / 1.001) < whole / 5000) return {std::llround(whole) * 1000, 1001};
@@ -29,18 +29,18 @@ Ratio exact_rate(double rate) {
   return {near.num, near.den};
 }
 
-/// A reading for each number in the name.
-std::vector<FrameName> readings_of(const fs::path& file) {
+/// Returns one way of splitting the file's name for each number in it.
+std::vector<FrameName> splits_of(const fs::path& file) {
   const std::string stem = file.stem();
-  std::vector<FrameName> readings;
+  std::vector<FrameName> splits;
   for (std::size_t end = 0, first = 0;
        (first = stem.find_first_of(digits, end)) != std::string::npos;) {
     end = min(stem.find_first_not_of(digits, first), stem.size());
     if (end - first > 18) continue;
-    readings.push_back({stem.substr(0, first), std::stoll(stem.substr(first, end - first)),
-                        end - first, stem.substr(end) + file.extension().string()});
+    splits.push_back({stem.substr(0, first), std::stoll(stem.substr(first, end - first)),
+                      end - first, stem.substr(end) + file.extension().string()});
   }
-  return readings;
+  return splits;
 }
 
 std::string label_of(const FrameName& name) {
@@ -56,13 +56,13 @@ std::string label_of(const FrameName& name) {
 std::vector<std::optional<FrameName>> parse_frame_names(const std::vector<fs::path>& files) {
   std::unordered_map<std::string, std::size_t> counts;
   for (const fs::path& file : files) {
-    for (const FrameName& reading : readings_of(file)) ++counts[label_of(reading)];
+    for (const FrameName& split : splits_of(file)) ++counts[label_of(split)];
   }
   std::vector<std::optional<FrameName>> names;
   for (const fs::path& file : files) {
     std::optional<FrameName>& best = names.emplace_back();
-    for (const FrameName& reading : readings_of(file)) {
-      if (!best || counts[label_of(reading)] >= counts[label_of(*best)]) best = reading;
+    for (const FrameName& split : splits_of(file)) {
+      if (!best || counts[label_of(split)] >= counts[label_of(*best)]) best = split;
     }
   }
   return names;
@@ -150,13 +150,13 @@ std::optional<AVRational> NumberedFrames::read_header(Packet packet) {
           "read a frame's header");
     rate = decoder.context().framerate;
     const AVDictionaryEntry* timecode = av_dict_get(frame.metadata, "timecode", nullptr, 0);
-    // This is how libav spells a field that is left undefined.
+    // libav gives 00:00:00;00 for a timecode that the header leaves undefined.
     if (packet.number == 0 && timecode != nullptr &&
         std::string_view(timecode->value) != "00:00:00;00") {
       clock.start_timecode = timecode->value;
     }
   });
-  if (!rate) {  // They may be the reason.
+  if (!rate) {  // The picture's size may be the cause, and the caller checks it.
     parameters->width = decoder.context().width;
     parameters->height = decoder.context().height;
   }

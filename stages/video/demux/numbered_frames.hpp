@@ -1,3 +1,4 @@
+// Reads a film that is stored as numbered picture files.
 #pragma once
 
 #include <map>
@@ -6,7 +7,7 @@
 
 namespace headrace::video {
 
-/// A picture file a frame. A number that has no file gives a packet that is `Flaw::missing`.
+/// Each file gives one packet. A number that has no file gives a packet with `Flaw::missing`.
 class NumberedFrames final : public PacketSource {
  public:
   NumberedFrames(const ReelName& name, Purpose purpose);
@@ -20,10 +21,12 @@ class NumberedFrames final : public PacketSource {
  private:
   void read_rest(const Packet& packet, std::size_t offset, std::span<std::byte> to) const override;
   void list(const std::vector<std::filesystem::path>& files);
-  /// Takes the parameters, and returns the header's rate, if the frame can be decoded.
+  /// Decodes the frame, sets `parameters` from it, and returns the frame rate in its header.
+  /// Returns nothing if the frame cannot be decoded.
   std::optional<AVRational> read_header(Packet packet);
 
-  std::map<std::int64_t, std::filesystem::path> files_;  ///< Counted from the first.
+  /// The key is the file's number less `first_number_`.
+  std::map<std::int64_t, std::filesystem::path> files_;
   std::int64_t first_number_ = 0;
   std::int64_t next_ = 0;
   std::optional<std::string> damage_;

@@ -1,3 +1,4 @@
+// Declares a film's packets and the interface that reads them.
 #pragma once
 
 #include <optional>
@@ -12,13 +13,15 @@ namespace headrace::video {
 /// Throws if the width or the height is above `longest_side`.
 void require_sides(const std::array<std::int64_t, 2>& size);
 
-/// Whether a decoder that starts at a packet gives the frames that one which read on would.
+/// Says whether a decoder that starts at a packet gives the same frames as one that has read the
+/// stream from its beginning.
 enum class Entry : std::uint8_t {
   none,
-  clean,  ///< It gives every frame from this packet on.
-  open,   ///< From this packet's frame on; some that follow in the file show earlier, and it loses
-          ///< those.
-  joint,  ///< No, and nor does one that starts at an open GOP nearby: two streams meet here.
+  clean,  ///< A decoder that starts here gives every frame from this packet on.
+  /// An open GOP starts here. A new decoder gives this packet's frame and all that are shown later,
+  /// but loses the leading frames, which follow it in the file and are shown before it.
+  open,
+  splice,  ///< Two streams meet here. No decoder can start here, or at an open GOP nearby.
 };
 
 struct Packet {
@@ -31,7 +34,7 @@ struct Packet {
             is_overlap,
             rest_offset};
   }
-  /// The packet's time: when it is shown, if the file says.
+  /// Returns the presentation stamp, or the decoding stamp if there is none.
   std::int64_t stamp() const { return data->pts != no_stamp ? data->pts : data->dts; }
 
   PacketHandle data;
@@ -40,7 +43,7 @@ struct Packet {
   std::size_t bytes = 0;
   Flaw flaw = Flaw::none;
   Entry entry = Entry::none;
-  bool is_overlap = false;
+  bool is_overlap = false;       ///< Whether it is a copy of one of the next run's first packets.
   std::int64_t rest_offset = 0;  ///< Where in the file the bytes that `data` lacks begin.
 };
 
@@ -52,7 +55,7 @@ inline AVRational rational_of(Ratio ratio) {
   return {static_cast<int>(ratio.numerator), static_cast<int>(ratio.denominator)};
 }
 
-/// The packets of a film, from a video file or from numbered frames.
+/// Reads the packets of a film, from a video file or from numbered frames.
 class PacketSource {
  public:
   PacketSource() = default;
@@ -60,19 +63,19 @@ class PacketSource {
   PacketSource& operator=(const PacketSource&) = delete;
   virtual ~PacketSource() = default;
 
-  /// Nothing at the end. Throws if the disk fails, or if the file turns out to be a still picture.
+  /// Returns the next packet, or nothing at the end. Throws if the disk fails, or if the file turns
+  /// out to be a still picture.
   virtual std::optional<Packet> read() = 0;
-  /// Fetches a packet's bytes, if `read` has left that to the decoders' threads. Safe on any
-  /// thread.
+  /// Reads the bytes of a packet that `read` has left on the disk. Any thread may call it.
   void load(Packet& packet) const;
-  /// Copies some of a packet's bytes, from memory or from the disk. Safe on any thread.
+  /// Copies some of a packet's bytes, from memory or from the disk. Any thread may call it.
   void read_bytes(const Packet& packet, std::size_t offset, std::span<std::byte> to) const;
-  /// Reads a packet further on, where an earlier pass found it, by seeking. If that gives nothing,
-  /// the reel is of no more use.
+  /// Seeks forwards to a packet whose number, offset and stamp an earlier pass found, and returns
+  /// it. If it returns nothing, the source cannot be used any more.
   virtual std::optional<Packet> seek(std::int64_t number, std::int64_t offset,
                                      std::int64_t stamp) = 0;
   virtual bool is_worth_seeking(std::int64_t offset) const = 0;
-  /// What was wrong with the reel's structure since the last call.
+  /// Returns what was found wrong with the file's structure since the last call.
   virtual std::optional<std::string> take_damage() = 0;
   virtual std::uint64_t expected_packets() const = 0;
 
@@ -81,22 +84,23 @@ class PacketSource {
     return std::size_t{48} * max(parameters->width * parameters->height, 1);
   }
 
-  /// How many of them fit into half of `memory`.
+  /// Returns how many software decoders fit into half of `memory`.
   std::size_t decoders_within(std::uint64_t memory) const {
     return max<std::size_t>(memory / 2 / decoder_bytes(), 1);
   }
 
-  /// For messages: a packet's time, as H:MM:SS. Safe on any thread.
+  /// Formats a stamp as HH:MM:SS for a message. Any thread may call it.
   std::string time_of(std::int64_t stamp) const;
 
-  // These stand as they did before any packet was read, so that other threads may look.
+  // Reading packets does not change the members below, so other threads may read them.
   const ParametersHandle parameters{allocated(avcodec_parameters_alloc())};
   Clock clock;
-  std::int64_t start = 0;    ///< About the first frame's stamp.
-  bool is_numbered = false;  ///< Each packet is one frame, and `expected_packets` is exact.
+  std::int64_t start = 0;  ///< Roughly the first frame's stamp.
+  /// If set, each packet is one frame and `expected_packets` is exact.
+  bool is_numbered = false;
   bool rate_is_guessed = false;
   std::string demuxer;
-  /// Of a pixel, if the container overrules the codec.
+  /// The aspect ratio of a pixel if the container overrides the codec's, and else 0.
   AVRational aspect{0, 1};
   std::optional<DisplayMatrix> orientation;
 

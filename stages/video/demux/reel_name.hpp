@@ -1,3 +1,4 @@
+// Names the files that make up a film, and groups numbered frames into reels.
 #pragma once
 
 #include <filesystem>
@@ -7,16 +8,16 @@
 
 namespace headrace::video {
 
-/// One video file, or numbered frames.
+/// Names one video file, or the files of a reel of numbered frames.
 struct ReelName {
-  /// The file's name, or the folder's.
+  /// Returns the video file's name, or the name of the frames' folder.
   std::string title() const {
     const std::filesystem::path first = absolute(files.at(0)).lexically_normal();
     return (files.size() == 1 ? first : first.parent_path()).filename();
   }
 
   std::vector<std::filesystem::path> files;
-  Ratio frame_rate{};  ///< For numbered frames; 0 to take their header's.
+  Ratio frame_rate{};  ///< The rate of numbered frames, or 0 to use the one in their header.
 };
 
 /// The name of a numbered frame, in parts.
@@ -24,14 +25,17 @@ struct FrameName {
   std::string prefix;
   std::int64_t number = 0;
   std::size_t digits = 0;
-  std::string suffix;  ///< With the extension.
+  std::string suffix;  ///< It includes the extension.
 };
 
-/// By the number in each name that the most other names differ in alone. Nothing if there is none.
+/// Splits each file's name at its frame number. If a name has several numbers, the frame number is
+/// the one that leaves a prefix and suffix which the most other names share. A name with no number
+/// gives nothing.
 HEADRACE_API std::vector<std::optional<FrameName>> parse_frame_names(
     const std::vector<std::filesystem::path>& files);
 
-/// Two or more files whose names differ only in that number are a reel.
+/// Groups files into reels. Two or more files whose names differ only in the frame number are a
+/// reel.
 HEADRACE_API std::vector<FileGroup> group_frames(const std::vector<std::filesystem::path>& files);
 
 }  // namespace headrace::video

@@ -1,3 +1,4 @@
+// Tracks the bytes of large packets that were left on the disk.
 #pragma once
 
 #include <cstdint>
@@ -23,17 +24,19 @@ class SkippedBytes {
     std::int64_t size = 0;
   };
 
-  /// This much of each read is real, since demuxers look at the start of a packet.
+  /// This many bytes at the start of each read come from the file, since demuxers look at the start
+  /// of a packet.
   static constexpr int real_bytes = 1024;
 
-  /// Takes the place of reading `to` from the file at `offset`.
+  /// Writes the marker into `to`, in place of the file's bytes at `offset`.
   void skip(std::int64_t offset, std::span<std::uint8_t> to) {
-    is_lost_ = is_lost_ || range_.has_value();
+    is_misled_ = is_misled_ || range_.has_value();
     range_ = {offset, std::ssize(to)};
     std::memcpy(to.data(), &*range_, sizeof(Range));
   }
 
-  /// Whether a read at `offset` goes on from the one that was skipped. A huge packet takes several.
+  /// Skips a read too if it continues the skipped one, and returns whether it does. libav reads a
+  /// huge packet in several pieces.
   bool extend(std::int64_t offset, std::int64_t size) {
     if (!range_ || offset != range_->offset + range_->size + extension_) return false;
     extension_ += size;
@@ -42,11 +45,12 @@ class SkippedBytes {
 
   bool is_pending() const { return range_.has_value(); }
   /// Whether the demuxer has used skipped bytes for anything else, and so has been misled.
-  bool is_lost() const { return is_lost_; }
-  void lose() { is_lost_ = true; }
+  bool is_misled() const { return is_misled_; }
+  void set_misled() { is_misled_ = true; }
 
-  /// The part of the file that belongs at the end of the packet which the demuxer has just given.
-  /// Of a packet that is not wanted it is enough that the skipped bytes came after its start.
+  /// Returns the part of the file that belongs at the end of the packet which the demuxer has just
+  /// given. A wanted packet must hold the marker. For any other, it is enough that the skipped
+  /// bytes came after its start.
   Range claim(const AVPacket& packet, bool is_wanted) {
     if (!range_) return {};
     const Range marker = *std::exchange(range_, std::nullopt);
@@ -55,14 +59,14 @@ class SkippedBytes {
         is_wanted ? whole.size <= packet.size && std::memcmp(packet.data + packet.size - whole.size,
                                                              &marker, sizeof(marker)) == 0
                   : packet.pos >= 0 && packet.pos <= whole.offset;
-    is_lost_ = is_lost_ || !is_found;
+    is_misled_ = is_misled_ || !is_found;
     return whole;
   }
 
  private:
   std::optional<Range> range_;
   std::int64_t extension_ = 0;
-  bool is_lost_ = false;
+  bool is_misled_ = false;
 };
 
 }  // namespace headrace::video

@@ -1,4 +1,4 @@
-// libav's headers, owners for its objects, and all that differs between its versions.
+// Includes libav, defines owners for its objects, and hides all that differs between its versions.
 #pragma once
 
 extern "C" {
@@ -150,7 +150,7 @@ inline void set_tag(AVCodecContext& codec, AVPacket& /*packet*/, std::int64_t ta
   codec.reordered_opaque = tag;
 }
 inline std::int64_t tag_of(const AVFrame& frame) { return frame.reordered_opaque; }
-/// Of the packet that a decoder, or one of its threads, is at.
+/// Returns the tag of the packet that a decoder, or one of its threads, is working on.
 inline std::optional<std::int64_t> tag_of(const AVCodecContext& codec) {
   return codec.reordered_opaque;
 }

@@ -30,11 +30,11 @@ const void* listener_of(void* object) {
 }
 
 void listen(void* object, int level, const char* format, va_list arguments) {
-  // With frame threads, H.264 may hand a frame on before it has flagged it as concealed. This line
-  // of the log is always in time.
+  // With frame threads, H.264 may output a frame before it has flagged it as concealed. This log
+  // message always comes before the frame.
   const bool is_concealment = std::string_view(format).starts_with("concealing ");
   if (level > AV_LOG_ERROR && !is_concealment) return;
-  if (std::string_view(format).starts_with("Picture size %ux%u")) {  // It names no listener.
+  if (std::string_view(format).starts_with("Picture size %ux%u")) {  // It has no `opaque`.
     for (std::int64_t& side : refused_size) side = va_arg(arguments, unsigned);
     return;
   }

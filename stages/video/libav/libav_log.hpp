@@ -1,3 +1,4 @@
+// Collects the errors that libav logs.
 #pragma once
 
 #include <array>
@@ -10,7 +11,7 @@ namespace headrace::video {
 
 struct LogEntry {
   std::string text;
-  std::optional<std::int64_t> tag;  ///< Of the packet that a decoder was at.
+  std::optional<std::int64_t> tag;  ///< The tag of the packet that was being decoded, if known.
 };
 
 /// Catches the errors that libav logs for one demuxer or decoder, whose `opaque` must point here.
@@ -23,13 +24,14 @@ class LibavLog {
   LibavLog& operator=(const LibavLog&) = delete;
   ~LibavLog();
 
-  /// Since the last call: the first for each packet.
+  /// Returns the errors since the last call, but only the first for each packet.
   std::vector<LogEntry> take();
   /// Whether the decoder has logged that it concealed damage, since the last call.
   bool take_concealment();
 };
 
-/// The width and height that libav last found too large on this thread, or zeros.
+/// Returns the width and height that libav last found too large on this thread, or zeros, and
+/// forgets them.
 std::array<std::int64_t, 2> take_refused_size();
 
 }  // namespace headrace::video

@@ -11,8 +11,9 @@ bool is_rgb(AVPixelFormat format) {
   return (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_RGB) != 0;
 }
 
-/// swscale would take all video for BT.601 in the limited range.
-void use_own_colours(SwsContext& scaler, const AVFrame& frame) {
+/// Gives the scaler the frame's colour space and range. swscale would otherwise assume BT.601 in
+/// the limited range.
+void set_colour_space(SwsContext& scaler, const AVFrame& frame) {
   int* table = nullptr;
   int* unused = nullptr;
   std::array<int, 5> details{};
@@ -51,11 +52,11 @@ AVFrame& Scaler::convert(const AVFrame& frame, AVPixelFormat format, int width, 
       throw Error(
           fmt::format("pictures in the format {} are not supported", av_get_pix_fmt_name(from)));
     }
-    if (is_rgb(format) && !is_rgb(from)) use_own_colours(*scaler_, frame);
+    if (is_rgb(format) && !is_rgb(from)) set_colour_space(*scaler_, frame);
     job_ = job;
     converted_.reset();
   }
-  // An encoder may still hold the last one.
+  // An encoder may still hold the previous picture.
   if (!converted_ || av_frame_is_writable(converted_.get()) == 0) {
     converted_ = new_picture(format, width, height);
   }

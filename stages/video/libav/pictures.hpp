@@ -1,4 +1,4 @@
-// Making and converting libav's pictures.
+// Makes and converts libav's pictures.
 #pragma once
 
 #include "video/libav/libav.hpp"
@@ -11,7 +11,7 @@ FrameHandle black_picture(const AVCodecParameters& parameters);
 /// Converts pictures, and keeps its tables and its output from one to the next.
 class Scaler {
  public:
-  /// Takes SWS_ flags.
+  /// `method` holds swscale's SWS_ flags.
   explicit Scaler(int method) : method_(method | SWS_ACCURATE_RND | SWS_BITEXACT) {}
 
   /// The result is valid until the next call.

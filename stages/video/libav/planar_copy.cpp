@@ -25,7 +25,7 @@ bool is_planar(const AVPixFmtDescriptor& kind) {
   return (kind.flags & foreign) == 0;
 }
 
-/// With no alpha. AV_PIX_FMT_NONE if libav has none.
+/// Returns the matching planar format without alpha, or AV_PIX_FMT_NONE if libav has none.
 AVPixelFormat find_planar(const PictureFormat& wanted) {
   for (const auto* kind = av_pix_fmt_desc_next(nullptr); kind != nullptr;
        kind = av_pix_fmt_desc_next(kind)) {
@@ -38,22 +38,22 @@ AVPixelFormat find_planar(const PictureFormat& wanted) {
   return AV_PIX_FMT_NONE;
 }
 
-AVPixelFormat planar_twin(AVPixelFormat format) {
+AVPixelFormat planar_equivalent(AVPixelFormat format) {
   const AVPixFmtDescriptor* kind = av_pix_fmt_desc_get(format);
   if (kind == nullptr) throw Error("the decoder gave a picture of no known format");
   if (is_planar(*kind)) return format;
   const int bits =
       (kind->flags & AV_PIX_FMT_FLAG_BAYER) != 0 ? 16 : clamp(kind->comp[0].depth, 8, 16);
-  const AVPixelFormat twin =
+  const AVPixelFormat planar_layout =
       find_planar({0, 0, model_of(*kind), bits, kind->log2_chroma_w, kind->log2_chroma_h});
-  if (twin != AV_PIX_FMT_NONE) return twin;
+  if (planar_layout != AV_PIX_FMT_NONE) return planar_layout;
   throw Error(fmt::format("pictures in the format {} are not supported", kind->name));
 }
 
 }  // namespace
 
 PictureFormat planar_format(AVPixelFormat format, int width, int height) {
-  const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(planar_twin(format));
+  const AVPixFmtDescriptor& kind = *av_pix_fmt_desc_get(planar_equivalent(format));
   return {
       width, height, model_of(kind), kind.comp[0].depth, kind.log2_chroma_w, kind.log2_chroma_h};
 }
@@ -73,12 +73,13 @@ FrameHandle picture_of(const Frames& frames, std::size_t row) {
 }
 
 void PlanarCopy::copy(const AVFrame& frame, Frames& to, std::size_t row) {
-  const AVPixelFormat twin = planar_twin(static_cast<AVPixelFormat>(frame.format));
-  const AVFrame& planar =
-      twin == frame.format ? frame : scaler_.convert(frame, twin, frame.width, frame.height);
+  const AVPixelFormat planar_layout = planar_equivalent(static_cast<AVPixelFormat>(frame.format));
+  const AVFrame& planar = planar_layout == frame.format
+                              ? frame
+                              : scaler_.convert(frame, planar_layout, frame.width, frame.height);
   const PictureFormat& format = to.format;
   for (int plane = 0; plane < format.planes(); ++plane) {
-    const int from = av_pix_fmt_desc_get(twin)->comp[plane].plane;
+    const int from = av_pix_fmt_desc_get(planar_layout)->comp[plane].plane;
     const int line = format.plane_width(plane) * format.sample_bytes();
     av_image_copy_plane(to.plane<std::uint8_t>(plane).data() + row * format.plane_bytes(plane),
                         line, planar.data[from], planar.linesize[from], line,

@@ -1,3 +1,4 @@
+// Copies pictures between libav's frames and rows of `Frames`.
 #pragma once
 
 #include <headrace/image/frames.hpp>
@@ -6,10 +7,11 @@
 
 namespace headrace::video {
 
-/// The planar layout that holds a picture of this kind without loss. Alpha is dropped.
+/// Returns the planar layout that holds a picture of this pixel format without loss. Alpha is
+/// dropped.
 PictureFormat planar_format(AVPixelFormat format, int width, int height);
 
-/// A copy of a row that is on the host.
+/// Copies a row of `frames`, which must be on the host, into a new libav frame.
 FrameHandle picture_of(const Frames& frames, std::size_t row);
 
 /// Copies software frames of any kind into rows of `Frames`.
@@ -19,7 +21,7 @@ class PlanarCopy {
   void copy(const AVFrame& frame, Frames& to, std::size_t row);
 
  private:
-  /// By way of a frame of its own, since swscale writes past the ends of rows.
+  /// The scaler converts into a frame of its own, since swscale writes past the ends of rows.
   Scaler scaler_{SWS_POINT};
 };
 

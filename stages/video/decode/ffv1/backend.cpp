@@ -14,7 +14,7 @@ namespace ffv1_backend {
 using namespace video;
 using namespace video::ffv1;
 
-/// A key frame and the frames that go on with its contexts.
+/// A key frame and the following frames, which inherit its contexts.
 struct Gop {
   std::uint32_t first;
   std::uint32_t frames;
@@ -149,7 +149,8 @@ void start_slices(Context& context, const Work& work, const Crc* crc,
       1);
 }
 
-/// Gives no bytes to the slices of a packet whose footers do not add up.
+/// Finds the slices of every packet. If a packet's footers do not add up, its slices are left
+/// empty.
 std::span<const SliceBytes> find_all_slices(Context& context, const Parameters& parameters,
                                             std::span<const DevicePacket> packets) {
   const int count = parameters.slices();
@@ -281,7 +282,7 @@ class Session final : public BatchDecoder {
 
 double samples_of(const VideoStream& stream) { return 2.5 * stream.pixels(); }
 
-/// However few the frames, a thread must get through one slice of a whole GOP.
+/// Returns the least time that a film takes, since one thread must decode its slice of a whole GOP.
 double gop_seconds(const VideoStream& stream, const Parameters& parameters) {
   return 1.2e-6 * samples_of(stream) / parameters.slices() * static_cast<double>(stream.gop_frames);
 }

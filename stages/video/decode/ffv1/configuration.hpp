@@ -1,4 +1,4 @@
-// What all frames of an FFV1 version 3 stream share (RFC 9043, section 4.2).
+// Reads the settings that all frames of an FFV1 version 3 stream share (RFC 9043, section 4.2).
 #pragma once
 
 #include <headrace/image/frames.hpp>
@@ -28,7 +28,7 @@ struct Parameters {
   HEADRACE_ANYWHERE int slices() const { return columns * rows; }
   HEADRACE_ANYWHERE int planes() const { return format.planes() + (has_alpha ? 1 : 0); }
   HEADRACE_ANYWHERE int context_sets() const { return has_alpha ? 3 : 2; }
-  /// The contexts of the sets before `set`.
+  /// Returns the number of contexts in the sets before `set`.
   HEADRACE_ANYWHERE int contexts_before(int set) const {
     return (set > 0 ? contexts[0] : 0) + (set > 1 ? contexts[1] : 0) + (set > 2 ? contexts[2] : 0);
   }
@@ -38,7 +38,7 @@ struct Parameters {
   HEADRACE_ANYWHERE std::uint32_t footer_bytes() const { return has_crc ? 8 : 3; }
 
   PictureFormat format;
-  int columns = 1;  ///< The slices across the picture.
+  int columns = 1;  ///< The number of slices across the picture.
   int rows = 1;
   bool has_alpha = false;
   bool has_crc = false;
@@ -78,7 +78,8 @@ struct SliceHeader {
 struct Configuration {
   Parameters parameters;
   Tables tables{};
-  /// The range coder's states at a key frame, for each set in turn. Empty if all start evenly.
+  /// The range coder's states at a key frame, for each set in turn. It is empty if all states start
+  /// at the default of 128.
   std::vector<RangeStates> initial_states;
 };
 

@@ -15,7 +15,7 @@ class Crc {
     }
   }
 
-  /// Whether the rest of the reader's bytes, which end with their CRC, are sound.
+  /// Whether the rest of the reader's bytes, which end with their CRC, are intact.
   HEADRACE_ANYWHERE bool passes(BitReader bits) const {
     std::uint32_t rest = 0;
     for (auto bytes = static_cast<std::uint32_t>(bits.bits_left() / 8); bytes > 0; --bytes) {

@@ -5,7 +5,7 @@
 
 namespace headrace::video::ffv1 {
 
-/// What one context has learnt.
+/// The adaptive state of one context.
 struct alignas(8) GolombState {
   static constexpr HEADRACE_ANYWHERE GolombState initial() { return {0, 4, 0, 1}; }
 

@@ -20,7 +20,7 @@ struct Interleaved {
 inline constexpr int row_padding = 2;
 
 struct Line {
-  /// Holds the line two above until it is overwritten.
+  /// Until it is overwritten, `current` holds the line before `above`.
   Interleaved<int> current;
   Interleaved<int> above;
   int width;

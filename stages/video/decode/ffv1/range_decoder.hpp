@@ -52,8 +52,9 @@ class RangeDecoder {
     return symbol<true>(states, transitions, is_signed);
   }
 
-  /// Decodes a sample's signed difference, with states that are in registers meanwhile. Hardly any
-  /// takes more than the four bytes of one refill, and such a one is decoded again with care.
+  /// Decodes a sample's signed difference, and keeps the states in registers meanwhile. Hardly any
+  /// difference takes more than the four bytes of one refill. One that does is decoded again, with
+  /// a refill before each bit.
   HEADRACE_ANYWHERE std::uint32_t difference(RangeStates& stored, const Transitions& transitions) {
     RangeStates states = stored;
     bits.refill();

@@ -50,19 +50,19 @@ HEADRACE_ANYWHERE inline SliceProgress start_slice(const Parameters& parameters,
   const BitReader bits(packet.data, bytes.first, bytes.end);
   RangeDecoder decoder(bits);
   const SliceHeader header(decoder, transitions, parameters, slice);
-  bool is_sound = header.is_in_place && (slice > 0 || header.is_key == is_key) &&
-                  (!parameters.has_crc || crc.passes(bits));
+  bool is_intact = header.is_in_place && (slice > 0 || header.is_key == is_key) &&
+                   (!parameters.has_crc || crc.passes(bits));
   for (int set = 0; set < parameters.context_sets(); ++set) {
-    is_sound = is_sound && header.quantiser_index[set] == parameters.quantiser_index[set];
+    is_intact = is_intact && header.quantiser_index[set] == parameters.quantiser_index[set];
   }
   if (parameters.is_golomb) {
     // The header ends with one more decision, and the range coder has read a byte too far.
     decoder.lone_bit(129, transitions);
     const auto left = static_cast<std::int32_t>(decoder.bits.bits_left() / 8);
-    is_sound = is_sound && left >= 0;
-    if (is_sound) decoder.bits = BitReader(packet.data, bytes.end - left - 1, bytes.end);
+    is_intact = is_intact && left >= 0;
+    if (is_intact) decoder.bits = BitReader(packet.data, bytes.end - left - 1, bytes.end);
   }
-  decoder.has_failed = !is_sound;
+  decoder.has_failed = !is_intact;
   return {decoder, 0};
 }
 
@@ -85,7 +85,7 @@ HEADRACE_ANYWHERE void store_row(Sample* to, int count, Value value) {
   for (; x < count; ++x) to[x] = static_cast<Sample>(value(x));
 }
 
-/// One side of a slice, in the samples of one plane.
+/// A slice's extent along one axis, in the samples of one plane.
 struct SliceSide {
   HEADRACE_ANYWHERE SliceSide(int cell, int cells, int pixels, int shift) {
     const int start = cell * pixels / cells;
@@ -104,8 +104,8 @@ struct SliceSide {
 /// Everything that one thread needs for its slice.
 template <class State>
 struct SliceDecoder {
-  /// The lines of all planes, in the order in which they are coded: plane by plane for YCbCr, and
-  /// row by row for RGB.
+  /// Returns the number of lines in all planes. They are coded plane by plane for YCbCr, and row by
+  /// row for RGB.
   HEADRACE_ANYWHERE int lines() const {
     int count = 0;
     for (int plane = 0; plane < parameters.planes(); ++plane) count += down(plane).length;

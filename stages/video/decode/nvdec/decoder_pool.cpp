@@ -30,7 +30,8 @@ std::unique_ptr<Decoder> DecoderPool::take(const std::string& key) {
 void DecoderPool::keep(std::string key, std::unique_ptr<Decoder> decoder, std::size_t bytes,
                        std::size_t room) {
   constexpr std::size_t most_idle = 96;
-  std::list<Idle> dropped;  // After the lock, since closing a decoder is slow.
+  // It is destroyed after the unlock, since closing a decoder is slow.
+  std::list<Idle> dropped;
   const std::lock_guard lock(mutex_);
   idle_.push_front({std::move(key), std::move(decoder), bytes});
   auto end = idle_.begin();

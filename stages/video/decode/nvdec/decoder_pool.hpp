@@ -1,4 +1,4 @@
-// The idle NVDEC decoders of all inputs that run in one process.
+// Keeps the idle NVDEC decoders of all inputs that run in one process.
 #pragma once
 
 #include <list>
@@ -12,13 +12,14 @@ namespace headrace::video {
 /// So one that has finished a film waits here for another with the same headers.
 class DecoderPool {
  public:
-  /// All that a decoder was set up with.
+  /// Returns a key that holds everything that a decoder was set up with.
   static std::string key_of(const AVCodecParameters& parameters, int x264_build);
 
-  /// Null if there is none.
+  /// Returns an idle decoder with this key, or null if there is none.
   std::unique_ptr<Decoder> take(const std::string& key);
 
-  /// The ones that have waited longest go once all take more than `room` bytes.
+  /// Adds a decoder that takes `bytes`. If all together then take more than `room` bytes, those
+  /// that have waited longest are closed.
   void keep(std::string key, std::unique_ptr<Decoder> decoder, std::size_t bytes, std::size_t room);
 
  private:
@@ -29,7 +30,7 @@ class DecoderPool {
   };
 
   std::mutex mutex_;
-  std::list<Idle> idle_;  ///< The latest first.
+  std::list<Idle> idle_;  ///< The most recently added comes first.
 };
 
 }  // namespace headrace::video

@@ -19,7 +19,7 @@ constexpr double large_picture = 1e6;
 /// A longer film would lose too much by starting over, so it gets new decoders instead.
 constexpr std::uint64_t most_packets_to_redo = 20'000;
 
-/// Asking takes 10 ms, so all of a GPU's inputs share the answer.
+/// Asking the driver takes 10 ms, so all of a GPU's inputs share the answer.
 struct Engines {
   std::size_t count = nvdec_engines();
 };
@@ -33,7 +33,7 @@ class NvdecSession final : public LibavSession {
         free_device_bytes_(feed.free_device_bytes()) {
     const bool is_small = stream.pixels() < large_picture;
     const std::size_t engines = feed.shared<Engines>().count;
-    constexpr std::size_t bytes_a_pixel = 100;  // Some thirty surfaces, at ten bits.
+    constexpr std::size_t bytes_a_pixel = 100;  // A decoder holds about thirty 10-bit surfaces.
     limits.decoder_bytes = bytes_a_pixel * stream.width * stream.height;
     limits.decoders = clamp<std::size_t>(free_device_bytes_ / 2 / limits.decoder_bytes, 1,
                                          (is_small ? 2 : 3) * engines);
@@ -45,14 +45,14 @@ class NvdecSession final : public LibavSession {
     feed.ask_for_inputs(static_cast<int>(3 * engines));
   }
 
-  void plan(const PacketSource& source, Lookahead& ahead, RunSplitter& /*splitter*/) override {
-    x264_build_ = ahead.x264_build();
-    // A decoder from another film has state, which only an entry point is sure to wipe.
-    const Entry first = ahead.peek(0) != nullptr ? ahead.peek(0)->entry : Entry::none;
-    const bool is_wiped =
+  void plan(const PacketSource& source, Lookahead& lookahead, RunSplitter& /*splitter*/) override {
+    x264_build_ = lookahead.x264_build();
+    // A decoder from another film has state, which only an entry point is sure to clear.
+    const Entry first = lookahead.peek(0) != nullptr ? lookahead.peek(0)->entry : Entry::none;
+    const bool clears_state =
         first == Entry::clean || (first == Entry::open && parameters_.codec_id != AV_CODEC_ID_H264);
-    // Its surfaces still hold that film, which would show through damage that nobody notices.
-    reuses_decoders = is_wiped && nvdec_reports_damage(parameters_.codec_id);
+    // Its surfaces still hold that film, which would show through any damage that goes unreported.
+    reuses_decoders = clears_state && nvdec_reports_damage(parameters_.codec_id);
     if (reuses_decoders) key_ = DecoderPool::key_of(parameters_, x264_build_);
     redoes_damage =
         feed_.attempt() == Attempt::first && source.expected_packets() <= most_packets_to_redo;

@@ -1,3 +1,4 @@
+// Declares the back end that has libavcodec decode on the GPU's video engines.
 #pragma once
 
 #include <headrace/video/decoder_backend.hpp>
@@ -6,7 +7,6 @@
 
 namespace headrace::video {
 
-/// Has libavcodec decode on the GPU's video engines.
 class HEADRACE_API NvdecBackend : public DecoderBackend {
  public:
   /// `copy_surface` is null in the library for the CPU, which then opens no session.
@@ -22,7 +22,7 @@ class HEADRACE_API NvdecBackend : public DecoderBackend {
 /// Returns FFmpeg's names for the codecs that the back end is registered for.
 HEADRACE_API std::vector<std::string> nvdec_codec_names();
 
-/// The codecs that NVDEC can decode on this machine, for `headrace doctor`.
+/// Lists the codecs that NVDEC can decode on this machine, for `headrace doctor`.
 HEADRACE_API std::string nvdec_decoders();
 
 }  // namespace headrace::video

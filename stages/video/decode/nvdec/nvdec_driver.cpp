@@ -41,17 +41,17 @@ struct DecodeStatus {
   std::array<void*, 8> reserved_pointers;
 };
 
-using AskStatus = int (*)(void* decoder, int index, DecodeStatus* status);
+using GetDecodeStatus = int (*)(void* decoder, int index, DecodeStatus* status);
 
-AskStatus find_question() {
+GetDecodeStatus find_status_function() {
   return has_known_nvdec_layout() && has_nvdec_driver()
-             ? reinterpret_cast<AskStatus>(dlsym(driver(), "cuvidGetDecodeStatus"))
+             ? reinterpret_cast<GetDecodeStatus>(dlsym(driver(), "cuvidGetDecodeStatus"))
              : nullptr;
 }
 
-AskStatus question() {
-  static const AskStatus ask = find_question();
-  return ask;
+GetDecodeStatus status_function() {
+  static const GetDecodeStatus function = find_status_function();
+  return function;
 }
 
 }  // namespace
@@ -59,26 +59,26 @@ AskStatus question() {
 bool has_nvdec_driver() { return driver() != nullptr; }
 
 std::size_t nvdec_engines() {
-  void* ask = has_nvdec_driver() ? dlsym(driver(), "cuvidGetDecoderCaps") : nullptr;
+  void* query = has_nvdec_driver() ? dlsym(driver(), "cuvidGetDecoderCaps") : nullptr;
   Capabilities answer;
   const bool has_answer =
-      ask != nullptr && reinterpret_cast<int (*)(Capabilities*)>(ask)(&answer) == 0;
+      query != nullptr && reinterpret_cast<int (*)(Capabilities*)>(query)(&answer) == 0;
   return has_answer ? max<std::size_t>(answer.engines, 1) : 1;
 }
 
 bool nvdec_reports_damage(AVCodecID codec) {
-  return (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && question() != nullptr;
+  return (codec == AV_CODEC_ID_H264 || codec == AV_CODEC_ID_HEVC) && status_function() != nullptr;
 }
 
 bool nvdec_concealed(const AVFrame& frame) {
-  const AskStatus ask = question();
-  if (ask == nullptr || frame.buf[1] == nullptr || frame.buf[1]->size != sizeof(MappedSurface)) {
+  const GetDecodeStatus query = status_function();
+  if (query == nullptr || frame.buf[1] == nullptr || frame.buf[1]->size != sizeof(MappedSurface)) {
     return false;
   }
   const auto& surface = *reinterpret_cast<const MappedSurface*>(frame.buf[1]->data);
   DecodeStatus answer{};
-  return ask(*reinterpret_cast<void**>(surface.decoder->data), static_cast<int>(surface.index),
-             &answer) == 0 &&
+  return query(*reinterpret_cast<void**>(surface.decoder->data), static_cast<int>(surface.index),
+               &answer) == 0 &&
          (answer.status == DecodeStatus::error || answer.status == DecodeStatus::error_concealed);
 }
 

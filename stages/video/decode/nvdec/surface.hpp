@@ -1,3 +1,4 @@
+// Describes a decoded picture in NVDEC's own memory.
 #pragma once
 
 #include <headrace/context.hpp>
@@ -5,8 +6,8 @@
 
 namespace headrace::video {
 
-/// A picture where NVDEC left it: luma, then Cb and Cr interleaved, in the high bits of each
-/// sample.
+/// `chroma` holds Cb and Cr interleaved. A value of more than 8 bits lies in the high bits of a
+/// 16-bit sample.
 struct Surface {
   const std::uint8_t* luma;
   const std::uint8_t* chroma;

@@ -94,7 +94,7 @@ std::optional<PackedFrame> describe_dpx(std::span<const std::uint8_t> bytes, std
 }
 
 std::optional<PackedFrame> describe_v210(int width, int height, std::size_t size) {
-  if (height < 4) return std::nullopt;  // FFmpeg 5.1 decodes none of so low a picture.
+  if (height < 4) return std::nullopt;  // FFmpeg 5.1 decodes no picture with fewer rows.
   // Rows should be padded to 48 pixels. Less is taken if it accounts for the whole packet.
   for (int pixels = 48; pixels >= 6; pixels /= 2) {
     const auto row_bytes = static_cast<std::uint32_t>(divide_up(width, pixels) * pixels / 6 * 16);

@@ -1,4 +1,4 @@
-// How the samples of an uncompressed frame lie in its packet.
+// Describes how the samples of an uncompressed frame lie in its packet.
 #pragma once
 
 #include <headrace/image/frames.hpp>
@@ -18,7 +18,7 @@ enum class Storage : std::uint8_t {
 };
 
 struct Packing {
-  /// Where in its row the sample of a plane at column `x` of that plane comes.
+  /// Returns the index, within a packed row, of the sample at column `x` of a plane.
   HEADRACE_ANYWHERE std::uint32_t place_of(int plane, int x) const {
     if (samples_a_pixel != 2) return x * samples_a_pixel + plane;
     return (plane == 0 ? 2 * x + 1 : 4 * x + 2 * (plane - 1)) ^ (is_luma_first ? 1 : 0);
@@ -53,7 +53,7 @@ struct Packing {
   }
 
   Storage storage = Storage::bytes;
-  /// 1 for grey, 3 for RGB and 4 for RGBA. 2 stands for 4:2:2, in the order Cb, Y, Cr, Y.
+  /// This is 1 for grey, 3 for RGB and 4 for RGBA. 2 stands for 4:2:2, in the order Cb, Y, Cr, Y.
   std::uint8_t samples_a_pixel = 0;
   bool is_luma_first = false;  ///< Whether 4:2:2 has the order Y, Cb, Y, Cr.
   bool is_big_endian = false;

@@ -68,12 +68,12 @@ struct Work {
     if (plane == 0) {
       scales[picture * layout.macroblocks() + macroblock] = static_cast<std::int16_t>(header.scale);
     }
-    const bool is_sound =
+    const bool is_intact =
         header.is_valid &&
         CoefficientReader({packets[frame].data, header.data_first, header.data_end})
             .read(coefficients_of(picture, plane, macroblock),
                   layout.slice_length(column) * layout.blocks_a_macroblock(plane));
-    if (!is_sound) refused[frame] = 1;
+    if (!is_intact) refused[frame] = 1;
   }
 
   /// `index` counts the blocks of one plane of all pictures, in the order of their coding.
@@ -135,7 +135,7 @@ struct Work {
     return starts + picture * (slices + 1);
   }
 
-  /// The blocks of a macroblock in the planes before `plane`.
+  /// Returns how many blocks a macroblock has in the planes before `plane`.
   HEADRACE_ANYWHERE int blocks_before(int plane) const {
     return plane == 0 ? 0 : 4 + (plane - 1) * layout.blocks_a_macroblock(1);
   }
@@ -151,11 +151,11 @@ struct Work {
   Layout layout;
   PictureFormat format;
   ScanOrder order;
-  int slices;  ///< In one picture.
+  int slices;  ///< The number of slices in one picture.
   const DevicePacket* packets = nullptr;
   FrameDetails* details = nullptr;
   std::uint32_t* starts = nullptr;
-  std::int16_t* scales = nullptr;  ///< Each slice's, at its first macroblock.
+  std::int16_t* scales = nullptr;  ///< Each slice's quantiser scale, at its first macroblock.
   std::int16_t* coefficients = nullptr;
   std::uint16_t* planes[3] = {};
   std::uint8_t* refused = nullptr;

@@ -7,7 +7,7 @@
 
 namespace headrace::video::prores {
 
-/// What decides how a frame is cut into slices. An interlaced frame is two pictures.
+/// The fields that decide how a frame is cut into slices. An interlaced frame is two pictures.
 struct Layout {
   HEADRACE_ANYWHERE bool operator==(const Layout& other) const {
     return width == other.width && height == other.height && is_444 == other.is_444 &&
@@ -21,8 +21,8 @@ struct Layout {
     return plane == 0 || is_444 ? 4 : 2;
   }
 
-  /// The macroblocks in the slice that holds a column. Slices halve towards the end of a row, and
-  /// each starts at a multiple of its own length.
+  /// Returns the number of macroblocks in the slice that holds a column. Slices halve towards the
+  /// end of a row, and each starts at a multiple of its own length.
   HEADRACE_ANYWHERE int slice_length(int column) const {
     return 1 << headrace::min(log2_slice, 31 - leading_zeros(column ^ macroblock_columns()));
   }
@@ -78,7 +78,7 @@ struct FrameHeader {
   Layout layout;
   bool starts_at_bottom = false;  ///< Whether the first picture is the odd rows.
   std::uint32_t first_picture = 0;
-  /// Where in the packet the quantisation matrices lie, or 0 for one of all fours.
+  /// The offsets of the quantisation matrices in the packet. 0 stands for a matrix of all fours.
   std::uint32_t luma_matrix = 0;
   std::uint32_t chroma_matrix = 0;
 };

@@ -59,23 +59,24 @@ class CoefficientReader {
   HEADRACE_ANYWHERE explicit CoefficientReader(const BitReader& bits) : bits_(bits) {}
 
   /// Writes coefficient i of block b to `to[i * blocks + b]`, which is the order that they are
-  /// coded in. Zeros are not written. Returns whether the data was sound.
+  /// coded in. Zeros are not written. Returns whether the data was intact.
   HEADRACE_ANYWHERE bool read(std::int16_t* to, std::uint32_t blocks) {
     read_dc(to, blocks);
     std::uint32_t run = 4;
     std::uint32_t level = 2;
-    for (std::uint32_t position = blocks - 1; is_sound_ && !has_ended();) {
+    for (std::uint32_t position = blocks - 1; is_intact_ && !has_ended();) {
       run = value(run_codebook(run));
       level = value(level_codebook(level)) + 1;
       position += run + 1;
       if (position >= 64 * blocks) return false;
       to[position] = static_cast<std::int16_t>(bits_.take(1) != 0 ? 0 - level : level);
     }
-    return is_sound_ && bits_.bits_left() >= 0;
+    return is_intact_ && bits_.bits_left() >= 0;
   }
 
  private:
-  /// After the first, each is a step from the one before, in the same direction or the other.
+  /// Each DC coefficient after the first is coded as a step from the one before. The code's lowest
+  /// bit says whether the step changes direction.
   HEADRACE_ANYWHERE void read_dc(std::int16_t* to, std::uint32_t blocks) {
     std::uint32_t code = value({0, 5, 6});
     std::uint32_t dc = code >> 1U ^ (0 - (code & 1U));
@@ -103,7 +104,7 @@ class CoefficientReader {
     const bool is_rice = zeros <= book.last_rice_prefix;
     const int length = is_rice ? zeros + 1 + book.rice_order
                                : 2 * zeros + book.exponential_order - book.last_rice_prefix;
-    is_sound_ = is_sound_ && length <= 31;
+    is_intact_ = is_intact_ && length <= 31;
     const int offset =
         is_rice ? (zeros - 1) * (1 << book.rice_order)
                 : ((book.last_rice_prefix + 1) << book.rice_order) - (1 << book.exponential_order);
@@ -111,7 +112,7 @@ class CoefficientReader {
   }
 
   BitReader bits_;
-  bool is_sound_ = true;
+  bool is_intact_ = true;
 };
 
 }  // namespace headrace::video::prores

@@ -14,19 +14,20 @@ class SoftwareSession final : public LibavSession {
     run_length = usual_run_length(parameters_);
   }
 
-  void plan(const PacketSource& source, Lookahead& ahead, RunSplitter& splitter) override {
-    settings_.x264_build = ahead.x264_build();
+  void plan(const PacketSource& source, Lookahead& lookahead, RunSplitter& splitter) override {
+    settings_.x264_build = lookahead.x264_build();
     limits.decoder_bytes = source.decoder_bytes();
     const std::size_t most =
         min<std::size_t>(feed_.threads(), source.decoders_within(feed_.most_host_bytes()));
     limits.decoders = most;
-    // Decoders side by side beat threads within one, so those only make up for a lack of runs.
-    // Where each has only a few long runs, a second thread takes up the cores that finish first.
+    // Several decoders are quicker than threads within one, so threads only make up for a lack of
+    // runs. Where each decoder has only a few long runs, a second thread uses the cores that finish
+    // first.
     const std::uint64_t runs = splitter.expected_runs();
     const int wanted =
         max(static_cast<int>(2 * most / runs), runs < 16 * most && !is_intra(parameters_) ? 2 : 1);
     settings_.threads = clamp(wanted, 1, min(static_cast<int>(most), most_decoder_threads));
-    // Their threads share each picture, and a small one is done before many have woken.
+    // These codecs' threads share each picture, and a small picture is done before many have woken.
     if (parameters_.codec_id == AV_CODEC_ID_MPEG1VIDEO ||
         parameters_.codec_id == AV_CODEC_ID_MPEG2VIDEO) {
       settings_.threads =
@@ -44,7 +45,7 @@ class SoftwareSession final : public LibavSession {
   DecoderSettings settings_{.finds_holes = true};
 };
 
-/// What one core takes over a frame, as measured on film with grain.
+/// Returns the time that one core takes to decode a frame, as measured on film with grain.
 double core_seconds(const VideoStream& stream) {
   const auto bytes = static_cast<double>(stream.packet_bytes);
   switch (stream.parameters->codec_id) {

@@ -1,10 +1,11 @@
+// Declares the back end that decodes with libavcodec on the CPU.
 #pragma once
 
 #include <headrace/video/decoder_backend.hpp>
 
 namespace headrace::video {
 
-/// Has libavcodec decode on the CPU's cores. It takes every film that no other back end does.
+/// It takes every film that no other back end does.
 class HEADRACE_API SoftwareBackend : public DecoderBackend {
  public:
   int rank() const override { return -1; }
@@ -13,7 +14,7 @@ class HEADRACE_API SoftwareBackend : public DecoderBackend {
   std::unique_ptr<DecoderSession> open(Feed& feed, const VideoStream& stream) const override;
 };
 
-/// The usual codecs that this FFmpeg can decode, for `headrace doctor`.
+/// Lists the common codecs that this FFmpeg can decode, for `headrace doctor`.
 HEADRACE_API std::string software_decoders();
 
 }  // namespace headrace::video

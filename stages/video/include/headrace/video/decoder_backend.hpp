@@ -1,5 +1,5 @@
-// How a plugin adds a video decoder. Derive from `DecoderBackend` and `BatchDecoder`, and register
-// the back end for the codecs that it reads:
+// This header lets a plugin add a video decoder. Derive from `DecoderBackend` and `BatchDecoder`,
+// and register the back end for the codecs that it reads:
 //   registry.extend<MyBackend>("mine", {"cfhd"});
 #pragma once
 
@@ -20,35 +20,40 @@ namespace headrace::video {
 /// Headrace decodes no picture that is wider or higher than this many pixels.
 inline constexpr int longest_side = 16'384;
 
-/// What is known of a film before it is decoded. The spans are valid only during the call that is
-/// given this.
+/// This describes a film before it is decoded. The spans are valid only during the call that
+/// receives them.
 struct VideoStream {
   double pixels() const { return static_cast<double>(width) * height; }
 
-  std::string codec;      ///< FFmpeg's name for it, such as "prores".
-  std::string codec_tag;  ///< The container's four characters, such as "apch". It may be empty.
+  std::string codec;      ///< This is FFmpeg's name for the codec, such as "prores".
+  std::string codec_tag;  ///< This is the container's FourCC, such as "apch". It may be empty.
   int width = 0;
   int height = 0;
-  int coded_bits = 0;  ///< The bits a pixel that the container states, or 0.
-  /// FFmpeg's name for the pictures' layout, such as "yuv422p10le", and the planes that Headrace
-  /// makes of it. These are empty where finding them would take a slow trial decode.
+  /// The container states this many bits a pixel. It is 0 if it states none.
+  int coded_bits = 0;
+  /// `pixel_format` is FFmpeg's name for the pictures' layout, such as "yuv422p10le", and `format`
+  /// gives the planes that Headrace makes of it. Both are empty where finding them would take a
+  /// slow trial decode.
   std::string pixel_format;
   std::optional<PictureFormat> format;
-  std::span<const std::uint8_t> extradata;    ///< The codec's header, from the container.
-  std::span<const std::uint8_t> first_bytes;  ///< Up to 4 KiB from the start of a key frame.
-  std::size_t packet_bytes = 0;               ///< The size of a typical packet.
-  std::size_t gop_frames = 1;  ///< From one key frame to the next, in a codec with no reordering.
-  const AVCodecParameters* parameters = nullptr;  ///< For a back end that links to libavcodec.
+  std::span<const std::uint8_t> extradata;  ///< The container stores this header for the codec.
+  /// These are up to 4 KiB from the start of a key frame.
+  std::span<const std::uint8_t> first_bytes;
+  std::size_t packet_bytes = 0;  ///< A typical packet has this size.
+  /// Key frames lie up to this many frames apart. It is found only for codecs with no reordering.
+  std::size_t gop_frames = 1;
+  /// This serves a back end that links to libavcodec.
+  const AVCodecParameters* parameters = nullptr;
 };
 
-/// About how long a back end takes. `--device auto` compares it with software decoding.
+/// This estimates how long a back end takes. `--device auto` compares it with software decoding.
 struct DecoderCost {
-  double seconds_a_frame = 0;      ///< By the clock, with all of its decoders at work.
-  double start_seconds = 0;        ///< What even the shortest film takes.
-  bool wants_many_queues = false;  ///< As in `Estimate`.
+  double seconds_a_frame = 0;      ///< This is wall-clock time, with all of the decoders at work.
+  double start_seconds = 0;        ///< Even the shortest film takes this long.
+  bool wants_many_queues = false;  ///< This has the same meaning as in `Estimate`.
 };
 
-/// Consecutive packets that start at a key frame. Each holds one frame.
+/// These are consecutive packets that start at a key frame. Each holds one frame.
 class HEADRACE_API Packets {
  public:
   virtual ~Packets() = default;
@@ -60,13 +65,15 @@ class HEADRACE_API Packets {
   virtual void read(std::size_t packet, std::size_t offset, std::span<std::byte> to) const = 0;
 };
 
-/// A packet on the stage's device. It starts at a multiple of 16 bytes, and is padded to one.
+/// This packet lies on the stage's device. It starts at a multiple of 16 bytes, and is padded with
+/// zeros to one.
 struct DevicePacket {
   const std::uint8_t* data;
   std::uint32_t size;
 };
 
-/// Reads packets straight into scratch memory on the stage's device. The list lies there too.
+/// Reads packets straight into scratch memory on the stage's device, and returns a list of them
+/// that lies there too. Throws if the disk fails.
 inline std::span<const DevicePacket> upload_packets(Context& context, const Packets& packets) {
   std::vector<std::size_t> starts(packets.count() + 1);
   for (std::size_t i = 0; i < packets.count(); ++i) {
@@ -95,7 +102,7 @@ inline std::span<const DevicePacket> upload_packets(Context& context, const Pack
   return context.upload<DevicePacket>(list);
 }
 
-/// A back end at work on one film.
+/// A session holds a back end's state for one film.
 class HEADRACE_API DecoderSession {
  public:
   DecoderSession() = default;
@@ -104,15 +111,17 @@ class HEADRACE_API DecoderSession {
   virtual ~DecoderSession() = default;
 };
 
-/// A session that decodes many frames in one call. Its codec must give one frame for each packet,
-/// with no reordering.
+/// This kind of session decodes many frames in one call. Its codec must give one frame for each
+/// packet, with no reordering.
 class HEADRACE_API BatchDecoder : public DecoderSession {
  public:
-  /// What it takes to keep the device busy. With little memory the decoder gets fewer packets.
+  /// This says how much work keeps the device busy. With little memory the decoder gets fewer
+  /// packets.
   struct Needs {
-    std::size_t threads = 1;        ///< The calls of `decode` that should run at once.
-    std::size_t key_frames = 1;     ///< The key frames that each call should be given.
-    std::size_t scratch_bytes = 0;  ///< Device memory for each, beside its packet and its frame.
+    std::size_t threads = 1;     ///< This many calls of `decode` should run at once.
+    std::size_t key_frames = 1;  ///< Each call should be given this many key frames.
+    /// Each key frame needs this much device memory, beside its packet and its frame.
+    std::size_t scratch_bytes = 0;
   };
 
   /// Decodes each packet into the same row of `frames`, and returns a flag for each packet. A flag
@@ -122,12 +131,12 @@ class HEADRACE_API BatchDecoder : public DecoderSession {
   virtual std::vector<std::uint8_t> decode(Context& context, const Packets& packets,
                                            Frames& frames) const = 0;
 
-  PictureFormat format;  ///< The format of the frames that `decode` fills.
+  PictureFormat format;  ///< `decode` fills frames of this format.
   Needs needs;
 };
 
-/// One way of decoding video. `video.decode` tries the back ends that are registered for a film's
-/// codec, highest rank first, and the first that opens a session decodes the film.
+/// A back end is one way of decoding video. `video.decode` tries the back ends that are registered
+/// for a film's codec, highest rank first, and the first that opens a session decodes the film.
 class HEADRACE_API DecoderBackend {
  public:
   static constexpr const char* extension_kind = "video decoder";
@@ -137,7 +146,7 @@ class HEADRACE_API DecoderBackend {
 
   /// The built-in GPU back ends have rank 0, and software decoding has -1.
   virtual int rank() const { return 0; }
-  /// Whether the back end beats software decoding when the stage runs on this device.
+  /// Returns whether the back end beats software decoding when the stage runs on this device.
   virtual bool is_quicker_on(Device device) const { return device == Device::cuda; }
 
   /// Returns nothing if the back end would not take the film. No device has been started yet.

@@ -1,3 +1,4 @@
+// Notices frames that the AVI and MXF demuxers have skipped without an error.
 #pragma once
 
 #include <utility>
@@ -6,23 +7,24 @@
 
 namespace headrace::video {
 
-/// Notices frames that a demuxer has passed over in silence, in the containers that allow it.
-class Gaps {
+class GapDetector {
  public:
-  Gaps(const AVFormatContext& format, AVStream& video)
+  GapDetector(const AVFormatContext& format, AVStream& video)
       : demuxer_(format.iformat->name), video_(video) {}
 
-  /// Takes each of the video's packets in turn, and mends its stamps where they run early.
-  bool precede(AVPacket& packet) {
+  /// Whether frames were lost just before this packet. Call it for each of the video's packets in
+  /// turn. In AVI it also corrects the packet's stamps for the lost frames.
+  bool follows_lost_frames(AVPacket& packet) {
     if (demuxer_ == "avi") return follow_index(packet);
-    // MXF counts every frame.
+    // MXF numbers every frame, so a jump in the stamps is a gap.
     const std::int64_t earlier = std::exchange(latest_, packet.dts);
     return demuxer_ == "mxf" && earlier != AV_NOPTS_VALUE && packet.duration > 0 &&
            packet.dts >= earlier + 2 * packet.duration;
   }
 
  private:
-  /// libav times AVI's frames by counting those that it finds.
+  /// libav times AVI's frames by counting those that it finds, so the index shows how many it
+  /// missed.
   bool follow_index(AVPacket& packet) {
     constexpr int chunk_header = 8;
     const AVIndexEntry* entry = nullptr;

@@ -1,3 +1,4 @@
+// Repairs the frame headers of a raw DV file while it is read.
 #pragma once
 
 #include <set>
@@ -11,12 +12,13 @@ extern "C" {
 
 namespace headrace::video {
 
-/// In a bare DV file, one bit of each frame's header says PAL or NTSC, and so how long the frame
-/// is. Where a dropout has flipped it, libav would lose its step for good. This sets it back.
-class DvHeaders {
+/// In a raw DV file, one bit of each frame's header says PAL or NTSC, and so how long the frame is.
+/// If a dropout has flipped that bit, libav would misplace all later frames. This class resets it
+/// to the first frame's value.
+class DvHeaderRepair {
  public:
-  /// Takes all bytes on their way to libav, the file's start first.
-  void mend(std::int64_t offset, std::span<std::uint8_t> bytes) {
+  /// Pass all bytes through this before libav sees them, beginning with the start of the file.
+  void repair(std::int64_t offset, std::span<std::uint8_t> bytes) {
     const bool starts_dv = offset == 0 && bytes.size() >= DV_PROFILE_BYTES && bytes[0] == 0x1f &&
                            bytes[1] == 0x07 && bytes[2] == 0;
     if (const auto* system =
@@ -30,18 +32,18 @@ class DvHeaders {
       std::uint8_t& byte = bytes[frame + system_byte - offset];
       if (((byte ^ first_) & 0x80) == 0) continue;
       byte ^= 0x80;
-      mended_.insert(frame);
+      repaired_.insert(frame);
     }
   }
 
-  bool was_mended(std::int64_t offset) const { return mended_.contains(offset); }
+  bool was_repaired(std::int64_t offset) const { return repaired_.contains(offset); }
 
  private:
   static constexpr std::int64_t system_byte = 3;
 
   std::int64_t frame_bytes_ = 0;
   std::uint8_t first_ = 0;
-  std::set<std::int64_t> mended_;
+  std::set<std::int64_t> repaired_;
 };
 
 }  // namespace headrace::video

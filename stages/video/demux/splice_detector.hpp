@@ -1,3 +1,4 @@
+// Notices where H.264 or HEVC streams were spliced together at an open GOP.
 #pragma once
 
 #include <limits>
@@ -6,11 +7,11 @@
 
 namespace headrace::video {
 
-/// Notices where H.264 or HEVC streams were joined at an open GOP, by their picture order counts.
-/// A decoder that reads across such a joint drops or reorders frames, and a new one does not.
-class Splices {
+/// It goes by the picture order counts. A decoder that reads across such a splice drops or reorders
+/// frames, and a new one does not.
+class SpliceDetector {
  public:
-  explicit Splices(const AVCodecParameters& parameters) {
+  explicit SpliceDetector(const AVCodecParameters& parameters) {
     if (parameters.codec_id != AV_CODEC_ID_H264 && parameters.codec_id != AV_CODEC_ID_HEVC) return;
     codec_.reset(allocated(avcodec_alloc_context3(nullptr)));
     check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the parser");
@@ -18,10 +19,10 @@ class Splices {
     parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
   }
 
-  /// Takes every packet in turn, and says whether it is a key frame that does not count on from all
-  /// the frames before it. Pictures from before a joint linger in a decoder until the count is
-  /// back.
-  bool is_behind(const AVPacket& packet, bool restarts_count) {
+  /// Whether the packet is a key frame whose order count is not above that of every earlier frame.
+  /// Pictures from before a splice stay in a decoder until the count has caught up. Call it for
+  /// every packet in turn.
+  bool is_splice(const AVPacket& packet, bool restarts_count) {
     if (!parser_) return false;
     std::uint8_t* data = nullptr;
     int size = 0;
