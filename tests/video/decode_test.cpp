@@ -125,6 +125,7 @@ const std::vector<TestClip> test_clips = {
     {"gradual_refresh.mp4", x264("intra-refresh=1"), false, true},
     {"444.mp4", "-c:v libx264 -pix_fmt yuv444p -g 24", true, false},
     {"open_gop.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4"), true, true},
+    {"slices.hevc.mp4", x265("yuv420p", "open-gop=1:bframes=4:slices=2:pools=2"), true, true},
     {"leading.hevc.mkv", x265("yuv420p10le", "open-gop=0:min-keyint=24:scenecut=0:radl=2"), true,
      true},
     {"vp9.webm", "-c:v libvpx-vp9 -cpu-used 8 -g 24 -pix_fmt yuv420p", true, true},

@@ -179,14 +179,17 @@ void RunDecoder::fill_missing_frames(Pass& pass, std::int64_t until_tag, const A
   }
 }
 
-/// A run that starts at an open GOP lacks the pictures before it, and H.264 logs errors about them.
-/// It does so while it decodes the key frame's leading frames, and a little later when the stream
-/// tells it to drop those references.
+/// A run that starts at an open GOP lacks the pictures before it, and libavcodec logs errors about
+/// them. H.264 does so while it decodes the key frame's leading frames, and a little later when the
+/// stream tells it to drop those references. HEVC skips a leading frame's first slice, and then
+/// complains of its other slices.
 bool RunDecoder::is_harmless(const Pass& pass, const Decoder::Damage& damage) const {
-  if (!damage.only_logged || pass.start.entry == Entry::clean ||
-      source_.parameters->codec_id != AV_CODEC_ID_H264) {
-    return false;
+  if (!damage.only_logged || pass.start.entry == Entry::clean) return false;
+  const AVCodecID codec = source_.parameters->codec_id;
+  if (codec == AV_CODEC_ID_HEVC) {
+    return pass.frames == 0 && damage.text.starts_with("First slice in a frame missing");
   }
+  if (codec != AV_CODEC_ID_H264) return false;
   const bool forgetting =
       damage.text.starts_with("mmco") || damage.text.starts_with("number of reference frames");
   return pass.frames == 0 ||
