@@ -1,6 +1,7 @@
 #include "codestream.hpp"
 
 #include <algorithm>
+#include <headrace/video/decoder_backend.hpp>
 #include <string_view>
 
 #include "packet_headers.hpp"
@@ -23,7 +24,7 @@ enum Marker : std::uint16_t {
   end_of_codestream = 0xFFD9
 };
 
-/// A big-endian number. Bytes past the end count as 0.
+/// Reads a big-endian number. Bytes past the end count as 0.
 std::size_t number(Bytes bytes, std::size_t at, int size) {
   std::size_t value = 0;
   for (int i = 0; i < size; ++i, ++at) value = value << 8U | (at < bytes.size() ? bytes[at] : 0);
@@ -32,8 +33,8 @@ std::size_t number(Bytes bytes, std::size_t at, int size) {
 
 constexpr std::size_t box_header = 8;
 
-/// Passes over a JP2 file's boxes, if they are all of the plain kinds. A palette or a channel map,
-/// for example, would change the picture.
+/// Returns the codestream's offset, after any boxes of a JP2 file. Returns nothing if a box might
+/// change the picture, as a palette or a channel map would.
 std::optional<std::size_t> find_codestream(Bytes packet) {
   constexpr std::array<std::string_view, 6> plain = {"ftyp", "jp2h", "ihdr",
                                                      "bpcc", "colr", "res "};
@@ -67,10 +68,9 @@ bool read_image_size(Bytes segment, Codestream& to) {
       field(2, 4),      field(6, 4),      is_gray ? ColourModel::gray : ColourModel::ycbcr,
       field(36, 1) + 1, field(40, 1) / 2, field(41, 1) / 2};
   to.tile_size = {field(18, 4), field(22, 4)};
-  constexpr int longest_side = 16'384;
   bool fits = std::ssize(segment) == 36 + 3 * format.planes() && field(34, 2) == format.planes() &&
               min(format.width, format.height) > 0 &&
-              max(format.width, format.height) <= longest_side && field(10, 8) == 0 &&
+              max(format.width, format.height) <= video::longest_side && field(10, 8) == 0 &&
               field(26, 8) == 0 && format.bits >= 8 && format.bits <= 16 &&
               max(format.chroma_shift_x, format.chroma_shift_y) <= 2 &&
               std::ranges::min(to.tile_size) > 0 && std::ranges::max(to.tile_size) < 1 << 30;
@@ -157,7 +157,7 @@ std::optional<Codestream> read_main_header(Bytes packet) {
   return found;
 }
 
-bool has_sound_tiles(Bytes packet, const Codestream& codestream) {
+bool has_valid_tiles(Bytes packet, const Codestream& codestream) {
   constexpr std::size_t tile_header = 12;
   const std::int64_t across =
       divide_up<std::int64_t>(codestream.format.width, codestream.tile_size[0]);
@@ -189,11 +189,11 @@ bool has_sound_tiles(Bytes packet, const Codestream& codestream) {
     tiles[tile].push_back(packet.subspan(at + 2, end - at - 2));
     at = end;
   }
-  bool is_sound = number(packet, at, 2) == end_of_codestream;
-  for (std::int64_t tile = 0; tile < std::ssize(tiles) && is_sound; ++tile) {
-    is_sound = has_sound_packets(codestream, {tile % across, tile / across}, tiles[tile]);
+  bool is_intact = number(packet, at, 2) == end_of_codestream;
+  for (std::int64_t tile = 0; tile < std::ssize(tiles) && is_intact; ++tile) {
+    is_intact = has_valid_packets(codestream, {tile % across, tile / across}, tiles[tile]);
   }
-  return is_sound;
+  return is_intact;
 }
 
 }  // namespace headrace::jpeg2000

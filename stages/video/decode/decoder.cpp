@@ -1,8 +1,9 @@
 #include "video/decode/decoder.hpp"
 
+#include <headrace/video/decoder_backend.hpp>
 #include <utility>
 
-#include "video/demux/packet_source.hpp"
+#include "video/decode/nvdec/supported_streams.hpp"
 
 #if HEADRACE_WITH_CUDA
 #include <libavutil/hwcontext_cuda.h>
@@ -11,34 +12,16 @@
 namespace headrace::video {
 namespace {
 
-bool suits_nvdec(AVCodecID codec, int profile, int format, int width, int height) {
-  const bool plain = format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P;
-  const bool deep = format == AV_PIX_FMT_YUV420P10 || format == AV_PIX_FMT_YUV420P12;
-  // libav misplaces the colour planes of a surface with an odd side.
-  const auto fits = [&](int least, int most) {
-    return width % 2 == 0 && height % 2 == 0 && min(width, height) >= least &&
-           max(width, height) <= most;
-  };
-  constexpr int h264_lossless_profile = 244;
-  switch (codec) {
-    case AV_CODEC_ID_H264: return plain && profile != h264_lossless_profile && fits(48, 4096);
-    case AV_CODEC_ID_HEVC: return (plain || deep) && fits(144, 8192);
-    case AV_CODEC_ID_VP9: return (plain || deep) && fits(128, 8192);
-    case AV_CODEC_ID_VP8: return plain && fits(48, 4080);
-    // Not MPEG-1 and MPEG-2. Where those are damaged NVDEC says nothing, and leaves in the picture
-    // whatever its memory held. A dozen cores are as quick as all its engines.
-    default: return false;
-  }
-}
-
-/// Asked at each change of stream, and once more without CUDA on offer if the driver refuses.
+/// libav calls this whenever the stream's format changes. If the driver refuses the stream, libav
+/// calls it once more without CUDA on offer.
 AVPixelFormat choose_format(AVCodecContext* codec, const AVPixelFormat* offer) {
   if (suits_nvdec(codec->codec_id, codec->profile, codec->sw_pix_fmt, codec->width,
                   codec->height)) {
     for (const AVPixelFormat* format = offer; *format != AV_PIX_FMT_NONE; ++format) {
       if (*format == AV_PIX_FMT_CUDA) return *format;
     }
-    static_cast<LibavLog*>(codec->opaque)->take();  // The refusal is no damage.
+    // The driver's refusal is logged as an error, but is not damage.
+    static_cast<LibavLog*>(codec->opaque)->take();
   }
   return codec->sw_pix_fmt;
 }
@@ -60,11 +43,6 @@ ReferenceHandle share_gpu([[maybe_unused]] const Context& gpu) {
 
 }  // namespace
 
-bool suits_nvdec(const AVCodecParameters& parameters) {
-  return suits_nvdec(parameters.codec_id, parameters.profile, parameters.format, parameters.width,
-                     parameters.height);
-}
-
 bool carries_damage_over(const AVCodecParameters& parameters) {
   // Versions 0 and 1 of FFV1 have no header of their own, no slices and no concealment.
   return (parameters.codec_id == AV_CODEC_ID_FFV1 && parameters.extradata_size > 0) ||
@@ -73,22 +51,35 @@ bool carries_damage_over(const AVCodecParameters& parameters) {
 
 Decoder::Decoder(const AVCodecParameters& parameters, const DecoderSettings& settings)
     : stream_owner_(settings.gpu != nullptr ? settings.gpu->stream_owner() : nullptr),
-      threads_(settings.threads),
+      settings_{settings.threads, settings.x264_build, nullptr, settings.finds_holes},
       frame_(allocated(av_frame_alloc())) {
   open(parameters, settings);
 }
 
 void Decoder::reopen(const AVCodecParameters& parameters) {
-  open(parameters, {.threads = threads_});
+  open(parameters, settings_);
   packets_at_reset_ = packets_sent_;
+}
+
+int Decoder::get_marked_buffer(AVCodecContext* codec, AVFrame* frame, int flags) {
+  const int code = avcodec_default_get_buffer2(codec, frame, flags);
+  try {
+    auto& state = static_cast<CallbackState&>(*static_cast<LibavLog*>(codec->opaque));
+    if (code >= 0) state.holes.mark(*frame);
+    return code;
+  } catch (const std::bad_alloc&) {
+    av_frame_unref(frame);
+    return AVERROR(ENOMEM);
+  }
 }
 
 void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& settings) {
   codec_.reset(allocated(avcodec_alloc_context3(avcodec_find_decoder(parameters.codec_id))));
   check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the decoder");
-  codec_->opaque = &log_;
+  log_.holes.clear();
+  codec_->opaque = static_cast<LibavLog*>(&log_);
   codec_->thread_count = settings.threads;
-  // With a thread for each frame, the answer to damage would depend on the number of threads.
+  // With frame threads, what these codecs make of damage would depend on the number of threads.
   if (carries_damage_over(parameters) || parameters.codec_id == AV_CODEC_ID_V210) {
     codec_->thread_type = FF_THREAD_SLICE;
   }
@@ -96,6 +87,10 @@ void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& s
   codec_->flags |= AV_CODEC_FLAG_UNALIGNED;  // Crop to the pixel.
   if (parameters.codec_id == AV_CODEC_ID_PNG) {
     codec_->err_recognition |= AV_EF_CRCCHECK | AV_EF_EXPLODE;
+  }
+  if (settings.finds_holes && HoleFinder::is_needed_for(parameters.codec_id)) {
+    codec_->get_buffer2 = get_marked_buffer;
+    allow_callbacks_on_threads(*codec_);
   }
   allow_tags(*codec_);
   if (settings.x264_build >= 0) {
@@ -113,11 +108,11 @@ void Decoder::open(const AVCodecParameters& parameters, const DecoderSettings& s
 void Decoder::decode(AVPacket& packet, const Take& take) {
   set_tag(*codec_, packet, packets_sent_++);
   if (threaded_execute_ != nullptr) {
-    // A damaged slice can claim another's place, and two threads would then race there. Each sound
+    // A damaged slice can claim another's place, and two threads would then race there. Each intact
     // slice has a CRC of 0, and so has a whole packet of them.
-    const bool is_sound =
+    const bool is_intact =
         av_crc(av_crc_get_table(AV_CRC_32_IEEE), 0, packet.data, packet.size) == 0;
-    codec_->execute = is_sound ? threaded_execute_ : avcodec_default_execute;
+    codec_->execute = is_intact ? threaded_execute_ : avcodec_default_execute;
   }
   send(&packet, take);
 }
@@ -129,27 +124,29 @@ void Decoder::drain(const Take& take) {
 
 void Decoder::reset() {
   avcodec_flush_buffers(codec_.get());
+  log_.holes.clear();
   packets_at_reset_ = packets_sent_;
 }
 
 void Decoder::send(const AVPacket* packet, const Take& take) {
-  note(avcodec_send_packet(codec_.get(), packet));
+  check_result(avcodec_send_packet(codec_.get(), packet));
   // Frames can follow an error, but a decoder that only fails must not be asked for ever.
   constexpr int most_errors = 64;
   for (int errors = 0; errors < most_errors;) {
     const int code = avcodec_receive_frame(codec_.get(), frame_.get());
     if (code == AVERROR(EAGAIN) || code == AVERROR_EOF) return;
     if (code < 0) {
-      note(code);
+      check_result(code);
       ++errors;
       continue;
     }
+    if (log_.holes.finds_hole_up_to(*frame_)) has_found_hole_ = true;
     take(*frame_, tag_of(*frame_));
     av_frame_unref(frame_.get());
   }
 }
 
-void Decoder::note(int code) {
+void Decoder::check_result(int code) {
   if (code == AVERROR(ENOMEM)) throw std::bad_alloc();
   if (code == AVERROR_EXTERNAL && on_nvdec()) {
     const std::vector<LogEntry> logged = log_.take();
@@ -168,6 +165,11 @@ std::vector<Decoder::Damage> Decoder::take_damage() {
   }
   if (failure && all.empty()) all.push_back({*failure, packets_sent_ - late, false});
   return all;
+}
+
+bool Decoder::take_sign_of_damage() {
+  const bool has_concealed = log_.take_concealment();
+  return std::exchange(has_found_hole_, false) || has_concealed;
 }
 
 }  // namespace headrace::video

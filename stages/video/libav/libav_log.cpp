@@ -12,9 +12,14 @@
 namespace headrace::video {
 namespace {
 
+struct Listener {
+  std::vector<LogEntry> entries;
+  bool has_concealed = false;
+};
+
 // libav has one log for the whole process, and calls it from its own threads too.
 std::mutex mutex;
-std::map<const void*, std::vector<LogEntry>> listeners;
+std::map<const void*, Listener> listeners;
 thread_local std::array<std::int64_t, 2> refused_size{};
 
 const void* listener_of(void* object) {
@@ -25,28 +30,30 @@ const void* listener_of(void* object) {
 }
 
 void listen(void* object, int level, const char* format, va_list arguments) {
-  // With frame threads, H.264 may hand a frame on before it has flagged it as concealed. This line
-  // of the log is always in time.
+  // With frame threads, H.264 may output a frame before it has flagged it as concealed. This log
+  // message always comes before the frame.
   const bool is_concealment = std::string_view(format).starts_with("concealing ");
   if (level > AV_LOG_ERROR && !is_concealment) return;
-  if (std::string_view(format).starts_with("Picture size %ux%u")) {  // It names no listener.
+  if (std::string_view(format).starts_with("Picture size %ux%u")) {  // It has no `opaque`.
     for (std::int64_t& side : refused_size) side = va_arg(arguments, unsigned);
     return;
   }
   const std::lock_guard lock(mutex);
   const auto found = listeners.find(listener_of(object));
   if (found == listeners.end()) return;
+  std::vector<LogEntry>& entries = found->second.entries;
+  if (is_concealment) found->second.has_concealed = true;
   const bool is_decoder = *static_cast<const AVClass**>(object) == avcodec_get_class();
   if (is_concealment &&
       (!is_decoder || static_cast<AVCodecContext*>(object)->codec_id != AV_CODEC_ID_H264)) {
     return;
   }
   const auto tag = is_decoder ? tag_of(*static_cast<AVCodecContext*>(object)) : std::nullopt;
-  if (std::ranges::count(found->second, tag, &LogEntry::tag) > 0) return;
+  if (std::ranges::count(entries, tag, &LogEntry::tag) > 0) return;
   std::array<char, 160> text{};
   if (std::vsnprintf(text.data(), text.size(), format, arguments) < 0) return;
   const std::string_view line = is_concealment ? "part of a picture was lost" : text.data();
-  found->second.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
+  entries.push_back({std::string(line.substr(0, line.find_last_not_of(" .!\n") + 1)), tag});
 }
 
 }  // namespace
@@ -55,7 +62,7 @@ LibavLog::LibavLog() {
   static std::once_flag once;
   std::call_once(once, av_log_set_callback, listen);
   const std::lock_guard lock(mutex);
-  listeners[this].clear();
+  listeners[this] = {};
 }
 
 LibavLog::~LibavLog() {
@@ -65,7 +72,12 @@ LibavLog::~LibavLog() {
 
 std::vector<LogEntry> LibavLog::take() {
   const std::lock_guard lock(mutex);
-  return std::exchange(listeners.at(this), {});
+  return std::exchange(listeners.at(this).entries, {});
+}
+
+bool LibavLog::take_concealment() {
+  const std::lock_guard lock(mutex);
+  return std::exchange(listeners.at(this).has_concealed, false);
 }
 
 std::array<std::int64_t, 2> take_refused_size() { return std::exchange(refused_size, {}); }
