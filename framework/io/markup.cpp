@@ -12,7 +12,7 @@ constexpr std::string_view page_head = R"(<!DOCTYPE html>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; img-src 'self' file: data:; style-src 'unsafe-inline'; script-src {}">
+      content="default-src 'none'; img-src {}data:; style-src 'unsafe-inline'; script-src {}">
 <title>{}</title>
 <style>
 :root {{ color-scheme: light dark; }}
@@ -47,8 +47,9 @@ std::string url_escaped(std::string_view path) {
 }
 
 void write_html(std::ostream& out, const HtmlPage& page, const std::function<void()>& write_body) {
-  out << fmt::format(page_head, page.script.empty() ? "'none'" : "'unsafe-inline'",
-                     escaped(page.title), page.style);
+  out << fmt::format(page_head, page.links_pictures ? "'self' file: " : "",
+                     page.script.empty() ? "'none'" : "'unsafe-inline'", escaped(page.title),
+                     page.style);
   write_body();
   if (!page.script.empty()) out << "<script>\n" << page.script << "</script>\n";
 }

@@ -4,9 +4,10 @@ import json
 import os
 import random
 import struct
+import unittest
 from pathlib import Path
 
-from program import Case, cuts, load, main, repeated, results, two_shots
+from program import DEVICE, Case, cuts, load, main, repeated, results, two_shots
 from reels import film, overwrite, packet_offsets, spliced
 
 FFV1 = "-c:v", "ffv1", "-level", "3", "-g", "1"
@@ -137,6 +138,7 @@ class Damage(Case):
         self.assertEqual((damage(result), cuts(result)), ([("cut off", 29, 29)], [20]))
 
 
+@unittest.skipIf(DEVICE != "cpu", "it decodes on the CPU alone")
 class DamageWithThreads(Case):
     """libavcodec's own answer to damage depends on its threads, and on what it decoded before."""
 

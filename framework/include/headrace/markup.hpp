@@ -20,11 +20,12 @@ struct HtmlPage {
   std::string title;          ///< The title is plain text, which `write_html` escapes.
   std::string_view style{};   ///< This CSS adds to the fonts and colours that all pages share.
   std::string_view script{};  ///< This JavaScript runs once the body has been read.
+  /// Whether the page may show picture files. Otherwise it shows only embedded pictures.
+  bool links_pictures = false;
 };
 
 /// Writes a whole page, and calls `write_body` to write its content to `out`. That function must
-/// pass users' text through `escaped`. The page may show embedded and local pictures, and loads
-/// nothing else.
+/// pass users' text through `escaped`. The page loads nothing but pictures.
 HEADRACE_API void write_html(std::ostream& out, const HtmlPage& page,
                              const std::function<void()>& write_body);
 

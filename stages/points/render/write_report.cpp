@@ -64,14 +64,15 @@ struct WriteReport : Stage {
         files.front().filename().string() +
         (files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "");
     std::ostream& out = context.result_file("report.html");
-    write_html(out, {"Survey of " + title, survey_style}, [&] {
-      fmt::print(out,
-                 "<h1>{}</h1>\n<p>Points: {} &middot; units: {} &middot; viewpoints: {}</p>\n"
-                 "<h2>Distances between points</h2>\n{}",
-                 escaped(title), fmt::group_digits(counts.points), escaped(counts.units),
-                 gallery.size(), PairPlot(counts).svg());
-      for (const Views& views : gallery) write_views(out, views);
-    });
+    write_html(
+        out, {.title = "Survey of " + title, .style = survey_style, .links_pictures = true}, [&] {
+          fmt::print(out,
+                     "<h1>{}</h1>\n<p>Points: {} &middot; units: {} &middot; viewpoints: {}</p>\n"
+                     "<h2>Distances between points</h2>\n{}",
+                     escaped(title), fmt::group_digits(counts.points), escaped(counts.units),
+                     gallery.size(), PairPlot(counts).svg());
+          for (const Views& views : gallery) write_views(out, views);
+        });
   }
 };
 

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "video/encode/repeatable_threads.hpp"
 #include "video/libav/pictures.hpp"
 
 namespace headrace::video {
 
 FramesByRow::FramesByRow(Rereader& reader, const FrameStamps& stamps, int threads)
-    : reader_(reader), decoder_(*reader.reel().parameters, {.threads = min(threads, 8)}) {
+    : reader_(reader),
+      decoder_(*reader.reel().parameters, {.threads = repeatable_threads(stamps, threads)}) {
   for (std::size_t row = 0; row < stamps.count; ++row) {
     rows_.emplace_back(stamps.packets()[row], row);
   }

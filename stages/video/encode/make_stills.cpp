@@ -8,6 +8,7 @@
 #include "video/decode/decoder.hpp"
 #include "video/demux/lookahead.hpp"
 #include "video/demux/rereader.hpp"
+#include "video/encode/repeatable_threads.hpp"
 #include "video/encode/still.hpp"
 
 namespace headrace::video {
@@ -47,9 +48,10 @@ class StillDecoder {
 
   void work() {
     // If there are fewer workers than cores, each worker's decoder gets several threads.
-    const int threads = is_intra(*reader_.reel().parameters)
-                            ? 1
-                            : min(context_.threads() / static_cast<int>(workers()), 8);
+    const int threads =
+        is_intra(*reader_.reel().parameters)
+            ? 1
+            : repeatable_threads(request_.stamps, context_.threads() / static_cast<int>(workers()));
     ThreadState state{Decoder(*reader_.reel().parameters, {.threads = threads}), {}, {}, 0};
     // If libav's H.264 decoder is drained soon after it enters an open GOP, it takes the frames for
     // corrupt, and would withhold them without this flag.
