@@ -11,6 +11,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::int64_t nanoseconds(const timespec& time) {
+  return static_cast<std::int64_t>(1'000'000'000ULL * time.tv_sec + time.tv_nsec);
+}
+
 Fingerprint stat_file(const fs::path& file, bool is_named_by_caller) {
   const auto refuse = [&](const std::string& cause) {
     return Error(is_named_by_caller ? cause : fmt::format("{}: {}", file.string(), cause));
@@ -20,9 +24,6 @@ Fingerprint stat_file(const fs::path& file, bool is_named_by_caller) {
     throw refuse(errno == ENOENT ? "no such file" : std::generic_category().message(errno));
   }
   if (!S_ISREG(status.st_mode)) throw refuse("not a regular file");
-  const auto nanoseconds = [](const timespec& time) {
-    return static_cast<std::int64_t>(1'000'000'000ULL * time.tv_sec + time.tv_nsec);
-  };
   return {.path = "",
           .size = static_cast<std::uint64_t>(status.st_size),
           .modified_ns = nanoseconds(status.st_mtim),
@@ -42,6 +43,10 @@ Fingerprint stat_group(const std::vector<fs::path>& files, std::string& listing)
     group.size += part.size;
     group.modified_ns = max(group.modified_ns, part.modified_ns);
     group.changed_ns = max(group.changed_ns, part.changed_ns);
+    // A symbolic link can be pointed at an older file, which changes only the link's own time.
+    if (struct stat link{}; lstat(file.c_str(), &link) == 0) {
+      group.changed_ns = max(group.changed_ns, nanoseconds(link.st_ctim));
+    }
     listing += fmt::format("/{} {} {}", file.filename().string(), part.size, part.modified_ns);
   }
   group.stamp = checksum_of_text(group.stamp + listing);
@@ -55,9 +60,15 @@ std::string stored_path(const fs::path& path) { return as_utf8(fs::canonical(pat
 
 bool Fingerprint::is_same_file(const Fingerprint& stored) const {
   if (size != stored.size || modified_ns != stored.modified_ns) return false;
-  if (stored.changed_ns == 0) return stamp == stored.stamp;
-  // Some network file systems number their inodes anew each time they are mounted.
-  return changed_ns == stored.changed_ns && (stamp == stored.stamp || path == stored.path);
+  if (stored.changed_ns == 0) {
+    // A group's stamp covers the change time of its first file only.
+    return stamp == stored.stamp && (!is_group || changed_ns <= stored.recorded_ns);
+  }
+  // Some network file systems number their inodes anew each time they are mounted. The path is
+  // weaker evidence, since `chmod -R` gives many files one change time, so it counts only if no
+  // checksum can decide.
+  return changed_ns == stored.changed_ns &&
+         (stamp == stored.stamp || (path == stored.path && stored.checksum.empty()));
 }
 
 bool Fingerprint::is_unchanged(const Fingerprint& stored) const {

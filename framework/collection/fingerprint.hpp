@@ -30,6 +30,9 @@ struct Fingerprint {
   std::string checksum{};            ///< A checksum of all the content, or empty if none was made.
   bool is_group = false;             ///< This is not recorded.
   std::vector<std::string> parts{};  ///< The names of a group's files, if it has a checksum.
+  /// The modification time of the run.json that held this fingerprint. It is set only if
+  /// `changed_ns` is 0, as in the records of Headrace 0.1.0.
+  std::int64_t recorded_ns = 0;
 };
 
 /// One file, or the files of a group, which lie in one folder.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 #include "collection/verdict.hpp"
 #include "collection/written_files.hpp"
@@ -61,21 +62,29 @@ void inherit_access(const fs::path& from, const fs::path& to) {
   }
 }
 
-/// Moves all that is in `from` into `to`, replacing nothing.
-void merge_into(const fs::path& from, const fs::path& to) {
+/// Whether `file`, which is a prefix of `whole`, may be a user's edit that deleted the last lines.
+bool lacks_whole_lines(const fs::path& file, const fs::path& whole) {
+  std::ifstream in(file, std::ios::binary);
+  return file_size(file) < file_size(whole) && in.seekg(-1, std::ios::end).get() == '\n';
+}
+
+/// Moves everything in `from` into `to`, and replaces nothing. A file whose name is taken gets the
+/// suffix ".kept", and its new path is added to `renamed`.
+void merge_into(const fs::path& from, const fs::path& to, std::vector<fs::path>& renamed) {
   for (const auto& entry : std::vector(fs::directory_iterator(from), {})) {
     fs::path target = to / entry.path().filename();
     if (fs::is_directory(entry.symlink_status()) && fs::is_directory(fs::symlink_status(target))) {
-      merge_into(entry.path(), target);
+      merge_into(entry.path(), target, renamed);
       continue;
     }
-    if (is_redundant(entry.path(), target)) {
+    if (is_redundant(entry.path(), target) && !lacks_whole_lines(entry.path(), target)) {
       fs::remove(entry.path());
       continue;
     }
-    // Only a file that was saved while the result was being swapped can meet its own name.
+    // The name is taken if the file lacks whole lines, or was saved while the result was swapped.
     while (fs::exists(fs::symlink_status(target))) target += ".kept";
     fs::rename(entry.path(), target);
+    if (target.filename() != entry.path().filename()) renamed.push_back(target);
   }
   fs::remove(from);
 }
@@ -170,7 +179,7 @@ void ResultDraft::settle_old() {
     // Last, since it is what tells the old result's files from the user's.
     if (is_untouched(old_, record_name, *record)) fs::remove(old_ / record_name);
   }
-  merge_into(old_, result_);
+  merge_into(old_, result_, renamed_files_);
 }
 
 }  // namespace headrace

@@ -34,6 +34,8 @@ class ResultDraft {
 
   const std::filesystem::path& folder() const { return draft_; }
   void publish();
+  /// Returns the new paths of the old result's files that had to be renamed in order to keep them.
+  const std::vector<std::filesystem::path>& renamed_files() const { return renamed_files_; }
 
   /// Leaves the result as it is, and puts a note beside it until the next one is published.
   void publish_failure(std::string_view text);
@@ -48,6 +50,7 @@ class ResultDraft {
   std::filesystem::path draft_;
   std::filesystem::path old_;
   std::vector<std::filesystem::path> made_parents_;  ///< The deepest first.
+  std::vector<std::filesystem::path> renamed_files_;
   std::optional<FileLock> lock_;
 };
 

@@ -162,6 +162,13 @@ Outcome Results::make(const FoundInput& input, const std::string& gpu_name, cons
       }
     }
     draft.publish();
+    for (const fs::path& file : draft.renamed_files()) {
+      outcome.report.warnings.push_back(
+          {"kept_file",
+           "a file that may be your edit was written again; the earlier one is now " +
+               file.string(),
+           1});
+    }
     return outcome;
   });
 }

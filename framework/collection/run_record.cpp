@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 
 #include "collection/files.hpp"
 #include "pipeline/json_reading.hpp"
@@ -63,6 +64,14 @@ Fingerprint fingerprint_in(const nlohmann::json& json) {
           json.value("parts", std::vector<std::string>())};
 }
 
+/// Returns the file's modification time in nanoseconds, or 0 if the file is gone.
+std::int64_t modification_time_of(const fs::path& file) {
+  std::error_code error;
+  const fs::file_time_type time = fs::last_write_time(file, error);
+  if (error) return 0;
+  return std::chrono::nanoseconds(std::chrono::file_clock::to_sys(time).time_since_epoch()).count();
+}
+
 }  // namespace
 
 Json params_of(const Plan& plan) {
@@ -86,8 +95,10 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
     record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
     record.recipe.request = json.at("pipeline").value("request_checksum", "");
     record.recipe.plugins = json.value("plugins", record.recipe.plugins);
-    for (const auto& file : json.at("files_read"))
-      record.recipe.reads.push_back(fingerprint_in(file));
+    for (const auto& file : json.at("files_read")) {
+      Fingerprint& read = record.recipe.reads.emplace_back(fingerprint_in(file));
+      if (read.changed_ns == 0) read.recorded_ns = modification_time_of(folder / record_name);
+    }
     for (const auto& file : json.at("files_written")) {
       WrittenFile& written = record.written[file.at("path")];
       written.size = whole_number_in<std::uint64_t>(file.at("size"));

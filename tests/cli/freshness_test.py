@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import struct
+import time
 from pathlib import Path
 
 from program import PROGRAM, Case, load, main, tree, two_shots
@@ -27,6 +28,18 @@ def volume(file, middle, slices=8):
 def middle_of(file):
     body = Path(file).read_bytes()[128:]
     return struct.unpack_from("<f", body, len(body) // 2)[0]
+
+
+def frame(number, level, folder="reel"):
+    """Writes a TIFF file of 8 x 8 pixels of one grey level. All such files have the same time."""
+    tags = {256: 8, 257: 8, 258: 8, 259: 1, 262: 1, 273: 8, 277: 1, 278: 8, 279: 64}
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in tags)
+    directory = struct.pack("<H", len(tags)) + entries + bytes(4)
+    file = Path(folder, f"{number}.tif")
+    file.parent.mkdir(exist_ok=True)
+    file.write_bytes(b"II*\0" + struct.pack("<I", 72) + bytes([level] * 64) + directory)
+    os.utime(file, ns=(TIME_NS, TIME_NS))
+    return file
 
 
 def tile(file, x):
@@ -88,18 +101,6 @@ class InputsThatLookAlike(Fresh):
                 self.assertIn("up to date", self.product(f"{new}/a.npy", source=f"{new}/ct.npy"))
 
     def test_a_replaced_frame_of_a_sequence_is_redone(self):
-        def frame(number, level):
-            file = Path(f"reel/{number}.tif")
-            file.write_bytes(tiff(level))
-            os.utime(file, ns=(TIME_NS, TIME_NS))
-
-        def tiff(level):
-            tags = {256: 8, 257: 8, 258: 8, 259: 1, 262: 1, 273: 8, 277: 1, 278: 8, 279: 64}
-            entries = b"".join(struct.pack("<HHII", tag, 4, 1, tags[tag]) for tag in tags)
-            directory = struct.pack("<H", len(tags)) + entries + bytes(4)
-            return b"II*\0" + struct.pack("<I", 72) + bytes([level] * 64) + directory
-
-        Path("reel").mkdir()
         for number in range(1, 4):
             frame(number, 10)
         self.say("volume-survey", "reel")
@@ -108,6 +109,46 @@ class InputsThatLookAlike(Fresh):
         self.assertRegex(self.headrace("verify", status=1).stdout, "reel, the input of .*changed")
         self.say("volume-survey", "reel")
         self.assertEqual(load("results/reel.volume-survey/statistics.json")["max"], 200)
+
+    def test_a_link_that_is_pointed_at_another_frame_is_redone(self):
+        files = [frame(number, level, "store") for number, level in enumerate([10, 10, 200, 10])]
+        Path("reel").mkdir()
+        for number, file in enumerate([*files[:2], files[3]]):
+            Path(f"reel/{number}.tif").symlink_to(file.resolve())
+        self.say("volume-survey", "reel")
+        Path("reel/1.tif").unlink()
+        Path("reel/1.tif").symlink_to(files[2].resolve())
+        self.say("volume-survey", "reel")
+        self.assertEqual(load("results/reel.volume-survey/statistics.json")["max"], 200)
+
+    def test_a_replaced_frame_is_noticed_in_a_record_without_change_times(self):
+        for number in range(1, 4):
+            frame(number, 10)
+        self.say("volume-survey", "reel")
+        file = Path("results/reel.volume-survey/run.json")
+        record = load(file)
+        for key in "changed_ns", "checksum", "parts":  # Headrace 0.1.0 wrote none of these.
+            del record["files_read"][0][key]
+        file.write_text(json.dumps(record))
+        self.assertIn("up to date", self.say("volume-survey", "reel"))
+        time.sleep(0.05)  # File times are only as fine as the kernel's clock tick.
+        frame(2, 200)
+        # The result is due to be redone, which only this test's edit of the record prevents.
+        self.assertIn("run.json has been edited", self.say("volume-survey", "reel", status=1))
+
+    def test_a_swapped_folder_is_redone_though_its_file_has_the_same_change_time(self):
+        volume("ct.npy", 3)
+        masks = volume("masks/a.npy", 2), volume("other/a.npy", 5)
+        for _ in range(100):
+            for mask in masks:
+                os.chmod(mask, 0o644)
+            if len({os.stat(mask).st_ctime_ns for mask in masks}) == 1:
+                break
+        self.product("masks/a.npy")
+        os.rename("masks", "old")
+        os.rename("other", "masks")
+        self.product("masks/a.npy")
+        self.assertEqual(self.middle(), 15)
 
 
 class Plugins(Fresh):
@@ -155,6 +196,14 @@ class ResultFiles(Fresh):
         self.assertIn("up to date", self.say("shots", "a.mp4", "--dry-run"))
         self.assertIn("has been edited", self.say("shots", "a.mp4", "--force", status=1))
         self.assertEqual(self.table.read_text(), "mine")
+
+    def test_a_file_without_its_last_row_is_redone_and_also_kept(self):
+        edit = b"".join(self.whole.splitlines(keepends=True)[:-1])
+        self.table.write_bytes(edit)
+        self.assertIn(f"is now {self.table}.kept", self.say("shots", "a.mp4"))
+        self.assertEqual(self.table.read_bytes(), self.whole)
+        self.assertEqual(Path(f"{self.table}.kept").read_bytes(), edit)
+        self.assertNotIn("kept", self.say("shots", "a.mp4"))
 
     def test_verify_names_each_change_and_writes_nothing(self):
         self.assertEqual(self.headrace("verify").stdout, "4 files of 1 result: 0 changed\n")
