@@ -31,7 +31,7 @@ endfunction()
 
 function(headrace_add_cpu_sources target by_folder)
   target_sources(${target} PRIVATE ${ARGN})
-  # With nvcc's --fmad=false: fused multiply-add would round differently on each device.
+  # This matches nvcc's --fmad=false. Fused multiply-add would round differently on each device.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
   if(NOT by_folder)
     return()

@@ -26,10 +26,10 @@ if(NOT CMAKE_CUDA_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES ${local} 75-virtual CACHE STRING "GPU architectures to build for")
 endif()
 
-# Linked statically, the runtime loads on a machine with no driver.
+# The CUDA runtime is linked statically, so that Headrace loads on a machine with no driver.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
 enable_language(CUDA)
-# Debian 12's CMake, 3.25.1, is one release short of knowing that nvcc has C++20.
+# Debian 12's CMake, 3.25.1, does not know that nvcc supports C++20. The next release does.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA_STANDARD 20)

@@ -1,4 +1,4 @@
-# What shortens Headrace's own build: ccache, one precompiled header, and a folder's files compiled as one.
+# Speeds up Headrace's own build with ccache, one precompiled header, and a unity build of each folder.
 
 find_program(ccache ccache)
 if(ccache AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -14,7 +14,7 @@ if(HEADRACE_UNITY)
   set(headrace_by_folder BY_FOLDER)
 endif()
 
-# Only other people's headers are precompiled, so that no edit of ours rebuilds everything.
+# Only third-party headers are precompiled, so that editing one of Headrace's does not rebuild everything.
 set(headrace_stable_headers <algorithm> <array> <charconv> <chrono> <cmath> <condition_variable> <deque>
   <filesystem> <fstream> <functional> <map> <memory> <mutex> <optional> <set> <span> <sstream> <string> <thread>
   <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
@@ -24,7 +24,7 @@ set_target_properties(headrace_pch PROPERTIES CXX_VISIBILITY_PRESET hidden VISIB
 target_link_libraries(headrace_pch PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 target_precompile_headers(headrace_pch PRIVATE ${headrace_stable_headers})
 
-# Has each target's C++ files start from that header. A compiler ignores it unless the flags agree.
+# Makes each target's C++ files use the precompiled header. A compiler ignores it unless the flags agree.
 function(headrace_use_pch)
   foreach(target IN LISTS ARGN)
     target_link_libraries(${target} PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

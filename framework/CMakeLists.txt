@@ -4,7 +4,8 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  collection/*.cpp conformance/*.cpp embed/*.cpp io/*.cpp pipeline/*.cpp runtime/*.cpp runtime/nodes/*.cpp workers/*.cpp)
+  collection/*.cpp collection/freshness/*.cpp conformance/*.cpp embed/*.cpp io/*.cpp
+  pipeline/*.cpp runtime/*.cpp runtime/nodes/*.cpp workers/*.cpp)
 list(REMOVE_ITEM library_sources pipeline/manifest_tool.cpp)
 list(APPEND library_sources device/algorithms.cpp device/host_limits.cpp device/host_pool.cpp device/memory.cpp)
 if(HEADRACE_WITH_CUDA)
@@ -38,7 +39,7 @@ add_library(headrace_internals INTERFACE)
 target_include_directories(headrace_internals INTERFACE .)
 target_link_libraries(headrace_internals INTERFACE headrace_library fmt::fmt nlohmann_json::nlohmann_json)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.cpp cli/commands/*.cpp)
 add_executable(headrace)
 headrace_add_cpu_sources(headrace ${HEADRACE_UNITY} ${cli_sources})
 add_executable(headrace::program ALIAS headrace)

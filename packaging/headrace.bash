@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Completion for bash. The program itself says which commands, options, stages and pipelines it has.
+# Completes headrace's arguments in bash. It asks the program for its commands, options, stages and pipelines.
 
 _headrace() {
   local program=$1 word=$2 previous=$3 command=${COMP_WORDS[1]} choices=

@@ -1,20 +1,21 @@
 # shellcheck shell=bash
-# Shared by the scripts that run a build with HEADRACE_SANITIZE. Source it from the project's root.
+# These functions serve the scripts that run a HEADRACE_SANITIZE build. Source this file from the project's root.
 
 # A report in a worker only fails that worker's input, which many tests expect. So reports go to
-# files in this folder, which show_reports must then be asked about.
+# files in the folder $1. Call show_reports on that folder afterwards.
 send_reports_to() {
   local symbolizer
   symbolizer=$(command -v llvm-symbolizer || command -v addr2line)
   rm -f "$1"/report.*
-  # LASzip does not free all that it took for a broken file.
+  # LASzip leaks memory when it reads a broken file.
   echo leak:liblaszip >"$1/leaks"
   export ASAN_OPTIONS=log_path=$1/report:external_symbolizer_path=$symbolizer
   export UBSAN_OPTIONS=print_stacktrace=1
   export LSAN_OPTIONS=suppressions=$1/leaks:print_suppressions=0
 }
 
-# Fails if there is one. The DICOM reader's child is there to die within GDCM, or at its memory limit.
+# Prints the reports in the folder $1, and fails if there are any. It skips crashes within GDCM and
+# failed allocations, since the DICOM reader's child process exists to contain those.
 show_reports() {
   local report status=0
   for report in "$1"/report.*; do

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared by the scripts that install what they need. Source it from the project's root.
+# These functions install dependencies for the other scripts. Source this file from the project's root.
 
 # shellcheck disable=SC2034 # Each script takes the lists that it needs.
 build_packages=(cmake g++ ninja-build pkg-config ffmpeg
@@ -61,7 +61,7 @@ fetch_nvjpeg2000() {
     'nvidia-nvjpeg2k-cu13==0.11.*' || echo "That failed, so this build will decode JPEG 2000 on the CPU."
 }
 
-# Arguments go to CMake.
+# Configures and builds the release preset. The arguments are passed to CMake.
 build_release() {
   fetch_laszip
   fetch_nvjpeg2000

@@ -4,7 +4,7 @@
 #                             there is no such branch or no change
 #   scripts/tidy.sh --all     everything
 #   scripts/tidy.sh FILE...   these files
-# From version 21 on, clang-tidy passes over system headers, which makes it four times as quick.
+# From version 21 on, clang-tidy skips system headers, which makes it four times as quick.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

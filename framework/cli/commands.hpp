@@ -1,4 +1,4 @@
-// The program's commands. Each returns the exit status.
+// This file declares the program's commands. Each returns the exit status.
 #pragma once
 
 #include <string>
@@ -11,7 +11,7 @@ namespace headrace {
 inline constexpr int exit_failed_input = 1;
 inline constexpr int exit_wrong_command = 2;
 
-/// Everything that the command line can say; each command reads its own part.
+/// Holds all the parsed arguments. Each command reads its own part.
 struct Arguments {
   std::string pipeline;
   std::vector<std::string> settings;
@@ -28,7 +28,7 @@ struct Arguments {
 
   int tasks = 0;
   int at_once = 0;
-  std::vector<std::string> run_options;  ///< As typed, for the tasks.
+  std::vector<std::string> run_options;  ///< The options that `submit` passes on to its tasks.
   std::vector<std::string> sbatch_options;
 
   std::string subject;  ///< The stage, pipeline or file that is asked about.
@@ -52,7 +52,7 @@ int schema_command(const Arguments& arguments);
 int doctor_command(const Arguments& arguments);
 int new_plugin_command(const Arguments& arguments);
 
-/// What `--help` adds when a pipeline is named.
+/// Prints the pipeline's params, which `--help` adds when a pipeline is named.
 void print_params(const Arguments& arguments);
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// Runs work that mostly waits for a disk.
+// This file runs work that mostly waits for a disk on many threads.
 #pragma once
 
 #include <atomic>

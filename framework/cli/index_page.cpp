@@ -6,6 +6,7 @@
 #include <headrace/markup.hpp>
 #include <sstream>
 
+#include "collection/checksum.hpp"
 #include "collection/files.hpp"
 #include "pipeline/problems.hpp"
 
@@ -26,7 +27,8 @@ std::string link(const fs::path& target, std::string_view text) {
   return fmt::format(R"(<a href="{}">{}</a>)", url_escaped(target.native()), escaped(text));
 }
 
-/// The name leads to the report, or else to the folder.
+/// Returns a result's table row. Its name links to the report if there is one, and else to the
+/// folder.
 std::string row_of(const ResultStatus& each) {
   constexpr std::size_t most_files = 12;
   const std::string& name = each.result.native();
@@ -44,12 +46,15 @@ std::string row_of(const ResultStatus& each) {
                      files, escaped(each.reason));
 }
 
-/// A last line that vouches for the rest.
-std::string seal_of(std::string_view page) { return "<!-- " + checksum_of_text(page) + " -->\n"; }
+/// Returns the page's last line, which holds a checksum of the rest so that edits can be detected.
+std::string checksum_line(std::string_view page) {
+  return "<!-- " + checksum_of_text(page) + " -->\n";
+}
 
 bool is_untouched(const std::string& text) {
-  const std::size_t seal = text.rfind("<!-- ");
-  return seal != std::string::npos && text.substr(seal) == seal_of(text.substr(0, seal));
+  const std::size_t last_line = text.rfind("<!-- ");
+  return last_line != std::string::npos &&
+         text.substr(last_line) == checksum_line(text.substr(0, last_line));
 }
 
 }  // namespace
@@ -67,7 +72,7 @@ fs::path write_index_page(const fs::path& output, const ResultList& found,
     for (const ResultStatus& each : found.results) page << row_of(each);
     page << "</table>\n";
   });
-  replace_file(file, page.str() + seal_of(page.view()));
+  replace_file(file, page.str() + checksum_line(page.view()));
   return file;
 }
 

@@ -1,17 +1,17 @@
-// From the command line to a command, and from its errors to an exit status.
+// The program's entry point runs the chosen command, and turns its errors into an exit status.
 #include <fcntl.h>
 #include <unistd.h>
 
 #include <iostream>
 #include <set>
 
-#include "cli/grammar.hpp"
+#include "cli/command_line.hpp"
 #include "cli/man_page.hpp"
 
 namespace headrace {
 namespace {
 
-/// Spells out the options of `submit` that its tasks take as they are.
+/// Returns the options of `submit` that are passed on to its tasks unchanged.
 std::vector<std::string> options_for_tasks(const CLI::App& submit) {
   const std::set<std::string> own = {"--at-once", "--dry-run", "--files-from", "--tasks"};
   std::vector<std::string> words;
@@ -91,7 +91,7 @@ int dispatch(int count, char** words) {
 
 int main(int count, char** words) {
   using namespace headrace;
-  // Else the first file to be opened would stand in for a closed stream, and get its text.
+  // If a standard stream is closed, the first file opened would get its descriptor and text.
   for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }

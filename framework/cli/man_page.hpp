@@ -1,4 +1,4 @@
-// The man page, from the same declarations as --help.
+// This file writes the man page from the same declarations as --help.
 #pragma once
 
 #include <CLI/CLI.hpp>

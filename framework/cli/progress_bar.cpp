@@ -23,7 +23,7 @@ std::string clock_text(double seconds) {
   return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
 }
 
-/// A line that wraps cannot be redrawn.
+/// Cuts the line to the terminal's width, since a line that wraps cannot be redrawn.
 std::string fit_terminal(const std::string& line) {
   winsize size{};
   const bool known = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1;

@@ -1,3 +1,4 @@
+// This file shows a run's progress on standard error.
 #pragma once
 
 #include <chrono>
@@ -8,8 +9,8 @@ namespace headrace {
 
 std::string with_commas(std::uint64_t number);
 
-/// Progress and messages on standard error. On a terminal the progress is one line that is redrawn,
-/// and elsewhere a line now and then.
+/// Prints progress and messages. On a terminal the progress is one line that is redrawn. Elsewhere
+/// a new line is printed every 30 seconds.
 class ProgressBar {
  public:
   explicit ProgressBar(std::string unit) : unit_(std::move(unit)) {}
@@ -17,7 +18,8 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  /// Such as "[#####-----] 52%  31,200 frames  17,400/s  0:02 left", if it is time for that.
+  /// Shows a line such as "[#####-----] 52%  31,200 frames  17,400/s  0:02 left", if an update is
+  /// due.
   void show(const std::string& title, std::uint64_t rows, std::optional<double> share);
   void say(const std::string& line);
 

@@ -7,7 +7,7 @@ namespace {
 
 using Kind = Outcome::Kind;
 
-/// Of more inputs, those that are up to date are only counted.
+/// In a run with more inputs than this, those that are up to date are counted but not listed.
 constexpr std::size_t most_inputs_listed = 100;
 
 std::string unit_of(const Plan& plan) {

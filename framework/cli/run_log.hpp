@@ -1,4 +1,4 @@
-// What `headrace run` tells the user.
+// A `RunLog` prints the progress, the outcomes and the summary of `headrace run`.
 #pragma once
 
 #include <map>
@@ -15,7 +15,7 @@ class RunLog final : public SupervisorObserver {
  public:
   RunLog(const Arguments& arguments, const Results& results, std::size_t inputs);
 
-  /// Progress counts from here.
+  /// Sets the number of tasks, and starts counting progress from zero.
   void expect(std::size_t tasks);
 
   void started(const std::string& device) override;

@@ -1,4 +1,4 @@
-// The file of --trace.
+// A `TraceFile` writes the JSON file that `--trace` names.
 #pragma once
 
 #include <fmt/format.h>
@@ -12,7 +12,8 @@ namespace headrace {
 
 class TraceFile {
  public:
-  /// `--trace a.mp4 b.mp4` must not cost a film.
+  /// Refuses to overwrite anything but a trace, so that `--trace a.mp4 b.mp4` does not destroy a
+  /// film.
   explicit TraceFile(std::filesystem::path file) : file_(std::move(file)) {
     if (is_regular_file(file_) && !is_empty(file_) && !starts_with(file_, opening)) {
       throw UsageError(fmt::format("--trace: {} is not a trace, so it stays", file_.string()));

@@ -1,4 +1,4 @@
-// Why an input has no result, kept in a hidden file beside where the result would be.
+// A failure note says why an input has no result. It is a hidden file next to the result's path.
 #pragma once
 
 #include <filesystem>
@@ -11,7 +11,7 @@
 namespace headrace {
 
 struct FailureNote {
-  std::string result;  ///< The folder's name.
+  std::string result;  ///< The name of the result folder.
   std::string input;
   std::string reason;
 };

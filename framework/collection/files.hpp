@@ -1,7 +1,6 @@
-// The few file operations that results rest on.
+// These file operations let results be written safely: flushing, atomic replacement and locking.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <headrace/error.hpp>
 #include <string>
@@ -11,27 +10,17 @@
 
 namespace headrace {
 
-std::string checksum_of_text(std::string_view text);
-std::string checksum_of_file(const std::filesystem::path& file,
-                             std::uint64_t most_bytes = UINT64_MAX);
-
-inline constexpr std::uint64_t end_bytes = 64U << 10U;
-/// Returns a checksum of the file's first and last `end_bytes`, which is cheap for any size.
-std::string checksum_of_ends(const std::filesystem::path& file, std::uint64_t size);
-
-/// Whether `whole` begins with all the bytes of `part`.
-bool is_prefix_of(const std::filesystem::path& part, const std::filesystem::path& whole);
-
-/// Returns when the file or folder is on the disk.
+/// Waits until the file or folder has been written to the disk.
 void flush_to_disk(const std::filesystem::path& path);
 
-/// Readers see the old text or the new.
+/// Replaces the file atomically, so that readers see either the old text or the new one.
 void replace_file(const std::filesystem::path& file, std::string_view text);
 
-/// Throws if the disk or the user's quota is full. It tries, in a folder that will be removed.
+/// Throws if the disk or the user's quota is full. It finds out by writing a test file, which it
+/// leaves in `folder`, so the caller must remove that folder.
 void require_space(const std::filesystem::path& folder);
 
-/// A new folder in the system's place for those, which goes with all that it holds.
+/// Creates a folder in the system's temporary folder. The destructor removes it with its contents.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -50,10 +39,11 @@ class Locked : public Error {
   Locked() : Error("another run is writing this result") {}
 };
 
-/// An exclusive lock, by way of a file that exists only while it is held or after a crash.
+/// Holds an exclusive lock on a lock file. That file exists only while it is locked, or after a
+/// crash.
 class FileLock {
  public:
-  /// Throws `Locked` if another has it.
+  /// Throws `Locked` if another process or thread holds the lock.
   explicit FileLock(std::filesystem::path file);
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;

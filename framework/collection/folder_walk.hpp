@@ -1,4 +1,4 @@
-// Lets a search follow symbolic links to folders, and still see each folder once.
+// A `FolderWalk` lets a search follow symbolic links to folders, and visit each folder only once.
 #pragma once
 
 #include <deque>

@@ -15,9 +15,9 @@
 namespace headrace {
 namespace {
 
-/// Without the spaces and quotes that editors and file managers put around a path, unless they are
-/// part of the file's name. Empty for a blank line or a comment.
-std::string path_on(std::string line) {
+/// Strips the spaces and quotes that editors and file managers put around a path, unless they are
+/// part of the file's name. Returns an empty string for a blank line or a comment.
+std::string path_in_line(std::string line) {
   std::error_code error;
   if (std::filesystem::exists(line, error)) return line;
   line.erase(line.find_last_not_of(" \t") + 1).erase(0, line.find_first_not_of(" \t"));
@@ -39,7 +39,7 @@ std::vector<std::string> read_input_list(const std::string& file) {
   std::string text;
   for (std::array<char, PATH_MAX> chunk{}; in.read(chunk.data(), chunk.size()).gcount() > 0;) {
     text.append(chunk.data(), in.gcount());
-    // Few files of any other kind are free of these for long, so a film is not read to its end.
+    // These bytes come early in almost any binary file, so a film is not read to its end.
     if (std::string_view(chunk.data(), in.gcount()).find_first_of("\x01\x02\x03\x04") !=
             std::string::npos ||
         text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
@@ -53,7 +53,7 @@ std::vector<std::string> read_input_list(const std::string& file) {
   std::vector<std::string> paths;
   std::istringstream entries(text);
   for (std::string entry; std::getline(entries, entry, has_lines ? '\n' : '\0');) {
-    if (has_lines) entry = path_on(std::move(entry));
+    if (has_lines) entry = path_in_line(std::move(entry));
     if (!entry.empty()) paths.push_back(std::move(entry));
   }
   return paths;

@@ -1,4 +1,4 @@
-// Which inputs a run is given besides those on its command line, and which of them are its own.
+// This file implements `--files-from` and `--shard`, which adjust a run's list of inputs.
 #pragma once
 
 #include <string>
@@ -8,12 +8,13 @@
 
 namespace headrace {
 
-/// The paths in a list file, or with "-" on standard input: one a line, or with zero bytes between.
+/// Returns the paths in a list file, or on standard input if `file` is "-". The paths are separated
+/// by line ends or by zero bytes.
 std::vector<std::string> read_input_list(const std::string& file);
 
-/// One of several parts of a collection. An input's name alone decides its part.
+/// A shard is one of several parts of a collection. An input's name alone decides its shard.
 struct Shard {
-  /// From I/N.
+  /// Parses "I/N", or throws a `UsageError`.
   static Shard parse(const std::string& text);
   bool has(const FoundInput& input) const;
 

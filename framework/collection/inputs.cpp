@@ -74,7 +74,8 @@ class Finder {
     add_groups(parts, below);
   }
 
-  /// As the shell spells out reel/*.dpx. A file that joins no group is an input of its own.
+  /// Groups files that were named one by one, as when the shell expands reel/*.dpx. A file that
+  /// joins no group is an input of its own.
   void add_named(const std::vector<fs::path>& files) {
     const auto grouped = files.size() > 1 ? add_groups(files, "") : std::set<fs::path>();
     for (const fs::path& file : files) {
@@ -103,8 +104,8 @@ class Finder {
            (search_.include.empty() || matches_any(search_.include, below));
   }
 
-  /// The files are in one folder, which gives the groups their names. Returns those that joined
-  /// one.
+  /// Adds the groups among `files`, which are all in one folder. The groups are named after that
+  /// folder. Returns the files that joined a group.
   std::set<fs::path> add_groups(const std::vector<fs::path>& files, const fs::path& below) {
     std::map<const FormatInfo*, std::vector<fs::path>> by_format;
     for (const fs::path& file : files) by_format[format_of(file)].push_back(file);
@@ -157,7 +158,8 @@ void drop_repeats(std::vector<FoundInput>& inputs) {
     std::error_code error;
     const fs::path first = input.file.c_str();
     const auto [owner, is_new] = owners.emplace(input.name, first);
-    // The disk is asked only where names meet. A file that is missing will fail, and claim nothing.
+    // The file system is consulted only if two names are equal. A missing file will fail later, so
+    // it does not take the name.
     if (is_new || !fs::exists(first, error)) return false;
     if (!fs::exists(owner->second, error)) {
       owner->second = first;
@@ -218,7 +220,7 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
   if (search.merge.empty()) {
     drop_repeats(found.inputs);
   } else if (!found.failures.empty()) {
-    found.inputs.clear();  // A part of the whole would pass for the whole.
+    found.inputs.clear();  // An incomplete merge would look like a complete one.
   } else {
     found.inputs = {merged(found.inputs, search.merge)};
   }

@@ -1,4 +1,4 @@
-// From the command line's files and folders to a list of inputs.
+// This file turns the files and folders on the command line into a list of inputs.
 #pragma once
 
 #include <filesystem>
@@ -12,11 +12,11 @@ namespace headrace {
 struct InputSearch {
   std::string merge;  ///< If not empty, all files are one input of this name.
   std::vector<const FormatInfo*> formats;
-  /// Globs for files found in folders. One with a slash is matched against the path below the
-  /// folder, and any other against the name.
+  /// These globs filter the files found in folders. A glob with a slash is matched against the path
+  /// below the folder, and any other against the file's name.
   std::vector<std::string> include;
   std::vector<std::string> exclude;
-  bool in_results = false;  ///< Whether result folders are searched too, though nothing below them.
+  bool in_results = false;  ///< Whether to search result folders, but not their subfolders.
 };
 
 struct FoundInput {
@@ -26,19 +26,20 @@ struct FoundInput {
     return name.filename() == file.filename() && !is_group ? stem_of(name)
                                                            : name.filename().string();
   }
-  /// For messages.
+  /// Returns what messages call the input.
   std::string title() const { return file.native().find('\0') == std::string::npos ? file : name; }
 
-  std::filesystem::path file;  ///< Several have a zero byte between them.
-  std::filesystem::path name;  ///< Its name, or its path below the folder that it was found in.
-  bool is_group = false;       ///< Its files are parts of one thing, and not merged by the user.
+  std::filesystem::path file;  ///< The file's path, or several paths separated by zero bytes.
+  std::filesystem::path name;  ///< The file's name, or its path below the folder that was searched.
+  bool is_group = false;       ///< Whether the files are slices or frames, and not from `--merge`.
 };
 
 struct FoundInputs {
   std::vector<FoundInput> inputs;
-  std::vector<std::string> failures;  ///< One line for each folder that was unreadable or bare.
-  std::vector<std::string> notices;   ///< Of files that were left out.
-  std::size_t passed_over = 0;        ///< Files of no kind that the pipeline reads.
+  std::vector<std::string>
+      failures;  ///< One line for each folder that was unreadable or had no input.
+  std::vector<std::string> notices;  ///< One line for each group of files that was left out.
+  std::size_t passed_over = 0;       ///< How many files had no format that the pipeline reads.
   std::filesystem::path first_passed_over;
 };
 

@@ -1,4 +1,5 @@
-// Finds the plugins, pipelines and GPU that a command or an embedding program works with.
+// These functions find the plugins, pipelines and GPU that a command or an embedding program works
+// with.
 #pragma once
 
 #include <memory>
@@ -8,10 +9,11 @@
 
 namespace headrace {
 
-/// From this library's own place, so that a prefix can be moved.
+/// Returns the install prefix. It is found from this library's own path, so a prefix can be moved.
 std::filesystem::path prefix();
 
-/// The installed plugins, those of HEADRACE_PLUGIN_PATH, and those in `folders`.
+/// Adds the installed plugins and pipelines, the plugins of HEADRACE_PLUGIN_PATH, and those in
+/// `folders`.
 void add_plugins(Catalog& catalog, const std::vector<std::string>& folders);
 
 std::filesystem::path find_pipeline(const std::string& file_or_name, const Catalog& catalog);
@@ -26,10 +28,10 @@ struct ChosenDevice {
   std::string description;
 };
 
-/// Throws unless `--device` takes it.
+/// Throws a `UsageError` unless `request` is a valid value of `--device`.
 void check_device(const std::string& request);
 
-/// For `--device`. Only "auto" falls back to the CPU.
+/// Opens the device that a value of `--device` names. Only "auto" falls back to the CPU.
 ChosenDevice choose_device(const std::string& request);
 
 }  // namespace headrace

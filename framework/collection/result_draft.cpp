@@ -7,15 +7,16 @@
 #include <algorithm>
 #include <fstream>
 
-#include "collection/verdict.hpp"
-#include "collection/written_files.hpp"
+#include "collection/checksum.hpp"
+#include "collection/freshness/freshness.hpp"
+#include "collection/freshness/written_files.hpp"
 
 namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// All but folders, by their paths below `folder`. Links are not followed.
+/// Returns the relative paths of everything below `folder` except folders. Links are not followed.
 std::vector<fs::path> files_below(const fs::path& folder) {
   std::vector<fs::path> files;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
@@ -26,7 +27,7 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
-/// Whether nothing is lost if `fresh` takes the place of `file`, which is so if that was cut short.
+/// Returns whether `fresh` begins with all of `file`, as it does if `file` was cut short.
 bool is_redundant(const fs::path& file, const fs::path& fresh) {
   if (!is_regular_file(symlink_status(file)) || !is_regular_file(symlink_status(fresh))) {
     return false;
@@ -35,25 +36,25 @@ bool is_redundant(const fs::path& file, const fs::path& fresh) {
 }
 
 /// Throws unless every file that a user has in `result` can keep its name in `draft`.
-void check_room(const fs::path& result, const fs::path& draft) {
+void check_name_clashes(const fs::path& result, const fs::path& draft) {
   const std::optional<RunRecord> record = read_record(result);
   for (const auto& entry : fs::recursive_directory_iterator(result)) {
     const fs::path name = entry.path().lexically_relative(result);
-    const fs::file_status taker = fs::symlink_status(draft / name);
-    if (!fs::exists(taker) ||
-        (fs::is_directory(taker) && fs::is_directory(entry.symlink_status()))) {
+    const fs::file_status in_draft = fs::symlink_status(draft / name);
+    if (!fs::exists(in_draft) ||
+        (fs::is_directory(in_draft) && fs::is_directory(entry.symlink_status()))) {
       continue;
     }
     if (record && is_untouched(result, name, *record)) continue;
     if (is_redundant(entry.path(), draft / name)) continue;
     const bool is_edit = record && record->written.contains(name);
-    throw Refusal(fmt::format("{} {}, so it stays; rename it, or use --name or -o",
-                              entry.path().string(),
-                              is_edit ? "has been edited" : "is not as Headrace wrote it"));
+    throw ResultConflict(fmt::format("{} {}, so it stays; rename it, or use --name or -o",
+                                     entry.path().string(),
+                                     is_edit ? "has been edited" : "is not as Headrace wrote it"));
   }
 }
 
-/// As far as this user may: the folder can be someone else's.
+/// Copies the group and the permissions. That may fail, since the folder can be another user's.
 void inherit_access(const fs::path& from, const fs::path& to) {
   struct stat status {};
   if (stat(from.c_str(), &status) == 0 &&
@@ -62,7 +63,8 @@ void inherit_access(const fs::path& from, const fs::path& to) {
   }
 }
 
-/// Whether `file`, which is a prefix of `whole`, may be a user's edit that deleted the last lines.
+/// Returns whether `file`, which is a prefix of `whole`, may be a user's edit that deleted the last
+/// lines.
 bool lacks_whole_lines(const fs::path& file, const fs::path& whole) {
   std::ifstream in(file, std::ios::binary);
   return file_size(file) < file_size(whole) && in.seekg(-1, std::ios::end).get() == '\n';
@@ -91,21 +93,23 @@ void merge_into(const fs::path& from, const fs::path& to, std::vector<fs::path>&
 
 }  // namespace
 
-fs::path ResultDraft::beside(const fs::path& result, std::string_view suffix) {
+fs::path ResultDraft::hidden_path(const fs::path& result, std::string_view suffix) {
   const std::string checksum = checksum_of_text(result.filename().native());
   return result.parent_path() /
          fmt::format("{}{}{}", hidden_prefix, checksum.substr(checksum.size() - 16), suffix);
 }
 
 ResultDraft::ResultDraft(const fs::path& result)
-    : result_(result), draft_(beside(result, new_suffix)), old_(beside(result, old_suffix)) {
+    : result_(result),
+      draft_(hidden_path(result, new_suffix)),
+      old_(hidden_path(result, old_suffix)) {
   for (fs::path parent = result.parent_path(); !parent.empty() && !fs::exists(parent);
        parent = parent.parent_path()) {
     made_parents_.push_back(parent);
   }
   try {
     take_lock();
-    settle_old();
+    finish_swap();
     fs::remove_all(draft_);
     fs::create_directory(draft_);
   } catch (...) {
@@ -117,18 +121,19 @@ ResultDraft::ResultDraft(const fs::path& result)
 ResultDraft::~ResultDraft() { discard(); }
 
 bool ResultDraft::has_leftovers(const fs::path& result) {
-  const std::string stem = beside(result, "");
+  const std::string stem = hidden_path(result, "");
   return std::ranges::any_of(
       std::array{lock_suffix, old_suffix, failure_suffix, new_suffix},
       [&](const char* suffix) { return access((stem + suffix).c_str(), F_OK) == 0; });
 }
 
-/// Another draft that is given up removes the folders that it made, if they are still empty.
+/// This retries, since another draft that is discarded removes the empty parent folders that it
+/// made.
 void ResultDraft::take_lock() {
   for (int tries = 1;; ++tries) {
     try {
       fs::create_directories(result_.parent_path());
-      lock_.emplace(beside(result_, lock_suffix));
+      lock_.emplace(hidden_path(result_, lock_suffix));
       return;
     } catch (const fs::filesystem_error& error) {
       if (error.code() != std::errc::no_such_file_or_directory || tries == 100) throw;
@@ -138,34 +143,36 @@ void ResultDraft::take_lock() {
 
 void ResultDraft::publish_failure(std::string_view text) {
   write_file(draft_ / "failure", text);
-  fs::rename(draft_ / "failure", beside(result_, failure_suffix));
+  fs::rename(draft_ / "failure", hidden_path(result_, failure_suffix));
 }
 
-void ResultDraft::forget_failure() { fs::remove(beside(result_, failure_suffix)); }
+void ResultDraft::remove_failure_note() { fs::remove(hidden_path(result_, failure_suffix)); }
 
 void ResultDraft::discard() noexcept {
   std::error_code ignored;
   if (lock_) fs::remove_all(draft_, ignored);
   lock_.reset();
-  for (const fs::path& parent : made_parents_) rmdir(parent.c_str());  // Only if it is empty.
+  for (const fs::path& parent : made_parents_) rmdir(parent.c_str());  // It fails unless empty.
 }
 
 void ResultDraft::publish() {
   for (const fs::path& name : files_below(draft_)) flush_to_disk(draft_ / name);
   flush_to_disk(draft_);
   if (fs::exists(result_)) {
-    check_room(result_, draft_);
+    check_name_clashes(result_, draft_);
     inherit_access(result_, draft_);
     fs::rename(result_, old_);
   }
   std::error_code error;
   fs::rename(draft_, result_, error);
-  settle_old();
+  finish_swap();
   if (error) throw fs::filesystem_error("cannot write", result_, error);
-  forget_failure();
+  remove_failure_note();
 }
 
-void ResultDraft::settle_old() {
+/// Restores the old result if no new one took its name. Otherwise it removes the old result's own
+/// files, and moves the user's files into the new one.
+void ResultDraft::finish_swap() {
   if (!fs::exists(old_)) return;
   if (!fs::exists(result_)) return fs::rename(old_, result_);
   if (const std::optional<RunRecord> record = read_record(old_)) {
@@ -176,7 +183,7 @@ void ResultDraft::settle_old() {
         rmdir((old_ / parent).c_str());
       }
     }
-    // Last, since it is what tells the old result's files from the user's.
+    // The record is removed last, since it tells the old result's files from the user's.
     if (is_untouched(old_, record_name, *record)) fs::remove(old_ / record_name);
   }
   merge_into(old_, result_, renamed_files_);

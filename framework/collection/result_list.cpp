@@ -5,8 +5,8 @@
 
 #include "collection/failure_note.hpp"
 #include "collection/folder_walk.hpp"
+#include "collection/freshness/written_files.hpp"
 #include "collection/result_draft.hpp"
-#include "collection/written_files.hpp"
 
 namespace headrace {
 namespace {
@@ -17,7 +17,7 @@ using State = ResultStatus::State;
 ResultStatus status_of(const fs::path& folder, const fs::path& below, const RunRecord& record) {
   ResultStatus status{record.report.damaged ? State::damaged : State::done,
                       below,
-                      record.recipe.reads.empty() ? "" : record.recipe.reads.front().path,
+                      record.provenance.reads.empty() ? "" : record.provenance.reads.front().path,
                       "",
                       {}};
   for (const Warning& warning : record.report.warnings) {
@@ -30,14 +30,14 @@ ResultStatus status_of(const fs::path& folder, const fs::path& below, const RunR
   for (const auto& [name, written] : record.written) status.files.push_back(name);
   if (const std::string lack = incompleteness(folder, record); !lack.empty())
     set_unfinished("it " + lack);
-  if (exists(ResultDraft::beside(folder, ResultDraft::old_suffix))) {
+  if (exists(ResultDraft::hidden_path(folder, ResultDraft::old_suffix))) {
     set_unfinished("it is half replaced");
   }
   return status;
 }
 
 void search(const fs::path& folder, const fs::path& below, ResultList& found, FolderWalk& walk) {
-  std::map<fs::path, ResultStatus> results;  // By where their failure would be noted.
+  std::map<fs::path, ResultStatus> results;  // The key is the path of the result's failure note.
   std::vector<fs::path> notes;
   for (const auto& entry :
        fs::directory_iterator(folder, fs::directory_options::skip_permission_denied)) {
@@ -51,10 +51,10 @@ void search(const fs::path& folder, const fs::path& below, ResultList& found, Fo
     } else if (entry.is_symlink(error) && exists(entry.path() / record_name, error)) {
       continue;  // It is the user's shortcut, since Headrace never writes a result through a link.
     } else if (const auto record = read_record(entry.path())) {
-      results.emplace(ResultDraft::beside(entry.path(), ResultDraft::failure_suffix),
+      results.emplace(ResultDraft::hidden_path(entry.path(), ResultDraft::failure_suffix),
                       status_of(entry.path(), below / name, *record));
     } else if (exists(entry.path() / record_name, error)) {
-      results[ResultDraft::beside(entry.path(), ResultDraft::failure_suffix)] = {
+      results[ResultDraft::hidden_path(entry.path(), ResultDraft::failure_suffix)] = {
           State::unfinished, below / name, "", "its run.json cannot be read", {}};
     } else {
       walk.descend(entry, below / name);

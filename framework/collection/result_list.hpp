@@ -1,4 +1,4 @@
-// What an output folder holds.
+// This file lists the results in an output folder, with the state of each.
 #pragma once
 
 #include <filesystem>
@@ -8,11 +8,11 @@
 namespace headrace {
 
 struct ResultStatus {
-  /// The worst first.
+  /// The states are ordered from worst to best.
   enum class State : std::uint8_t { failed, unfinished, damaged, done };
 
   State state = State::done;
-  std::filesystem::path result;  ///< Below the output folder.
+  std::filesystem::path result;  ///< The result's path below the output folder.
   std::string input;
   std::string reason;
   std::vector<std::string> files;
@@ -29,11 +29,11 @@ constexpr const char* name_of(ResultStatus::State state) {
 }
 
 struct ResultList {
-  std::vector<ResultStatus> results;  ///< By state, and then by name.
-  std::size_t drafts = 0;  ///< Results that are being written, or were when a run was killed.
+  std::vector<ResultStatus> results;  ///< They are sorted by state, and then by name.
+  std::size_t drafts = 0;  ///< How many results are being written, or were left by a killed run.
 };
 
-/// Writes nothing, and may run beside runs.
+/// This writes nothing, and is safe while runs are writing to the folder.
 ResultList list_results(const std::filesystem::path& output);
 
 }  // namespace headrace

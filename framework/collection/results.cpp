@@ -7,9 +7,9 @@
 #include <future>
 
 #include "collection/failure_note.hpp"
+#include "collection/freshness/freshness.hpp"
+#include "collection/freshness/written_files.hpp"
 #include "collection/result_draft.hpp"
-#include "collection/verdict.hpp"
-#include "collection/written_files.hpp"
 
 namespace headrace {
 namespace {
@@ -17,16 +17,16 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Outcome::Kind;
 
-std::string strict_refusal(const RunReport& report) {
+std::string strict_error_message(const RunReport& report) {
   std::string causes;
   for (const Warning& warning : report.warnings) causes += warning.message + "; ";
   return causes + "--strict fails a damaged input";
 }
 
-/// A stage may have met a full disk, or the limit on open files, through any library. The words
-/// alone could miss it, and asking the disk alone would, if another input has just given its space
-/// back.
-void throw_if_short_of_room(const Error& error, const fs::path& draft) {
+/// A stage may have met a full disk, or the limit on open files, through any library. This checks
+/// both the error's message and the disk. The message may not name the cause, and the disk may have
+/// space again if another input has just freed some.
+void throw_if_out_of_resources(const Error& error, const fs::path& draft) {
   for (const int number : {ENOSPC, EDQUOT, EMFILE, ENFILE}) {
     const std::error_code code(number, std::generic_category());
     if (std::string_view(error.what()).find(code.message()) != std::string_view::npos) {
@@ -36,8 +36,8 @@ void throw_if_short_of_room(const Error& error, const fs::path& draft) {
   require_space(draft);
 }
 
-/// Why no result at all can be written below `output`, if that is what an error shows.
-std::optional<std::string> fault_behind(std::error_code code, const fs::path& output) {
+/// If the error shows that no result at all can be written below `output`, this returns the reason.
+std::optional<std::string> output_folder_fault(std::error_code code, const fs::path& output) {
   const int number = code.value();
   if (number != ENOSPC && number != EDQUOT) {
     fs::path nearest = absolute(output);
@@ -64,7 +64,7 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
     return {Kind::interrupted};
   } catch (const Locked&) {
     return {Kind::locked};
-  } catch (const Refusal& error) {
+  } catch (const ResultConflict& error) {
     return {Kind::refused, error.what()};
   } catch (const OutOfMemory& error) {
     return {Kind::out_of_resources, error.what()};
@@ -73,7 +73,7 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
     if (number == EMFILE || number == ENFILE)
       return {Kind::out_of_resources, error.code().message()};
     if (error.path1() == input.file) return {Kind::failed, error.code().message()};
-    const auto fault = fault_behind(error.code(), settings.output);
+    const auto fault = output_folder_fault(error.code(), settings.output);
     if (fault && !settings.dry_run) return {Kind::machine_fault, *fault};
     return {Kind::failed, fmt::format("{}: {}", error.path1().string(), error.code().message())};
   } catch (const std::exception& error) {
@@ -81,51 +81,57 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
   }
 }
 
-Results::Judged Results::judge_input(
-    const FoundInput& input, const std::function<Recipe(const Recipe*)>& find_recipe) const {
+Results::InputCheck Results::check_input(
+    const FoundInput& input,
+    const std::function<Provenance(const Provenance*)>& find_provenance) const {
   const fs::path folder = folder_of(input);
-  Judged judged{{}, read_record(folder), {}};
+  InputCheck checked{{}, read_record(folder), {}};
   try {
-    judged.recipe = find_recipe(judged.record ? &judged.record->recipe : nullptr);
+    checked.provenance = find_provenance(checked.record ? &checked.record->provenance : nullptr);
   } catch (const Error& error) {
-    // A result does not go bad because its input's disk is not mounted.
-    judged.outcome = {judged.record ? Kind::refused : Kind::failed, error.what()};
-    return judged;
+    // A stored result stays valid if its input is missing, as when a disk is not mounted.
+    checked.outcome = {checked.record ? Kind::refused : Kind::failed, error.what()};
+    return checked;
   }
-  Verdict verdict = judge(folder, judged.record, plan, judged.recipe, settings.force);
-  if (verdict.report.damaged && settings.strict) throw Refusal(strict_refusal(verdict.report));
-  judged.outcome = {verdict.up_to_date ? Kind::up_to_date : Kind::to_do, std::move(verdict.reason),
-                    std::move(verdict.report)};
-  for (const Fingerprint& read : judged.recipe.reads) judged.outcome.bytes += read.size;
-  judged.is_only_incomplete = verdict.is_only_incomplete;
-  return judged;
+  Freshness freshness =
+      check_freshness(folder, checked.record, plan, checked.provenance, settings.force);
+  if (freshness.report.damaged && settings.strict)
+    throw ResultConflict(strict_error_message(freshness.report));
+  checked.outcome = {freshness.up_to_date ? Kind::up_to_date : Kind::to_do,
+                     std::move(freshness.reason), std::move(freshness.report)};
+  for (const Fingerprint& read : checked.provenance.reads) checked.outcome.bytes += read.size;
+  checked.is_only_incomplete = freshness.is_only_incomplete;
+  return checked;
 }
 
-Outcome Results::look(const FoundInput& input) const {
-  const bool is_settled = settings.dry_run || !ResultDraft::has_leftovers(folder_of(input));
-  const auto find_recipe = [&](const Recipe* stored) { return recipes_.to_compare(input, stored); };
-  Outcome outcome = attempt(input, [&] { return judge_input(input, find_recipe).outcome; });
-  if (!is_settled || outcome.kind == Kind::out_of_resources) outcome.kind = Kind::to_do;
+Outcome Results::check(const FoundInput& input) const {
+  const bool is_clean = settings.dry_run || !ResultDraft::has_leftovers(folder_of(input));
+  const auto find_provenance = [&](const Provenance* stored) {
+    return provenance_reader_.to_compare(input, stored);
+  };
+  Outcome outcome = attempt(input, [&] { return check_input(input, find_provenance).outcome; });
+  if (!is_clean || outcome.kind == Kind::out_of_resources) outcome.kind = Kind::to_do;
   return outcome;
 }
 
-RunReport Results::run_and_checksum(const FoundInput& input, Recipe& recipe,
+RunReport Results::run_and_checksum(const FoundInput& input, Provenance& provenance,
                                     const std::function<RunReport()>& run) const {
   std::future<void> checksums =
-      std::async(std::launch::async, [&] { recipes_.add_checksums(input, recipe); });
+      std::async(std::launch::async, [&] { provenance_reader_.add_checksums(input, provenance); });
   RunReport report = run();
   checksums.get();
-  if (report.damaged && settings.strict) throw Error(strict_refusal(report));
-  const Recipe after = recipes_.to_record(input);
+  if (report.damaged && settings.strict) throw Error(strict_error_message(report));
+  const Provenance after = provenance_reader_.to_record(input);
   const auto looks_same = [](const Fingerprint& one, const Fingerprint& other) {
     return one.resembles(other) && one.modified_ns == other.modified_ns;
   };
-  if (!std::ranges::equal(recipe.reads, after.reads, looks_same)) {
+  if (!std::ranges::equal(provenance.reads, after.reads, looks_same)) {
     throw Error("the file changed while it was being read");
   }
-  // A new change time may only mean new permissions. Without a checksum the next run plays safe.
+  // A new change time may only mean new permissions. The checksum may be of other content than was
+  // processed, so it is dropped, and the next run redoes the result.
   for (std::size_t i = 0; i < after.reads.size(); ++i) {
-    if (!after.reads[i].is_same_file(recipe.reads[i])) recipe.reads[i].checksum.clear();
+    if (!after.reads[i].is_same_file(provenance.reads[i])) provenance.reads[i].checksum.clear();
   }
   return report;
 }
@@ -135,30 +141,31 @@ Outcome Results::make(const FoundInput& input, const std::string& gpu_name, cons
   return attempt(input, [&] {
     const fs::path folder = folder_of(input);
     ResultDraft draft(folder);
-    Judged judged = judge_input(input, [&](const Recipe* stored) {
+    InputCheck checked = check_input(input, [&](const Provenance* stored) {
       is_reading = true;
-      Recipe recipe = recipes_.to_record(input, stored);
+      Provenance provenance = provenance_reader_.to_record(input, stored);
       is_reading = false;
-      return recipe;
+      return provenance;
     });
-    if (judged.outcome.kind == Kind::up_to_date) draft.forget_failure();
-    if (judged.outcome.kind != Kind::to_do) return judged.outcome;
+    if (checked.outcome.kind == Kind::up_to_date) draft.remove_failure_note();
+    if (checked.outcome.kind != Kind::to_do) return checked.outcome;
     Outcome outcome{Kind::made};
     try {
       is_reading = true;
-      outcome.report =
-          run_and_checksum(input, judged.recipe, [&] { return run(input.file, draft.folder()); });
+      outcome.report = run_and_checksum(input, checked.provenance,
+                                        [&] { return run(input.file, draft.folder()); });
       is_reading = false;
-      write_record(draft.folder(), plan, judged.recipe, outcome.report, gpu_name);
+      write_record(draft.folder(), plan, checked.provenance, outcome.report, gpu_name);
     } catch (const Error& error) {
-      throw_if_short_of_room(error, draft.folder());
+      throw_if_out_of_resources(error, draft.folder());
       throw;
     }
-    if (judged.is_only_incomplete) {
-      if (const auto edits = proven_edits(folder, *judged.record, draft.folder()); !edits.empty()) {
-        record_edits(folder, *judged.record, edits);
-        draft.forget_failure();
-        return Outcome{Kind::up_to_date, "", judged.record->report};
+    if (checked.is_only_incomplete) {
+      if (const auto edits = proven_edits(folder, *checked.record, draft.folder());
+          !edits.empty()) {
+        record_edits(folder, *checked.record, edits);
+        draft.remove_failure_note();
+        return Outcome{Kind::up_to_date, "", checked.record->report};
       }
     }
     draft.publish();
@@ -173,7 +180,7 @@ Outcome Results::make(const FoundInput& input, const std::string& gpu_name, cons
   });
 }
 
-void Results::clear_up(const FoundInput& input) const {
+void Results::clean_up(const FoundInput& input) const {
   attempt(input, [&] {
     const ResultDraft draft(folder_of(input));
     return Outcome();

@@ -1,4 +1,4 @@
-// One input, from its file to its result folder.
+// `Results` takes one input at a time from its file to its result folder.
 #pragma once
 
 #include <atomic>
@@ -12,7 +12,7 @@ namespace headrace {
 
 struct ResultSettings {
   std::filesystem::path output = "results";
-  std::string label;  ///< Follows the input's name in its result folder's.
+  std::string label;  ///< A result folder is named INPUT.LABEL.
   bool force = false;
   bool dry_run = false;
   bool strict = false;
@@ -24,65 +24,69 @@ struct Outcome {
     up_to_date,
     to_do,
     failed,
-    refused,  ///< It failed, but its result stands: it is the command that is at odds with it.
-    locked,   ///< Another run is at work on it.
-    out_of_resources,  ///< It may succeed when it runs alone.
-    machine_fault,     ///< Every input would fail so.
+    refused,           ///< The input failed, but its stored result stays valid.
+    locked,            ///< Another run is working on the input.
+    out_of_resources,  ///< The input may succeed when it runs alone.
+    machine_fault,     ///< Every input would fail in the same way.
     interrupted,
   };
   Kind kind = Kind::failed;
-  std::string reason{};  ///< Why it failed, or is to do.
+  std::string reason{};  ///< Why the input failed, or why it must be run.
   RunReport report{};
-  std::uint64_t bytes = 0;  ///< That it reads, if it is to do.
-  std::uint64_t rows = 0;   ///< That it had, if it was made.
+  std::uint64_t bytes = 0;  ///< The size of the files to read, if the kind is `to_do`.
+  std::uint64_t rows = 0;   ///< The number of rows read, if the kind is `made`.
 };
 
 /// Runs the plan on `input`, with result files going to `folder`.
 using Runner = std::function<RunReport(const std::filesystem::path& input,
                                        const std::filesystem::path& folder)>;
 
-/// The results of one plan in one output folder. Safe on any thread, and beside other runs.
+/// Manages the results of one plan in one output folder. It is thread-safe, and other runs may use
+/// the folder at the same time.
 class Results {
  public:
   Results(const Plan& its_plan, ResultSettings its_settings)
-      : plan(its_plan), settings(std::move(its_settings)), recipes_(plan) {}
+      : plan(its_plan), settings(std::move(its_settings)), provenance_reader_(plan) {}
 
   /// The input's name is shortened if the folder's name would be too long with it.
   std::filesystem::path folder_of(const FoundInput& input) const;
 
-  /// Whether there is anything to do. Writes nothing.
-  Outcome look(const FoundInput& input) const;
+  /// Finds out whether the input must be run, and writes nothing.
+  Outcome check(const FoundInput& input) const;
 
-  /// Unless the result is made, the output folder is left as it was. `is_reading` is set while the
-  /// input's files are read, by `run` or to check them.
+  /// Makes the input's result, unless it is up to date. If that fails, the output folder is left as
+  /// it was. `is_reading` is set while the input's files are read, by `run` or to check them.
   Outcome make(const FoundInput& input, const std::string& gpu_name, const Runner& run,
                std::atomic<bool>& is_reading) const;
 
-  /// Clears up what a killed process has left of the input, unless another run has taken it on.
-  void clear_up(const FoundInput& input) const;
+  /// Removes the draft that a killed process left behind, unless another run now holds its lock.
+  void clean_up(const FoundInput& input) const;
 
-  /// For `headrace status`. Returns the fault of the machine that stood in the way, if any.
+  /// Writes a failure note for `headrace status`. If a fault of the machine, such as a full disk,
+  /// prevents that, it returns the fault.
   std::optional<std::string> note_failure(const FoundInput& input, const std::string& reason) const;
 
   const Plan& plan;
   const ResultSettings settings;
 
  private:
-  struct Judged {
+  struct InputCheck {
     Outcome outcome;
     std::optional<RunRecord> record;
-    Recipe recipe;
-    bool is_only_incomplete = false;  ///< See `Verdict`.
+    Provenance provenance;
+    bool is_only_incomplete = false;  ///< See `Freshness`.
   };
 
-  /// Calls `run`, and meanwhile gives the recipe's files their checksums.
-  RunReport run_and_checksum(const FoundInput& input, Recipe& recipe,
+  /// Calls `run`, and meanwhile gives the provenance's files their checksums.
+  RunReport run_and_checksum(const FoundInput& input, Provenance& provenance,
                              const std::function<RunReport()>& run) const;
-  Judged judge_input(const FoundInput& input,
-                     const std::function<Recipe(const Recipe* stored)>& find_recipe) const;
+  InputCheck check_input(
+      const FoundInput& input,
+      const std::function<Provenance(const Provenance* stored)>& find_provenance) const;
+  /// Calls `work`, and turns any exception into an outcome.
   Outcome attempt(const FoundInput& input, const std::function<Outcome()>& work) const;
 
-  Recipes recipes_;
+  ProvenanceReader provenance_reader_;
 };
 
 }  // namespace headrace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "collection/checksum.hpp"
 #include "collection/files.hpp"
 #include "pipeline/json_reading.hpp"
 #include "pipeline/value_json.hpp"
@@ -37,7 +38,7 @@ void add_report(Json& json, const RunReport& report, const std::string& gpu_name
 }
 
 /// Returns the record's text, with a checksum of all the rest as its last key.
-std::string sealed(Json json) {
+std::string text_with_checksum(Json json) {
   json.erase("checksum");
   const std::string checksum = checksum_of_text(text_of(json));
   json["checksum"] = checksum;
@@ -77,26 +78,27 @@ std::int64_t modification_time_of(const fs::path& file) {
 Json params_of(const Plan& plan) {
   Json params = Json::object();
   for (const PlannedParam& param : plan.params) {
-    if (param.name.find('.') != std::string::npos) continue;  // It is an inner pipeline's.
+    if (param.name.find('.') != std::string::npos) continue;  // An inner pipeline owns it.
     params[param.name] = param.value ? json_of(*param.value) : Json();
   }
   return params;
 }
 
-bool RunRecord::is_edited() const { return sealed(Json::parse(text)) != text; }
+bool RunRecord::is_edited() const { return text_with_checksum(Json::parse(text)) != text; }
 
 std::optional<RunRecord> read_record(const fs::path& folder) {
   RunRecord record;
   record.text = read_file(folder / record_name);
   if (record.text.empty() || nests_too_deep(record.text)) return std::nullopt;
   try {
-    const auto json = nlohmann::json::parse(record.text);  // Quicker than keeping the keys' order.
-    record.recipe.settings = json.at("pipeline").at("stages_checksum");
-    record.recipe.revisions = json.at("pipeline").at("revisions_checksum");
-    record.recipe.request = json.at("pipeline").value("request_checksum", "");
-    record.recipe.plugins = json.value("plugins", record.recipe.plugins);
+    // This kind of JSON does not keep the order of keys, and so parses faster than `Json`.
+    const auto json = nlohmann::json::parse(record.text);
+    record.provenance.settings = json.at("pipeline").at("stages_checksum");
+    record.provenance.revisions = json.at("pipeline").at("revisions_checksum");
+    record.provenance.request = json.at("pipeline").value("request_checksum", "");
+    record.provenance.plugins = json.value("plugins", record.provenance.plugins);
     for (const auto& file : json.at("files_read")) {
-      Fingerprint& read = record.recipe.reads.emplace_back(fingerprint_in(file));
+      Fingerprint& read = record.provenance.reads.emplace_back(fingerprint_in(file));
       if (read.changed_ns == 0) read.recorded_ns = modification_time_of(folder / record_name);
     }
     for (const auto& file : json.at("files_written")) {
@@ -117,7 +119,7 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
   }
 }
 
-void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe,
+void write_record(const fs::path& folder, const Plan& plan, const Provenance& provenance,
                   const RunReport& report, const std::string& gpu_name) {
   Json json = {{"format", record_format},
                {"version", HEADRACE_VERSION},
@@ -126,17 +128,17 @@ void write_record(const fs::path& folder, const Plan& plan, const Recipe& recipe
                {"files_read", Json::array()},
                {"files_written", Json::array()}};
   // A plugin may take part through a format or an extension, without a stage in the plan.
-  for (const auto& [name, checksum] : recipe.plugins) {
+  for (const auto& [name, checksum] : provenance.plugins) {
     if (plan.catalog->is_loaded(name)) json["plugins"][name] = checksum;
   }
-  for (const Fingerprint& file : recipe.reads) json["files_read"].push_back(json_of(file));
+  for (const Fingerprint& file : provenance.reads) json["files_read"].push_back(json_of(file));
   for (const std::string& name : report.files) {
     json["files_written"].push_back({{"path", name},
                                      {"size", fs::file_size(folder / name)},
                                      {"checksum", checksum_of_file(folder / name)}});
   }
   add_report(json, report, gpu_name);
-  write_file(folder / record_name, sealed(json));
+  write_file(folder / record_name, text_with_checksum(json));
 }
 
 void record_edits(const fs::path& folder, const RunRecord& record,
@@ -147,7 +149,7 @@ void record_edits(const fs::path& folder, const RunRecord& record,
     const std::string name = file.at("path");
     if (std::ranges::count(names, name) > 0) file["edited_size"] = fs::file_size(folder / name);
   }
-  replace_file(folder / record_name, sealed(json));
+  replace_file(folder / record_name, text_with_checksum(json));
 }
 
 }  // namespace headrace

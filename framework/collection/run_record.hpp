@@ -1,4 +1,4 @@
-// run.json, which says how a result was made.
+// This file reads and writes run.json, which records how a result was made.
 #pragma once
 
 #include <filesystem>
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "collection/recipe.hpp"
+#include "collection/freshness/provenance.hpp"
 
 namespace headrace {
 
@@ -22,11 +22,11 @@ struct WrittenFile {
 };
 
 struct RunRecord {
-  /// Whether run.json itself is not as it was written.
+  /// Returns whether run.json itself has been changed since it was written.
   bool is_edited() const;
 
-  Recipe recipe;
-  std::map<std::string, WrittenFile> written;  ///< By their paths in the result folder.
+  Provenance provenance;
+  std::map<std::string, WrittenFile> written;  ///< The key is the path in the result folder.
   RunReport report;                            ///< Only its warnings and damage are filled in.
   std::string text;                            ///< The whole of run.json.
 };
@@ -34,8 +34,9 @@ struct RunRecord {
 /// Returns nothing if the folder is not a result.
 std::optional<RunRecord> read_record(const std::filesystem::path& folder);
 
-void write_record(const std::filesystem::path& folder, const Plan& plan, const Recipe& recipe,
-                  const RunReport& report, const std::string& gpu_name);
+void write_record(const std::filesystem::path& folder, const Plan& plan,
+                  const Provenance& provenance, const RunReport& report,
+                  const std::string& gpu_name);
 
 /// Adds the present size of each of the files to the folder's record, as its `edited_size`.
 void record_edits(const std::filesystem::path& folder, const RunRecord& record,

@@ -84,8 +84,8 @@ std::vector<std::string> Catalog::stage_names() const {
   return names;
 }
 
-std::vector<PluginPlace> Catalog::plugins() const {
-  std::vector<PluginPlace> places;
+std::vector<PluginLocation> Catalog::plugins() const {
+  std::vector<PluginLocation> places;
   places.reserve(plugins_.size());
   for (const auto& [name, plugin] : plugins_) {
     places.push_back({name, plugin->folder, &plugin->manifest});
@@ -149,7 +149,7 @@ std::unique_ptr<Stage> Catalog::make_stage(const StageInfo& stage, Device device
 }
 
 const Format* Catalog::find_format(const fs::path& file, std::string_view family) const {
-  const fs::path first = file.c_str();  // Of a group.
+  const fs::path first = file.c_str();  // A group's paths are separated by zero bytes.
   for (const bool by_content : {false, true}) {
     for (const FormatInfo* info : formats(family)) {
       if (by_content ? info->probes && load(*info).probe(first) : has_extension(first, *info)) {

@@ -1,4 +1,4 @@
-// All the stages, data types, formats and pipelines at hand.
+// The catalog lists all the available stages, data types, formats and pipelines.
 #pragma once
 
 #include <filesystem>
@@ -11,7 +11,7 @@
 
 namespace headrace {
 
-struct PluginPlace {
+struct PluginLocation {
   std::string name;
   std::filesystem::path folder;
   const Manifest* manifest;
@@ -23,34 +23,35 @@ class Catalog {
  public:
   void add_folder(const std::filesystem::path& folder);
   void add_pipelines(const std::filesystem::path& folder);
-  /// A plugin that is part of the program.
+  /// Adds a plugin that is linked into the program.
   void add_linked(std::map<Device, Registry> registries);
 
   std::vector<const StageInfo*> stages() const;
   std::vector<std::string> stage_names() const;
-  std::vector<PluginPlace> plugins() const;
-  /// Whether this process has loaded one of the plugin's libraries.
+  std::vector<PluginLocation> plugins() const;
+  /// Returns whether this process has loaded one of the plugin's libraries.
   bool is_loaded(const std::string& plugin) const;
   const StageInfo* find_stage(std::string_view name) const;
-  /// The installed ones, by name.
+  /// Returns the files of the installed pipelines, by name.
   const std::map<std::string, std::filesystem::path>& pipelines() const { return pipelines_; }
   bool is_installed(const std::filesystem::path& pipeline_file) const;
-  /// An empty family stands for all.
+  /// Returns the formats of a family, or all formats if `family` is empty.
   std::vector<const FormatInfo*> formats(std::string_view family) const;
-  /// Loads its plugin.
+  /// Loads the format's plugin.
   const Format& load(const FormatInfo& info) const;
   /// See `Format::data_file`.
   std::filesystem::path data_file_of(const std::filesystem::path& file) const;
-  /// By extension alone.
+  /// Returns whether some format has the file's extension. It does not open the file.
   bool has_format_for(const std::filesystem::path& file) const;
 
   /// Loads the stage's library.
   const Registry& load(const StageInfo& stage, Device device) const;
   std::unique_ptr<Stage> make_stage(const StageInfo& stage, Device device) const;
-  /// By extension, or else by content. Null if no format takes the file.
+  /// Finds the file's format by its extension, or else by its content. Returns null if there is
+  /// none.
   const Format* find_format(const std::filesystem::path& file, std::string_view family = "") const;
-  /// Loads the plugins that have such an extension. One that was not built for the device gives
-  /// those that it has for the CPU.
+  /// Loads the plugins that have such an extension. A plugin that was not built for the device
+  /// gives its CPU extensions instead.
   std::vector<const Extension*> find_extensions(std::string_view kind, std::string_view key,
                                                 Device device) const;
 
@@ -74,7 +75,8 @@ class Catalog {
   std::map<std::string, std::filesystem::path> pipelines_;
 };
 
-/// In any case, and also one of two parts, such as .nii.gz.
+/// Returns whether the file has one of the format's extensions. It ignores case, and also matches
+/// double extensions such as .nii.gz.
 bool has_extension(const std::filesystem::path& file, const FormatInfo& format);
 
 }  // namespace headrace

@@ -1,4 +1,4 @@
-// A pipeline file as it was written: well formed, but with no name looked up yet.
+// A declaration is a parsed pipeline file. It is well formed, but no name has been looked up yet.
 #pragma once
 
 #include <filesystem>
@@ -11,9 +11,9 @@
 
 namespace headrace {
 
-/// `name: text`.
+/// An entry is one `name: text` pair of the file.
 struct Entry {
-  /// The name, if the text is `$name`.
+  /// Returns the param's name if the text is `$name`.
   std::optional<std::string> param() const {
     if (!text || !text->starts_with('$') || text->starts_with("$$")) return std::nullopt;
     return text->substr(1);
@@ -21,7 +21,7 @@ struct Entry {
 
   std::string name;
   Location name_where;
-  std::optional<std::string> text;  ///< Missing if it was malformed, which has been reported.
+  std::optional<std::string> text;  ///< It is missing if the value was reported as malformed.
   Location where;
 };
 
@@ -29,25 +29,26 @@ struct DeclaredParam {
   std::string name;
   std::string help;
   std::optional<Entry> fallback;
-  std::optional<Entry> argument;  ///< What an outer pipeline gives it.
+  std::optional<Entry> argument;  ///< The value that an outer pipeline passes in.
 };
 
 struct DeclaredStage {
   std::string name;
   Location where;
   Entry use;
-  std::vector<Entry> from;  ///< One entry with no name, if no port was named.
+  std::vector<Entry> from;  ///< If no port was named, this is one entry without a name.
   std::vector<Entry> with;
   Entry device;
-  std::vector<Entry> when;  ///< Its own, and those of the stages that it is inside.
+  std::vector<Entry> when;  ///< The stage's own condition, and those of its parent stages.
 };
 
 struct Declaration {
   std::string description;
   std::vector<DeclaredParam> params;
   std::vector<DeclaredStage> stages;
-  /// What `from` means by the name of an inner pipeline; under "", by this one's.
-  std::map<std::string, std::string> givers;
+  /// Maps the name of each inner pipeline to its output stage, which `from: NAME` stands for. The
+  /// key "" gives this pipeline's own output stage.
+  std::map<std::string, std::string> output_stages;
   /// The texts of the inner pipelines that are the user's own files, and not installed ones.
   std::string user_texts;
 };

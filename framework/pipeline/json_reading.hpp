@@ -1,4 +1,4 @@
-// Guards for JSON files that someone may have changed.
+// These functions guard the reading of JSON files that someone may have changed.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -6,7 +6,8 @@
 
 namespace headrace {
 
-/// Ask before parsing: copying and printing a value recurse, and would overflow the stack.
+/// Call this before parsing. Copying and printing a value are recursive, so deep nesting would
+/// overflow the stack.
 inline bool nests_too_deep(std::string_view json) {
   constexpr int most_depth = 32;
   int depth = 0;
@@ -24,8 +25,8 @@ inline bool nests_too_deep(std::string_view json) {
   return depth > most_depth;
 }
 
-/// Throws as for any other wrong type if it is a real number, which the library would cast
-/// unchecked.
+/// Returns the value as an integer. A floating-point value throws the usual type error, where the
+/// library would cast it unchecked.
 template <class T, class AnyJson>
 T whole_number_in(const AnyJson& json) {
   return (json.is_number_float() ? AnyJson() : json).template get<T>();

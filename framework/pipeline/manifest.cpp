@@ -88,7 +88,8 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device) {
 }
 
 Registry load_plugin(const std::filesystem::path& library) {
-  // Never closed: batches, errors and services made by a plugin outlive any one use of it.
+  // The library is never closed, since a plugin's batches, errors and services outlive any one use
+  // of it.
   void* handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);
   if (handle == nullptr) {
     throw Error(fmt::format("cannot load the plugin {}: {}; install what it needs, or rebuild it",

@@ -1,4 +1,4 @@
-// What a plugin offers, as it can be known without loading the plugin.
+// A manifest describes what a plugin offers, so that pipelines can be checked without loading it.
 #pragma once
 
 #include <filesystem>
@@ -33,7 +33,7 @@ struct PortInfo {
   const std::string& type_name() const { return types.front().name; }
 
   std::string name;
-  std::vector<TypeId> types;  ///< Its own type, then the ones that it derives from.
+  std::vector<TypeId> types;  ///< The port's own type, followed by its base types.
   std::string type_summary;
   Weight weight = Weight::bulky;
   Need need = Need::any_order;
@@ -42,7 +42,7 @@ struct PortInfo {
 };
 
 struct StageInfo {
-  std::string name;  ///< plugin.stage
+  std::string name;  ///< The full name, as PLUGIN.STAGE.
   std::string summary;
   int revision = 1;
   std::set<Device> devices;
@@ -68,10 +68,10 @@ struct ExtensionInfo {
 
 struct Manifest {
   std::string plugin;
-  /// Whether it was built with Headrace itself. Only its stages' revisions then decide whether
-  /// results are out of date, so that a new release does not redo every collection.
+  /// Whether the plugin was built with Headrace itself. Only its stages' revisions then decide
+  /// whether results are out of date, so that a new release does not redo every collection.
   bool is_shipped = false;
-  std::map<Device, std::string> libraries;  ///< File names, beside the manifest.
+  std::map<Device, std::string> libraries;  ///< The libraries' names in the manifest's folder.
   std::vector<StageInfo> stages;
   std::vector<FormatInfo> formats;
   std::vector<ExtensionInfo> extensions;
@@ -85,7 +85,7 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device);
 Manifest read_manifest(const std::filesystem::path& file);
 void write_manifest(const Manifest& manifest, const std::filesystem::path& file);
 
-/// Loads a library for good, and returns what it registers.
+/// Loads a library, which is never unloaded, and returns what it registers.
 Registry load_plugin(const std::filesystem::path& library);
 
 }  // namespace headrace

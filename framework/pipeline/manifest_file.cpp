@@ -1,4 +1,4 @@
-// A manifest as JSON.
+// This file reads and writes a manifest as JSON.
 #include <fmt/format.h>
 
 #include "io/whole_file.hpp"
@@ -69,8 +69,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, is_shipped, libraries, stag
 
 namespace {
 
-/// What planning and loading take for granted of a stage. Null if it is all so.
-const char* flaw_of(const StageInfo& stage, const Manifest& manifest) {
+/// Checks what planning and loading assume about a stage. Returns the first error, or null.
+const char* validation_error(const StageInfo& stage, const Manifest& manifest) {
   if (!stage.name.starts_with(manifest.plugin + ".")) return "a stage is of another plugin";
   for (const Device device : stage.devices) {
     if (!manifest.libraries.contains(device)) return "a stage has no library for a device";
@@ -81,7 +81,7 @@ const char* flaw_of(const StageInfo& stage, const Manifest& manifest) {
     }
   }
   for (const OptionSpec& spec : stage.options) {
-    // The kinds from text on are all held as text, and so is the lack of a number.
+    // `text` and all later kinds are stored as strings. An unset number is an empty string.
     const auto held = static_cast<std::size_t>(min(spec.kind, OptionKind::text));
     const bool is_no_number = spec.kind == OptionKind::number && spec.fallback == Value("");
     if (spec.fallback && spec.fallback->index() != held && !is_no_number) {
@@ -111,7 +111,7 @@ Manifest read_manifest(const std::filesystem::path& file) {
     }
     auto manifest = json.get<Manifest>();
     for (const StageInfo& stage : manifest.stages) {
-      if (const char* flaw = flaw_of(stage, manifest)) throw refuse(flaw);
+      if (const char* cause = validation_error(stage, manifest)) throw refuse(cause);
     }
     return manifest;
   } catch (const nlohmann::json::exception& error) {

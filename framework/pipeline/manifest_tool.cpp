@@ -1,4 +1,4 @@
-// Writes a plugin's manifest at build time.
+// This program writes a plugin's manifest at build time.
 //   headrace-manifest [--shipped] PLUGIN MANIFEST CPU_LIBRARY [CUDA_LIBRARY]
 #include <iostream>
 

@@ -13,12 +13,13 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_stages = 500;
 constexpr std::size_t most_depth = 8;
 
-/// Moves `$name` into the namespace of the stage that holds it.
+/// Turns `$name` into `$parent.name`, where `prefix` is "parent.".
 void qualify_param(Entry& entry, const std::string& prefix) {
   if (entry.param() && entry.param() != "input") entry.text->insert(1, prefix);
 }
 
-/// The links that a pipeline leaves to its user, as `from: $name`.
+/// Returns the names of the inputs that an outer pipeline must feed, which are written `from:
+/// $name`.
 std::vector<std::string> open_inputs(const Declaration& inner) {
   std::vector<std::string> names;
   for (const DeclaredStage& stage : inner.stages) {
@@ -30,15 +31,15 @@ std::vector<std::string> open_inputs(const Declaration& inner) {
   return names;
 }
 
-/// The inner stage that an entry `stage.option` of `with` is meant for.
-DeclaredStage* holder_of(const Entry& entry, Declaration& inner) {
+/// Returns the inner stage that an entry `stage.option` of `with` refers to, or null.
+DeclaredStage* target_stage_of(const Entry& entry, Declaration& inner) {
   const std::size_t dot = entry.name.rfind('.');
   return dot != std::string::npos ? find_named(inner.stages, entry.name.substr(0, dot)) : nullptr;
 }
 
-class Nester {
+class Flattener {
  public:
-  Nester(const Catalog& catalog, Problems& problems) : catalog_(catalog), problems_(problems) {}
+  Flattener(const Catalog& catalog, Problems& problems) : catalog_(catalog), problems_(problems) {}
 
   Declaration flatten(Declaration outer, const fs::path& file) {
     std::error_code error;
@@ -52,7 +53,7 @@ class Nester {
         add_inner(outer, stage, flatten(read(*used, stage.use.where), *used));
       } else {
         const StageInfo* info = catalog_.find_stage(stage.use.text.value_or(""));
-        if (info == nullptr || !info->outputs.empty()) outer.givers[""] = stage.name;
+        if (info == nullptr || !info->outputs.empty()) outer.output_stages[""] = stage.name;
         outer.stages.push_back(std::move(stage));
       }
     }
@@ -85,23 +86,23 @@ class Nester {
     return parse_declaration(text, file, problems_);
   }
 
-  void add_inner(Declaration& outer, const DeclaredStage& holder, Declaration inner) {
-    const std::string prefix = holder.name + ".";
-    const auto feeds = match_inputs(holder, open_inputs(inner));
+  void add_inner(Declaration& outer, const DeclaredStage& parent, Declaration inner) {
+    const std::string prefix = parent.name + ".";
+    const auto feeds = match_inputs(parent, open_inputs(inner));
     for (DeclaredStage& stage : inner.stages) {
       for (Entry& entry : stage.with) qualify_param(entry, prefix);
     }
-    for (Entry entry : holder.with) {
-      DeclaredStage* stage = holder_of(entry, inner);
+    for (Entry entry : parent.with) {
+      DeclaredStage* stage = target_stage_of(entry, inner);
       if (stage == nullptr) continue;
       entry.name.erase(0, stage->name.size() + 1);
-      stage->with.insert(stage->with.begin(), std::move(entry));  // The first of a name counts.
+      stage->with.insert(stage->with.begin(), std::move(entry));  // The first entry wins.
     }
-    add_params(outer, holder, inner);
+    add_params(outer, parent, inner);
     for (DeclaredStage& stage : inner.stages) {
       stage.name.insert(0, prefix);
       for (Entry& entry : stage.when) qualify_param(entry, prefix);
-      stage.when.insert(stage.when.end(), holder.when.begin(), holder.when.end());
+      stage.when.insert(stage.when.end(), parent.when.begin(), parent.when.end());
       for (Entry& link : stage.from) {
         if (const auto input = link.param()) {
           link.text = feeds.at(*input).text;
@@ -111,45 +112,46 @@ class Nester {
         }
       }
       const StageInfo* info = catalog_.find_stage(stage.use.text.value_or(""));
-      const bool is_bound = info != nullptr && info->devices.size() == 1;
-      if (!stage.device.text && !is_bound) stage.device = holder.device;
+      const bool has_one_device = info != nullptr && info->devices.size() == 1;
+      if (!stage.device.text && !has_one_device) stage.device = parent.device;
       outer.stages.push_back(std::move(stage));
     }
-    for (const auto& [name, giver] : inner.givers) {
-      outer.givers[name.empty() ? holder.name : prefix + name] = prefix + giver;
-      if (name.empty()) outer.givers[""] = prefix + giver;
+    for (const auto& [name, producer] : inner.output_stages) {
+      outer.output_stages[name.empty() ? parent.name : prefix + name] = prefix + producer;
+      if (name.empty()) outer.output_stages[""] = prefix + producer;
     }
   }
 
-  /// A param that `with` leaves out follows the outer pipeline's of the same name.
-  void add_params(Declaration& outer, const DeclaredStage& holder, Declaration& inner) {
+  /// An inner param that `with` does not set takes the value of the outer param of the same name.
+  void add_params(Declaration& outer, const DeclaredStage& parent, Declaration& inner) {
     std::vector<DeclaredParam>& params = inner.params;
-    for (const Entry& entry : holder.with) {
-      if (find_named(params, entry.name) != nullptr || holder_of(entry, inner) != nullptr) continue;
-      problems_.add(entry.name_where, unknown_name(holder.use.text.value_or("") + " param",
+    for (const Entry& entry : parent.with) {
+      if (find_named(params, entry.name) != nullptr || target_stage_of(entry, inner) != nullptr)
+        continue;
+      problems_.add(entry.name_where, unknown_name(parent.use.text.value_or("") + " param",
                                                    entry.name, names_of(params)));
     }
     for (DeclaredParam& param : params) {
-      if (param.argument) qualify_param(*param.argument, holder.name + ".");
-      if (const Entry* given = find_named(holder.with, param.name)) {
+      if (param.argument) qualify_param(*param.argument, parent.name + ".");
+      if (const Entry* given = find_named(parent.with, param.name)) {
         param.argument = *given;
       } else if (!param.argument) {
         if (find_named(outer.params, param.name) == nullptr) {
           outer.params.push_back({param.name, param.help, std::nullopt, std::nullopt});
         }
-        param.argument = {param.name, holder.where, "$" + param.name, holder.where};
+        param.argument = {param.name, parent.where, "$" + param.name, parent.where};
       }
-      param.name.insert(0, holder.name + ".");
+      param.name.insert(0, parent.name + ".");
       outer.params.push_back(std::move(param));
     }
   }
 
   /// An input that nothing feeds gets an entry with no text.
-  std::map<std::string, Entry> match_inputs(const DeclaredStage& holder,
+  std::map<std::string, Entry> match_inputs(const DeclaredStage& parent,
                                             const std::vector<std::string>& inputs) {
-    const std::string pipeline = holder.use.text.value_or("");
+    const std::string pipeline = parent.use.text.value_or("");
     std::map<std::string, Entry> feeds;
-    for (const Entry& entry : holder.from) {
+    for (const Entry& entry : parent.from) {
       if (inputs.empty()) {
         problems_.add(entry.where,
                       fmt::format("{} has no inputs, so it takes no \"from\"", pipeline));
@@ -164,7 +166,7 @@ class Nester {
     }
     for (const std::string& name : inputs) {
       if (!feeds.try_emplace(name).second) continue;
-      problems_.add(holder.where,
+      problems_.add(parent.where,
                     fmt::format(R"(nothing feeds the input "{}" of {}; name a stage in "from:")",
                                 name, pipeline));
     }
@@ -182,15 +184,15 @@ class Nester {
 
 Declaration flatten(Declaration outer, const fs::path& file, const Catalog& catalog,
                     Problems& problems) {
-  Declaration declared = Nester(catalog, problems).flatten(std::move(outer), file);
+  Declaration declared = Flattener(catalog, problems).flatten(std::move(outer), file);
   for (DeclaredStage& stage : declared.stages) {
     for (Entry& link : stage.from) {
       const std::string name = link.text.value_or("");
       if (link.param()) {
         problems.add(link.where, name + " is an input, which only an outer pipeline can feed");
         link.text.reset();
-      } else if (!name.empty() && declared.givers.contains(name)) {
-        link.text = declared.givers.at(name);
+      } else if (!name.empty() && declared.output_stages.contains(name)) {
+        link.text = declared.output_stages.at(name);
       }
     }
   }

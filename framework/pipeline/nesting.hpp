@@ -1,4 +1,4 @@
-// Pipelines inside pipelines.
+// This file flattens pipelines that use other pipelines as stages.
 #pragma once
 
 #include "pipeline/catalog.hpp"
@@ -6,8 +6,8 @@
 
 namespace headrace {
 
-/// Replaces each stage that uses another pipeline by that one's stages and
-/// params, named `stage.inner`.
+/// Replaces each stage that uses another pipeline, called the parent stage, by that pipeline's
+/// stages and params. Their names become PARENT.NAME.
 Declaration flatten(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
                     Problems& problems);
 

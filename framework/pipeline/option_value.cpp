@@ -56,7 +56,7 @@ bool matches(const std::string& pattern, const std::string& text) {
   return found;
 }
 
-/// Spelled as the stage spells it.
+/// Matches the text in any case, and returns the choice as the stage spells it.
 std::optional<Value> parse_choice(const std::vector<std::string>& choices,
                                   const std::string& text) {
   if (choices.empty() || std::ranges::count(choices, text) > 0) return text;
@@ -141,7 +141,7 @@ std::string to_text(const Value& value) {
 
 bool is_result_name(const std::string& name) {
   const std::filesystem::path path(name);
-  // Demanding the normal form leaves each file one spelling, so that clashes can be seen.
+  // Requiring the normal form gives each file a single spelling, so that clashes can be detected.
   return path.is_relative() && path.has_filename() && path.lexically_normal().string() == name &&
          name != "." && *path.begin() != ".." && strcasecmp(path.begin()->c_str(), "run.json") != 0;
 }

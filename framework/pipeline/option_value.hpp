@@ -1,4 +1,4 @@
-// Text as users type it, to the value of an option.
+// These functions convert between an option's value and the text that users type.
 #pragma once
 
 #include <headrace/option.hpp>
@@ -9,12 +9,12 @@ namespace headrace {
 /// Throws an `Error` that says what the option takes.
 Value parse_option(const OptionSpec& spec, const std::string& text);
 
-/// Such as "a whole number from 1 to 255".
+/// Describes the values that the option takes, as in "a whole number from 1 to 255".
 std::string accepted_values(const OptionSpec& spec);
 
 std::string to_text(const Value& value);
 
-/// Whether `name` stays inside a result folder and clear of the run's record.
+/// Returns whether `name` is a path inside a result folder that does not clash with run.json.
 bool is_result_name(const std::string& name);
 
 }  // namespace headrace

@@ -6,21 +6,21 @@
 #include <map>
 
 #include "pipeline/option_value.hpp"
-#include "pipeline/value_json.hpp"
 
 namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// A value as typed, and the folder where it starts if it turns out to be a relative path.
-struct Typed {
+/// Holds a value's unparsed text. If the value turns out to be a relative path, it starts at
+/// `base`.
+struct RawValue {
   std::string text;
   Location where;
   fs::path base;
 };
 
-Typed typed_in(const Entry& entry) {
+RawValue raw_value_of(const Entry& entry) {
   const std::string text = entry.text.value_or("");
   return {text.starts_with("$$") ? text.substr(1) : text, entry.where,
           fs::path(entry.where.source).parent_path()};
@@ -112,13 +112,13 @@ class Resolver {
     return fallback(spec);
   }
 
-  /// Through params, from the inside out. Nothing, if none of them has a value: `unset` then names
-  /// the outermost.
+  /// Follows `$name` from inner params to outer ones until it finds a value. If none has one, it
+  /// returns nothing, and `unset` names the outermost param.
   std::optional<PlannedOption> follow(const OptionSpec& spec, const Entry& entry,
                                       std::string& unset) {
     if (!entry.text) return fallback(spec);
     const std::optional<std::string> name = entry.param();
-    if (!name) return parse(spec, typed_in(entry));
+    if (!name) return parse(spec, raw_value_of(entry));
     if (name == "input") {
       if (spec.kind == OptionKind::input_file) return PlannedOption{"$input", true, ""};
       problems_.add(entry.where,
@@ -143,17 +143,17 @@ class Resolver {
     if (!found && param->argument) found = follow(spec, *param->argument, unset);
     followed_.pop_back();
     if (!found && param->fallback && param->fallback->text) {
-      found = parse(spec, typed_in(*param->fallback));
+      found = parse(spec, raw_value_of(*param->fallback));
     }
     if (found) plan_.params[param - params_.data()].value = found->value;
     return found;
   }
 
-  PlannedOption parse(const OptionSpec& spec, const Typed& typed) {
+  PlannedOption parse(const OptionSpec& spec, const RawValue& raw) {
     try {
-      return {parse_option(spec, typed.text), false, typed.base};
+      return {parse_option(spec, raw.text), false, raw.base};
     } catch (const Error& error) {
-      problems_.add(typed.where, error.what());
+      problems_.add(raw.where, error.what());
       return {"", false, ""};
     }
   }
@@ -185,35 +185,12 @@ class Resolver {
   Plan& plan_;
   const std::vector<DeclaredParam>& params_;
   Problems& problems_;
-  std::map<std::string, Typed> set_;        ///< By param name, or by stage.option.
-  std::map<std::string, Location> unused_;  ///< Params from `--set`.
+  std::map<std::string, RawValue> set_;     ///< The `--set` values, by param or stage.option.
+  std::map<std::string, Location> unused_;  ///< The params of `--set` that no option has used yet.
   std::map<std::string, std::string> writers_;
-  std::vector<const DeclaredParam*> followed_;  ///< On the way to the value at hand.
+  std::vector<const DeclaredParam*>
+      followed_;  ///< The chain that `follow` is in, to detect cycles.
 };
-
-/// Replaces the placeholders in one pass, so that braces in the input's own name stay as they are.
-std::string expanded(std::string_view pattern,
-                     const std::map<std::string_view, std::string>& placeholders) {
-  std::string text;
-  while (!pattern.empty()) {
-    const auto found = placeholders.find(pattern.substr(0, pattern.find('}') + 1));
-    text += found != placeholders.end() ? std::string_view(found->second) : pattern.substr(0, 1);
-    pattern.remove_prefix(found != placeholders.end() ? found->first.size() : 1);
-  }
-  return text;
-}
-
-/// The stem is shortened where a part of the path would be too long with it.
-std::string result_name(const fs::path& pattern, const std::string& stem) {
-  fs::path name;
-  for (const std::string part : pattern) {
-    const std::size_t fixed = expanded(part, {{"{stem}", ""}}).size();
-    const std::size_t stems = max<std::size_t>(expanded(part, {{"{stem}", "s"}}).size() - fixed, 1);
-    const std::size_t room = (most_name_bytes - min(fixed, most_name_bytes)) / stems;
-    name /= expanded(part, {{"{stem}", shortened(stem, room)}});
-  }
-  return name;
-}
 
 }  // namespace
 
@@ -225,38 +202,6 @@ void resolve_options(Plan& plan, const Declaration& declared,
     if (plan.stages[i].info != nullptr) resolver.resolve(plan.stages[i], declared.stages[i]);
   }
   resolver.refuse_unused();
-}
-
-bool reads_only_other_files(const Plan& plan) {
-  bool reads = false;
-  for (const PlannedStage& stage : plan.stages) {
-    for (std::size_t option = 0; option < stage.options.size(); ++option) {
-      if (stage.info->options[option].kind != OptionKind::input_file) continue;
-      if (stage.options[option].value == Value("")) continue;
-      if (value_for(stage, option, "/a/a") != value_for(stage, option, "/b/b")) return false;
-      reads = true;
-    }
-  }
-  return reads;
-}
-
-Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& input,
-                const std::string& stem) {
-  const PlannedOption& planned = stage.options[option];
-  const OptionKind kind = stage.info->options[option].kind;
-  const bool is_file = kind == OptionKind::input_file || kind == OptionKind::result_file;
-  if (!is_file || planned.value == Value("")) return planned.value;
-  if (planned.is_input) return input.string();
-  const auto& pattern = std::get<std::string>(planned.value);
-  const fs::path first = input.c_str();  // An input of several files has zero bytes between them.
-  if (kind == OptionKind::result_file) {
-    // The name goes into run.json, which holds only UTF-8.
-    return result_name(pattern,
-                       as_utf8(!stem.empty() ? stem : (first.empty() ? "result" : stem_of(first))));
-  }
-  const fs::path folder = first.empty() ? fs::current_path() : fs::absolute(first).parent_path();
-  return (planned.base / expanded(pattern, {{"{dir}", folder}, {"{stem}", stem_of(first)}}))
-      .string();
 }
 
 }  // namespace headrace

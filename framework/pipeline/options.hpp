@@ -1,4 +1,4 @@
-// Gives each stage's options their values, from the file, its params and `--set`.
+// This file gives each stage's options their values, from the file, its params and `--set`.
 #pragma once
 
 #include "pipeline/declaration.hpp"
@@ -6,7 +6,7 @@
 
 namespace headrace {
 
-/// `plan.stages` stand in the order of `declared.stages`; an unknown one has no `info`.
+/// `plan.stages` must be in the order of `declared.stages`. An unknown stage has no `info`.
 void resolve_options(Plan& plan, const Declaration& declared,
                      const std::vector<std::string>& settings, Problems& problems);
 

@@ -52,7 +52,7 @@ PlannedStage look_up(const DeclaredStage& declared, const Catalog& catalog, Prob
   return stage;
 }
 
-/// With all that they feed.
+/// Removes the stages that `when` has switched off, and all the stages that they feed.
 void drop_unwanted(Plan& plan) {
   std::vector<std::optional<std::size_t>> places;
   for (PlannedStage& stage : std::exchange(plan.stages, {})) {

@@ -1,4 +1,4 @@
-// A pipeline that has passed every check. Making one opens no data and loads no plugin.
+// A plan is a pipeline that has passed every check. Making one opens no data and loads no plugin.
 #pragma once
 
 #include <filesystem>
@@ -18,30 +18,34 @@ struct PlannedOption {
   std::filesystem::path base;
 };
 
-/// What feeds one input port.
+/// A link names the output that feeds one input port.
 struct Link {
   std::size_t stage = 0;
   std::size_t port = 0;
   Location where;
-  /// The stage sees one value, and not a stream of batches.
+  /// Whether the stage sees one value, and not a stream of batches.
   bool single = false;
-  /// That value is the whole stream, which the runtime packs into one batch.
+  /// Whether that value is the whole stream, which the runtime packs into one batch.
   bool gathered = false;
-  /// Its batches wait for another source, so their own must be held back meanwhile.
+  /// Whether the link's batches wait for another source, so that their own source must be held
+  /// back.
   bool holds_source = false;
-  /// By the type of the output, so its batches count against the budget while they wait.
+  /// Whether the output's type is bulky, so that its batches count against the budget while they
+  /// wait.
   bool bulky = false;
 };
 
 struct PlannedStage {
   std::string name;
   Location where;
-  const StageInfo* info = nullptr;  ///< In the catalog, which must outlive the plan.
+  const StageInfo* info = nullptr;  ///< It points into the catalog, which must outlive the plan.
   std::optional<Device> pinned;
-  bool wanted = true;        ///< By its `when`. A finished plan has only such stages.
-  std::vector<Link> inputs;  ///< In the order of `info->inputs`, less one that is not fed.
-  std::vector<PlannedOption> options;  ///< In the order of `info->options`.
-  std::vector<bool> single_outputs;
+  /// Whether the stage's `when` is true. A finished plan has only such stages.
+  bool wanted = true;
+  /// The links follow `info->inputs`. An optional input that nothing feeds has none.
+  std::vector<Link> inputs;
+  std::vector<PlannedOption> options;  ///< The values follow `info->options`.
+  std::vector<bool> single_outputs;    ///< Whether each output gives one value, and not a stream.
 };
 
 struct PlannedParam {
@@ -56,11 +60,12 @@ struct Plan {
   std::string description;
   bool is_installed = false;  ///< Whether the outermost pipeline came with Headrace.
   std::vector<PlannedParam> params;
-  std::vector<PlannedStage> stages;  ///< Each after all that feed it.
-  /// Params that have no value, though a stage needs one. The plan is sound, but cannot run.
+  std::vector<PlannedStage> stages;  ///< Each stage comes after all the stages that feed it.
+  /// These params have no value, though a stage needs one. Such a plan is valid, but cannot run.
   std::vector<std::string> unset;
-  /// All that the user wrote to get this plan: the pipeline's name, the `--set` options, and the
-  /// texts of pipelines that are not installed ones. It stays the same when Headrace is upgraded.
+  /// This is all that the user wrote to get this plan: the pipeline's name, the `--set` options,
+  /// and the texts of pipelines that are not installed ones. It stays the same when Headrace is
+  /// upgraded.
   std::string request;
 };
 
@@ -68,7 +73,7 @@ struct Plan {
 Plan make_plan(const std::string& text, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings = {});
 
-/// The same for a pipeline that has been parsed, or built by a program.
+/// Makes the plan of a pipeline that has been parsed, or built by a program.
 Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings, Problems& problems);
 
@@ -81,13 +86,14 @@ Value value_for(const PlannedStage& stage, std::size_t option, const std::filesy
 std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
                                   const std::filesystem::path& input, const std::string& stem = "");
 
-/// Whether the plan reads files, but the same ones whatever its input is.
+/// Returns whether the plan reads files, but the same ones whatever its input is.
 bool reads_only_other_files(const Plan& plan);
 
-/// Whether some stage cannot do without one.
+/// Returns whether some stage can only run on a GPU.
 bool needs_gpu(const Plan& plan);
 
-/// Each stage's device: the GPU, wherever there is one and the stage can use it.
+/// Returns each stage's device. A stage that is not pinned gets the GPU if there is one and the
+/// stage can use it. Throws a `PipelineError` if a stage needs a GPU and there is none.
 std::vector<Device> place(const Plan& plan, bool has_gpu);
 
 }  // namespace headrace

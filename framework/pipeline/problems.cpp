@@ -9,7 +9,7 @@
 namespace headrace {
 namespace {
 
-/// Swapping two letters is one edit, and case is none.
+/// Swapping two neighbouring letters counts as one edit, and case is ignored.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [&](std::size_t i, std::size_t j) {
     return strncasecmp(&a[i - 1], &b[j - 1], 1) == 0;
@@ -32,7 +32,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void Problems::add(const Location& where, std::string message) {
-  // Each may have cost a search for the name that was meant.
+  // The number is limited, since each problem may cost a search for the name that was meant.
   constexpr std::size_t most_problems = 50;
   std::pair problem(where, std::move(message));
   // A bad param is met once for each stage that uses it.
@@ -81,7 +81,8 @@ std::string unknown_name(std::string_view what, std::string_view name,
   if (distance(nearest) <= std::max<std::size_t>(2, name.size() / 3)) {
     return fmt::format("{}; did you mean \"{}\"?", opening, nearest);
   }
-  // The names that hold this one, or else all, or else those that are not a stage's or a plugin's.
+  // The message lists the names that contain this one, or else all names. If those are too many, it
+  // lists only the ones without a dot.
   std::vector<std::string> choices = known;
   std::erase_if(choices,
                 [&](const std::string& other) { return other.find(name) == std::string::npos; });

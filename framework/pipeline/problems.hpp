@@ -1,4 +1,4 @@
-// What is wrong with a pipeline or a command, gathered so that it is all reported at once.
+// This file collects the errors in a pipeline or a command, so that all are reported at once.
 #pragma once
 
 #include <headrace/error.hpp>
@@ -8,7 +8,7 @@
 
 namespace headrace {
 
-/// The command or the pipeline is wrong, whatever the inputs hold. Exit status 2.
+/// The command or the pipeline is wrong, whatever the inputs hold. The exit status is 2.
 class UsageError : public Error {
  public:
   using Error::Error;
@@ -16,7 +16,7 @@ class UsageError : public Error {
 
 struct Location {
   std::string source;  ///< A file, or a command-line argument.
-  int line = 0;        ///< From 1; 0 for the source as a whole.
+  int line = 0;        ///< Lines count from 1, and 0 means the source as a whole.
   int column = 0;
 
   auto operator<=>(const Location&) const = default;
@@ -30,7 +30,7 @@ class PipelineError : public UsageError {
 
 class Problems {
  public:
-  /// Throws once there are too many to be of use.
+  /// Adds a problem, and throws a `PipelineError` once there are too many to be of use.
   void add(const Location& where, std::string message);
   /// Adds a problem that makes further checks pointless, and throws.
   [[noreturn]] void stop(const Location& where, std::string message);
@@ -42,11 +42,13 @@ class Problems {
   std::vector<std::pair<Location, std::string>> found_;
 };
 
-/// `unknown stage "gry"; did you mean "gray"?`, or the choices if none is close.
+/// Returns a message such as `unknown stage "gry"; did you mean "gray"?`. It lists the choices if
+/// none is close.
 std::string unknown_name(std::string_view what, std::string_view name,
                          const std::vector<std::string>& known);
 
-/// Spells out control characters, so that a user's text stays on its line and off the terminal.
+/// Escapes control characters, so that a user's text stays on one line and cannot control the
+/// terminal.
 std::string printable(std::string_view text);
 
 template <class Range>

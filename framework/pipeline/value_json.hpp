@@ -1,4 +1,4 @@
-// Option values as JSON.
+// These functions convert option values to and from JSON.
 #pragma once
 
 #include <headrace/option.hpp>
@@ -19,12 +19,12 @@ inline Value value_of(const Json& json) {
   return json.get<std::string>();
 }
 
-/// File names need not be UTF-8, which JSON must be.
+/// Prints JSON, and replaces bytes that are not UTF-8, which file names may contain.
 inline std::string text_of(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
-/// As JSON will hold it.
+/// Returns the text as JSON would store it, with bytes that are not UTF-8 replaced.
 inline std::string as_utf8(const std::string& text) { return Json::parse(text_of(text)); }
 
 }  // namespace headrace

@@ -12,15 +12,15 @@ namespace {
 std::string type_mismatch(const std::string& stage, const PortInfo& input, const std::string& from,
                           const PortInfo& output) {
   const TypeId& wanted = input.types.front();
-  const TypeId* namesake = find_named(output.types, wanted.name);
-  if (namesake == nullptr) {
+  const TypeId* same_name = find_named(output.types, wanted.name);
+  if (same_name == nullptr) {
     return fmt::format("{} takes {}, but \"{}\" gives {}", stage, wanted.name, from,
                        output.type_name());
   }
   return fmt::format(
       "{0} takes the {1} of {2}, but \"{3}\" gives the {1} of {4}; if these are one type from a "
       "shared header, name its owner in its DataType",
-      stage, wanted.name, wanted.owner, from, namesake->owner);
+      stage, wanted.name, wanted.owner, from, same_name->owner);
 }
 
 constexpr std::size_t unlinked = std::numeric_limits<std::size_t>::max();
@@ -42,7 +42,7 @@ class Wiring {
     for (const Entry& entry : declared.from) {
       const PortInfo* port = input_port(stage, entry);
       if (port == nullptr) {
-        missing.clear();  // Which one was meant is unknown.
+        missing.clear();  // The entry may have been meant for any of these ports.
         continue;
       }
       std::erase(missing, port->name);
@@ -58,7 +58,8 @@ class Wiring {
     }
   }
 
-  /// Depth first, so that a stage follows all that feed it and otherwise keeps its place.
+  /// Sorts depth first, so that a stage comes after those that feed it, and otherwise keeps its
+  /// order.
   void visit(std::size_t index) {
     if (visited_[index]) return;
     visited_[index] = true;
@@ -90,10 +91,10 @@ class Wiring {
   }
 
  private:
-  /// How data comes out of a port.
+  /// Describes how data comes out of a port.
   struct Flow {
     bool single = false;
-    bool late = false;  ///< Nothing comes until some stream has ended.
+    bool late = false;  ///< Whether nothing comes until some stream has ended.
     std::set<std::size_t> sources;
   };
 
@@ -117,7 +118,7 @@ class Wiring {
     return nullptr;
   }
 
-  Link find_output(const PlannedStage& taker, const PortInfo& input, const std::string& text,
+  Link find_output(const PlannedStage& consumer, const PortInfo& input, const std::string& text,
                    const Location& where) {
     const auto refuse = [&](const std::string& message) {
       problems_.add(where, message);
@@ -131,23 +132,23 @@ class Wiring {
         text.find('.') != std::string::npos && std::ranges::none_of(stages_, is_inner);
     const std::size_t dot = names_port ? text.rfind('.') : std::string::npos;
     const std::string name = text.substr(0, dot);
-    const PlannedStage* giver = find_named(stages_, name);
-    if (giver == nullptr) return refuse(unknown_name("stage", name, names_of(stages_)));
-    if (giver->info == nullptr) return {unlinked, 0, where};
-    const auto& ports = giver->info->outputs;
+    const PlannedStage* producer = find_named(stages_, name);
+    if (producer == nullptr) return refuse(unknown_name("stage", name, names_of(stages_)));
+    if (producer->info == nullptr) return {unlinked, 0, where};
+    const auto& ports = producer->info->outputs;
     if (ports.empty()) {
-      return refuse(fmt::format("\"{}\" is a {}, which gives nothing", name, giver->info->name));
+      return refuse(fmt::format("\"{}\" is a {}, which gives nothing", name, producer->info->name));
     }
     const PortInfo* output =
         dot == std::string::npos ? ports.data() : find_named(ports, text.substr(dot + 1));
     if (output == nullptr) {
       return refuse(
-          unknown_name(giver->info->name + " output", text.substr(dot + 1), names_of(ports)));
+          unknown_name(producer->info->name + " output", text.substr(dot + 1), names_of(ports)));
     }
     if (std::ranges::count(output->types, input.types.front()) == 0) {
-      problems_.add(where, type_mismatch(taker.info->name, input, text, *output));
+      problems_.add(where, type_mismatch(consumer.info->name, input, text, *output));
     }
-    return {static_cast<std::size_t>(giver - stages_.data()),
+    return {static_cast<std::size_t>(producer - stages_.data()),
             static_cast<std::size_t>(output - ports.data()), where};
   }
 
@@ -194,8 +195,8 @@ class Wiring {
     }
   }
 
-  /// Whether a link can wait for the end of some stream at no cost: it is one value, or it is the
-  /// only use of a source, which can then simply be held back.
+  /// Returns whether a link can wait for the end of some stream at no cost: it is one value, or it
+  /// is the only use of a source, which can then simply be held back.
   bool can_wait(const Link& link) const {
     if (link.stage == unlinked || arriving(link).single) return true;
     std::ptrdiff_t uses = 0;
@@ -205,8 +206,9 @@ class Wiring {
     return uses == 1 && stages_[link.stage].inputs.empty();
   }
 
-  /// Any other stage that must wait for a stream's end gets each of its streams whole: packed,
-  /// rows take a fraction of what their batches would.
+  /// If a stage must wait for a stream's end and `can_wait` is false for one of its links, each of
+  /// its streams is packed into one batch. Packed rows take a fraction of the memory of their
+  /// batches.
   void plan_waiting(const PlannedStage& stage, Link& link, bool packs) {
     if (link.stage == unlinked) return;
     const Flow flow = arriving(link);
@@ -220,15 +222,15 @@ class Wiring {
                                 "ends; reduce them to small rows first",
                                 stage.name, output.type_name(), stages_[link.stage].name));
     }
-    // Holding back a source that another input also needs could stop both.
-    const auto is_apart = [&](const Link& other) {
+    // Holding back a source that another input also needs could deadlock.
+    const auto is_independent = [&](const Link& other) {
       return &other == &link ||
              std::ranges::none_of(arriving(other).sources, [&](std::size_t source) {
                return flow.sources.contains(source);
              });
     };
-    link.holds_source =
-        !link.single && stage.inputs.size() > 1 && std::ranges::all_of(stage.inputs, is_apart);
+    link.holds_source = !link.single && stage.inputs.size() > 1 &&
+                        std::ranges::all_of(stage.inputs, is_independent);
   }
 
   std::vector<PlannedStage>& stages_;

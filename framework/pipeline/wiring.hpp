@@ -1,4 +1,4 @@
-// Joins outputs to inputs, and checks that the graph can run in bounded memory.
+// Wiring links outputs to inputs, and checks that the graph can run in bounded memory.
 #pragma once
 
 #include "pipeline/declaration.hpp"
@@ -6,8 +6,8 @@
 
 namespace headrace {
 
-/// `plan.stages` come in the order of `declared.stages`, where an unknown one has no `info`.
-/// If nothing is wrong they leave in running order.
+/// `plan.stages` must be in the order of `declared.stages`, and an unknown stage has no `info`. If
+/// there are no problems, the stages end up in running order.
 void wire_stages(Plan& plan, const Declaration& declared, Problems& problems);
 
 }  // namespace headrace

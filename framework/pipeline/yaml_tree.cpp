@@ -15,8 +15,8 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
-/// Builds from the parser's events, since yaml-cpp's own tree hides repeated keys and has no
-/// limits.
+/// Builds the tree from the parser's events, since yaml-cpp's own tree hides repeated keys and has
+/// no limits.
 class TreeBuilder final : public YAML::EventHandler {
  public:
   TreeBuilder(std::string source, Problems& problems)
@@ -33,7 +33,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     Subtree null{make(Kind::nothing, mark)};
-    spend(null, mark);
+    count_against_limits(null, mark);
     add(std::move(null), anchor);
   }
 
@@ -43,7 +43,7 @@ class TreeBuilder final : public YAML::EventHandler {
     Subtree scalar{make(Kind::text, mark)};
     scalar.node.text = value;
     scalar.bytes = value.size();
-    spend(scalar, mark);
+    count_against_limits(scalar, mark);
     add(std::move(scalar), anchor);
   }
 
@@ -52,7 +52,7 @@ class TreeBuilder final : public YAML::EventHandler {
     if (found == anchors_.end()) {
       problems_.stop(locate(mark), "this alias stands inside its own anchor");
     }
-    spend(found->second, mark);
+    count_against_limits(found->second, mark);
     add(found->second, YAML::NullAnchor);
   }
 
@@ -88,7 +88,7 @@ class TreeBuilder final : public YAML::EventHandler {
     return node;
   }
 
-  void spend(const Subtree& tree, const YAML::Mark& mark) {
+  void count_against_limits(const Subtree& tree, const YAML::Mark& mark) {
     nodes_ += tree.nodes;
     bytes_ += tree.bytes;
     if (nodes_ > most_yaml_nodes || bytes_ > most_yaml_bytes) {
@@ -103,7 +103,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
   void open(Kind kind, const YAML::Mark& mark, YAML::anchor_t anchor) {
     Subtree tree{make(kind, mark)};
-    spend(tree, mark);
+    count_against_limits(tree, mark);
     open_.push_back({std::move(tree), anchor, std::nullopt, {}});
   }
 
@@ -149,7 +149,8 @@ class TreeBuilder final : public YAML::EventHandler {
     }
     value.name = key.text;
     value.name_where = key.where;
-    if (value.kind == Kind::nothing) value.where = key.where;  // Its own mark is the next token's.
+    // The parser gives an empty value the position of the next token.
+    if (value.kind == Kind::nothing) value.where = key.where;
     map.tree.node.children.push_back(std::move(value));
   }
 
@@ -173,8 +174,10 @@ bool ends_inside_quote(const std::string& text) {
   return false;
 }
 
-/// What comes along when YAML is pasted, and yaml-cpp would blame on something else.
-void refuse_pasted_marks(const std::string& text, const std::string& source, Problems& problems) {
+/// Reports tabs, no-break spaces and Markdown fences, which come with pasted YAML. yaml-cpp's own
+/// messages for them are misleading.
+void refuse_paste_artefacts(const std::string& text, const std::string& source,
+                            Problems& problems) {
   const std::string_view no_break = "\xc2\xa0";
   std::istringstream lines(text);
   int number = 1;
@@ -201,7 +204,7 @@ YamlNode parse_yaml(std::string text, const std::string& source, Problems& probl
   if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
   const std::string unclosed = "this quote is never closed";
   TreeBuilder builder(source, problems);
-  refuse_pasted_marks(text, source, problems);
+  refuse_paste_artefacts(text, source, problems);
   std::istringstream stream(text);
   try {
     YAML::Parser parser(stream);

@@ -1,4 +1,4 @@
-// YAML as plain text values that remember where they were written.
+// This file parses YAML into a tree of text values, each of which knows where it was written.
 #pragma once
 
 #include <cstdint>

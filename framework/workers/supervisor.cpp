@@ -196,7 +196,7 @@ class Supervisor {
       return on_start_failure(worker, "while starting, " + reason, false);
     }
     for (const auto& [slot, each] : std::exchange(worker.active, {})) {
-      setup_.results.clear_up(input_of(each.task));
+      setup_.results.clean_up(input_of(each.task));
       if (!stalled.empty() && std::ranges::count(stalled, slot) == 0) {
         waiting_.push_front(each.task);
       } else if (each.ran_with_others) {

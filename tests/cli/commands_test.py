@@ -1,4 +1,4 @@
-"""The commands, their messages and their exit statuses."""
+"""Tests the commands, their messages and their exit statuses."""
 
 import json
 import os
@@ -104,7 +104,7 @@ class Commands(Case):
         self.headrace("run", "é.yaml", two_shots("a.mp4"))
         self.assertEqual(len(Path("results/a.mp4.é/ü.csv").read_text().splitlines()), 51)
 
-    def test_bombs_loops_and_ways_out_of_the_result_are_refused(self):
+    def test_alias_bombs_loops_and_paths_outside_the_result_are_refused(self):
         bomb = "a0: &a0 [x, x]\n"
         bomb += "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}, *a{i}]\n" for i in range(25))
         for text, cause in [

@@ -31,7 +31,7 @@ class Manual(Case):
             shutil.copy(made, name)
 
     def make_samples(self):
-        """Every file that the pages name."""
+        """Makes every file that the pages name."""
         film = two_shots("film.mp4", "-g", "25")
         for name in "reels/a.mp4", "reels/b.mp4", "masters/a.mp4", "reel.mp4":
             Path(name).parent.mkdir(exist_ok=True)

@@ -1,4 +1,4 @@
-"""The fuzz targets accept their seeds, and say the right thing of inputs that once broke them."""
+"""The fuzz targets accept their seeds, and handle the inputs that once broke them."""
 
 import sys
 from pathlib import Path
@@ -18,7 +18,7 @@ class Findings(Case):
         replay = Path(PROGRAM).with_name("headrace-replay")
         return self.headrace(target, *files, program=replay).stdout.splitlines()
 
-    def test_seeds_are_sound(self):
+    def test_seeds_are_accepted(self):
         for target, inputs in seeds.sound(PROGRAM).items():
             with self.subTest(target):
                 self.assertEqual(self.outcomes(target, inputs), ["accepted"] * len(inputs))

@@ -15,7 +15,7 @@ TIME_NS = 1_700_000_000_123_456_789
 
 
 def volume(file, middle, slices=8):
-    """Slices of 128 x 128 floats, all 1 but for the middle voxel. All have the same time."""
+    """Writes slices of 128 x 128 ones, except for the middle voxel. All files get the same time."""
     header = f"{{'descr': '<f4', 'fortran_order': False, 'shape': ({slices}, 128, 128), }}"
     half = struct.pack("<f", 1) * (slices * 128 * 64)
     body = half + struct.pack("<f", middle) + half[4:]
@@ -47,8 +47,8 @@ def tile(file, x):
     Path(file).write_text(f"x,y,z\n{x},0,0\n")
 
 
-class Fresh(Case):
-    def say(self, *arguments, status=0):
+class FreshnessCase(Case):
+    def run_pipeline(self, *arguments, status=0):
         return self.headrace("run", *arguments, "--device", "cpu", status=status).stderr
 
     def states(self):
@@ -56,11 +56,13 @@ class Fresh(Case):
         return [result["status"] for result in listing["results"]]
 
 
-class InputsThatLookAlike(Fresh):
+class InputsThatLookAlike(FreshnessCase):
     """The files differ only in the middle, as two masks do after tar has set their times."""
 
     def product(self, mask, *options, source="ct.npy", status=0):
-        return self.say("volume-product", source, "--set", f"with={mask}", *options, status=status)
+        return self.run_pipeline(
+            "volume-product", source, "--set", f"with={mask}", *options, status=status
+        )
 
     def middle(self):
         return middle_of("results/ct.npy.volume-product/volume.npy")
@@ -103,11 +105,11 @@ class InputsThatLookAlike(Fresh):
     def test_a_replaced_frame_of_a_sequence_is_redone(self):
         for number in range(1, 4):
             frame(number, 10)
-        self.say("volume-survey", "reel")
+        self.run_pipeline("volume-survey", "reel")
         self.headrace("verify")
         frame(2, 200)
         self.assertRegex(self.headrace("verify", status=1).stdout, "reel, the input of .*changed")
-        self.say("volume-survey", "reel")
+        self.run_pipeline("volume-survey", "reel")
         self.assertEqual(load("results/reel.volume-survey/statistics.json")["max"], 200)
 
     def test_a_link_that_is_pointed_at_another_frame_is_redone(self):
@@ -115,26 +117,28 @@ class InputsThatLookAlike(Fresh):
         Path("reel").mkdir()
         for number, file in enumerate([*files[:2], files[3]]):
             Path(f"reel/{number}.tif").symlink_to(file.resolve())
-        self.say("volume-survey", "reel")
+        self.run_pipeline("volume-survey", "reel")
         Path("reel/1.tif").unlink()
         Path("reel/1.tif").symlink_to(files[2].resolve())
-        self.say("volume-survey", "reel")
+        self.run_pipeline("volume-survey", "reel")
         self.assertEqual(load("results/reel.volume-survey/statistics.json")["max"], 200)
 
     def test_a_replaced_frame_is_noticed_in_a_record_without_change_times(self):
         for number in range(1, 4):
             frame(number, 10)
-        self.say("volume-survey", "reel")
+        self.run_pipeline("volume-survey", "reel")
         file = Path("results/reel.volume-survey/run.json")
         record = load(file)
         for key in "changed_ns", "checksum", "parts":  # Headrace 0.1.0 wrote none of these.
             del record["files_read"][0][key]
         file.write_text(json.dumps(record))
-        self.assertIn("up to date", self.say("volume-survey", "reel"))
+        self.assertIn("up to date", self.run_pipeline("volume-survey", "reel"))
         time.sleep(0.05)  # File times are only as fine as the kernel's clock tick.
         frame(2, 200)
         # The result is due to be redone, which only this test's edit of the record prevents.
-        self.assertIn("run.json has been edited", self.say("volume-survey", "reel", status=1))
+        self.assertIn(
+            "run.json has been edited", self.run_pipeline("volume-survey", "reel", status=1)
+        )
 
     def test_a_swapped_folder_is_redone_though_its_file_has_the_same_change_time(self):
         volume("ct.npy", 3)
@@ -151,7 +155,7 @@ class InputsThatLookAlike(Fresh):
         self.assertEqual(self.middle(), 15)
 
 
-class Plugins(Fresh):
+class Plugins(FreshnessCase):
     def test_a_rebuilt_plugin_redoes_its_results_and_no_others(self):
         shutil.copytree(PLUGIN, "plugin")
         Path("own.yaml").write_text(
@@ -161,23 +165,23 @@ class Plugins(Fresh):
         )
         common = two_shots("a.mp4"), "--plugin-path", "plugin"
         for pipeline in "own.yaml", "shots":
-            self.say(pipeline, *common)
-            self.assertIn("up to date", self.say(pipeline, *common))
+            self.run_pipeline(pipeline, *common)
+            self.assertIn("up to date", self.run_pipeline(pipeline, *common))
         with Path("plugin/negative.cpu.so").open("ab") as library:
             library.write(b"rebuilt")
-        self.assertIn("up to date", self.say("shots", *common))
-        said = self.say("own.yaml", *common, "--dry-run")
+        self.assertIn("up to date", self.run_pipeline("shots", *common))
+        said = self.run_pipeline("own.yaml", *common, "--dry-run")
         self.assertIn("another build of the plugin negative", said)
-        self.assertNotIn("up to date", self.say("own.yaml", *common))
-        self.assertIn("up to date", self.say("own.yaml", *common))
+        self.assertNotIn("up to date", self.run_pipeline("own.yaml", *common))
+        self.assertIn("up to date", self.run_pipeline("own.yaml", *common))
 
 
-class ResultFiles(Fresh):
+class ResultFiles(FreshnessCase):
     result = Path("results/a.mp4.shots")
 
     def setUp(self):
         super().setUp()
-        self.say("shots", two_shots("a.mp4"))
+        self.run_pipeline("shots", two_shots("a.mp4"))
         self.table = self.result / "shots.csv"
         self.whole = self.table.read_bytes()
 
@@ -186,24 +190,24 @@ class ResultFiles(Fresh):
         for length, options in zip(lengths, [(), ("--force",)] * 3, strict=True):
             os.truncate(self.table, length)
             self.assertEqual(self.states(), ["unfinished"])
-            self.say("shots", "a.mp4", *options)
+            self.run_pipeline("shots", "a.mp4", *options)
             self.assertEqual((self.table.read_bytes(), self.states()), (self.whole, ["done"]))
 
     def test_an_edit_that_shortens_a_file_stays(self):
         self.table.write_text("mine")
-        self.assertIn("up to date", self.say("shots", "a.mp4"))
+        self.assertIn("up to date", self.run_pipeline("shots", "a.mp4"))
         self.assertEqual(self.states(), ["done"])
-        self.assertIn("up to date", self.say("shots", "a.mp4", "--dry-run"))
-        self.assertIn("has been edited", self.say("shots", "a.mp4", "--force", status=1))
+        self.assertIn("up to date", self.run_pipeline("shots", "a.mp4", "--dry-run"))
+        self.assertIn("has been edited", self.run_pipeline("shots", "a.mp4", "--force", status=1))
         self.assertEqual(self.table.read_text(), "mine")
 
     def test_a_file_without_its_last_row_is_redone_and_also_kept(self):
         edit = b"".join(self.whole.splitlines(keepends=True)[:-1])
         self.table.write_bytes(edit)
-        self.assertIn(f"is now {self.table}.kept", self.say("shots", "a.mp4"))
+        self.assertIn(f"is now {self.table}.kept", self.run_pipeline("shots", "a.mp4"))
         self.assertEqual(self.table.read_bytes(), self.whole)
         self.assertEqual(Path(f"{self.table}.kept").read_bytes(), edit)
-        self.assertNotIn("kept", self.say("shots", "a.mp4"))
+        self.assertNotIn("kept", self.run_pipeline("shots", "a.mp4"))
 
     def test_verify_names_each_change_and_writes_nothing(self):
         self.assertEqual(self.headrace("verify").stdout, "4 files of 1 result: 0 changed\n")
@@ -232,9 +236,9 @@ class ResultFiles(Fresh):
         self.assertIn("holds no result", self.headrace("verify", "empty", status=1).stderr)
 
 
-class Merging(Fresh):
+class Merging(FreshnessCase):
     def merge(self, *options, status=0):
-        return self.say("scan-convert", "site", "--merge", "all", *options, status=status)
+        return self.run_pipeline("scan-convert", "site", "--merge", "all", *options, status=status)
 
     def xs(self):
         rows = Path("results/all.scan-convert/cloud.csv").read_text().splitlines()[1:]
@@ -248,7 +252,7 @@ class Merging(Fresh):
             Path("site", name).symlink_to(target)
         self.merge()
         self.assertEqual(self.xs(), [0, 1, 2])
-        self.assertIn("3 inputs: 3 done", self.say("scan-convert", "site", "-o", "each"))
+        self.assertIn("3 inputs: 3 done", self.run_pipeline("scan-convert", "site", "-o", "each"))
         self.assertTrue(Path("each/b/b.csv.scan-convert").is_dir())
 
     def test_a_broken_link_stops_a_merge(self):
@@ -275,11 +279,11 @@ class Merging(Fresh):
         Path("disk").mkdir()
         Path("results").mkdir()
         Path("results/b").symlink_to("../disk")
-        self.say("scan-convert", "site")
+        self.run_pipeline("scan-convert", "site")
         self.assertEqual(self.states(), ["done"])
 
 
-class Names(Fresh):
+class Names(FreshnessCase):
     def test_the_longest_names_get_results_of_their_own(self):
         names = [
             letter * (n // len(letter.encode())) + end
@@ -289,8 +293,8 @@ class Names(Fresh):
         for x, name in enumerate(names):
             tile(f"in/{name}", x)
         command = "scan-convert", "in", "--set", "file={stem}-converted.csv"
-        self.assertIn("9 done", self.say(*command))
-        self.assertIn("9 up to date", self.say(*command))
+        self.assertIn("9 done", self.run_pipeline(*command))
+        self.assertIn("9 up to date", self.run_pipeline(*command))
         self.assertEqual(self.states(), ["done"] * 9)
         files = list(Path("results").glob("*.scan-convert/*-converted.csv"))
         self.assertEqual(len({str(file).encode() for file in files}), 9)  # All are still UTF-8.
@@ -302,9 +306,9 @@ class Names(Fresh):
         for name, stem in stems.items():
             shutil.copy(film, name)
             command = "shots", name, "--set", "list.csv={stem}.csv"
-            self.say(*command)
+            self.run_pipeline(*command)
             self.assertTrue(Path("results", f"{name}.shots", f"{stem}.csv").is_file())
-            self.assertIn("up to date", self.say(*command))
+            self.assertIn("up to date", self.run_pipeline(*command))
         self.headrace("verify")
 
     def test_a_stem_cannot_take_another_files_name(self):
@@ -314,7 +318,7 @@ class Names(Fresh):
         ):
             suffix = "json" if name == "run.mp4" else "csv"
             settings = "--set", f"list.csv={{stem}}.{suffix}", "--set", "statistics=true"
-            self.assertIn(cause, self.say("shots", two_shots(name), *settings, status=1))
+            self.assertIn(cause, self.run_pipeline("shots", two_shots(name), *settings, status=1))
 
 
 if __name__ == "__main__":

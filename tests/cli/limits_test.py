@@ -1,4 +1,4 @@
-"""Each line of docs/limits.md. Inputs past a limit are headers alone, or files of holes."""
+"""Tests each line of docs/limits.md. Inputs past a limit are bare headers or sparse files."""
 
 import os
 import struct
@@ -17,7 +17,7 @@ SOURCE = "  frames: {use: video.decode, with: {path: $input}}\n"
 
 
 def write(name, data, size=0):
-    """Holes make up the size."""
+    """Writes the data, and extends the file to `size` as a sparse file."""
     Path(name).parent.mkdir(exist_ok=True)
     with open(name, "wb") as file:
         file.write(data.encode() if isinstance(data, str) else data)

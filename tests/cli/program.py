@@ -19,7 +19,7 @@ def ffmpeg(*arguments):
 
 
 def two_shots(file, *arguments, seconds=1):
-    """A film at 25 frames a second with one cut, after `seconds`."""
+    """Makes a film at 25 frames a second with one cut, after `seconds`."""
     picture = f"s=320x240:r=25:d={seconds}"
     graph = f"testsrc2={picture}[a];smptebars={picture}[b];[a][b]concat"
     # Left to itself, x264 writes other bytes from run to run, and damage then lands elsewhere.
@@ -42,17 +42,17 @@ def cuts(result):
 
 
 def tree(folder="."):
-    """Every file's bytes, and None for every folder, by path."""
+    """Returns every file's bytes, and None for every folder, by path."""
     return {str(p): p.read_bytes() if p.is_file() else None for p in Path(folder).rglob("*")}
 
 
 def entries(folder):
-    """All that lies in the folder, hidden or not, but for the notes on failed inputs."""
+    """Returns the folder's entries, including hidden ones, except for failure notes."""
     return [path for path in Path(folder).glob("*") if not path.match(".headrace-*.failed")]
 
 
 def results(folder):
-    """The same by path below the folder, without run.json, which holds times."""
+    """Returns `tree` with paths relative to the folder, and without run.json, which holds times."""
     found = {Path(path).relative_to(folder): held for path, held in tree(folder).items()}
     return {path: held for path, held in found.items() if path.name != "run.json"}
 
@@ -95,7 +95,7 @@ class Case(unittest.TestCase):
 
 
 def use_peers(error):
-    """For a test whose import failed: runs it again under HEADRACE_PEER_PYTHON, or skips it."""
+    """Runs a test whose import failed again under HEADRACE_PEER_PYTHON, or else skips it."""
     if python := os.environ.pop("HEADRACE_PEER_PYTHON", None):
         os.execv(python, [python, "-B", *sys.argv])
     print("Skipped:", error)

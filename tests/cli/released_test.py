@@ -34,7 +34,7 @@ class Released(Case):
             file.write_text(file.read_text().replace(old, new, 1))
         return shutil.copy(PROGRAM, "new/bin")
 
-    def test_its_commands_run_again(self):
+    def test_the_stored_commands_run_again(self):
         self.assert_all_done()
         before = results("results")
         for command in self.commands:

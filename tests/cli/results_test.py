@@ -1,4 +1,4 @@
-"""Inputs, result folders, and all that must never be lost."""
+"""Tests how inputs are found and results are replaced, and that no user's file is ever lost."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ from program import PROGRAM, Case, cuts, entries, ffmpeg, load, main, repeated, 
 RESULT = Path("results/a.mp4.shots-otsu")
 
 
-def beside_failure_notes(folder="."):
+def without_failure_notes(folder="."):
     return {path: held for path, held in tree(folder).items() if not path.endswith(".failed")}
 
 
@@ -42,7 +42,7 @@ class Inputs(Case):
         self.assertEqual(len(lines), len(causes))
         for line, (name, cause) in zip(sorted(lines), sorted(causes.items()), strict=True):
             self.assertRegex(line, f"^{name}: .*{cause}")
-        self.assertEqual(beside_failure_notes("results"), {})
+        self.assertEqual(without_failure_notes("results"), {})
         self.shots("empty.mp4", "a.mp4", "missing.mp4", status=1)
         self.assertEqual(entries("results"), [RESULT])
 
@@ -83,7 +83,7 @@ class Inputs(Case):
         film = two_shots("a.mp4", "-movflags", "faststart", seconds=2)
         os.truncate(film, film.stat().st_size // 2)
         self.assertIn("--strict", self.shots(film, "--strict", status=1)[0])
-        self.assertEqual(beside_failure_notes("results"), {})
+        self.assertEqual(without_failure_notes("results"), {})
         self.assertIn("damaged", self.shots(film, "--quiet")[0])
         record = load(RESULT / "run.json")
         self.assertEqual(record["status"], "damaged")
@@ -113,7 +113,7 @@ class SecondRuns(Case):
         before = tree()
         (line,) = self.shots(*arguments, status=1)
         self.assertIn(cause, line)
-        self.assertEqual(beside_failure_notes(), before)
+        self.assertEqual(without_failure_notes(), before)
 
     def test_the_record(self):
         record = load(RESULT / "run.json")

@@ -1,4 +1,4 @@
-"""The schema under a real validator, and the pipelines that the manual shows."""
+"""Tests the schema with a real validator, on the shipped pipelines and those in the manual."""
 
 import json
 import re
@@ -19,7 +19,7 @@ class Schema(Case):
         jsonschema.Draft7Validator.check_schema(schema)
         return list(jsonschema.Draft7Validator(schema).iter_errors(yaml.safe_load(text)))
 
-    def test_it_and_check_accept_every_pipeline_that_is_shipped_or_shown(self):
+    def test_the_schema_and_check_accept_every_pipeline_that_is_shipped_or_shown(self):
         shipped = Path(PROGRAM).parents[1].glob("share/headrace/pipelines/*.yaml")
         texts = [file.read_text() for file in (*shipped, PROJECT / "examples/otsu.yaml")]
         for page in PROJECT / "README.md", *PROJECT.glob("docs/*.md"):
@@ -30,7 +30,7 @@ class Schema(Case):
             Path("a.yaml").write_text(text)
             self.headrace("check", "a.yaml")
 
-    def test_it_rejects_what_is_misspelt_or_out_of_range(self):
+    def test_the_schema_rejects_what_is_misspelt_or_out_of_range(self):
         for stage in [
             "use: video.decode, with: {path: $input, bacth: 8}",
             "use: video.decode, with: {path: $input, batch: -1}",

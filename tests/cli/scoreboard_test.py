@@ -1,4 +1,4 @@
-"""The benchmark command makes its table, and times no wrong result. No time is judged."""
+"""The benchmark command makes its table and never times a wrong result. Speed is not tested."""
 
 import os
 import shlex
@@ -24,7 +24,7 @@ class Scoreboard(Case):
         return done
 
     def rows(self, *arguments, **options):
-        """Each row's cells by their headings."""
+        """Returns each row's cells by their headings."""
         done = self.scoreboard(*arguments, **options)
         hardware, blank, headings, _, *lines = done.stdout.splitlines()
         self.assertRegex(hardware, r"\d+ cores.*Headrace \d")
@@ -34,14 +34,14 @@ class Scoreboard(Case):
         names = [cell.strip() for cell in headings.split("|")]
         return [dict(zip(names, map(str.strip, line.split("|")), strict=True)) for line in lines]
 
-    def spoiling(self, name, edit):
-        """A folder with a headrace that edits each result file of this name through sed."""
+    def corrupting_program(self, name, edit):
+        """Returns a folder with a wrapper of headrace that edits result files of this name."""
         script = Path("bin/headrace")
         script.parent.mkdir()
-        spoil = shlex.join(
+        corrupt = shlex.join(
             ["find", os.getcwd(), "-name", name, "-exec", "sed", "-i", edit, "{}", "+"]
         )
-        script.write_text(f'#!/bin/sh\n{shlex.quote(PROGRAM)} "$@" && {spoil}\n')
+        script.write_text(f'#!/bin/sh\n{shlex.quote(PROGRAM)} "$@" && {corrupt}\n')
         script.chmod(0o755)
         return script.parent
 
@@ -61,7 +61,7 @@ class Scoreboard(Case):
         self.assertIn("G pairs/s", pairs["Headrace"])
 
     def test_a_wrong_result_is_not_timed_and_the_other_jobs_go_on(self):
-        programs = self.spoiling("histogram.csv", "$s/$/1/")
+        programs = self.corrupting_program("histogram.csv", "$s/$/1/")
         pairs, product, _ = self.rows(
             "pairs", "product", "--keep", "kept", status=1, programs=programs
         )

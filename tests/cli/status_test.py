@@ -1,4 +1,4 @@
-"""headrace status: its table, JSON, CSV and index page."""
+"""Tests the table, JSON, CSV and index page of `headrace status`."""
 
 import csv
 import io
@@ -50,7 +50,7 @@ class Status(Case):
         Path("results/box/a.mp4.shots-report/shots.csv").unlink()
         self.assertEqual(self.states()["box/a"], "unfinished")
 
-    def test_a_stale_result_that_an_edit_holds_back_has_failed(self):
+    def test_a_stale_result_with_an_edited_file_has_failed(self):
         Path("results/box/a.mp4.shots-report/shots.csv").write_text("mine")
         two_shots("in/box/a.mp4")
         self.headrace("run", "shots-report", "in", status=1)

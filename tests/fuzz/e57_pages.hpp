@@ -1,3 +1,4 @@
+// This file wraps fuzzed bytes in the checksummed pages of an E57 file.
 #pragma once
 
 #include <cstdint>
@@ -5,8 +6,8 @@
 
 namespace headrace::fuzz {
 
-/// Cuts the bytes into pages with sound checksums, which no mutation would get past. A page of
-/// zeros follows, so that the XML at the end may shrink and still fill its stated length.
+/// Cuts the bytes into pages with valid checksums, since a wrong one would reject every mutation. A
+/// page of zeros follows, so that the XML at the end may shrink and still fill its stated length.
 inline std::string in_e57_pages(std::string bytes) {
   constexpr std::size_t payload = 1020;
   bytes.resize((bytes.size() / payload + 2) * payload);

@@ -1,4 +1,4 @@
-// libFuzzer's entry points. HEADRACE_FUZZ names the target.
+// These are libFuzzer's entry points. HEADRACE_FUZZ names the target.
 #include <pthread.h>
 
 #include <csignal>
@@ -18,7 +18,7 @@ const char* target() {
 
 extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*words*/) {
   headrace::fuzz::prepare(target());
-  // GDCM may abort in the DICOM reader's child, which is there for that.
+  // GDCM may abort in the DICOM reader's child process, which exists to contain such crashes.
   return pthread_atfork(nullptr, nullptr, [] { static_cast<void>(std::signal(SIGABRT, SIG_DFL)); });
 }
 

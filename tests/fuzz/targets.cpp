@@ -10,10 +10,10 @@
 #include "../plugins/terrain/coordinate_system.hpp"
 #include "collection/failure_note.hpp"
 #include "collection/files.hpp"
+#include "collection/freshness/freshness.hpp"
+#include "collection/freshness/stored_settings.hpp"
 #include "collection/input_list.hpp"
 #include "collection/installation.hpp"
-#include "collection/stored_settings.hpp"
-#include "collection/verdict.hpp"
 #include "fuzz/e57_pages.hpp"
 #include "runtime/engine.hpp"
 
@@ -96,7 +96,8 @@ constexpr const char* to_edit_lists = R"(
   chapters: {use: video.write_chapters, from: shots.shots}
 )";
 
-/// A few bytes can be a sound film that is large, and so slow by right. Those are only described.
+/// A few bytes can be a valid film that is large, and so rightly slow. Such a film is described but
+/// not run.
 void film(const fs::path& file) {
   double pixels = 1;
   for (const auto& [name, fact] : describe("video", file)) {
@@ -119,7 +120,7 @@ void frame_names(Bytes bytes) {
   }
 }
 
-/// A line for each option whose text a stage takes apart itself.
+/// Takes one line for each option whose text a stage parses itself.
 void moments(Bytes bytes) {
   const std::array names = {"start", "end", "shortest", "timecode", "frame_rate", "crop"};
   Words settings = split(bytes, '\n', names.size());
@@ -130,7 +131,7 @@ void moments(Bytes bytes) {
       settings);
 }
 
-/// The pipeline, inner.yaml and the lines of --set, with form feeds between them.
+/// Takes the pipeline, inner.yaml and the lines of --set, with form feeds between them.
 void pipeline(Bytes bytes) {
   const Words parts = split(bytes, '\f', 3);
   store("inner.yaml", parts[1]);
@@ -141,7 +142,8 @@ void pipeline(Bytes bytes) {
   }
 }
 
-/// With a plan that uses it, since planning trusts a manifest that has been read.
+/// Reads a manifest and also makes a plan that uses it, since planning trusts a manifest that has
+/// been read.
 void manifest(Bytes bytes) {
   store("own.plugin.json", bytes);
   Catalog own;
@@ -150,7 +152,7 @@ void manifest(Bytes bytes) {
       "stages:\n  a: {use: own.give, with: {path: $input}}\n  b: {use: own.take, from: a}\n",
       "fuzz.yaml", own);
   place(plan, true);
-  const Recipes recipes(plan);
+  const ProvenanceReader reader(plan);
   for (const PlannedStage& stage : plan.stages) {
     for (std::size_t i = 0; i < stage.options.size(); ++i) value_for(stage, i, "reels/a.mp4");
   }
@@ -160,10 +162,10 @@ void record(Bytes bytes) {
   store(record_name, bytes);
   const std::optional<RunRecord> found = read_record(folder());
   if (!found) throw Error("it is no record");
-  settings_unlike(*found, Plan());
+  differing_settings(*found, Plan());
   has_only_gained_stages(*found, Plan());
   if (found->is_edited()) throw Error("it has been edited");
-  judge(folder(), found, Plan(), found->recipe, true);
+  check_freshness(folder(), found, Plan(), found->provenance, true);
 }
 
 void failure_note(Bytes bytes) {
@@ -174,7 +176,7 @@ void input_list(Bytes bytes) { read_input_list(store("list", bytes)); }
 
 struct Target {
   std::string name;
-  const char* family;  ///< Of the formats whose plugins it needs.
+  const char* family;  ///< The family of formats whose plugins the target needs.
   void (*read)(Bytes);
 };
 

@@ -1,4 +1,4 @@
-// Pipelines inside pipelines, and stages that are switched off.
+// Tests pipelines inside pipelines, and stages that are switched off.
 #include <doctest/doctest.h>
 
 #include <fstream>
@@ -30,7 +30,7 @@ Value option(const Plan& plan, const char* stage_name, const char* name) {
                    "in.mp4");
 }
 
-std::string giver(const Plan& plan, const char* stage_name) {
+std::string producer(const Plan& plan, const char* stage_name) {
   const Link& link = find_named(plan.stages, stage_name)->inputs.at(0);
   return plan.stages[link.stage].name + " " + std::to_string(link.port);
 }
@@ -82,10 +82,10 @@ TEST_CASE(
   times: {use: video.frame_times, from: two.f.stamps}
 )";
   const Plan plan = files.plan(text);
-  CHECK(giver(plan, "one.l.gray") == "one.f 0");
-  CHECK(giver(plan, "blocks") == "one.l.shifted 0");
-  CHECK(giver(plan, "inner") == "two.l.shifted 0");
-  CHECK(giver(plan, "times") == "two.f 1");
+  CHECK(producer(plan, "one.l.gray") == "one.f 0");
+  CHECK(producer(plan, "blocks") == "one.l.shifted 0");
+  CHECK(producer(plan, "inner") == "two.l.shifted 0");
+  CHECK(producer(plan, "times") == "two.f 1");
   CHECK(option(plan, "one.f", "path") == Value(files.rig.folder() / "parts/a.mp4"));
   CHECK(option(plan, "two.f", "path") == Value("in.mp4"));
   CHECK(option(plan, "one.l.shifted", "percent") != option(plan, "two.l.shifted", "percent"));
@@ -129,7 +129,7 @@ TEST_CASE("pipelines that multiply each other are refused at once") {
                     doctest::Contains("at most 500 stages"));
 }
 
-TEST_CASE("a stage that is switched off goes, with all that it feeds") {
+TEST_CASE("a stage that is switched off is removed, with all that it feeds") {
   Files files;
   const std::string text = R"(params: {more: false}
 stages:
@@ -140,7 +140,7 @@ stages:
   u: {use: table.write, from: t}
 )";
   CHECK(names_of(files.plan(text).stages) == std::vector<std::string>{"f", "t", "u"});
-  CHECK(giver(files.plan(text), "u") == "t 0");
+  CHECK(producer(files.plan(text), "u") == "t 0");
   CHECK(files.plan(text, {"more=yes"}).stages.size() == 5);
   CHECK_THROWS_WITH(files.plan(text, {"more=2"}), doctest::Contains("takes true or false"));
   CHECK_THROWS_WITH(files.plan("stages: {a: {use: shots, when: no}}"),

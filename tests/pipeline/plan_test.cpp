@@ -1,3 +1,4 @@
+// Tests how a pipeline file becomes a plan, and how its errors are reported.
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 #include <rapidcheck.h>
@@ -125,7 +126,7 @@ TEST_CASE("a param with no value leaves an option its default, or else must be s
   CHECK(option(plan, "f", "nvdec") == Value(true));
 }
 
-TEST_CASE("result files stay inside the result, and apart") {
+TEST_CASE("result files stay inside the result, and do not clash") {
   const auto writer = [](const char* name, const char* file) {
     return fmt::format("  {}: {{use: table.write, from: frames.stamps, with: {{file: '{}'}}}}\n",
                        name, file);
@@ -217,7 +218,7 @@ TEST_CASE("any damage to a pipeline gives a plan or located problems") {
   }));
 }
 
-TEST_CASE("a file does not read as empty for want of a descriptor") {
+TEST_CASE("a file does not read as empty when no descriptor is free") {
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "file";
   CHECK(read_file(file).empty());

@@ -1,11 +1,11 @@
-#include "cli/grammar.hpp"
+#include "cli/command_line.hpp"
 
 namespace headrace {
 namespace {
 
-class Grammar {
+class CommandDeclarer {
  public:
-  Grammar(CLI::App& app, Arguments& arguments) : app_(app), arguments_(arguments) {
+  CommandDeclarer(CLI::App& app, Arguments& arguments) : app_(app), arguments_(arguments) {
     app_.name("headrace");
     app_.description("Headrace runs YAML pipelines over your data, on the GPU or the CPU.");
     app_.set_version_flag("--version", "headrace " HEADRACE_VERSION);
@@ -50,7 +50,8 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
   std::map<std::string, Command> commands;
 
  private:
-  /// An option that may be repeated, with one value each time, so that it swallows no input.
+  /// Adds an option that may be repeated. It takes one value each time, so that it never takes an
+  /// input as a value.
   static void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& values,
                        const std::string& value_name, const std::string& help) {
     command.add_option(name, values, help)->type_name(value_name)->allow_extra_args(false);
@@ -96,7 +97,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
         "headrace doctor");
     add("new-plugin", "Write a folder with a stage, a pipeline and a test", new_plugin_command,
         "headrace new-plugin tint")
-        .add_option("NAME", arguments_.subject, "The plugin's name, and its folder's")
+        .add_option("NAME", arguments_.subject, "The name of the plugin and of its folder")
         ->required();
 
     CLI::App& conform = add(
@@ -108,7 +109,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     conform.add_option("INPUT", arguments_.subject, "A small file")->required();
   }
 
-  /// What `run` and `submit` share.
+  /// Adds the options that `run` and `submit` share.
   void add_run_options(CLI::App& run) {
     add_pipeline(run);
     add_device(run);
@@ -121,7 +122,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
     run.add_option("-o,--output", results.output, "Where result folders go; the default is results")
         ->type_name("DIR");
     run.add_option("--name", results.label,
-                   "Ends result folders' names, in place of the pipeline's")
+                   "End result folders' names with this, not with the pipeline's name")
         ->type_name("LABEL");
     add_count(
         run, "--threads", workers.threads, 1024,
@@ -130,7 +131,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
               "Inputs that a worker runs at once; the default fills its device");
     add_count(run, "--workers", workers.workers, 256, "Worker processes; the default is one a GPU");
     add_count(run, "--window", workers.window, 4096,
-              "Stretches of inputs under way at once; fewer take less memory");
+              "How many parts of the inputs are processed at once; fewer take less memory");
     run.add_option(
            "--timeout", workers.timeout,
            "Fail an input after this long without progress; the default is 600, and 0 is never")
@@ -166,12 +167,12 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
 
   void add_submit() {
     CLI::App& submit =
-        add("submit", "Run the same as a Slurm job array; options after -- go to sbatch",
+        add("submit", "Run a pipeline as a Slurm job array; options after -- go to sbatch",
             submit_command,
             "headrace submit shots reels/ --tasks 8 -- --gres=gpu:1 --cpus-per-task=16");
     add_run_options(submit);
     add_count(submit, "--tasks", arguments_.tasks, 4'000'000,
-              "The array's tasks, each with a shard; the default is 16");
+              "The number of tasks, each of which takes one shard; the default is 16");
     add_count(submit, "--at-once", arguments_.at_once, 4'000'000,
               "The most tasks that run at once");
   }
@@ -195,7 +196,7 @@ Exit status: 0 all done, 1 some input failed or none was found, 2 the command or
 }  // namespace
 
 std::map<std::string, Command> declare_commands(CLI::App& app, Arguments& arguments) {
-  return Grammar(app, arguments).commands;
+  return CommandDeclarer(app, arguments).commands;
 }
 
 }  // namespace headrace

@@ -1,4 +1,5 @@
-// Reads a result's files and its inputs again, and compares them with their recorded checksums.
+// Verification reads a result's files and its inputs again, and compares them with their recorded
+// checksums.
 #pragma once
 
 #include <filesystem>
@@ -13,7 +14,7 @@ struct Verification {
   std::size_t unchecked_inputs = 0;  ///< How many inputs have no checksum in the record.
 };
 
-/// Writes nothing.
+/// Verifies one result folder, and writes nothing.
 Verification verify_result(const std::filesystem::path& folder);
 
 }  // namespace headrace

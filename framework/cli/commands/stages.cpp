@@ -1,4 +1,4 @@
-// headrace stages
+// `headrace stages` lists the stages, describes one, or prints the stage reference.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

@@ -1,4 +1,4 @@
-// headrace pipelines
+// `headrace pipelines` lists the installed pipelines, or prints one.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
@@ -15,7 +15,7 @@ void print_params(const Arguments& arguments) {
   fmt::print("{}: {}\n", printable(plan.name), printable(plan.description));
   for (const PlannedParam& param : plan.params) {
     if (param.name.find('.') != std::string::npos) continue;
-    // One that is inherited has its default with the inner pipeline, as STAGE.NAME.
+    // The default of an inherited param is stored in the inner pipeline's param STAGE.NAME.
     std::optional<Value> value = param.value;
     for (const PlannedParam& inner : plan.params) {
       if (!value && inner.name.ends_with('.' + param.name)) value = inner.value;
@@ -34,7 +34,7 @@ int pipelines_command(const Arguments& arguments) {
     }
     return 0;
   }
-  // The file itself: it documents its params, and is the start of a pipeline of one's own.
+  // The file is printed as it is, since it documents its params and users can adapt it.
   load_plan(arguments.subject, catalog);
   fmt::print("{}", read_pipeline_file(find_pipeline(arguments.subject, catalog)));
   return 0;

@@ -1,4 +1,4 @@
-#include "collection/stored_settings.hpp"
+#include "collection/freshness/stored_settings.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -23,7 +23,7 @@ Json options_of(const Json& pipeline) {
   return options;
 }
 
-std::string unlike(const Json& stored, const Json& wanted) {
+std::string differing_values(const Json& stored, const Json& wanted) {
   Json both = wanted;
   both.update(stored);
   std::vector<std::string> settings;
@@ -46,8 +46,8 @@ Json shared_params(const Json& record, const Plan& plan) {
   return shared;
 }
 
-/// Whether a stage is what it was, except that a new stage may now feed it.
-bool is_kept(const Json& then, const Json& now, const Json& stored_stages) {
+/// Returns whether a stage is unchanged, except that a new stage may now feed it.
+bool is_same_stage(const Json& then, const Json& now, const Json& stored_stages) {
   const auto options = [](const Json& stage) {
     return nlohmann::json(stage.value("with", Json()));
   };
@@ -63,15 +63,15 @@ bool is_kept(const Json& then, const Json& now, const Json& stored_stages) {
 
 }  // namespace
 
-std::string settings_unlike(const RunRecord& record, const Plan& plan) {
+std::string differing_settings(const RunRecord& record, const Plan& plan) {
   try {
     const Json json = Json::parse(record.text);
     const std::string name = json.at("pipeline").at("name");
     if (name != as_utf8(plan.name)) return "the pipeline " + name;
-    const std::string params = unlike(json.at("params"), shared_params(json, plan));
-    return params.empty()
-               ? unlike(options_of(json.at("pipeline")), options_of(describe_pipeline(plan)))
-               : params;
+    const std::string params = differing_values(json.at("params"), shared_params(json, plan));
+    return params.empty() ? differing_values(options_of(json.at("pipeline")),
+                                             options_of(describe_pipeline(plan)))
+                          : params;
   } catch (const Json::exception&) {
     return "";  // The record has been edited.
   }
@@ -83,14 +83,14 @@ bool has_only_gained_stages(const RunRecord& record, const Plan& plan) {
     const Json& stored = json.at("pipeline").at("stages");
     const Json wanted = describe_pipeline(plan).at("stages");
     if (json.at("pipeline").at("name") != as_utf8(plan.name) ||
-        !unlike(json.at("params"), shared_params(json, plan)).empty()) {
+        !differing_values(json.at("params"), shared_params(json, plan)).empty()) {
       return false;
     }
     for (const auto& [name, stage] : stored.items()) {
-      if (!wanted.contains(name) || !is_kept(stage, wanted.at(name), stored)) return false;
+      if (!wanted.contains(name) || !is_same_stage(stage, wanted.at(name), stored)) return false;
     }
     // A user may have added an installed pipeline to their own. A recorded request shows that.
-    if (!plan.is_installed && !record.recipe.request.empty()) return false;
+    if (!plan.is_installed && !record.provenance.request.empty()) return false;
     return std::ranges::all_of(plan.stages, [&](const PlannedStage& stage) {
       return stored.contains(stage.name) || plan.catalog->is_installed(stage.where.source);
     });

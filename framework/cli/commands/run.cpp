@@ -1,9 +1,9 @@
-// headrace run
+// `headrace run` runs a pipeline on files and folders.
 #include <iostream>
 
 #include "cli/disk_threads.hpp"
-#include "cli/request.hpp"
 #include "cli/run_log.hpp"
+#include "cli/run_request.hpp"
 #include "collection/input_list.hpp"
 #include "workers/worker_process.hpp"
 
@@ -12,15 +12,15 @@ namespace {
 
 using Kind = Outcome::Kind;
 
-/// Reports the inputs that need no worker, and adds the others to its tasks. Returns the fault of
-/// the machine that stopped it, if any.
-std::optional<std::string> sort_out(WorkerSetup& setup, RunLog& log) {
+/// Reports the inputs that need no worker, and adds the others to `setup.tasks`. If a fault of the
+/// machine stops it, it returns that fault.
+std::optional<std::string> queue_inputs(WorkerSetup& setup, RunLog& log) {
   constexpr std::size_t at_once = 4096;
-  const auto look = std::bind_front(&Results::look, &setup.results);
+  const auto check = std::bind_front(&Results::check, &setup.results);
   auto& [results, inputs, settings, stop, tasks] = setup;
   for (std::size_t index = 0; index < inputs.size() && !stop.is_set;) {
     for (const Outcome& outcome : map_on_disk_threads(
-             std::span(inputs).subspan(index, min(at_once, inputs.size() - index)), look)) {
+             std::span(inputs).subspan(index, min(at_once, inputs.size() - index)), check)) {
       const FoundInput& input = inputs[index++];
       if (outcome.kind == Kind::machine_fault) return outcome.reason;
       if (outcome.kind == Kind::to_do && !results.settings.dry_run) {
@@ -28,7 +28,7 @@ std::optional<std::string> sort_out(WorkerSetup& setup, RunLog& log) {
         continue;
       }
       log.ended(input, outcome);
-      // One name that is mistyped is no part of a collection.
+      // A lone input gets no failure note, since it is probably just a mistyped name.
       if (outcome.kind != Kind::failed || results.settings.dry_run || inputs.size() == 1) continue;
       if (auto fault = results.note_failure(input, outcome.reason)) return fault;
     }
@@ -40,7 +40,7 @@ std::optional<std::string> sort_out(WorkerSetup& setup, RunLog& log) {
 
 int run_command(const Arguments& arguments) {
   const Shard shard = Shard::parse(arguments.shard);
-  Request request(arguments);
+  RunRequest request(arguments);
   std::vector<FoundInput>& inputs = request.found.inputs;
   if (inputs.empty()) return exit_failed_input;
   std::erase_if(inputs, [&](const FoundInput& input) { return !shard.has(input); });
@@ -49,7 +49,7 @@ int run_command(const Arguments& arguments) {
   RunLog log(arguments, results, inputs.size());
   WorkerSetup setup{results, inputs, arguments.workers, stop_on_signals()};
   setup.settings.traces = !arguments.trace.empty();
-  std::optional<std::string> fault = sort_out(setup, log);
+  std::optional<std::string> fault = queue_inputs(setup, log);
   log.expect(setup.tasks.size());
   // A GPU that is asked for by name must be there, even if it has nothing to do.
   if (!fault && (!setup.tasks.empty() || arguments.workers.device.starts_with("cuda"))) {

@@ -1,10 +1,10 @@
-// The command `headrace verify`, which checks every recorded checksum.
+// `headrace verify` checks every recorded checksum.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/disk_threads.hpp"
+#include "collection/freshness/verification.hpp"
 #include "collection/result_list.hpp"
-#include "collection/verification.hpp"
 
 namespace headrace {
 namespace {

@@ -1,4 +1,4 @@
-#include "collection/verification.hpp"
+#include "collection/freshness/verification.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Says how the files differ from their recorded size and checksum. It is empty if they do not.
+/// Says how the files differ from their recorded size and checksum. Returns an empty string if they
+/// do not.
 std::string change_in(const InputFiles& files, std::uint64_t size, const std::string& checksum) {
   try {
     Fingerprint now = stat_files(files);
@@ -52,7 +53,7 @@ Verification verify_result(const fs::path& folder) {
   for (const auto& [name, written] : record->written) {
     note(folder / name, change_in({{folder / name}, false, true}, written.size, written.checksum));
   }
-  for (const Fingerprint& input : record->recipe.reads) {
+  for (const Fingerprint& input : record->provenance.reads) {
     if (input.checksum.empty() || has_lossy_name(input)) {
       ++found.unchecked_inputs;
       continue;

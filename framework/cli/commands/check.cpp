@@ -1,4 +1,4 @@
-// headrace check
+// `headrace check` reports the errors in a pipeline.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"

@@ -1,4 +1,4 @@
-// headrace status
+// `headrace status` says which results are done, damaged, unfinished or failed.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -30,7 +30,7 @@ std::string totals(const ResultList& found) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-/// What needs a person comes last, where a terminal leaves it in view.
+/// The results that need attention come last, so that they stay in view on a terminal.
 void print_table(const ResultList& found) {
   for (const State state : {State::done, State::damaged, State::unfinished, State::failed}) {
     for (const ResultStatus& each : found.results) {
@@ -56,9 +56,9 @@ void print_json(const ResultList& found) {
   fmt::print("{}", text_of(json));
 }
 
-/// A spreadsheet takes a cell for a formula by its first letter, unless an apostrophe stands before
-/// it.
-std::string cell(const std::string& text) {
+/// Quotes a CSV cell. Text that starts like a formula gets an apostrophe before it, so that a
+/// spreadsheet does not evaluate it.
+std::string csv_cell(const std::string& text) {
   const std::size_t first = text.find_first_not_of(" \t\r\n");
   const bool is_formula = first != std::string::npos && text.find_first_of("=+-@") == first;
   std::string quoted = is_formula ? "\"'" : "\"";
@@ -69,8 +69,8 @@ std::string cell(const std::string& text) {
 void print_csv(const ResultList& found) {
   fmt::print("status,result,input,reason\n");
   for (const ResultStatus& each : found.results) {
-    fmt::print("{},{},{},{}\n", name_of(each.state), cell(each.result), cell(each.input),
-               cell(each.reason));
+    fmt::print("{},{},{},{}\n", name_of(each.state), csv_cell(each.result), csv_cell(each.input),
+               csv_cell(each.reason));
   }
 }
 

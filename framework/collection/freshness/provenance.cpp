@@ -1,11 +1,11 @@
-#include "collection/recipe.hpp"
+#include "collection/freshness/provenance.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <headrace/random_file.hpp>
 
-#include "collection/files.hpp"
+#include "collection/checksum.hpp"
 #include "pipeline/option_value.hpp"
 #include "pipeline/value_json.hpp"
 
@@ -18,12 +18,12 @@ namespace fs = std::filesystem;
 /// redoing its result in the rare case that it has been copied.
 constexpr std::uint64_t most_checksummed_bytes = 32U << 20U;
 
-const Fingerprint* stored_at(const Recipe* stored, std::size_t index) {
+const Fingerprint* stored_at(const Provenance* stored, std::size_t index) {
   return stored != nullptr && index < stored->reads.size() ? &stored->reads[index] : nullptr;
 }
 
 /// Reads the whole content only if nothing else can tell whether it is that of the `stored` file.
-Fingerprint fingerprint_beside(const InputFiles& files, const Fingerprint* stored) {
+Fingerprint fingerprint_to_compare(const InputFiles& files, const Fingerprint* stored) {
   Fingerprint now = take_fingerprint(files);
   if (stored != nullptr && !stored->checksum.empty() && now.resembles(*stored) &&
       !now.is_same_file(*stored)) {
@@ -34,7 +34,7 @@ Fingerprint fingerprint_beside(const InputFiles& files, const Fingerprint* store
 
 std::map<std::string, std::string> plugin_checksums(const Catalog& catalog) {
   std::map<std::string, std::string> checksums;
-  for (const PluginPlace& plugin : catalog.plugins()) {
+  for (const PluginLocation& plugin : catalog.plugins()) {
     if (plugin.manifest->is_shipped) continue;
     std::string libraries;
     for (const auto& [device, name] : plugin.manifest->libraries) {
@@ -55,9 +55,9 @@ Json resolved_stages(const Plan& plan) {
   for (const PlannedStage& stage : plan.stages) {
     Json& entry = stages[stage.name] = {{"use", stage.info->name}};
     for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
-      const PlannedStage& giver = plan.stages[stage.inputs[port].stage];
+      const PlannedStage& producer = plan.stages[stage.inputs[port].stage];
       entry["from"][stage.info->inputs[port].name] =
-          giver.name + "." + giver.info->outputs[stage.inputs[port].port].name;
+          producer.name + "." + producer.info->outputs[stage.inputs[port].port].name;
     }
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
       const OptionSpec& spec = stage.info->options[option];
@@ -89,7 +89,7 @@ Json describe_pipeline(const Plan& plan) {
           {"request_checksum", checksum_of_text(plan.request)}};
 }
 
-Recipes::Recipes(const Plan& plan) : plan_(plan) {
+ProvenanceReader::ProvenanceReader(const Plan& plan) : plan_(plan) {
   const Json pipeline = describe_pipeline(plan);
   shared_.settings = pipeline.at("stages_checksum");
   shared_.revisions = pipeline.at("revisions_checksum");
@@ -97,7 +97,7 @@ Recipes::Recipes(const Plan& plan) : plan_(plan) {
   shared_.plugins = plugin_checksums(*plan.catalog);
 }
 
-std::vector<InputFiles> Recipes::files_read(const FoundInput& input) const {
+std::vector<InputFiles> ProvenanceReader::files_read(const FoundInput& input) const {
   std::vector<InputFiles> all;
   const auto add = [&](const fs::path& file, bool is_named_by_caller) {
     all.push_back({{file}, false, is_named_by_caller});
@@ -131,34 +131,35 @@ std::vector<InputFiles> Recipes::files_read(const FoundInput& input) const {
   return all;
 }
 
-Recipe Recipes::to_compare(const FoundInput& input, const Recipe* stored) const {
-  Recipe recipe = shared_;
+Provenance ProvenanceReader::to_compare(const FoundInput& input, const Provenance* stored) const {
+  Provenance provenance = shared_;
   for (const InputFiles& files : files_read(input)) {
-    const Fingerprint* then = stored_at(stored, recipe.reads.size());
+    const Fingerprint* then = stored_at(stored, provenance.reads.size());
     Fingerprint now = stat_files(files);
     if (then != nullptr && now.is_same_file(*then)) {
       now = *then;
     } else if (stored != nullptr) {
-      now = fingerprint_beside(files, then);
+      now = fingerprint_to_compare(files, then);
     }
-    recipe.reads.push_back(std::move(now));
+    provenance.reads.push_back(std::move(now));
   }
-  return recipe;
+  return provenance;
 }
 
-Recipe Recipes::to_record(const FoundInput& input, const Recipe* stored) const {
-  Recipe recipe = shared_;
+Provenance ProvenanceReader::to_record(const FoundInput& input, const Provenance* stored) const {
+  Provenance provenance = shared_;
   for (const InputFiles& files : files_read(input)) {
-    recipe.reads.push_back(fingerprint_beside(files, stored_at(stored, recipe.reads.size())));
+    provenance.reads.push_back(
+        fingerprint_to_compare(files, stored_at(stored, provenance.reads.size())));
   }
-  return recipe;
+  return provenance;
 }
 
-void Recipes::add_checksums(const FoundInput& input, Recipe& recipe) const {
+void ProvenanceReader::add_checksums(const FoundInput& input, Provenance& provenance) const {
   const std::vector<InputFiles> all = files_read(input);
   std::uint64_t left = most_checksummed_bytes;
-  for (std::size_t i = 0; i < min(all.size(), recipe.reads.size()); ++i) {
-    Fingerprint& read = recipe.reads[i];
+  for (std::size_t i = 0; i < min(all.size(), provenance.reads.size()); ++i) {
+    Fingerprint& read = provenance.reads[i];
     if (read.size > left) continue;
     left -= read.size;
     if (read.checksum.empty()) add_checksum(read, all[i]);

@@ -1,5 +1,4 @@
-// headrace doctor
-
+// `headrace doctor` shows the GPUs, the driver, the plugins and the formats.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -29,8 +28,8 @@ void report_gpus() {
   }
 }
 
-/// Returns whether all its libraries load.
-bool report_plugin(const PluginPlace& plugin) {
+/// Prints the plugin's lines, and returns whether all its libraries load.
+bool report_plugin(const PluginLocation& plugin) {
   std::vector<std::string> devices;
   std::vector<std::string> findings;
   std::string failure;
@@ -60,7 +59,8 @@ int doctor_command(const Arguments& arguments) {
   add_plugins(catalog, arguments.plugin_paths);
   fmt::print("\nPlugins\n");
   bool is_sound = true;
-  for (const PluginPlace& plugin : catalog.plugins()) is_sound = report_plugin(plugin) && is_sound;
+  for (const PluginLocation& plugin : catalog.plugins())
+    is_sound = report_plugin(plugin) && is_sound;
   std::map<std::string, std::set<std::string>> extensions;
   for (const FormatInfo* format : catalog.formats("")) {
     extensions[format->family].insert(format->extensions.begin(), format->extensions.end());

@@ -1,4 +1,4 @@
-// headrace new-plugin
+// `headrace new-plugin` writes a folder with an example stage, a pipeline and a test.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -19,7 +19,7 @@ void replace_all(std::string& text, const std::string& from, const std::string& 
   }
 }
 
-/// It goes into C++, CMake and YAML as it is.
+/// Throws unless the name is free, and can be written into C++, CMake and YAML without quoting.
 void require_name(const std::string& name, const Catalog& catalog) {
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '-';
@@ -29,7 +29,7 @@ void require_name(const std::string& name, const Catalog& catalog) {
     throw UsageError(fmt::format(
         "a plugin's name is a letter and then letters, digits, _ or -, not \"{}\"", name));
   }
-  if (std::ranges::count(catalog.plugins(), name, &PluginPlace::name) > 0) {
+  if (std::ranges::count(catalog.plugins(), name, &PluginLocation::name) > 0) {
     throw UsageError(fmt::format("there is a plugin named {} already; choose another name", name));
   }
 }
@@ -45,12 +45,12 @@ int new_plugin_command(const Arguments& arguments) {
   if (!create_directory(folder)) {
     throw UsageError(fmt::format("{} exists already", folder.string()));
   }
-  for (const fs::path& model : files_in(prefix() / "share/headrace/new-plugin")) {
-    std::string text = RandomFile(model).opening(UINT64_MAX);
+  for (const fs::path& template_file : files_in(prefix() / "share/headrace/new-plugin")) {
+    std::string text = RandomFile(template_file).opening(UINT64_MAX);
     replace_all(text, "negative", name);
     replace_all(text, "(headrace REQUIRED)",
                 fmt::format("(headrace REQUIRED HINTS [==[{}]==])", prefix().string()));
-    replace_file(folder / model.filename(), text);
+    replace_file(folder / template_file.filename(), text);
   }
   fmt::print(
       "{0} holds the stage {1}.invert, a pipeline and a test. Next:\n"

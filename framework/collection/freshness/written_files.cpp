@@ -1,8 +1,8 @@
-#include "collection/written_files.hpp"
+#include "collection/freshness/written_files.hpp"
 
 #include <sys/stat.h>
 
-#include "collection/files.hpp"
+#include "collection/checksum.hpp"
 
 namespace headrace {
 namespace {

@@ -1,4 +1,4 @@
-// headrace explain
+// `headrace explain` shows a pipeline's stages, their devices and the copies between them.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -14,7 +14,7 @@ namespace {
 struct Edge {
   std::size_t from;
   std::size_t to;
-  std::string output;  ///< As a pipeline would write it.
+  std::string output;  ///< The output's name, as `from` would give it.
   std::string label;
 };
 
@@ -24,20 +24,20 @@ std::vector<Edge> edges_of(const Plan& plan, const std::vector<Device>& devices)
     const PlannedStage& stage = plan.stages[to];
     for (std::size_t port = 0; port < stage.inputs.size(); ++port) {
       const Link& link = stage.inputs[port];
-      const PlannedStage& giver = plan.stages[link.stage];
-      const PortInfo& output = giver.info->outputs[link.port];
+      const PlannedStage& producer = plan.stages[link.stage];
+      const PortInfo& output = producer.info->outputs[link.port];
       std::string label = output.type_name();
       const Need need = link.gathered ? Need::whole_stream : stage.info->inputs[port].need;
-      if (need != Need::any_order && !giver.single_outputs[link.port]) {
+      if (need != Need::any_order && !producer.single_outputs[link.port]) {
         label += fmt::format(", {}", name_of(need));
       }
-      const Device lies =
+      const Device data_device =
           output.placement == Placement::on_host ? Device::cpu : devices[link.stage];
-      if (lies != devices[to]) {
-        label += lies == Device::cpu ? ", copied to the device" : ", copied to the host";
+      if (data_device != devices[to]) {
+        label += data_device == Device::cpu ? ", copied to the device" : ", copied to the host";
       }
-      edges.push_back(
-          {link.stage, to, link.port == 0 ? giver.name : giver.name + "." + output.name, label});
+      edges.push_back({link.stage, to,
+                       link.port == 0 ? producer.name : producer.name + "." + output.name, label});
     }
   }
   return edges;

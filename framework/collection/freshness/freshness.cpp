@@ -1,12 +1,12 @@
-#include "collection/verdict.hpp"
+#include "collection/freshness/freshness.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 
-#include "collection/stored_settings.hpp"
-#include "collection/written_files.hpp"
+#include "collection/freshness/stored_settings.hpp"
+#include "collection/freshness/written_files.hpp"
 
 namespace headrace {
 namespace {
@@ -15,15 +15,15 @@ namespace fs = std::filesystem;
 
 struct Difference {
   std::string reason;
-  bool needs_force =
-      false;  ///< Whether the stored result is another job's, and not just out of date.
+  /// Whether the stored result belongs to another job, and is not just out of date.
+  bool needs_force = false;
 };
 
 Difference other_source(const Fingerprint& stored) {
   return {"was made from " + stored.path, true};
 }
 
-/// Compares files that stand in the same places of the two recipes.
+/// Compares two lists of equal length, file by file.
 std::optional<Difference> compare_each(const std::vector<Fingerprint>& stored,
                                        const std::vector<Fingerprint>& wanted) {
   std::optional<Difference> changed;
@@ -41,8 +41,8 @@ std::optional<Difference> compare_each(const std::vector<Fingerprint>& stored,
   return changed;
 }
 
-/// More files, such as a further tile of a merged cloud, update a result. With fewer it would lose
-/// data.
+/// Compares two lists of different lengths. An added file, such as a further tile of a merged
+/// cloud, updates the result. A missing file needs `--force`, since the result would lose data.
 Difference compare_sets(const std::vector<Fingerprint>& stored,
                         const std::vector<Fingerprint>& wanted) {
   std::set<std::string> paths_and_ends;
@@ -56,8 +56,8 @@ Difference compare_sets(const std::vector<Fingerprint>& stored,
 }
 
 /// Returns the name of a plugin that has been rebuilt since the result was made, if there is one.
-std::optional<std::string> rebuilt_plugin(const Recipe& stored, const Plan& plan,
-                                          const Recipe& wanted) {
+std::optional<std::string> rebuilt_plugin(const Provenance& stored, const Plan& plan,
+                                          const Provenance& wanted) {
   for (const auto& [name, checksum] : wanted.plugins) {
     const auto then = stored.plugins.find(name);
     const auto is_its = [&, prefix = name + "."](const PlannedStage& stage) {
@@ -71,8 +71,9 @@ std::optional<std::string> rebuilt_plugin(const Recipe& stored, const Plan& plan
   return std::nullopt;
 }
 
-std::optional<Difference> compare(const RunRecord& record, const Plan& plan, const Recipe& wanted) {
-  const Recipe& stored = record.recipe;
+std::optional<Difference> compare(const RunRecord& record, const Plan& plan,
+                                  const Provenance& wanted) {
+  const Provenance& stored = record.provenance;
   const bool has_as_many = stored.reads.size() == wanted.reads.size();
   std::optional<Difference> files = has_as_many ? compare_each(stored.reads, wanted.reads)
                                                 : compare_sets(stored.reads, wanted.reads);
@@ -80,7 +81,7 @@ std::optional<Difference> compare(const RunRecord& record, const Plan& plan, con
   if (is_other_input && has_as_many) return files;
   if (stored.settings != wanted.settings) {
     if (stored.request != wanted.request && !has_only_gained_stages(record, plan)) {
-      const std::string which = settings_unlike(record, plan);
+      const std::string which = differing_settings(record, plan);
       return Difference{"was made with other settings" + (which.empty() ? "" : " (" + which + ")"),
                         true};
     }
@@ -95,13 +96,14 @@ std::optional<Difference> compare(const RunRecord& record, const Plan& plan, con
   return files;
 }
 
-/// A file that is shorter than it was written may just be cut short. If the same result is about to
-/// be made again, publishing it will show that.
-void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_same_recipe,
+/// Throws if the user has edited one of the result's files. A shorter file may only have been cut
+/// short. If the same result is about to be made again, such a file is left for publishing to
+/// compare.
+void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_same_provenance,
                       bool is_stale) {
   std::vector<std::string> names = {record_name};
   for (const auto& [name, written] : record.written) {
-    if (!is_same_recipe || !is_shorter(folder / name, written)) names.push_back(name);
+    if (!is_same_provenance || !is_shorter(folder / name, written)) names.push_back(name);
   }
   for (const std::string& name : names) {
     if (!exists(symlink_status(folder / name)) || is_untouched(folder, name, record)) continue;
@@ -109,14 +111,14 @@ void refuse_if_edited(const fs::path& folder, const RunRecord& record, bool is_s
         "{} has been edited, so it stays; rename it, or use --name or -o for a new result",
         (folder / name).string());
     if (is_stale) throw Error(message);
-    throw Refusal(message);
+    throw ResultConflict(message);
   }
 }
 
 }  // namespace
 
-Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, const Plan& plan,
-              const Recipe& wanted, bool force) {
+Freshness check_freshness(const fs::path& folder, const std::optional<RunRecord>& record,
+                          const Plan& plan, const Provenance& wanted, bool force) {
   const fs::file_status found = fs::symlink_status(folder);
   if (!fs::exists(found)) return {false, {}, "has no result yet"};
   if (!fs::is_directory(found)) {
@@ -131,8 +133,8 @@ Verdict judge(const fs::path& folder, const std::optional<RunRecord>& record, co
   }
   std::optional<Difference> difference = compare(*record, plan, wanted);
   if (difference && difference->needs_force && !force) {
-    throw Refusal(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
-                              folder.string(), difference->reason));
+    throw ResultConflict(fmt::format("{} {}; --force replaces it, and --name or -o keeps both",
+                                     folder.string(), difference->reason));
   }
   const std::string lack = difference ? "" : incompleteness(folder, *record);
   const std::string reason = difference ? difference->reason : lack;

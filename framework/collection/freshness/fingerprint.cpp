@@ -1,9 +1,11 @@
-#include "collection/fingerprint.hpp"
+#include "collection/freshness/fingerprint.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
 
-#include "collection/files.hpp"
+#include <headrace/error.hpp>
+
+#include "collection/checksum.hpp"
 #include "pipeline/value_json.hpp"
 
 namespace headrace {
@@ -73,7 +75,7 @@ bool Fingerprint::is_same_file(const Fingerprint& stored) const {
 
 bool Fingerprint::is_unchanged(const Fingerprint& stored) const {
   if (!resembles(stored) || modified_ns != stored.modified_ns) return false;
-  if (!is_group && size <= 2 * end_bytes) return true;  // Its ends are all of it.
+  if (!is_group && size <= 2 * end_bytes) return true;  // `ends` covers the whole file.
   return checksum.empty() || stored.checksum.empty() ? is_same_file(stored)
                                                      : checksum == stored.checksum;
 }

@@ -1,4 +1,4 @@
-// headrace conform
+// `headrace conform` checks that a pipeline gives one answer on any device, threads and batches.
 #include <fmt/format.h>
 
 #include <headrace/random_file.hpp>
@@ -24,7 +24,7 @@ int conform_command(const Arguments& arguments) {
                              [&] { return conformance_trials(plan, arguments.subject, gpus); });
   bool conforms = true;
   for (const auto& [conditions, find_faults] : trials) {
-    std::cout << conditions << ": " << std::flush;  // First, in case a stage crashes.
+    std::cout << conditions << ": " << std::flush;  // This is shown even if a stage crashes.
     const std::vector<std::string> faults = find_faults();
     fmt::print("{}\n", faults.empty() ? "ok" : "FAILED");
     for (const std::string& fault : faults) fmt::print("  {}\n", printable(fault));

@@ -1,19 +1,20 @@
-// What has become of the files that a result was written with.
+// These functions find out whether a result's files have been lost, cut short or edited.
 #pragma once
 
 #include "collection/run_record.hpp"
 
 namespace headrace {
 
-/// Whether something stands in the file's place that is shorter than the file was written, and is
-/// not known to be the user's edit.
+/// Returns whether the file is shorter than it was written, but is neither empty nor known to be
+/// the user's edit.
 bool is_shorter(const std::filesystem::path& file, const WrittenFile& written);
 
 /// Says what the result lacks, as in "has lost shots.csv". Returns an empty text if all its files
 /// are there, and none is shorter than it was written. It opens none of them.
 std::string incompleteness(const std::filesystem::path& folder, const RunRecord& record);
 
-/// Whether `name` in `folder` is one of the result's files, either as it was written or empty.
+/// Returns whether `name` in `folder` is one of the result's files, either as it was written or
+/// empty.
 bool is_untouched(const std::filesystem::path& folder, const std::string& name,
                   const RunRecord& record);
 

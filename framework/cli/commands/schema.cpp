@@ -1,4 +1,4 @@
-// headrace schema: JSON Schema, draft 7, which is what editors' YAML servers take.
+// `headrace schema` prints the JSON Schema of pipeline files, in draft 7, which editors support.
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
@@ -45,7 +45,7 @@ Json values_of(const OptionSpec& spec) {
   return {{"type", Json::array({"string", "number"})}};
 }
 
-/// What holds for a stage that has this `use`.
+/// Returns a rule that applies `properties` to each stage with this `use`.
 Json rule_for(const std::string& use, Json properties) {
   return {{"if", {{"properties", {{"use", {{"const", use}}}}}, {"required", Json::array({"use"})}}},
           {"then", {{"properties", std::move(properties)}}}};
@@ -74,7 +74,7 @@ Json rule_for(const Plan& pipeline) {
     params[param.name] = {{"description", param.help}};
   }
   Json with = closed_map(params);
-  with["patternProperties"] = {{"\\.", true}};  // stage.option
+  with["patternProperties"] = {{"\\.", true}};  // This allows keys of the form stage.option.
   return rule_for(pipeline.name, {{"with", with}});
 }
 

@@ -1,11 +1,12 @@
-// headrace submit
+// `headrace submit` runs a pipeline as a Slurm job array.
 #include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 
-#include "cli/request.hpp"
+#include "cli/run_request.hpp"
+#include "collection/checksum.hpp"
 #include "collection/files.hpp"
 
 namespace headrace {
@@ -15,7 +16,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t usual_tasks = 16;
 
-std::string for_shell(std::string_view word) {
+std::string shell_quoted(std::string_view word) {
   std::string quoted = "'";
   for (const char letter : word) {
     // sbatch refuses a script that holds a carriage return before a line feed.
@@ -24,14 +25,16 @@ std::string for_shell(std::string_view word) {
   return quoted + "'";
 }
 
-std::string for_shell(const std::vector<std::string>& words) {
+std::string shell_quoted(const std::vector<std::string>& words) {
   std::string line;
-  for (const std::string& word : words) line.append(" ").append(for_shell(word));
+  for (const std::string& word : words) line.append(" ").append(shell_quoted(word));
   return line;
 }
 
-/// The tasks start later, when a list may have changed and standard input is gone.
-std::string keep_list(const std::vector<std::string>& paths, const fs::path& folder, bool dry_run) {
+/// Saves a copy of the list, and returns its path. The tasks start later, when the original may
+/// have changed and standard input is gone.
+std::string save_input_list(const std::vector<std::string>& paths, const fs::path& folder,
+                            bool dry_run) {
   std::string text;
   for (const std::string& path : paths) text += path + '\0';
   const std::string checksum = checksum_of_text(text);
@@ -40,14 +43,15 @@ std::string keep_list(const std::vector<std::string>& paths, const fs::path& fol
   return file;
 }
 
-/// Absolute, since Slurm would also expand a % in the working folder's name. It drops backslashes.
+/// Returns the value of sbatch's `--output`. The path is absolute, since Slurm would also expand a
+/// % in the working folder's name. Slurm drops backslashes, so a path with one gets no logs.
 std::string log_pattern(const fs::path& folder) {
   std::string pattern;
   for (const char letter : absolute(folder).string()) pattern.append(letter == '%' ? 2 : 1, letter);
   return pattern.find('\\') == std::string::npos ? pattern + "/%A_%a.log" : "/dev/null";
 }
 
-std::vector<std::string> sbatch_command(const Arguments& arguments, const Request& request,
+std::vector<std::string> sbatch_command(const Arguments& arguments, const RunRequest& request,
                                         const fs::path& folder, std::size_t tasks) {
   std::vector<std::string> words = {
       "sbatch", "--job-name=headrace-" + request.settings.label,
@@ -63,8 +67,9 @@ std::vector<std::string> sbatch_command(const Arguments& arguments, const Reques
   return words;
 }
 
-/// Becomes sbatch, so that its output, status and signals are the user's.
-[[noreturn]] void hand_over(std::vector<std::string> command, const std::string& script) {
+/// Replaces this process by sbatch, so that the user deals directly with its output, status and
+/// signals.
+[[noreturn]] void exec_with_script(std::vector<std::string> command, const std::string& script) {
   const int file = memfd_create("script", 0);
   if (file >= 0 && pwrite(file, script.data(), script.size(), 0) == std::ssize(script) &&
       dup2(file, STDIN_FILENO) >= 0) {
@@ -79,7 +84,7 @@ std::vector<std::string> sbatch_command(const Arguments& arguments, const Reques
 }  // namespace
 
 int submit_command(const Arguments& arguments) {
-  const Request request(arguments);
+  const RunRequest request(arguments);
   if (request.found.inputs.empty()) return exit_failed_input;
   const bool dry_run = request.settings.dry_run;
   const std::size_t tasks =
@@ -91,14 +96,14 @@ int submit_command(const Arguments& arguments) {
   std::vector<std::string> run = {fs::read_symlink("/proc/self/exe"), "run"};
   run.insert(run.end(), arguments.run_options.begin(), arguments.run_options.end());
   if (!request.listed.empty()) {
-    run.insert(run.end(), {"--files-from", keep_list(request.listed, folder, dry_run)});
+    run.insert(run.end(), {"--files-from", save_input_list(request.listed, folder, dry_run)});
   }
   const std::string script =
       fmt::format("#!/bin/sh\ncd {} || exit\nexec{} --shard \"$SLURM_ARRAY_TASK_ID/{}\" -- {}{}\n",
-                  for_shell(fs::current_path().native()), for_shell(run), tasks,
-                  for_shell(arguments.pipeline), for_shell(arguments.inputs));
+                  shell_quoted(fs::current_path().native()), shell_quoted(run), tasks,
+                  shell_quoted(arguments.pipeline), shell_quoted(arguments.inputs));
   if (dry_run) {
-    fmt::print(stderr, "Would give this script to{}\n", printable(for_shell(command)));
+    fmt::print(stderr, "Would give this script to{}\n", printable(shell_quoted(command)));
     fmt::print("{}", script);
     return 0;
   }
@@ -106,7 +111,7 @@ int submit_command(const Arguments& arguments) {
     fmt::print(stderr, "{} inputs in {} tasks, whose logs go to {}\n", request.found.inputs.size(),
                tasks, printable(folder.string()));
   }
-  hand_over(command, script);
+  exec_with_script(command, script);
 }
 
 }  // namespace headrace

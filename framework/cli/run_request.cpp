@@ -1,4 +1,4 @@
-#include "cli/request.hpp"
+#include "cli/run_request.hpp"
 
 #include <fmt/format.h>
 
@@ -23,7 +23,8 @@ InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch sea
   return search;
 }
 
-/// Else the other inputs would get results with the wrong settings.
+/// Throws if an input is really a NAME=VALUE that lacks its `--set`. The other inputs would
+/// otherwise get results with the wrong settings.
 void refuse_if_setting(const std::string& input, const Plan& plan) {
   const std::size_t equals = input.find('=');
   if (equals == std::string::npos) return;
@@ -53,7 +54,7 @@ ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
 
 }  // namespace
 
-Request::Request(const Arguments& arguments) {
+RunRequest::RunRequest(const Arguments& arguments) {
   check_device(arguments.workers.device);
   add_plugins(catalog, arguments.plugin_paths);
   plan = load_plan(arguments.pipeline, catalog, arguments.settings);

@@ -1,4 +1,4 @@
-// headrace info
+// `headrace info` describes a data file.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,7 +11,7 @@ namespace {
 
 std::string shown(const auto& value) { return fmt::format("{}", value); }
 
-/// Without the noise that scaling leaves in a double's last digits.
+/// Prints 15 digits, which hides the noise that scaling leaves in a double's last digits.
 std::string shown(double value) { return fmt::format("{:.15g}", value); }
 std::string shown(const std::vector<double>& values) {
   return fmt::format("{:.15g}", fmt::join(values, ", "));
@@ -23,7 +23,7 @@ std::string shown(const std::vector<T>& values) {
 }
 
 /// A folder stands for the one group of files that it holds.
-std::filesystem::path subject_at(const std::filesystem::path& path, const Catalog& catalog) {
+std::filesystem::path input_at(const std::filesystem::path& path, const Catalog& catalog) {
   if (!exists(path)) throw Error("no such file");
   if (is_regular_file(path)) return path;
   InputSearch search;
@@ -36,8 +36,8 @@ std::filesystem::path subject_at(const std::filesystem::path& path, const Catalo
   return found.inputs.front().file;
 }
 
-/// Those that have its extension and that it suits, the choosy ones first; else the one that it
-/// looks like.
+/// Returns the formats that have the file's extension and do not reject it. Those that accept it
+/// through `suits` come first. If there are none, the format is found by the file's content.
 std::vector<const Format*> formats_of(const std::filesystem::path& file, const Catalog& catalog) {
   std::vector<const Format*> formats;
   for (const FormatInfo* info : catalog.formats("")) {
@@ -59,17 +59,17 @@ std::vector<const Format*> formats_of(const std::filesystem::path& file, const C
 /// Grey TIFF files can be a volume's slices or a film's frames, so they get the facts of both.
 Facts describe(const std::filesystem::path& file, const Catalog& catalog) {
   Facts facts;
-  std::exception_ptr refusal;
+  std::exception_ptr first_error;
   for (const Format* format : formats_of(file, catalog)) {
     try {
       const Facts own = format->describe(file);
       if (facts.empty()) facts.emplace_back("kind", format->family);
       facts.insert(facts.end(), own.begin(), own.end());
     } catch (const Error&) {
-      if (!refusal) refusal = std::current_exception();
+      if (!first_error) first_error = std::current_exception();
     }
   }
-  if (facts.empty()) std::rethrow_exception(refusal);
+  if (facts.empty()) std::rethrow_exception(first_error);
   return facts;
 }
 
@@ -80,7 +80,7 @@ int info_command(const Arguments& arguments) {
   add_plugins(catalog, arguments.plugin_paths);
   Facts facts;
   try {
-    facts = describe(subject_at(arguments.subject, catalog), catalog);
+    facts = describe(input_at(arguments.subject, catalog), catalog);
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}\n", printable(arguments.subject + ": " + error.what()));
     return exit_failed_input;

@@ -1,4 +1,4 @@
-// The command line's grammar and help.
+// This file declares the commands and their options, with their help texts.
 #pragma once
 
 #include <CLI/CLI.hpp>

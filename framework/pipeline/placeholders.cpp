@@ -1,0 +1,71 @@
+// This file expands `$input`, {dir} and {stem} in file options for a given input.
+#include <map>
+
+#include "io/file_names.hpp"
+#include "pipeline/plan.hpp"
+#include "pipeline/value_json.hpp"
+
+namespace headrace {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Replaces the placeholders in one pass, so that braces in the input's own name stay as they are.
+std::string expanded(std::string_view pattern,
+                     const std::map<std::string_view, std::string>& placeholders) {
+  std::string text;
+  while (!pattern.empty()) {
+    const auto found = placeholders.find(pattern.substr(0, pattern.find('}') + 1));
+    text += found != placeholders.end() ? std::string_view(found->second) : pattern.substr(0, 1);
+    pattern.remove_prefix(found != placeholders.end() ? found->first.size() : 1);
+  }
+  return text;
+}
+
+/// The stem is shortened where a part of the path would be too long with it.
+std::string result_name(const fs::path& pattern, const std::string& stem) {
+  fs::path name;
+  for (const std::string part : pattern) {
+    const std::size_t fixed = expanded(part, {{"{stem}", ""}}).size();
+    const std::size_t stems = max<std::size_t>(expanded(part, {{"{stem}", "s"}}).size() - fixed, 1);
+    const std::size_t room = (most_name_bytes - min(fixed, most_name_bytes)) / stems;
+    name /= expanded(part, {{"{stem}", shortened(stem, room)}});
+  }
+  return name;
+}
+
+}  // namespace
+
+bool reads_only_other_files(const Plan& plan) {
+  bool reads = false;
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t option = 0; option < stage.options.size(); ++option) {
+      if (stage.info->options[option].kind != OptionKind::input_file) continue;
+      if (stage.options[option].value == Value("")) continue;
+      if (value_for(stage, option, "/a/a") != value_for(stage, option, "/b/b")) return false;
+      reads = true;
+    }
+  }
+  return reads;
+}
+
+Value value_for(const PlannedStage& stage, std::size_t option, const fs::path& input,
+                const std::string& stem) {
+  const PlannedOption& planned = stage.options[option];
+  const OptionKind kind = stage.info->options[option].kind;
+  const bool is_file = kind == OptionKind::input_file || kind == OptionKind::result_file;
+  if (!is_file || planned.value == Value("")) return planned.value;
+  if (planned.is_input) return input.string();
+  const auto& pattern = std::get<std::string>(planned.value);
+  const fs::path first = input.c_str();  // An input of several files has zero bytes between them.
+  if (kind == OptionKind::result_file) {
+    // The name goes into run.json, which holds only UTF-8.
+    return result_name(pattern,
+                       as_utf8(!stem.empty() ? stem : (first.empty() ? "result" : stem_of(first))));
+  }
+  const fs::path folder = first.empty() ? fs::current_path() : fs::absolute(first).parent_path();
+  return (planned.base / expanded(pattern, {{"{dir}", folder}, {"{stem}", stem_of(first)}}))
+      .string();
+}
+
+}  // namespace headrace
