@@ -62,7 +62,7 @@ class Manual(Case):
             for line in script.splitlines():
                 with self.subTest(page=page.name, line=line):
                     self.headrace("-eo", "pipefail", "-c", line, program="bash", env=environment)
-                    if "headrace run" in line and "headrace status" not in script:
+                    if "headrace run" in line and not re.search("headrace (status|verify)", script):
                         shutil.rmtree("results", ignore_errors=True)
 
     def test_the_snippets_compile(self):
