@@ -31,7 +31,7 @@ class Manual(Case):
             shutil.copy(made, name)
 
     def make_samples(self):
-        """Every file that the pages name."""
+        """Makes every file that the pages name."""
         film = two_shots("film.mp4", "-g", "25")
         for name in "reels/a.mp4", "reels/b.mp4", "masters/a.mp4", "reel.mp4":
             Path(name).parent.mkdir(exist_ok=True)
@@ -62,7 +62,7 @@ class Manual(Case):
             for line in script.splitlines():
                 with self.subTest(page=page.name, line=line):
                     self.headrace("-eo", "pipefail", "-c", line, program="bash", env=environment)
-                    if "headrace run" in line and "headrace status" not in script:
+                    if "headrace run" in line and not re.search("headrace (status|verify)", script):
                         shutil.rmtree("results", ignore_errors=True)
 
     def test_the_snippets_compile(self):
