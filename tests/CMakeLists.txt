@@ -61,7 +61,7 @@ function(add_suite name devices)
   foreach(device IN LISTS devices)
     add_test(NAME ${name}.${device} COMMAND ${ARGN})
     set_tests_properties(${name}.${device} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900
-      ENVIRONMENT "HEADRACE_TEST_DEVICE=${device};HEADRACE=$<TARGET_FILE:headrace>")
+      ENVIRONMENT "HEADRACE_TEST_DEVICE=${device};HEADRACE=$<TARGET_FILE:headrace>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/cli")
   endforeach()
 endfunction()
 
@@ -69,10 +69,15 @@ add_suite(pipeline cpu headrace-tests --test-suite=pipeline)
 foreach(suite backends conformance decode device embed points runtime video volume)
   add_suite(${suite} "cpu;cuda" headrace-tests --test-suite=${suite})
 endforeach()
-foreach(suite commands docs findings freshness limits released report results schema scoreboard slurm status
-              volume_peers)
-  add_suite(${suite} cpu ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
-endforeach()
-foreach(suite archive cleaning collections corpus detector exports extending film_check films masters neighbours scans terrain volumes)
-  add_suite(${suite} "cpu;cuda" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${suite}_test.py)
-endforeach()
+
+function(add_cli_suites devices)
+  foreach(path IN LISTS ARGN)
+    cmake_path(GET path FILENAME suite)
+    add_suite(${suite} "${devices}" ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/${path}_test.py)
+  endforeach()
+endfunction()
+
+add_cli_suites(cpu commands docs findings freshness limits released results schema scoreboard slurm status
+  volume_peers film/report)
+add_cli_suites("cpu;cuda" cleaning collections extending neighbours scans terrain volumes
+  film/archive film/corpus film/detector film/exports film/film_check film/films film/masters)

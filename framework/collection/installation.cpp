@@ -1,6 +1,5 @@
 #include "collection/installation.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <charconv>
@@ -28,15 +27,6 @@ int gpu_index(const std::string& request) {
 }
 
 }  // namespace
-
-fs::path prefix() {
-  static const fs::path found = [] {
-    Dl_info library{};
-    dladdr(reinterpret_cast<const void*>(&gpu_index), &library);
-    return fs::canonical(library.dli_fname).parent_path().parent_path();
-  }();
-  return found;
-}
 
 void add_plugins(Catalog& catalog, const std::vector<std::string>& folders) {
   catalog.add_folder(prefix() / "lib/headrace");

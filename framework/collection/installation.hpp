@@ -5,12 +5,10 @@
 #include <memory>
 
 #include "device/gpu.hpp"
+#include "io/prefix.hpp"
 #include "pipeline/plan.hpp"
 
 namespace headrace {
-
-/// Returns the install prefix. It is found from this library's own path, so a prefix can be moved.
-std::filesystem::path prefix();
 
 /// Adds the installed plugins and pipelines, the plugins of HEADRACE_PLUGIN_PATH, and those in
 /// `folders`.

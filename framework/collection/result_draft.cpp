@@ -48,9 +48,9 @@ void check_name_clashes(const fs::path& result, const fs::path& draft) {
     if (record && is_untouched(result, name, *record)) continue;
     if (is_redundant(entry.path(), draft / name)) continue;
     const bool is_edit = record && record->written.contains(name);
-    throw ResultConflict(fmt::format("{} {}, so it stays; rename it, or use --name or -o",
-                                     entry.path().string(),
-                                     is_edit ? "has been edited" : "is not as Headrace wrote it"));
+    throw ResultConflict(
+        fmt::format("{} {}, so it stays; rename it, or use --name or -o", entry.path().string(),
+                    is_edit ? "has been edited or damaged" : "is not as Headrace wrote it"));
   }
 }
 

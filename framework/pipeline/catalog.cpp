@@ -127,7 +127,8 @@ bool Catalog::has_format_for(const fs::path& file) const {
 const Registry& Catalog::Plugin::registry(Device device) {
   const std::lock_guard lock(loading);
   if (!loaded.contains(device)) {
-    loaded.emplace(device, load_plugin(folder / manifest.libraries.at(device)));
+    loaded.emplace(device,
+                   load_plugin(folder / manifest.libraries.at(device), manifest.domain_libraries));
   }
   return loaded.at(device);
 }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "io/prefix.hpp"
 #include "pipeline/problems.hpp"
 
 namespace headrace {
@@ -87,7 +88,12 @@ void add_offers(Manifest& manifest, const Registry& registry, Device device) {
   }
 }
 
-Registry load_plugin(const std::filesystem::path& library) {
+Registry load_plugin(const std::filesystem::path& library,
+                     const std::vector<std::string>& domain_libraries) {
+  // If one of these fails, loading the plugin fails too, and gives the cause.
+  for (const std::filesystem::path name : domain_libraries) {
+    dlopen((prefix() / "lib" / name.filename()).c_str(), RTLD_LAZY | RTLD_LOCAL);
+  }
   // The library is never closed, since a plugin's batches, errors and services outlive any one use
   // of it.
   void* handle = dlopen(std::filesystem::absolute(library).c_str(), RTLD_LAZY | RTLD_LOCAL);

@@ -72,6 +72,8 @@ struct Manifest {
   /// whether results are out of date, so that a new release does not redo every collection.
   bool is_shipped = false;
   std::map<Device, std::string> libraries;  ///< The libraries' names in the manifest's folder.
+  /// These are the file names of the domains' libraries that the plugin calls.
+  std::vector<std::string> domain_libraries;
   std::vector<StageInfo> stages;
   std::vector<FormatInfo> formats;
   std::vector<ExtensionInfo> extensions;
@@ -86,6 +88,9 @@ Manifest read_manifest(const std::filesystem::path& file);
 void write_manifest(const Manifest& manifest, const std::filesystem::path& file);
 
 /// Loads a library, which is never unloaded, and returns what it registers.
-Registry load_plugin(const std::filesystem::path& library);
+/// The `domain_libraries` are loaded first, from this installation. The plugin's own search path
+/// may lead to another installation, or nowhere if the plugin has been moved.
+Registry load_plugin(const std::filesystem::path& library,
+                     const std::vector<std::string>& domain_libraries);
 
 }  // namespace headrace

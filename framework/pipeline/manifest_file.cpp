@@ -64,8 +64,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageInfo, name, summary, revision, devices, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FormatInfo, name, family, extensions, groups, probes,
                                    has_data_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExtensionInfo, kind, name, keys)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, is_shipped, libraries, stages, formats,
-                                   extensions)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, plugin, is_shipped, libraries, domain_libraries,
+                                   stages, formats, extensions)
 
 namespace {
 

@@ -71,7 +71,7 @@ Plan make_plan(const std::string& text, const std::filesystem::path& file, const
                const std::vector<std::string>& settings) {
   Problems problems;
   Plan plan = make_plan(parse_declaration(text, file, problems), file, catalog, settings, problems);
-  if (!plan.is_installed) plan.request += text;
+  if (!catalog.is_installed(file)) plan.request += text;
   return plan;
 }
 
@@ -82,7 +82,6 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
   plan.catalog = &catalog;
   plan.name = file.stem();
   plan.description = declared.description;
-  plan.is_installed = catalog.is_installed(file);
   plan.request = plan.name + '\0' + declared.user_texts;
   for (const std::string& setting : settings) plan.request += setting + '\0';
   for (const DeclaredStage& stage : declared.stages) {

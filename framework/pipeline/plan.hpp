@@ -58,7 +58,6 @@ struct Plan {
   const Catalog* catalog = nullptr;
   std::string name;
   std::string description;
-  bool is_installed = false;  ///< Whether the outermost pipeline came with Headrace.
   std::vector<PlannedParam> params;
   std::vector<PlannedStage> stages;  ///< Each stage comes after all the stages that feed it.
   /// These params have no value, though a stage needs one. Such a plan is valid, but cannot run.

@@ -156,6 +156,14 @@ class InputsThatLookAlike(FreshnessCase):
 
 
 class Plugins(FreshnessCase):
+    def test_a_plugin_that_was_moved_finds_the_domains_libraries(self):
+        shutil.copytree(PLUGIN.with_name("headrace-examples"), "plugin")
+        tile("a.csv", 1)
+        self.run_pipeline(
+            "scan-convert", "a.csv", "--set", "format=xyzc", "--plugin-path", "plugin"
+        )
+        self.headrace("doctor", "--plugin-path", "plugin")
+
     def test_a_rebuilt_plugin_redoes_its_results_and_no_others(self):
         shutil.copytree(PLUGIN, "plugin")
         Path("own.yaml").write_text(

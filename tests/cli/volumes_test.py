@@ -321,7 +321,7 @@ class FileNames(VolumeCase):
             self.assertEqual(volume_files(result), [name])
         result = self.result("volume-convert", "b.nii.nrrd", "file=sigma_0.5")
         self.assertEqual(volume_files(result), ["sigma_0.5.nrrd"])
-        said = self.refusal("volume-convert", "b.nii.nrrd", "file={stem}.tif")
+        said = self.refusal("volume-convert", write("c.nii", nifti()), "file={stem}.tif")
         self.assertIn("no plugin writes the format tif", said)
 
     def test_the_stem_of_a_folder_of_slices_is_the_folders_name(self):

@@ -46,6 +46,7 @@ def manifest(
         "plugin": "own",
         "is_shipped": False,
         "libraries": [["cpu", "own.cpu.so"]],
+        "domain_libraries": [],
         "stages": stages,
         "extensions": [{"kind": "video decoder", "name": "own", "keys": ["ffv1"]}],
         "formats": [],

@@ -36,7 +36,8 @@ bool report_plugin(const PluginLocation& plugin) {
   for (const auto& [device, library] : plugin.manifest->libraries) {
     devices.emplace_back(name_of(device));
     try {
-      for (const Diagnosis& diagnosis : load_plugin(plugin.folder / library).diagnoses) {
+      for (const Diagnosis& diagnosis :
+           load_plugin(plugin.folder / library, plugin.manifest->domain_libraries).diagnoses) {
         if (device == Device::cpu) findings.push_back(diagnosis.topic + ": " + diagnosis.find());
       }
     } catch (const Error& error) {

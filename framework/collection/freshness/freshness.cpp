@@ -80,7 +80,9 @@ std::optional<Difference> compare(const RunRecord& record, const Plan& plan,
   const bool is_other_input = files && files->needs_force;
   if (is_other_input && has_as_many) return files;
   if (stored.settings != wanted.settings) {
-    if (stored.request != wanted.request && !has_only_gained_stages(record, plan)) {
+    // The records of Headrace 0.1.0 do not say what the user asked for, so their stages must tell.
+    if (stored.request.empty() ? !has_only_gained_stages(record, plan)
+                               : stored.request != wanted.request) {
       const std::string which = differing_settings(record, plan);
       return Difference{"was made with other settings" + (which.empty() ? "" : " (" + which + ")"),
                         true};

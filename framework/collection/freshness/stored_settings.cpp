@@ -89,8 +89,6 @@ bool has_only_gained_stages(const RunRecord& record, const Plan& plan) {
     for (const auto& [name, stage] : stored.items()) {
       if (!wanted.contains(name) || !is_same_stage(stage, wanted.at(name), stored)) return false;
     }
-    // A user may have added an installed pipeline to their own. A recorded request shows that.
-    if (!plan.is_installed && !record.provenance.request.empty()) return false;
     return std::ranges::all_of(plan.stages, [&](const PlannedStage& stage) {
       return stored.contains(stage.name) || plan.catalog->is_installed(stage.where.source);
     });
