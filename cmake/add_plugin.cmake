@@ -44,12 +44,17 @@ function(headrace_add_cpu_sources target by_folder)
 endfunction()
 
 # A file has one language within a CMake folder, so nvcc gets generated files that include the sources.
+# nvcc takes five seconds to start on a file, so a small folder can join another's group: set
+# headrace_cuda_joins to a list of FOLDER=OTHER.
 function(headrace_add_cuda_sources target by_folder)
   set(groups)
   foreach(source IN LISTS ARGN)
     string(MAKE_C_IDENTIFIER ${source} group)
     if(by_folder)
       headrace_group_of(${source})
+      if(headrace_cuda_joins MATCHES "(^|;)${group}=([^;]+)")
+        set(group ${CMAKE_MATCH_2})
+      endif()
     endif()
     list(APPEND groups ${group})
     cmake_path(ABSOLUTE_PATH source NORMALIZE)

@@ -9,15 +9,15 @@ if(ccache AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
                       "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 endif()
 
+# g++ otherwise collects its garbage from 128 MiB on, which costs a twentieth of a large file's time.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
+
 set(headrace_by_folder)
 if(HEADRACE_UNITY)
   set(headrace_by_folder BY_FOLDER)
 endif()
 
-# Only third-party headers are precompiled, so that editing one of Headrace's does not rebuild everything.
-set(headrace_stable_headers <algorithm> <array> <charconv> <chrono> <cmath> <condition_variable> <deque>
-  <filesystem> <fstream> <functional> <map> <memory> <mutex> <optional> <set> <span> <sstream> <string> <thread>
-  <variant> <vector> <fmt/format.h> <nlohmann/json.hpp>)
+set(headrace_precompiled ${CMAKE_CURRENT_LIST_DIR}/precompiled.hpp)
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 add_library(headrace_pch OBJECT)
 # The header needs the same -ffp-contract as its users: g++ goes back to the header's setting after a
@@ -25,7 +25,7 @@ add_library(headrace_pch OBJECT)
 headrace_add_cpu_sources(headrace_pch OFF ${PROJECT_BINARY_DIR}/empty.cpp)
 set_target_properties(headrace_pch PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_link_libraries(headrace_pch PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-target_precompile_headers(headrace_pch PRIVATE ${headrace_stable_headers})
+target_precompile_headers(headrace_pch PRIVATE ${headrace_precompiled})
 
 # Makes each target's C++ files use the precompiled header. A compiler ignores it unless the flags agree.
 function(headrace_use_pch)

@@ -4,9 +4,7 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  collection/*.cpp collection/freshness/*.cpp conformance/*.cpp embed/*.cpp io/*.cpp
-  pipeline/*.cpp runtime/*.cpp runtime/nodes/*.cpp workers/*.cpp)
-list(REMOVE_ITEM library_sources pipeline/manifest_tool.cpp)
+  collection/*.cpp collection/freshness/*.cpp io/*.cpp runtime/*.cpp runtime/nodes/*.cpp)
 list(APPEND library_sources device/algorithms.cpp device/host_limits.cpp device/host_pool.cpp device/memory.cpp)
 if(HEADRACE_WITH_CUDA)
   list(APPEND library_sources device/cuda_gpu.cpp device/pinned_ring.cpp)
@@ -34,6 +32,18 @@ if(HEADRACE_WITH_CUDA)
   target_include_directories(headrace_library SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 
+# This part of the library sets a run up. No data passes through it, and -O1 saves a third of its build.
+file(GLOB setup_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  conformance/*.cpp embed/*.cpp pipeline/*.cpp workers/*.cpp)
+list(REMOVE_ITEM setup_sources pipeline/manifest_tool.cpp)
+add_library(headrace_setup OBJECT)
+headrace_add_cpu_sources(headrace_setup ${HEADRACE_UNITY} ${setup_sources})
+target_include_directories(headrace_setup PRIVATE . include)
+target_compile_definitions(headrace_setup PRIVATE $<TARGET_PROPERTY:headrace_library,COMPILE_DEFINITIONS>)
+target_compile_options(headrace_setup PRIVATE $<$<CONFIG:Release>:-O1>)
+target_link_libraries(headrace_setup PRIVATE TBB::tbb yaml-cpp)
+target_link_libraries(headrace_library PRIVATE headrace_setup)
+
 # What the program and the tests link to: the same, with the framework's own headers.
 add_library(headrace_internals INTERFACE)
 target_include_directories(headrace_internals INTERFACE .)
@@ -54,7 +64,7 @@ target_link_libraries(headrace-manifest PRIVATE headrace_internals)
 
 # No time that users notice is spent in the program's own code, which compiles much quicker at -O1.
 target_compile_options(headrace PRIVATE $<$<CONFIG:Release>:-O1>)
-headrace_use_pch(headrace headrace-manifest headrace_library)
+headrace_use_pch(headrace headrace-manifest headrace_library headrace_setup)
 
 install(TARGETS headrace headrace_library EXPORT headrace-targets RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS headrace-manifest EXPORT headrace-targets RUNTIME DESTINATION libexec)

@@ -32,7 +32,7 @@ add_executable(headrace-tests
   volume/stages_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
-target_precompile_headers(headrace-tests PRIVATE ${headrace_stable_headers} <rapidcheck.h>)
+target_precompile_headers(headrace-tests PRIVATE ${headrace_precompiled} <rapidcheck.h>)
 
 target_include_directories(headrace-tests PRIVATE ${PROJECT_SOURCE_DIR}/stages)
 target_include_directories(headrace-tests SYSTEM PRIVATE ${opencv_include})

@@ -28,6 +28,7 @@ headrace_add_domain(points
               search/on_cpu.cpp
   LIBRARIES hwy::hwy TBB::tbb)
 
+set(headrace_cuda_joins io=filters pairs=neighbours render=neighbours)
 headrace_add_shipped_plugin(points DOMAINS image points table
   SOURCES filters/crop.cpp filters/distance.cpp filters/normals.cpp filters/outliers.cpp filters/thin.cpp
           filters/transform.cpp io/load.cpp neighbours/coordinates.cpp neighbours/neighbours.cpp

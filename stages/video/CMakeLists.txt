@@ -24,6 +24,7 @@ include_directories(${CMAKE_CURRENT_BINARY_DIR})
 # Highway includes these files once for each instruction set.
 set_source_files_properties(otsu/histogram_loops.cpp shots/matching.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+set(headrace_cuda_joins otsu=shots top=shots)
 headrace_add_shipped_plugin(video DOMAINS video
   SOURCES decode/ffv1/backend.cpp decode/ffv1/configuration.cpp decode/nvdec/backend.cpp
           decode/packed/backend.cpp decode/packed/packing.cpp decode/prores/backend.cpp

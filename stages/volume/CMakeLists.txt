@@ -11,6 +11,7 @@ set_source_files_properties(filters/gaussian_cpu.cpp PROPERTIES SKIP_UNITY_BUILD
 
 headrace_add_domain(volume CPU_SOURCES formats/volume_reader.cpp formats/volume_writer.cpp)
 
+set(headrace_cuda_joins top=filters)
 headrace_add_shipped_plugin(volume DOMAINS image table volume
   SOURCES arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
   CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp

@@ -13,8 +13,7 @@
 
 #include "volume/grid.hpp"
 
-using namespace headrace;
-
+namespace headrace::volume {
 namespace {
 
 /// Applies an operation to the rows of two operands. The result has the first operand's pitch.
@@ -215,3 +214,5 @@ HEADRACE_PLUGIN(volume, registry) {
   registry.add<Scale>("scale", "Multiply by a factor, and add an offset");
   registry.add<Clamp>("clamp", "Keep voxels within a range");
 }
+
+}  // namespace headrace::volume

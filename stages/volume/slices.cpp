@@ -8,9 +8,7 @@
 #include <headrace/volume/slab.hpp>
 #include <headrace/volume/summaries.hpp>
 
-using namespace headrace;
-using namespace headrace::volume;
-
+namespace headrace::volume {
 namespace {
 
 struct IndexRange {
@@ -94,3 +92,5 @@ HEADRACE_PLUGIN(volume, registry) {
   registry.add<TakePlanes<false>>("slices", "Take the middle slice along each axis");
   registry.add<TakePlanes<true>>("projections", "Take the maximum intensity along each axis");
 }
+
+}  // namespace headrace::volume

@@ -7,9 +7,7 @@
 #include <headrace/volume/slab.hpp>
 #include <headrace/volume/summaries.hpp>
 
-using namespace headrace;
-using namespace headrace::volume;
-
+namespace headrace::volume {
 namespace {
 
 constexpr int max_bins = 10'000;
@@ -149,3 +147,5 @@ struct FindStatistics : Stage {
 HEADRACE_PLUGIN(volume, registry) {
   registry.add<FindStatistics>("statistics", "Find a volume's range, mean and histogram");
 }
+
+}  // namespace headrace::volume

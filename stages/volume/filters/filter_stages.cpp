@@ -7,9 +7,7 @@
 
 #include "volume/filters/filters.hpp"
 
-using namespace headrace;
-using namespace headrace::volume;
-
+namespace headrace::volume {
 namespace {
 
 /// This stage is the median. A derived stage becomes a Gaussian by overriding `sigmas`.
@@ -109,3 +107,5 @@ HEADRACE_PLUGIN(volume, registry) {
   registry.add<Filter>("median", "Take the median of 3 x 3 x 3 voxels");
   registry.add<AnyFilter>("filter", "Apply a Gaussian, a median or an unsharp mask, by name");
 }
+
+}  // namespace headrace::volume
