@@ -61,8 +61,9 @@ std::string checksum_of_text(std::string_view text) {
 
 std::string checksum_of_file(const fs::path& file, std::uint64_t most_bytes) {
   FileHasher hasher(file);
-  for (std::uint64_t offset = 0; hasher.add_chunk(offset, most_bytes - offset);)
+  for (std::uint64_t offset = 0; hasher.add_chunk(offset, most_bytes - offset);) {
     offset += chunk_size;
+  }
   return hasher.checksum();
 }
 

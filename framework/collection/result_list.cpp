@@ -28,8 +28,9 @@ ResultStatus status_of(const fs::path& folder, const fs::path& below, const RunR
     status.reason = reason;
   };
   for (const auto& [name, written] : record.written) status.files.push_back(name);
-  if (const std::string lack = incompleteness(folder, record); !lack.empty())
+  if (const std::string lack = incompleteness(folder, record); !lack.empty()) {
     set_unfinished("it " + lack);
+  }
   if (exists(ResultDraft::hidden_path(folder, ResultDraft::old_suffix))) {
     set_unfinished("it is half replaced");
   }
@@ -46,10 +47,10 @@ void search(const fs::path& folder, const fs::path& below, ResultList& found, Fo
     if (name.native().starts_with(ResultDraft::hidden_prefix)) {
       if (name.extension() == ResultDraft::failure_suffix) notes.push_back(entry.path());
       if (name.extension() == ResultDraft::new_suffix) ++found.drafts;
-    } else if (!entry.is_directory(error)) {
-      continue;
-    } else if (entry.is_symlink(error) && exists(entry.path() / record_name, error)) {
-      continue;  // It is the user's shortcut, since Headrace never writes a result through a link.
+    } else if (!entry.is_directory(error) ||
+               (entry.is_symlink(error) && exists(entry.path() / record_name, error))) {
+      continue;  // A link to a result is the user's shortcut, since Headrace never writes through
+                 // one.
     } else if (const auto record = read_record(entry.path())) {
       results.emplace(ResultDraft::hidden_path(entry.path(), ResultDraft::failure_suffix),
                       status_of(entry.path(), below / name, *record));

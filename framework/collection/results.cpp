@@ -70,8 +70,9 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
     return {Kind::out_of_resources, error.what()};
   } catch (const fs::filesystem_error& error) {
     const int number = error.code().value();
-    if (number == EMFILE || number == ENFILE)
+    if (number == EMFILE || number == ENFILE) {
       return {Kind::out_of_resources, error.code().message()};
+    }
     if (error.path1() == input.file) return {Kind::failed, error.code().message()};
     const auto fault = output_folder_fault(error.code(), settings.output);
     if (fault && !settings.dry_run) return {Kind::machine_fault, *fault};
@@ -95,8 +96,9 @@ Results::InputCheck Results::check_input(
   }
   Freshness freshness =
       check_freshness(folder, checked.record, plan, checked.provenance, settings.force);
-  if (freshness.report.damaged && settings.strict)
+  if (freshness.report.damaged && settings.strict) {
     throw ResultConflict(strict_error_message(freshness.report));
+  }
   checked.outcome = {freshness.up_to_date ? Kind::up_to_date : Kind::to_do,
                      std::move(freshness.reason), std::move(freshness.report)};
   for (const Fingerprint& read : checked.provenance.reads) checked.outcome.bytes += read.size;

@@ -105,8 +105,9 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
       WrittenFile& written = record.written[file.at("path")];
       written.size = whole_number_in<std::uint64_t>(file.at("size"));
       written.checksum = file.at("checksum");
-      if (file.contains("edited_size"))
+      if (file.contains("edited_size")) {
         written.edited_size = whole_number_in<std::uint64_t>(file["edited_size"]);
+      }
     }
     record.report.damaged = json.at("status") == "damaged";
     for (const auto& warning : json.at("warnings")) {

@@ -14,8 +14,9 @@ std::vector<std::string> loaded_domain_libraries() {
   std::vector<std::string> names;
   const auto add = [](dl_phdr_info* library, std::size_t /*size*/, void* found) {
     const std::string name = std::filesystem::path(library->dlpi_name).filename();
-    if (name.starts_with("libheadrace_"))
+    if (name.starts_with("libheadrace_")) {
       static_cast<std::vector<std::string>*>(found)->push_back(name);
+    }
     return 0;
   };
   dl_iterate_phdr(add, &names);

@@ -126,8 +126,9 @@ class Flattener {
   void add_params(Declaration& outer, const DeclaredStage& parent, Declaration& inner) {
     std::vector<DeclaredParam>& params = inner.params;
     for (const Entry& entry : parent.with) {
-      if (find_named(params, entry.name) != nullptr || target_stage_of(entry, inner) != nullptr)
+      if (find_named(params, entry.name) != nullptr || target_stage_of(entry, inner) != nullptr) {
         continue;
+      }
       problems_.add(entry.name_where, unknown_name(parent.use.text.value_or("") + " param",
                                                    entry.name, names_of(params)));
     }

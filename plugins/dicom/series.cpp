@@ -81,8 +81,9 @@ class SeriesReader final : public VolumeReader {
     const auto reference = std::ranges::find_if(headers, is_slice);
     for (const Header& header : headers) {
       naming(files_[&header - headers.data()].filename(), !is_single_file, [&] {
-        if (!header.error.empty() && (!header.is_scout || is_single_file))
+        if (!header.error.empty() && (!header.is_scout || is_single_file)) {
           throw Error(header.error);
+        }
         if (is_slice(header)) {
           if (header.series != reference->series) throw Error("it is of another series");
           frames_.insert(frames_.end(), header.frames.begin(), header.frames.end());

@@ -16,8 +16,9 @@ inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b) {
     message << "the volumes differ in " << what;
     for (const VolumeLayout* layout : {&a, &b}) {
       message << (layout == &a ? ": " : " against ");
-      for (std::size_t i = 0; i < count; ++i)
+      for (std::size_t i = 0; i < count; ++i) {
         message << (i > 0 ? ", " : "(") << component(*layout, i);
+      }
       message << ")";
     }
     throw Error(message.str());

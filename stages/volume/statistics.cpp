@@ -93,8 +93,9 @@ void count_slab(Context& context, const Slab& slab, Statistics& statistics) {
     team.each(width, static_cast<int>(headrace::min(rows_per_team, rows - part * rows_per_team)),
               [&](int x, int y) {
                 const float value = voxels[(part * rows_per_team + y) * pitch + x];
-                if (fabsf(value) < HUGE_VALF)
+                if (fabsf(value) < HUGE_VALF) {
                   histogram.add(static_cast<int>(floor(value / bin_width) - first));
+                }
               });
     team.each(static_cast<int>(bins.size()), [&](int bin) {
       if (histogram.counts[bin] > 0) atomic_add(bins[bin], histogram.counts[bin]);

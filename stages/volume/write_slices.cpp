@@ -64,8 +64,9 @@ std::vector<Panel> panels_of(const Planes& planes) {
     Panel& panel = panels.emplace_back(Panel{planes.plane(axis),
                                              {layout, fast, pixel, 1},
                                              {layout, 3 - axis - fast, pixel, layout.shape[fast]}});
-    if (panel.horizontal.patient_axis > panel.vertical.patient_axis)
+    if (panel.horizontal.patient_axis > panel.vertical.patient_axis) {
       std::swap(panel.horizontal, panel.vertical);
+    }
   }
   return panels;
 }

@@ -60,8 +60,9 @@ int doctor_command(const Arguments& arguments) {
   add_plugins(catalog, arguments.plugin_paths);
   fmt::print("\nPlugins\n");
   bool is_sound = true;
-  for (const PluginLocation& plugin : catalog.plugins())
+  for (const PluginLocation& plugin : catalog.plugins()) {
     is_sound = report_plugin(plugin) && is_sound;
+  }
   std::map<std::string, std::set<std::string>> extensions;
   for (const FormatInfo* format : catalog.formats("")) {
     extensions[format->family].insert(format->extensions.begin(), format->extensions.end());

@@ -117,8 +117,9 @@ void add_checksum(Fingerprint& fingerprint, const InputFiles& files) {
 InputFiles files_of(const Fingerprint& fingerprint) {
   if (fingerprint.parts.empty()) return {{fingerprint.path}, false, true};
   InputFiles files{{}, true};
-  for (const std::string& part : fingerprint.parts)
+  for (const std::string& part : fingerprint.parts) {
     files.paths.push_back(fs::path(fingerprint.path) / part);
+  }
   return files;
 }
 

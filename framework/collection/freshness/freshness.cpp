@@ -90,8 +90,9 @@ std::optional<Difference> compare(const RunRecord& record, const Plan& plan,
     if (!is_other_input) return Difference{"was made by another version of its pipeline"};
   }
   if (is_other_input) return files;
-  if (stored.revisions != wanted.revisions)
+  if (stored.revisions != wanted.revisions) {
     return Difference{"was made by other revisions of its stages"};
+  }
   if (const auto plugin = rebuilt_plugin(stored, plan, wanted)) {
     return Difference{"was made by another build of the plugin " + *plugin};
   }

@@ -40,8 +40,9 @@ std::map<std::string, std::string> plugin_checksums(const Catalog& catalog) {
     for (const auto& [device, name] : plugin.manifest->libraries) {
       // A library that cannot be read is reported if it is ever loaded.
       const fs::path library = plugin.folder / name;
-      if (is_regular_file(library) && access(library.c_str(), R_OK) == 0)
+      if (is_regular_file(library) && access(library.c_str(), R_OK) == 0) {
         libraries += checksum_of_file(library);
+      }
     }
     checksums[plugin.name] = checksum_of_text(libraries);
   }

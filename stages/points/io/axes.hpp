@@ -36,8 +36,9 @@ struct Axes {
       }
     } else {
       for (const Field& field : file.fields) {
-        if (asked.empty() && (is_label(field.name) || (is_scanner_export && slots.size() == 3)))
+        if (asked.empty() && (is_label(field.name) || (is_scanner_export && slots.size() == 3))) {
           continue;
+        }
         slots.push_back(field.slot);
       }
     }

@@ -90,8 +90,9 @@ struct Write : Stage {
       writing.layout = records.layout;
       writing.file = options.choose(context, records.layout->format);
       writing.writer = writing.format().open(writing.output(context));
-      if (!writing.writer)
+      if (!writing.writer) {
         writing.writer = std::make_unique<SpoolingWriter>(context, *writing.layout);
+      }
     }
     writing.writer->write(records.records());
     context.result_file(writing.file.name());  // Throws if the disk is full.

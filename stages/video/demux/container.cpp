@@ -76,8 +76,9 @@ Container::Container(const std::filesystem::path& file, Purpose purpose)
   orientation = display_matrix_of(*stream_);
   if ((file_.format().iformat->flags & AVFMT_TS_DISCONT) != 0) clock.longest_gap = 60;
   logged_ = file_.take_logged_error();
-  if (purpose != Purpose::any && can_leave_packets_on_disk(demuxer, *parameters))
+  if (purpose != Purpose::any && can_leave_packets_on_disk(demuxer, *parameters)) {
     file_.skipped.emplace();
+  }
 }
 
 void Container::choose_stream() {

@@ -73,8 +73,9 @@ HEADRACE_ANYWHERE List<N> sorted(const List<N>& all) {
 /// lists' fronts has a maximum, and the smallest of those maxima is the median.
 HEADRACE_ANYWHERE Lanes median_of(const List<18>& two_planes, const List<9>& one_plane) {
   Lanes middle = two_planes[13];
-  for (int i = 1; i <= 9; ++i)
+  for (int i = 1; i <= 9; ++i) {
     middle = lesser(middle, greater(one_plane[i - 1], two_planes[13 - i]));
+  }
   return middle < HUGE_VALF ? middle : Lanes{} + NAN;
 }
 

@@ -83,8 +83,9 @@ class CompressedBytes final : public ByteStream {
       }
       const bool is_input_exhausted = state_.avail_in == 0;
       if (has_ended_) {
-        if (is_input_exhausted || static_cast<std::byte>(*state_.next_in) != Codec::first_byte)
+        if (is_input_exhausted || static_cast<std::byte>(*state_.next_in) != Codec::first_byte) {
           break;
+        }
         Codec::stop(state_);
         if (!Codec::start(state_)) throw std::bad_alloc();
       }

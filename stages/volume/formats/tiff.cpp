@@ -81,8 +81,9 @@ class TiffReader final : public VolumeReader {
     const fs::path& file = files_[min(next_++, files_.size() - 1)];
     naming_errors(file, [&] {
       if (files_.size() > 1 || !open_ || !open_->next_page()) open_.emplace(file);
-      if (open_->page_format() != page_format_)
+      if (open_->page_format() != page_format_) {
         throw Error("the file changed while it was being read");
+      }
       open_->read(page_format_, slice_);
     });
     return {slice_.data(), page_format_.scalar};
@@ -112,8 +113,9 @@ class TiffReader final : public VolumeReader {
       sides.push_back(pages / sides.back());
     }
     settle_shape(sides);
-    if (!std::isnormal(description.spacing[0] * description.spacing[1] * description.spacing[2]))
+    if (!std::isnormal(description.spacing[0] * description.spacing[1] * description.spacing[2])) {
       return;
+    }
     std::ranges::copy(description.spacing, layout.spacing.begin());
     layout.has_spacing = true;
     layout.unit_in_mm = millimetres_in(description.unit);

@@ -96,8 +96,9 @@ class Fitting {
          name.empty() || standard_.find(name) != nullptr || !names_.insert(name).second; ++number) {
       name = fmt::format("{:.28}_{}", field.name, number);
     }
-    if (standard_field == nullptr && name != field.name)
+    if (standard_field == nullptr && name != field.name) {
       lost.push_back("the whole name of " + field.name);
+    }
     from.fields[index].name = name;
     const Scalar scalar = storage_scalar(field, values);
     std::string description(description_size, '\0');
