@@ -1,6 +1,8 @@
 // `headrace verify` checks every recorded checksum.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cli/commands.hpp"
 #include "cli/disk_threads.hpp"
 #include "collection/freshness/verification.hpp"
