@@ -4,7 +4,8 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  collection/*.cpp collection/freshness/*.cpp io/*.cpp runtime/*.cpp runtime/nodes/*.cpp)
+  collection/*.cpp collection/freshness/*.cpp io/*.cpp pipeline/*.cpp runtime/*.cpp runtime/nodes/*.cpp)
+list(REMOVE_ITEM library_sources pipeline/manifest_tool.cpp)
 list(APPEND library_sources device/algorithms.cpp device/host_limits.cpp device/host_pool.cpp device/memory.cpp)
 if(HEADRACE_WITH_CUDA)
   list(APPEND library_sources device/cuda_gpu.cpp device/pinned_ring.cpp)
@@ -22,6 +23,8 @@ target_include_directories(headrace_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CUR
   $<INSTALL_INTERFACE:include> PRIVATE .)
 # A plugin or program then loads only the domains' libraries that it calls.
 target_link_options(headrace_library PUBLIC LINKER:--as-needed)
+# Calls within the library are bound when it is linked, which shortens every command's start.
+target_link_options(headrace_library PRIVATE LINKER:-Bsymbolic-functions)
 target_compile_definitions(headrace_library PRIVATE
   HEADRACE_VERSION="${PROJECT_VERSION}" HEADRACE_WITH_CUDA=$<BOOL:${HEADRACE_WITH_CUDA}>)
 target_link_libraries(headrace_library PRIVATE
@@ -34,8 +37,7 @@ endif()
 
 # This part of the library sets a run up. No data passes through it, and -O1 saves a third of its build.
 file(GLOB setup_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  conformance/*.cpp embed/*.cpp pipeline/*.cpp workers/*.cpp)
-list(REMOVE_ITEM setup_sources pipeline/manifest_tool.cpp)
+  conformance/*.cpp embed/*.cpp workers/*.cpp)
 add_library(headrace_setup OBJECT)
 headrace_add_cpu_sources(headrace_setup ${HEADRACE_UNITY} ${setup_sources})
 target_include_directories(headrace_setup PRIVATE . include)

@@ -123,7 +123,8 @@ void write_manifest(const Manifest& manifest, const std::filesystem::path& file)
   nlohmann::json json = manifest;
   json["format"] = 1;
   json["abi"] = plugin_abi;
-  write_file(file, json.dump(1) + '\n');
+  // Every command reads every manifest, and indentation would make them half as large again.
+  write_file(file, json.dump() + '\n');
 }
 
 }  // namespace headrace
