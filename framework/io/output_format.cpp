@@ -28,7 +28,8 @@ OutputFile OutputOptions::choose(const Environment& environment,
   OutputFile output;
   output.stem = (*file_).empty() ? *name_ : *file_;
   // Only what the user wrote can be an extension: the stem of b.nii.nrrd does not ask for NIfTI.
-  const std::string written = std::filesystem::path(std::get<std::string>(file_.as_written)).filename();
+  const std::string written =
+      std::filesystem::path(std::get<std::string>(file_.as_written)).filename();
   const std::size_t stem_at = written.rfind("{stem}");
   // The first dot gives the longest extension, so nii.gz is found before gz.
   for (std::size_t dot = written.find('.', stem_at == std::string::npos ? 0 : stem_at);
@@ -37,8 +38,10 @@ OutputFile OutputOptions::choose(const Environment& environment,
     if (is_written(lower_case(extension))) {
       output.extension = extension;
       output.stem.resize(output.stem.size() - 1 - extension.size());
-    } else if (extension.find('.') == std::string::npos && std::isalpha(static_cast<unsigned char>(extension[0])) != 0) {
-      throw Error(fmt::format("cannot write {}: no plugin writes the format {}", *file_, extension));
+    } else if (extension.find('.') == std::string::npos &&
+               std::isalpha(static_cast<unsigned char>(extension[0])) != 0) {
+      throw Error(
+          fmt::format("cannot write {}: no plugin writes the format {}", *file_, extension));
     }
   }
   if (output.extension.empty()) {

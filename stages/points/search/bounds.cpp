@@ -1,7 +1,8 @@
 #include <headrace/parallel.hpp>
 #include <headrace/points/bounds.hpp>
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 namespace {
 
 /// Reduces `box_of(i)` to `parts` boxes. Neighbouring GPU threads take neighbouring elements, and a
@@ -53,4 +54,5 @@ BoundingBox bounding_box(Context& context, const PointCloud& cloud, double max_o
   return context.read(boxes.data());
 }
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

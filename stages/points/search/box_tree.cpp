@@ -3,7 +3,8 @@
 #include <bit>
 #include <headrace/points/octree.hpp>
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 namespace {
 
 /// A cell of the curve's grid with more points than this is dense, and gets a finer grid of its
@@ -164,4 +165,5 @@ void BoxTree<D>::sort_along(Context& context, const PointSet& set, const Curve& 
 template struct BoxTree<3>;
 template struct BoxTree<Coordinates::most_dimensions>;
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

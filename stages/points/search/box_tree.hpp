@@ -7,7 +7,8 @@
 
 #include "points/search/curve.hpp"
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 
 inline constexpr std::uint32_t no_row = UINT32_MAX;
 
@@ -47,4 +48,5 @@ struct HEADRACE_API BoxTree {
 extern template struct BoxTree<3>;
 extern template struct BoxTree<Coordinates::most_dimensions>;
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

@@ -2,7 +2,8 @@
 #include "points/search/request_checks.hpp"
 #include "points/search/walk.hpp"
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 namespace {
 
 /// A chunk is large enough to fill the GPU, or small enough for the CPU's caches.
@@ -34,4 +35,5 @@ void knn_search(Context& context, const KnnRequest& request, const KnnCallback& 
   find_in_tree<Coordinates::most_dimensions>(context, request, on_results);
 }
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

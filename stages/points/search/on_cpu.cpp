@@ -135,7 +135,8 @@ void search_8d(const SearchChunk<Coordinates::most_dimensions>& search, std::siz
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 
 HWY_EXPORT(search_3d);
 HWY_EXPORT(search_8d);
@@ -155,5 +156,6 @@ void search_chunk(Context& context, const SearchChunk<D>& search) {
 template void search_chunk(Context&, const SearchChunk<3>&);
 template void search_chunk(Context&, const SearchChunk<Coordinates::most_dimensions>&);
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points
 #endif

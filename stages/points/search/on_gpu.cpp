@@ -3,7 +3,8 @@
 #include "points/search/walk.hpp"
 
 #if HEADRACE_ON_CUDA
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 namespace {
 
 /// The warp inserts its deferred candidates once a thread has more than this many.
@@ -95,5 +96,6 @@ void search_chunk(Context& context, const SearchChunk<D>& search) {
 template void search_chunk(Context&, const SearchChunk<3>&);
 template void search_chunk(Context&, const SearchChunk<Coordinates::most_dimensions>&);
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points
 #endif

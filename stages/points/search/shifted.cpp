@@ -7,7 +7,8 @@
 #include "points/search/candidates.hpp"
 #include "points/search/request_checks.hpp"
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 namespace {
 
 /// Returns the data's rows followed by the queries' rows.
@@ -114,4 +115,5 @@ void approximate_knn_search(Context& context, const KnnRequest& request, Shifted
   search(context, request, options, on_results);
 }
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

@@ -6,7 +6,8 @@
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 
 /// A packet has at most this many queries.
 inline constexpr std::size_t warp_size = 32;
@@ -128,4 +129,5 @@ HEADRACE_ANYWHERE void walk(const BoxTree<D>& tree, std::uint32_t node, Packet& 
   }
 }
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

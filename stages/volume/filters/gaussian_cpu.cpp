@@ -1,7 +1,7 @@
 // The Gaussian on the CPU. Each pass is a weighted sum of arrays: of slices along z, of rows along
 // y, and of shifted copies of one row along x.
-#include <headrace/parallel.hpp>
 #include <algorithm>
+#include <headrace/parallel.hpp>
 #include <numeric>
 #include <span>
 #include <vector>

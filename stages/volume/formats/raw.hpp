@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include <headrace/random_file.hpp>
 #include <cmath>
+#include <headrace/random_file.hpp>
 
 #include "volume/formats/streamed_reader.hpp"
 

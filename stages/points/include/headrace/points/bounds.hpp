@@ -5,7 +5,8 @@
 #include <headrace/points/box.hpp>
 #include <headrace/points/cloud.hpp>
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 
 /// Returns the box around the points that lie within `max_offset` of `cloud.summary.middle` on
 /// every axis, which by default is all points. On the GPU it waits for the work that has been
@@ -13,4 +14,5 @@ namespace headrace::points::inline HEADRACE_PASS {
 HEADRACE_API BoundingBox bounding_box(Context& context, const PointCloud& cloud,
                                       double max_offset = HUGE_VAL);
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-namespace headrace::points::inline HEADRACE_PASS {
+namespace headrace::points {
+inline namespace HEADRACE_PASS {
 
 /// Returns the names of the layout's fields, with commas between them.
 inline std::string attribute_names(const PointLayout& layout) {
@@ -176,4 +177,5 @@ class AttributeWriter {
   std::size_t stride_ = 0;
 };
 
-}  // namespace headrace::points::inline HEADRACE_PASS
+}  // namespace HEADRACE_PASS
+}  // namespace headrace::points
