@@ -35,7 +35,7 @@ headrace_install_plugin(faults lib/headrace-faults COMPONENT tests EXCLUDE_FROM_
 add_executable(headrace-tests
   conformance/conformance_test.cpp device/algorithms_test.cpp device/host_limits_test.cpp
   device/team_test.cpp embed/embed_test.cpp pipeline/composition_test.cpp pipeline/nesting_test.cpp pipeline/types_test.cpp runtime/queue_test.cpp
-  pipeline/plan_test.cpp points/laz_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/views_test.cpp
+  pipeline/plan_test.cpp points/laz_test.cpp points/neighbours_test.cpp points/octree_test.cpp points/tables_test.cpp points/views_test.cpp
   runtime/gpu_benefit_test.cpp runtime/keys_test.cpp runtime/life_cycle_test.cpp runtime/order_test.cpp runtime/transfer_test.cpp support/main.cpp
   image/annotation_test.cpp
   image/colour_test.cpp image/geometry_test.cpp image/numbers_test.cpp image/tags_test.cpp

@@ -28,7 +28,7 @@ headrace_add_shipped_plugin(points DOMAINS image points table
           neighbours/coordinates.cpp neighbours/neighbours.cpp neighbours/octree.cpp neighbours/raycast.cpp
           pairs/on_gpu.cpp pairs/pair_distances.cpp ${registration_sources}
           render/colour_scale.cpp render/overview.cpp render/painting.cpp render/plan.cpp render/project.cpp
-          render/section.cpp render/site.cpp tiles/write_tile.cpp
+          render/section.cpp render/site.cpp tables/from_table.cpp tables/to_table.cpp tiles/write_tile.cpp
   CPU_SOURCES change/write_change.cpp ${format_sources} io/copc/copc_writer.cpp io/npy_reader.cpp io/read.cpp
               io/read_coordinates.cpp io/record_stream.cpp io/write.cpp neighbours/write_neighbours.cpp
               pairs/on_cpu.cpp pairs/write_pairs.cpp registration/write_transform.cpp

@@ -98,6 +98,7 @@ class PipelineBuilder {
     if (stage.name == "terrain.models" || stage.name == "terrain.height_above_ground") {
       return "classified cloud";
     }
+    if (stage.name == "points.from_table") return "point table";
     if (port.name == "rays") return "rays";
     if (port.type_name() == "data") return "frames";
     return port.type_name() == "table" ? "block distances" : port.type_name();
