@@ -17,8 +17,11 @@ using Kind = Outcome::Kind;
 
 constexpr int tick_milliseconds = 100;
 constexpr double seconds_between_tries = 0.25;
-/// Stages get this long to stop once that is requested. Slurm and Kubernetes kill after 30 seconds.
-constexpr double grace_seconds = 5;
+/// Stages get this long to stop once that is requested. Their unfinished results are discarded
+/// anyway.
+constexpr double grace_seconds = 0.4;
+/// A finished result gets this long to be stored. Slurm and Kubernetes kill after 30 seconds.
+constexpr double storing_grace_seconds = 5;
 /// Starting can be slow, since the driver may have to compile the kernels for a new GPU.
 constexpr double least_seconds_to_start = 600;
 constexpr double most_seconds_to_estimate = 10;
@@ -236,7 +239,13 @@ class Supervisor {
   }
 
   void check_timeouts(WorkerSlot& worker, double seconds) {
-    if (stopping_seconds_ > grace_seconds && !worker.active.empty()) return replace(worker);
+    const bool is_storing = std::ranges::any_of(worker.active, [&](const auto& job) {
+      return !worker.process->status->job_slots.at(job.first).is_watched;
+    });
+    if (stopping_seconds_ > (is_storing ? storing_grace_seconds : grace_seconds) &&
+        !worker.active.empty()) {
+      return replace(worker);
+    }
     worker.starting_seconds += seconds;
     if (worker.process->status->is_estimating &&
         worker.starting_seconds > most_seconds_to_estimate) {
