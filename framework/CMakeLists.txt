@@ -8,7 +8,7 @@ file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(REMOVE_ITEM library_sources pipeline/manifest_tool.cpp)
 list(APPEND library_sources device/algorithms.cpp device/host_limits.cpp device/host_pool.cpp device/memory.cpp)
 if(HEADRACE_WITH_CUDA)
-  list(APPEND library_sources device/cuda_gpu.cpp device/pinned_ring.cpp)
+  list(APPEND library_sources device/cuda_gpu.cpp device/cuda_interop.cpp device/pinned_ring.cpp)
 else()
   list(APPEND library_sources device/no_gpu.cpp)
 endif()
@@ -52,12 +52,17 @@ target_include_directories(headrace_internals INTERFACE .)
 target_link_libraries(headrace_internals INTERFACE headrace_library fmt::fmt nlohmann_json::nlohmann_json)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/*.cpp cli/commands/*.cpp)
-add_executable(headrace)
-headrace_add_cpu_sources(headrace ${HEADRACE_UNITY} ${cli_sources})
+list(REMOVE_ITEM cli_sources cli/main.cpp)
+# The program and the Python module both hold the commands.
+add_library(headrace_commands STATIC)
+headrace_add_cpu_sources(headrace_commands ${HEADRACE_UNITY} ${cli_sources})
+target_compile_definitions(headrace_commands PUBLIC HEADRACE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(headrace_commands PUBLIC headrace_internals PRIVATE CLI11::CLI11)
+
+add_executable(headrace cli/main.cpp)
 add_executable(headrace::program ALIAS headrace)
 set_target_properties(headrace PROPERTIES EXPORT_NAME program)
-target_compile_definitions(headrace PRIVATE HEADRACE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(headrace PRIVATE headrace_internals CLI11::CLI11)
+target_link_libraries(headrace PRIVATE headrace_commands)
 
 add_executable(headrace-manifest pipeline/manifest_tool.cpp)
 add_executable(headrace::manifest ALIAS headrace-manifest)
@@ -65,8 +70,8 @@ set_target_properties(headrace-manifest PROPERTIES EXPORT_NAME manifest)
 target_link_libraries(headrace-manifest PRIVATE headrace_internals)
 
 # No time that users notice is spent in the program's own code, which compiles much quicker at -O1.
-target_compile_options(headrace PRIVATE $<$<CONFIG:Release>:-O1>)
-headrace_use_pch(headrace headrace-manifest headrace_library headrace_setup)
+target_compile_options(headrace_commands PRIVATE $<$<CONFIG:Release>:-O1>)
+headrace_use_pch(headrace_commands headrace-manifest headrace_library headrace_setup)
 
 install(TARGETS headrace headrace_library EXPORT headrace-targets RUNTIME DESTINATION bin LIBRARY DESTINATION lib)
 install(TARGETS headrace-manifest EXPORT headrace-targets RUNTIME DESTINATION libexec)

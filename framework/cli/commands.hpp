@@ -1,6 +1,8 @@
 // This file declares the program's commands. Each returns the exit status.
 #pragma once
 
+#include <functional>
+#include <headrace/embedding.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,8 +19,24 @@ struct TileSettings {
   double size = 0;  ///< Every file is cut into tiles with this side, unless it is 0.
 };
 
+/// A program that has the commands linked in, as the Python package has, describes itself here.
+struct Caller {
+  /// These words start the program again. If there are none, its executable does.
+  std::vector<std::string> command;
+  /// `run` takes this in place of the pipeline that its arguments name.
+  std::optional<Pipeline> pipeline;
+  /// `run` tells this how each input ended, and gives its result's folder. The collection is an
+  /// input with no files.
+  std::function<void(const FoundInput&, const Outcome&, const std::filesystem::path&)> on_outcome;
+  /// `run` tells this of each folder that gave no input.
+  std::function<void(const std::string&)> on_search_failure;
+  /// `run` tells this why it stopped early, unless a signal stopped it.
+  std::function<void(const std::string&)> on_fault;
+};
+
 /// Holds all the parsed arguments. Each command reads its own part.
 struct Arguments {
+  Caller caller;
   std::string pipeline;
   std::vector<std::string> settings;
   std::vector<std::string> plugin_paths;

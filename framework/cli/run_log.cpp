@@ -1,6 +1,7 @@
 #include "cli/run_log.hpp"
 
 #include <cmath>
+#include <sstream>
 
 namespace headrace {
 namespace {
@@ -38,13 +39,19 @@ void RunLog::started(const std::string& device) {
 }
 
 void RunLog::ended(const FoundInput& input, const Outcome& outcome) {
+  if (arguments_.caller.on_outcome) {
+    arguments_.caller.on_outcome(input, outcome, results_.folder_of(input));
+  }
   ++tally_[outcome.kind];
   ++tasks_ended_;
   rows_ += outcome.rows;
   damaged_ += outcome.report.damaged ? 1 : 0;
   const std::string name = input.title();
   if (outcome.kind == Kind::failed || outcome.kind == Kind::refused) {
-    return bar_.say(fmt::format("{}: {}", name, outcome.reason));
+    bar_.say(fmt::format("{}: {}", name, outcome.reason));
+    std::istringstream details(outcome.details);
+    for (std::string line; std::getline(details, line);) bar_.say("  " + line);
+    return;
   }
   for (const StageReport& stage : outcome.report.stages) {
     stage_seconds_[stage.name] += stage.seconds;

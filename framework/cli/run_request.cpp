@@ -8,21 +8,21 @@
 #include "cli/tiling.hpp"
 #include "collection/input_list.hpp"
 #include "collection/installation.hpp"
+#include "embed/planner.hpp"
 
 namespace headrace {
 namespace {
 
-InputSearch search_for(const Plan& plan, const Catalog& catalog, InputSearch search) {
-  for (const PlannedStage& stage : plan.stages) {
-    for (std::size_t option = 0; option < stage.options.size(); ++option) {
-      if (stage.options[option].is_input) {
-        std::ranges::copy(catalog.formats(stage.info->options[option].reads),
-                          std::back_inserter(search.formats));
-      }
-    }
+Plan plan_of(const Arguments& arguments, Catalog& catalog,
+             const std::vector<std::string>& settings) {
+  if (!arguments.caller.pipeline) return load_plan(arguments.pipeline, catalog, settings);
+  Pipeline pipeline = *arguments.caller.pipeline;
+  for (const std::string& setting : settings) {
+    const std::size_t equals = setting.find('=');
+    pipeline.set(setting.substr(0, equals), setting.substr(equals + 1));
   }
-  search.pipeline_context = plan.context;
-  return search;
+  Inlets none;
+  return PipelinePlanner(catalog, none).plan(pipeline);
 }
 
 /// Throws if an input is really a NAME=VALUE that lacks its `--set`. The other inputs would
@@ -59,12 +59,12 @@ ResultSettings result_settings(const Plan& plan, ResultSettings settings) {
 RunRequest::RunRequest(const Arguments& arguments) {
   check_device(arguments.workers.device);
   add_plugins(catalog, arguments.plugin_paths);
-  plan = load_plan(arguments.pipeline, catalog, arguments.settings);
+  plan = plan_of(arguments, catalog, arguments.settings);
   const bool knows_tiles = std::ranges::count(plan.params, "tiles", &PlannedParam::name) > 0;
   if (arguments.search.are_tiles && knows_tiles) {
     std::vector<std::string> all = arguments.settings;
     all.emplace_back("tiles=true");
-    plan = load_plan(arguments.pipeline, catalog, all);
+    plan = plan_of(arguments, catalog, all);
   }
   if (arguments.collect_only && !plan.collect) {
     throw UsageError(
@@ -90,7 +90,7 @@ RunRequest::RunRequest(const Arguments& arguments) {
   if (!arguments.list.empty()) listed = read_input_list(arguments.list);
   named.insert(named.end(), listed.begin(), listed.end());
   if (named.empty()) throw Error("the list of inputs is empty");
-  found = find_inputs(named, search_for(plan, catalog, arguments.search), catalog);
+  found = find_inputs(named, search_for(plan, arguments.search), catalog);
   if (const std::size_t count = found.passed_over.size(); count > 0 && !arguments.quiet) {
     std::string files = printable(found.passed_over.front());
     if (count > 1) files += fmt::format(" and {} more", count - 1);
@@ -98,6 +98,9 @@ RunRequest::RunRequest(const Arguments& arguments) {
   }
   for (const auto& lines : {found.notices, found.failures}) {
     for (const std::string& line : lines) std::cerr << printable(line) + "\n";
+  }
+  if (arguments.caller.on_search_failure) {
+    std::ranges::for_each(found.failures, arguments.caller.on_search_failure);
   }
   if (arguments.search.are_tiles) make_tiles(*this, arguments.tiles);
 }

@@ -227,6 +227,19 @@ FoundInput merged(const std::vector<FoundInput>& inputs, const std::string& name
 
 }  // namespace
 
+InputSearch search_for(const Plan& plan, InputSearch search) {
+  for (const PlannedStage& stage : plan.stages) {
+    for (std::size_t option = 0; option < stage.options.size(); ++option) {
+      if (stage.options[option].is_input) {
+        std::ranges::copy(plan.catalog->formats(stage.info->options[option].reads),
+                          std::back_inserter(search.formats));
+      }
+    }
+  }
+  search.pipeline_context = plan.context;
+  return search;
+}
+
 FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSearch& search,
                         const Catalog& catalog) {
   Finder finder(search, catalog);

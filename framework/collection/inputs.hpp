@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/catalog.hpp"
+#include "pipeline/plan.hpp"
 
 namespace headrace {
 
@@ -47,6 +47,9 @@ struct FoundInputs {
   /// These files have no format that the pipeline reads, and are no input's context.
   std::vector<std::string> passed_over;
 };
+
+/// Adds the formats that a plan reads, and its context files, to a search.
+InputSearch search_for(const Plan& plan, InputSearch search = {});
 
 /// A named file is an input whether it exists or not. Throws a `UsageError` if two different
 /// files would share a result folder.

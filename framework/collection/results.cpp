@@ -125,6 +125,8 @@ Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>
     return {Kind::refused, error.what()};
   } catch (const OutOfMemory& error) {
     return {Kind::out_of_resources, error.what()};
+  } catch (const DetailedError& error) {
+    return {.reason = error.what(), .details = error.details};
   } catch (const fs::filesystem_error& error) {
     if (is_out_of_descriptors(error.code())) {
       return {Kind::out_of_resources, error.code().message()};

@@ -39,6 +39,7 @@ struct Outcome {
   RunReport report{};
   std::uint64_t bytes = 0;  ///< The size of the files to read, if the kind is `to_do`.
   std::uint64_t rows = 0;   ///< The number of rows read, if the kind is `made`.
+  std::string details{};    ///< See `DetailedError`.
 };
 
 /// Runs the plan, with result files going to `folder`. Only a collection's survey lists anything.

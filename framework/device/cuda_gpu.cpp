@@ -1,5 +1,4 @@
 // Implements gpu.hpp on the CUDA runtime.
-#include <cuda.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 #include <unistd.h>
@@ -11,9 +10,11 @@
 #include <thread>
 #include <vector>
 
+#include "device/cuda_driver.hpp"
 #include "device/cuda_handles.hpp"
 #include "device/cuda_stopwatch.hpp"
 #include "device/gpu.hpp"
+#include "device/interop.hpp"
 #include "device/pinned_ring.hpp"
 
 namespace headrace {
@@ -120,21 +121,6 @@ class CudaStream final : public Stream {
   StreamHandle stream_;
 };
 
-/// Looks cuCtxGetCurrent up at run time, so that the program starts without the driver's library.
-CUctx_st* current_context() {
-  void* entry = nullptr;
-  // The driver refuses a version newer than its own, and the toolkit may be newer.
-  constexpr unsigned oldest_cuda = 13000;
-  check(
-      cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, oldest_cuda, cudaEnableDefault));
-  CUcontext context = nullptr;
-  if (entry == nullptr ||
-      reinterpret_cast<decltype(&cuCtxGetCurrent)>(entry)(&context) != CUDA_SUCCESS) {
-    throw Error("the driver gave no CUDA context");
-  }
-  return context;
-}
-
 class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
  public:
   explicit CudaGpu(int device) : device_(device) {
@@ -194,6 +180,18 @@ class CudaGpu final : public Gpu, public std::enable_shared_from_this<CudaGpu> {
     check(cudaMemPoolGetAttribute(pools_->large.get(), cudaMemPoolAttrUsedMemCurrent, &used));
     free += reserved - min(used, reserved);
     return free;
+  }
+
+  void release_spare_memory(std::size_t kept_bytes) override {
+    const GpuScope scope(device_);
+    std::uint64_t reserved = 0;
+    check(
+        cudaMemPoolGetAttribute(pools_->large.get(), cudaMemPoolAttrReservedMemCurrent, &reserved));
+    if (reserved <= kept_bytes) return;
+    // Memory counts as unused only once the host has seen its stream reach the release.
+    const std::lock_guard lock(mutex_);
+    for (const auto& stream : idle_) check(cudaStreamSynchronize(stream->handle()));
+    check(cudaMemPoolTrimTo(pools_->large.get(), kept_bytes));
   }
 
  private:

@@ -74,6 +74,8 @@ class Gpu {
   virtual std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener listener) = 0;
 
   virtual std::size_t free_bytes() const = 0;
+  /// Hands the pool's unused memory back to the driver, until the pool has at most `kept_bytes`.
+  virtual void release_spare_memory(std::size_t kept_bytes) = 0;
   /// Returns the sticky error, such as an illegal access, that has made the GPU unusable for this
   /// process. The text is empty if there is none.
   virtual std::string sticky_error() const = 0;

@@ -45,7 +45,7 @@ struct DeviceAllocation : Allocation {
       for (const auto& reader : readers) writer->wait_for(*reader);
       if (pooled != nullptr) {
         writer->release(pooled);
-      } else {
+      } else if (owner_release == OwnerRelease::after_reads) {
         writer->drain();  // The owner may overwrite the memory at once.
       }
     } catch (const Error&) {
@@ -56,6 +56,7 @@ struct DeviceAllocation : Allocation {
   std::shared_ptr<Stream> writer;
   std::byte* pooled = nullptr;
   std::shared_ptr<const void> owner;
+  OwnerRelease owner_release = OwnerRelease::after_reads;
   std::mutex mutex;
   std::vector<std::shared_ptr<Stream>> readers;
 };
@@ -78,7 +79,7 @@ Buffer device_buffer(std::size_t size, const std::shared_ptr<Stream>& stream) {
 }
 
 Buffer borrowed_buffer(std::span<const std::byte> bytes, std::shared_ptr<const void> owner,
-                       const std::shared_ptr<Stream>& stream) {
+                       const std::shared_ptr<Stream>& stream, OwnerRelease release) {
   // Stages only read their inputs.
   const std::span writable(const_cast<std::byte*>(bytes.data()), bytes.size());
   if (!stream) {
@@ -86,6 +87,7 @@ Buffer borrowed_buffer(std::span<const std::byte> bytes, std::shared_ptr<const v
   }
   auto allocation = std::make_shared<DeviceAllocation>(stream);
   allocation->owner = std::move(owner);
+  allocation->owner_release = release;
   return {std::move(allocation), writable, Device::cuda};
 }
 

@@ -8,6 +8,10 @@ Host::Host(const HostSettings& settings) : parts_(std::make_shared<Parts>(settin
 
 Device Host::device() const { return parts_->gpu ? Device::cuda : Device::cpu; }
 
+void Host::release_memory(std::size_t kept_bytes) const {
+  if (parts_->gpu) parts_->gpu->release_spare_memory(kept_bytes);
+}
+
 Buffer Host::borrow(std::span<const std::byte> bytes, Device where,
                     std::shared_ptr<const void> owner, CUstream_st* written_on) const {
   if (reinterpret_cast<std::uintptr_t>(bytes.data()) % 16 != 0) {

@@ -24,6 +24,11 @@ Pipeline& Pipeline::add(std::string name, Step step) {
   return *this;
 }
 
+Pipeline& Pipeline::allow_starting_over() {
+  may_start_over_ = true;
+  return *this;
+}
+
 Pipeline& Pipeline::remove(std::string name) {
   parts_.push_back({.name = std::move(name), .step = {}, .is_removal = true});
   return *this;

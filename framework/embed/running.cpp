@@ -1,54 +1,19 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <atomic>
 #include <future>
-#include <map>
 #include <optional>
 
 #include "collection/context_files.hpp"
+#include "collection/inputs.hpp"
 #include "collection/result_draft.hpp"
 #include "embed/host.hpp"
-#include "embed/inlet.hpp"
+#include "embed/planner.hpp"
 
 namespace headrace {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* program_plugin = "program";
-
-DeclaredStage declare(const std::string& name, const Step& step) {
-  const Location where{fmt::format("stage \"{}\"", name)};
-  const auto entry = [&](const std::string& key, const std::string& text) {
-    return Entry{key, where, text, where};
-  };
-  DeclaredStage stage{name, where, entry("use", step.use), {}, {}, {}, {}};
-  if (!step.device.empty()) stage.device = entry("device", step.device);
-  if (!step.from.empty()) stage.from.push_back(entry("", step.from));
-  for (const auto& [port, from] : step.ports) stage.from.push_back(entry(port, from));
-  for (const auto& [option, value] : step.with) stage.with.push_back(entry(option, value));
-  return stage;
-}
-
-void add_or_replace(Declaration& declared, DeclaredStage stage) {
-  DeclaredStage* earlier = find_named(declared.stages, stage.name);
-  (earlier != nullptr ? *earlier : declared.stages.emplace_back()) = std::move(stage);
-}
-
-void remove(Declaration& declared, const std::string& name) {
-  if (std::erase_if(declared.stages, [&](const auto& stage) { return stage.name == name; }) == 0) {
-    throw Error(unknown_name("stage", name, names_of(declared.stages)));
-  }
-}
-
-void feed_open_links(Declaration& declared, const std::string& inlet) {
-  for (DeclaredStage& stage : declared.stages) {
-    for (Entry& link : stage.from) {
-      if (link.param() == inlet) link.text = inlet;
-    }
-  }
-}
 
 /// Stages trust a batch's sizes, but a batch that a program has assembled may have them wrong.
 void check_buffers(const Batch& batch) {
@@ -62,50 +27,42 @@ void check_buffers(const Batch& batch) {
   }
 }
 
+/// A folder stands for the one input in it, such as numbered frames or a DICOM series.
+WorkItem input_at(const fs::path& path, const Plan& plan) {
+  const InputSearch search = search_for(plan);
+  if (!is_directory(path) || search.formats.empty()) return work_item_of(path, plan);
+  const FoundInputs found = find_inputs({path}, search, *plan.catalog);
+  if (found.inputs.empty()) throw Error("the folder holds no file that this pipeline reads");
+  if (found.inputs.size() > 1) {
+    throw Error(fmt::format("the folder holds {} inputs, such as {} and {}; name one of them",
+                            found.inputs.size(), found.inputs[0].title(), found.inputs[1].title()));
+  }
+  return static_cast<const WorkItem&>(found.inputs.front());
+}
+
 }  // namespace
 
 struct Running::Parts {
-  void make_plan_of(const Pipeline& pipeline) {
-    catalog = host->catalog;
-    Problems problems;
-    fs::path file = "pipeline";
-    std::string yaml = pipeline.yaml_;
-    if (!pipeline.file_or_name_.empty()) {
-      file = find_pipeline(pipeline.file_or_name_, catalog);
-      yaml = read_pipeline_file(file);
+  /// Runs the plan, and runs it again if a stage asks to start over.
+  RunReport attempt(Job job) {
+    try {
+      return host->engine.run(plan, job);
+    } catch (const StartOver&) {
+      if (std::exchange(job.attempt, Attempt::second) != Attempt::first) throw;
+      if (draft) {
+        remove_all(job.folder);
+        create_directory(job.folder);
+      }
+      return host->engine.run(plan, job);
     }
-    if (yaml.empty() && pipeline.parts_.empty()) problems.stop({file}, "there are no stages");
-    Declaration declared = yaml.empty() ? Declaration() : parse_declaration(yaml, file, problems);
-    std::map<Device, Registry> own;
-    for (Pipeline::Part part : pipeline.parts_) {
-      if (part.is_removal) {
-        remove(declared, part.name);
-        continue;
-      }
-      if (part.pushed != nullptr) {
-        Inlet& inlet = *(inlets[part.name] = std::make_unique<Inlet>(*part.pushed));
-        part.make = [&inlet] { return std::make_unique<InletSource>(inlet); };
-      }
-      if (part.make) {
-        Registry& registry = own[part.step.device == "cuda" ? Device::cuda : Device::cpu];
-        registry.plugin = program_plugin;
-        std::erase_if(registry.stages, [&](const auto& offer) { return offer.name == part.name; });
-        registry.stages.push_back({part.name, "", 1, part.make});
-        part.step.use = fmt::format("{}.{}", program_plugin, part.name);
-      }
-      add_or_replace(declared, declare(part.name, part.step));
-    }
-    for (const auto& [name, inlet] : inlets) feed_open_links(declared, name);
-    if (!own.empty()) catalog.add_linked(std::move(own));
-    plan = make_plan(std::move(declared), file, catalog, pipeline.settings_, problems);
-    if (!plan.unset.empty()) throw Error("the param " + plan.unset.front() + " needs a value");
-    place(plan, host->gpu != nullptr);
   }
 
-  RunReport run(const fs::path& input) {
+  RunReport run(const fs::path& input, Attempt first) {
     try {
-      RunReport done = host->engine.run(
-          plan, {work_item_of(input, plan), draft ? draft->folder() : "", nullptr, &interrupt});
+      RunReport done = attempt({.item = input_at(input, plan),
+                                .folder = draft ? draft->folder() : "",
+                                .interrupt = &interrupt,
+                                .attempt = first});
       if (draft) draft->publish();
       draft.reset();
       close_inlets();
@@ -121,7 +78,7 @@ struct Running::Parts {
   }
 
   std::shared_ptr<Host::Parts> host;
-  std::map<std::string, std::unique_ptr<Inlet>> inlets;
+  Inlets inlets;
   Catalog catalog;  ///< This adds the program's own stages to the host's.
   Plan plan;
   std::optional<ResultDraft> draft;
@@ -133,17 +90,29 @@ Running::Running(const Host& host, const Pipeline& pipeline, const fs::path& inp
                  const fs::path& folder)
     : parts_(std::make_unique<Parts>()) {
   parts_->host = host.parts_;
-  parts_->make_plan_of(pipeline);
+  parts_->catalog = parts_->host->catalog;
+  parts_->plan = PipelinePlanner(parts_->catalog, parts_->inlets).plan(pipeline);
+  const Plan& plan = parts_->plan;
+  if (!plan.unset.empty()) throw UsageError("the param " + plan.unset.front() + " needs a value");
+  place(plan, parts_->host->gpu != nullptr);
   if (!folder.empty()) {
     if (exists(folder) && !(is_directory(folder) && is_empty(folder))) {
       throw Error(folder.string() + " is in the way; results need a new or empty folder");
     }
     parts_->draft.emplace((weakly_canonical(absolute(folder)) / "").parent_path());
   }
-  parts_->report = std::async(std::launch::async, &Parts::run, parts_.get(), input);
+  const bool may_start_over = pipeline.may_start_over_ && parts_->inlets.empty();
+  parts_->report = std::async(std::launch::async, &Parts::run, parts_.get(), input,
+                              may_start_over ? Attempt::first : Attempt::only);
 }
 
-Running::~Running() { parts_->interrupt = true; }
+Running::~Running() { cancel(); }
+
+bool Running::wait_for(std::chrono::milliseconds time) const {
+  return parts_->report.wait_for(time) == std::future_status::ready;
+}
+
+void Running::cancel() { parts_->interrupt = true; }
 
 void Running::push(const std::string& inlet, const DataType& type, Item item) {
   const auto found = parts_->inlets.find(inlet);

@@ -23,6 +23,18 @@ std::string type_mismatch(const std::string& stage, const PortInfo& input, const
       stage, wanted.name, wanted.owner, from, same_name->owner);
 }
 
+/// A stage whose first output may hold anything can offer the same rows under definite types on its
+/// other outputs. Returns the first of those that suits the input, or else the link's own port.
+std::size_t suitable_output(const PlannedStage& producer, const Link& link, const PortInfo& input) {
+  if (link.port != 0 || producer.info->outputs.front().like >= 0) return link.port;
+  const auto& ports = producer.info->outputs;
+  if (ports.front().type_name() != Batch::type.name) return 0;
+  const auto found = std::ranges::find_if(ports, [&](const PortInfo& port) {
+    return std::ranges::count(port.types, input.types.front()) > 0;
+  });
+  return found != ports.end() ? found - ports.begin() : 0;
+}
+
 constexpr std::size_t unlinked = std::numeric_limits<std::size_t>::max();
 
 class Wiring {
@@ -212,11 +224,12 @@ void resolve_types(Plan& plan, Problems& problems) {
     for (const PortInfo& port : stage.info->outputs) {
       stage.outputs.push_back(port.like < 0 ? &port : nullptr);
     }
-    for (const Link& link : stage.inputs) {
-      const PortInfo* given =
-          link.stage != unlinked ? plan.stages[link.stage].outputs[link.port] : nullptr;
-      if (given == nullptr) continue;
+    for (Link& link : stage.inputs) {
+      if (link.stage == unlinked) continue;
       const PortInfo& input = stage.port_of(link);
+      link.port = suitable_output(plan.stages[link.stage], link, input);
+      const PortInfo* given = plan.stages[link.stage].outputs[link.port];
+      if (given == nullptr) continue;
       if (std::ranges::count(given->types, input.types.front()) == 0) {
         problems.add(link.where, type_mismatch(link.option ? "an option" : stage.info->name, input,
                                                link.text, *given));

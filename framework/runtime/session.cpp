@@ -91,6 +91,9 @@ void Session::fail(const PlannedStage& stage, const std::exception_ptr& error) {
     failure_ = std::make_exception_ptr(OutOfMemory(with_stage_name(thrown.what())));
   } catch (const SystemError& thrown) {
     failure_ = std::make_exception_ptr(SystemError(thrown.code, with_stage_name(thrown.what())));
+  } catch (const DetailedError& thrown) {
+    failure_ = std::make_exception_ptr(
+        DetailedError(with_stage_name(thrown.what()), thrown.details, thrown.cause));
   } catch (const std::system_error& thrown) {
     failure_ = std::make_exception_ptr(SystemError(thrown.code(), with_stage_name(thrown.what())));
   } catch (const std::bad_alloc&) {

@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Warning, code, message, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageReport, name, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Figure, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunReport, seconds, stages, files, warnings, figures, damaged)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, kind, reason, report, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, kind, reason, report, rows, details)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StartupReport, failure, device, gpus, workers, jobs, most_jobs,
                                    is_usage)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(JobRequest, slot, input, is_alone)

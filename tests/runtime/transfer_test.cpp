@@ -53,6 +53,7 @@ struct FakeGpu final : Gpu {
   std::unique_ptr<Stopwatch> make_stopwatch(Stopwatch::Listener /*listener*/) override {
     return std::make_unique<FakeStopwatch>();
   }
+  void release_spare_memory(std::size_t /*kept_bytes*/) override {}
   std::string sticky_error() const override { return ""; }
   std::size_t free_bytes() const override { return std::size_t{1} << 32U; }
 };

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "collection/installation.hpp"
+#include "pipeline/option_value.hpp"
 
 namespace headrace {
 namespace {
@@ -63,6 +64,16 @@ std::vector<Edge> edges_of(const Plan& plan, const std::vector<Device>& devices)
   return edges;
 }
 
+std::vector<std::string> python_files_of(const PlannedStage& stage) {
+  std::vector<std::string> files;
+  for (std::size_t index = 0; index < stage.options.size(); ++index) {
+    if (stage.info->options[index].reads != python_family) continue;
+    const PlannedOption& option = stage.options[index];
+    files.push_back(option.is_input ? "$input" : (option.base / to_text(option.value)).string());
+  }
+  return files;
+}
+
 void print_text(const Plan& plan, const std::vector<Device>& devices) {
   std::size_t name_width = 0;
   std::size_t use_width = 0;
@@ -77,6 +88,9 @@ void print_text(const Plan& plan, const std::vector<Device>& devices) {
       if (edge.to == i) {
         feeds.push_back(printable(fmt::format("  <- {} ({})", edge.output, edge.label)));
       }
+    }
+    for (const std::string& file : python_files_of(plan.stages[i])) {
+      feeds.push_back(printable(fmt::format("  runs the Python code in {}", file)));
     }
     for (const std::string& name : plan.stages[i].stands_for) {
       feeds.push_back(printable(fmt::format("  also does the work of {}", name)));

@@ -104,6 +104,7 @@ int run_command(const Arguments& arguments) {
   const std::optional<std::string>& fault = steps.fault;
   const int signal = steps.stop.signal;
   if (!fault && signal == 0) return has_failed ? exit_failed_input : 0;
+  if (fault && arguments.caller.on_fault) arguments.caller.on_fault(*fault);
   std::cerr << fmt::format(
       "{}; finished results are kept, and the same command goes on from here\n",
       fault ? printable("Stopped: " + *fault) : "Interrupted");

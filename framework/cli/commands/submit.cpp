@@ -42,9 +42,10 @@ std::string log_option(const fs::path& folder, const std::string& name) {
 /// that gives further options.
 std::string script_for(const Arguments& arguments, const std::string& more,
                        const std::vector<std::string>& inputs) {
-  return fmt::format("#!/bin/sh\ncd {} || exit\nexec {} 'run'{}{} -- {}{}\n",
-                     shell_quoted(fs::current_path().native()),
-                     shell_quoted(fs::read_symlink("/proc/self/exe").native()),
+  std::vector<std::string> program = arguments.caller.command;
+  if (program.empty()) program = {fs::read_symlink("/proc/self/exe")};
+  return fmt::format("#!/bin/sh\ncd {} || exit\nexec{} 'run'{}{} -- {}{}\n",
+                     shell_quoted(fs::current_path().native()), shell_quoted(program),
                      shell_quoted(arguments.run_options), more, shell_quoted(arguments.pipeline),
                      shell_quoted(inputs));
 }

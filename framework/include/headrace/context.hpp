@@ -55,6 +55,9 @@ class HEADRACE_API Context : public Environment {
   /// nothing feeds.
   virtual std::vector<std::string> feeders(const InputPort& port) const = 0;
 
+  /// Returns whether any stage takes an output's batches.
+  virtual bool is_used(const OutputPort& port) const = 0;
+
   /// Returns some rows of a batch with their keys, in the order given. The buffers stay on the
   /// device where they are. If there are no rows, the batch keeps its members.
   virtual Item select(const Item& from, std::span<const std::uint32_t> rows) = 0;

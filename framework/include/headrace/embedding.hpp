@@ -1,6 +1,7 @@
 // This header lets another program run pipelines. Every failure throws an `Error`.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <functional>
 #include <headrace/context.hpp>
@@ -21,6 +22,8 @@ struct Step {
   std::map<std::string, std::string> ports{};
   std::map<std::string, std::string> with{};
   std::string device{};
+  /// This replaces `from` for an input that takes a list of streams.
+  std::vector<std::string> streams{};
 };
 
 /// A `Pipeline` is only a description, which can be copied and run any number of times. It is
@@ -79,7 +82,13 @@ class HEADRACE_API Pipeline {
     return *this;
   }
 
+  /// Lets a run start over, as one on the command line may. A source can then take a quicker path
+  /// that only rarely fails. The program's own stages must expect to see the first rows twice. It
+  /// has no effect on a pipeline with inlets.
+  Pipeline& allow_starting_over();
+
  private:
+  friend class PipelinePlanner;
   friend class Running;
 
   struct Part {
@@ -94,6 +103,7 @@ class HEADRACE_API Pipeline {
   std::string yaml_;
   std::vector<std::string> settings_;
   std::vector<Part> parts_;
+  bool may_start_over_ = false;
 };
 
 struct HostSettings {
@@ -111,6 +121,10 @@ class HEADRACE_API Host {
 
   /// Returns the device that stages run on if they support it.
   Device device() const;
+
+  /// Hands the GPU memory that finished runs have left back to the driver, so that other libraries
+  /// can have it. Up to `kept_bytes` stay, which saves the next run some time.
+  void release_memory(std::size_t kept_bytes = 0) const;
 
   /// Wraps the program's own memory as a buffer for a batch. Nothing is copied, so the memory must
   /// not change until Headrace releases `owner` or, if there is no owner, until the run has
@@ -151,6 +165,11 @@ class HEADRACE_API Running {
   void push(const std::string& inlet, T batch) {
     push(inlet, T::type, Item::of(std::move(batch)));
   }
+
+  /// Waits at most this long, and returns whether the run has ended, if only by failing.
+  bool wait_for(std::chrono::milliseconds time) const;
+  /// Asks the stages to stop, and returns at once. `finish` then throws `Cancelled`.
+  void cancel();
 
   /// Ends the inlets' streams and waits for all stages. Throws if the run has failed.
   RunReport finish();

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <headrace/portable.hpp>
 #include <stdexcept>
 #include <string>
 #include <system_error>
+#include <utility>
 
 namespace headrace {
 
@@ -44,8 +46,18 @@ class HEADRACE_API SystemError : public Error {
   std::error_code code;
 };
 
-/// This says which attempt at an input is running. A run inside another program cannot be repeated,
-/// so its attempt is `only`.
+/// This error has more to say than fits on its one line, such as a traceback.
+class HEADRACE_API DetailedError : public Error {
+ public:
+  DetailedError(const std::string& message, std::string its_details, std::exception_ptr its_cause)
+      : Error(message), details(std::move(its_details)), cause(std::move(its_cause)) {}
+
+  std::string details;  ///< These lines are shown below the message.
+  /// A program that runs the pipeline can rethrow this to get the original exception.
+  std::exception_ptr cause;
+};
+
+/// This says which attempt at an input is running. It is `only` in a run that cannot be repeated.
 enum class Attempt : std::uint8_t { only, first, second };
 
 /// A stage throws this when a fast path turns out not to suit the input. On `Attempt::first`, the

@@ -177,6 +177,9 @@ class HEADRACE_API Triple : public Setting {
 /// Splits the value of a file option into its paths, which zero bytes separate.
 HEADRACE_API std::vector<std::filesystem::path> split_paths(std::string_view value);
 
+/// An `InputFile` of this family holds code that the stage runs, and `headrace explain` says so.
+inline constexpr const char* python_family = "Python";
+
 /// This option names a file that the stage reads. The file's size and time decide whether a result
 /// is up to date. Folders of inputs are searched for the extensions of the formats in `family`.
 class HEADRACE_API InputFile : public Setting {

@@ -15,7 +15,7 @@
 namespace headrace {
 
 /// This number changes whenever plugins must be rebuilt.
-inline constexpr int plugin_abi = 4;
+inline constexpr int plugin_abi = 5;
 
 /// Facts are the named values that `headrace info` prints about a file, in order.
 using Fact = std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>,

@@ -29,6 +29,11 @@ void Node::connect(std::size_t output, std::optional<Device> where, Receiver rec
   outputs_[output].consumers.push_back(consumer);
 }
 
+bool Node::is_used(std::size_t output) const {
+  return std::ranges::any_of(outputs_[output].consumers,
+                             [](const Node* consumer) { return consumer != nullptr; });
+}
+
 std::optional<std::vector<std::string>> Node::attributes_wanted(std::size_t output,
                                                                 const DataType& type) const {
   std::vector<std::string> names;

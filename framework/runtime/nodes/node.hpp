@@ -41,6 +41,8 @@ class Node {
   void start();
   /// Returns the link that feeds a port, or the given one of a list port's links.
   std::optional<std::size_t> link_of(std::size_t port, std::size_t stream) const;
+  /// See `Context::is_used`.
+  bool is_used(std::size_t output) const;
   bool finished() const { return finished_; }
   double seconds() const;
 

@@ -44,6 +44,8 @@ class StageContext : public Interface {
     return names;
   }
 
+  bool is_used(const OutputPort& port) const override { return node.is_used(port.index); }
+
   Item select(const Item& from, std::span<const std::uint32_t> rows) override {
     return headrace::select(from, rows, cuda_stream, node.session);
   }

@@ -1,0 +1,116 @@
+#include "cli/program.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <iostream>
+#include <set>
+
+#include "cli/command_line.hpp"
+#include "cli/man_page.hpp"
+
+namespace headrace {
+namespace {
+
+/// Returns the options of `submit` that are passed on to its tasks unchanged.
+std::vector<std::string> options_for_tasks(const CLI::App& submit) {
+  const std::set<std::string> own = {"--at-once", "--dry-run", "--files-from", "--tasks"};
+  std::vector<std::string> words;
+  for (const CLI::Option* option : submit.get_options()) {
+    const std::string name = option->get_name();
+    if (!option->nonpositional() || own.contains(name)) continue;
+    for (const std::string& value : option->results()) {
+      words.push_back(name);
+      if (option->get_expected_min() > 0) words.push_back(value);
+    }
+  }
+  return words;
+}
+
+std::string explain_extras(const CLI::App& app, const CLI::ExtrasError& error) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  for (const std::string& word : app.remaining(true)) {
+    if (!word.starts_with("--")) continue;
+    std::vector<std::string> names;
+    for (const CLI::Option* option : command.get_options()) {
+      if (option->nonpositional()) names.push_back(option->get_name());
+    }
+    return unknown_name("option", word.substr(0, word.find('=')), names) +
+           (std::ranges::count(names, "--set") > 0 ? " (A param takes --set NAME=VALUE)" : "");
+  }
+  return std::string(error.what()) + "; see --help";
+}
+
+}  // namespace
+
+int run_command_line(int count, char** words, const Caller& caller) {
+  CLI::App app;
+  Arguments arguments;
+  arguments.caller = caller;
+  const std::map<std::string, Command> commands = declare_commands(app, arguments);
+  if (count == 2 && words[1] == std::string_view("--man-page")) {
+    write_man_page(std::cout, app);
+    return 0;
+  }
+  if (count > 1 && words[1] == std::string_view("help")) {
+    std::cout << (count > 2 && commands.contains(words[2])
+                      ? app.get_subcommand(words[2])->help("headrace")
+                      : app.help());
+    return 0;
+  }
+  if (count > 1 && words[1][0] != '-' && !commands.contains(words[1])) {
+    std::vector<std::string> names;
+    names.reserve(commands.size());
+    for (const auto& [name, command] : commands) names.push_back(name);
+    throw UsageError(unknown_name("command", words[1], names));
+  }
+  const bool submits = count > 1 && words[1] == std::string_view("submit");
+  if (char** dashes = std::find(words, words + count, std::string_view("--"));
+      submits && dashes != words + count) {
+    arguments.sbatch_options.assign(dashes + 1, words + count);
+    count = static_cast<int>(dashes - words);
+  }
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    const int status = app.exit(request);
+    if (!arguments.pipeline.empty()) print_params(arguments);
+    return status;
+  } catch (const CLI::ExtrasError& error) {
+    throw UsageError(explain_extras(app, error));
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(std::string(error.what()) + "; see --help");
+  }
+  if (app.get_subcommands().empty()) {
+    std::cerr << app.help();
+    return exit_wrong_command;
+  }
+  const CLI::App& chosen = *app.get_subcommands().front();
+  if (submits) arguments.run_options = options_for_tasks(chosen);
+  return commands.at(chosen.get_name())(arguments);
+}
+
+int run_program(int count, char** words, const Caller& caller) {
+  // If a standard stream is closed, the first file opened would get its descriptor and text.
+  for (int stream = 0; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+  try {
+    const int status = run_command_line(count, words, caller);
+    if (std::fflush(stdout) != 0) {
+      throw std::system_error(errno, std::generic_category(), "standard output");
+    }
+    return status;
+  } catch (const PipelineError& error) {
+    std::cerr << error.what() << '\n';
+    return exit_wrong_command;
+  } catch (const UsageError& error) {
+    std::cerr << "headrace: " << printable(error.what()) << '\n';
+    return exit_wrong_command;
+  } catch (const std::exception& error) {
+    std::cerr << "headrace: " << printable(error.what()) << '\n';
+    return exit_failed_input;
+  }
+}
+
+}  // namespace headrace
