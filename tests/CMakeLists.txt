@@ -103,3 +103,14 @@ add_cli_suites("cpu;cuda" cleaning collections extending neighbours scans terrai
 file(GLOB scan_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/scan/*_test.py)
 list(TRANSFORM scan_suites REPLACE _test.py "")
 add_cli_suites("cpu;cuda" opencv ${scan_suites})
+
+if(HEADRACE_PYTHON)
+  file(GLOB python_suites CONFIGURE_DEPENDS cli/python/*_test.py)
+  foreach(file IN LISTS python_suites)
+    cmake_path(GET file STEM suite)
+    string(REPLACE _test "" suite python_${suite})
+    add_suite(${suite} "cpu;cuda" ${Python_EXECUTABLE} -B ${file})
+    set_tests_properties(${suite}.cpu ${suite}.cuda PROPERTIES
+      ENVIRONMENT_MODIFICATION PYTHONPATH=path_list_append:${PROJECT_BINARY_DIR}/python)
+  endforeach()
+endif()

@@ -1,0 +1,124 @@
+#include "stages/foreign_array.hpp"
+
+#include <algorithm>
+
+#include "device/memory.hpp"
+#include "stages/deferred_release.hpp"
+
+namespace headrace::python {
+namespace {
+
+/// Stages may read 16 bytes at a time.
+bool is_dense_and_aligned(const StridedView& view) {
+  std::int64_t stride = 1;
+  for (int axis = view.axes - 1; axis >= 0; --axis) {
+    if (view.shape[axis] > 1 && view.strides[axis] != stride) return false;
+    stride *= static_cast<std::int64_t>(view.shape[axis]);
+  }
+  return reinterpret_cast<std::uintptr_t>(view.data) % 16 == 0;
+}
+
+/// Returns the memory from the array's lowest address to its highest.
+std::span<const std::byte> extent_of(const StridedView& view) {
+  if (view.numbers() == 0) return {};
+  const auto size = static_cast<std::int64_t>(view.number_bytes());
+  const std::byte* low = view.data;
+  const std::byte* high = view.data + size;
+  for (int axis = 0; axis < view.axes; ++axis) {
+    const std::int64_t reach =
+        static_cast<std::int64_t>(view.shape[axis] - 1) * view.strides[axis] * size;
+    (reach < 0 ? low : high) += reach;
+  }
+  return {low, high};
+}
+
+bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
+  return a.data() < b.data() + b.size() && b.data() < a.data() + a.size();
+}
+
+}  // namespace
+
+bool ArrayImporter::can_read(const ForeignArray& array) const {
+  return array.gpu == no_gpu || (feed_.device() == Device::cuda && array.gpu == current_gpu());
+}
+
+std::shared_ptr<const void> ArrayImporter::owner_until_read(const ForeignArray& array) const {
+  const auto stream = std::static_pointer_cast<Stream>(feed_.stream_owner());
+  return {array.data, [stream, gpu = array.gpu, owner = array.owner](const void* /*data*/) mutable {
+            std::shared_ptr<const GpuEvent> read;
+            try {
+              if (gpu != no_gpu) read = record_event(gpu, stream->handle());
+            } catch (const Error&) {
+              // Only a sticky CUDA error fails here, and nothing reads the memory after one.
+            }
+            defer_release(std::move(owner), std::move(read));
+          }};
+}
+
+Buffer ArrayImporter::packed(const StridedView& view, bool is_on_gpu, Scalar type) {
+  const std::size_t size = view.numbers() * size_of(type);
+  Buffer dense = is_on_gpu ? feed_.buffer<std::byte>(size) : host_buffer(size);
+#if HEADRACE_WITH_CUDA
+  (is_on_gpu ? pack_on_gpu : pack_on_host)(feed_, view, type, dense.as<std::byte>().data());
+#else
+  pack_on_host(feed_, view, type, dense.as<std::byte>().data());
+#endif
+  return dense;
+}
+
+Buffer ArrayImporter::buffer_of(const ForeignArray& array, Scalar type) {
+  const std::span<const std::byte> bytes = extent_of(array);
+  if (bytes.empty()) return {};
+  if (!can_read(array)) {
+    Buffer copy = host_buffer(bytes.size());
+    array.written->wait();
+    copy_to_host(array.gpu, bytes, copy.as<std::byte>().data());
+    StridedView view = static_cast<const StridedView&>(array);
+    view.data = copy.as<std::byte>().data() + (array.data - bytes.data());
+    return packed(view, false, type);
+  }
+  const bool is_on_gpu = array.gpu != no_gpu;
+  const bool is_kept = array.tenure == Tenure::kept;
+  if (is_on_gpu) array.written->delay(feed_.stream());
+  const std::shared_ptr<const void> owner = owner_until_read(array);
+  if (is_kept || type != array.scalar || array.half != Half::none || !is_dense_and_aligned(array)) {
+    Buffer dense = packed(array, is_on_gpu, type);
+    if (is_kept) feed_.wait();
+    return dense;
+  }
+  if (array.tenure == Tenure::given_up) borrowed_.push_back({owner, bytes});
+  const auto stream = std::static_pointer_cast<Stream>(is_on_gpu ? feed_.stream_owner() : nullptr);
+  return borrowed_buffer(bytes, owner, stream, OwnerRelease::at_once);
+}
+
+std::vector<Buffer> ArrayImporter::buffers_of(const ForeignRows& rows) {
+  std::vector<Buffer> buffers;
+  buffers.reserve(rows.arrays.size());
+  for (const ForeignArray& array : rows.arrays) buffers.push_back(buffer_of(array));
+  return buffers;
+}
+
+std::optional<ForeignRows> ArrayImporter::guard(
+    const std::function<std::optional<ForeignRows>()>& give) {
+  // The arrays are held during the call, so that a new one cannot get the address of an old one.
+  constexpr std::size_t most_watched = 256;
+  std::erase_if(borrowed_, [](const Borrowed& each) { return each.owner.expired(); });
+  while (borrowed_.size() > most_watched) borrowed_.pop_front();
+  std::vector<std::pair<std::shared_ptr<const void>, std::span<const std::byte>>> in_use;
+  for (const Borrowed& each : borrowed_) {
+    if (auto owner = each.owner.lock()) in_use.emplace_back(std::move(owner), each.bytes);
+  }
+  std::optional<ForeignRows> given = give();
+  if (!given) return given;
+  for (const ForeignArray& array : given->arrays) {
+    const std::span<const std::byte> bytes = extent_of(array);
+    if (std::ranges::any_of(in_use,
+                            [&](const auto& held) { return overlap(held.second, bytes); })) {
+      throw Error(
+          "an array was given in the memory of an earlier one that is still in use; give a copy");
+    }
+  }
+  return given;
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,82 @@
+// Describes the arrays that Python code gives, and makes buffers of them.
+#pragma once
+
+#include <deque>
+#include <headrace/context.hpp>
+#include <optional>
+
+#include "device/interop.hpp"
+#include "stages/pack.hpp"
+
+namespace headrace::python {
+
+/// Returns NumPy's name for a type of number.
+inline const char* dtype_name(Scalar scalar) {
+  constexpr std::array names = {"uint8", "int8",   "uint16", "int16",   "uint32",
+                                "int32", "uint64", "int64",  "float32", "float64"};
+  return names.at(static_cast<std::size_t>(scalar));
+}
+
+/// Says whether an array may be overwritten while stages read it.
+enum class Tenure : std::uint8_t {
+  lent,      ///< The program has promised not to change it during the run.
+  given_up,  ///< As far as can be seen, the code that made it no longer has it.
+  kept,      ///< The code that made it still has it, and will run again.
+};
+
+/// A foreign array belongs to another library. Its first axis counts the rows.
+struct ForeignArray : StridedView {
+  std::size_t rows() const { return shape[0]; }
+  std::vector<std::size_t> row_shape() const { return {&shape[1], shape.data() + axes}; }
+
+  std::string name;
+  int gpu = no_gpu;
+  std::shared_ptr<const GpuEvent> written;  ///< This is null for an array on the host.
+  std::shared_ptr<const void> owner;        ///< Releasing this takes Python's lock.
+  Tenure tenure = Tenure::lent;
+  std::shared_ptr<const std::vector<std::string>> texts;  ///< See `Column::texts`.
+};
+
+/// These are one array, or named columns that all have one length.
+struct ForeignRows {
+  std::size_t rows() const { return arrays.front().rows(); }
+
+  std::vector<ForeignArray> arrays;
+  bool has_columns = false;
+  /// If the rows came from a batch, this is that batch, whose members may still apply.
+  Item origin{};
+};
+
+/// Makes the buffers for one source's foreign arrays.
+class ArrayImporter {
+ public:
+  explicit ArrayImporter(Feed& feed) : feed_(feed) {}
+
+  /// Returns the array's numbers as a dense buffer of `type`. It shares the array's memory, unless
+  /// that has another layout or type or may be overwritten. An array on a GPU other than the
+  /// stage's comes to the host.
+  Buffer buffer_of(const ForeignArray& array, Scalar type);
+  Buffer buffer_of(const ForeignArray& array) { return buffer_of(array, array.scalar); }
+  std::vector<Buffer> buffers_of(const ForeignRows& rows);
+
+  /// Calls `give`, which runs Python code. Throws an `Error` if that has given memory which later
+  /// stages are still reading, since it may have overwritten that.
+  std::optional<ForeignRows> guard(const std::function<std::optional<ForeignRows>()>& give);
+
+  /// Returns whether the array lies on the host or on the stage's GPU.
+  bool can_read(const ForeignArray& array) const;
+
+ private:
+  struct Borrowed {
+    std::weak_ptr<const void> owner;
+    std::span<const std::byte> bytes;
+  };
+
+  std::shared_ptr<const void> owner_until_read(const ForeignArray& array) const;
+  Buffer packed(const StridedView& view, bool is_on_gpu, Scalar type);
+
+  Feed& feed_;
+  std::deque<Borrowed> borrowed_;
+};
+
+}  // namespace headrace::python
