@@ -30,6 +30,7 @@ import neighbours
 import pairs
 import pictures
 import projects
+import python_package
 import registration
 import resuming
 import runtime
@@ -41,6 +42,7 @@ from rows import Row, table_of
 
 MODULES = [shots, masters, batches, device_choice, scans, laz, neighbours, pairs, volumes]
 MODULES += [ground, projects, registration, ingest, pictures, frames, runtime, resuming]
+MODULES += [python_package]
 JOBS: dict[str, Job] = {job.name: job for module in MODULES for job in module.JOBS}
 SOURCES = {
     "film": "video/tears_of_steel.webm",
