@@ -310,6 +310,25 @@ TEST_CASE("damage is reported, and frames after it keep their times") {
   CHECK(decoded.times.back() == doctest::Approx(119 / 25.0));
 }
 
+TEST_CASE("frames late in a long run know their packets") {
+  const fs::path file =
+      clip("long_run.mp4",
+           "-f lavfi -i testsrc2=s=64x64:r=25:d=100 -c:v libx264 -pix_fmt yuv420p "
+           "-x264-params keyint=infinite:scenecut=0:bframes=3:b-adapt=0");
+  std::vector<std::int64_t> packets;
+  Rig rig;
+  rig.add<Look<FrameStamps>>("stamps", [&](const FrameStamps& stamps) {
+    std::ranges::copy(stamps.packets(), std::back_inserter(packets));
+  });
+  rig.run(
+      "  f: {use: video.decode, with: {path: $input}}\n  s: {use: test.stamps, from: f.stamps}\n",
+      file);
+  std::ranges::sort(packets);
+  std::vector<std::int64_t> expected(2500);
+  std::iota(expected.begin(), expected.end(), 0);
+  CHECK((packets == expected));
+}
+
 TEST_CASE("a file that is cut short is damaged") {
   for (const char* name : {"short.mkv", "short.mp4", "short.avi"}) {
     CAPTURE(std::string(name));

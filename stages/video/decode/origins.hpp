@@ -1,7 +1,7 @@
 // Remembers which packet each decoded frame came from.
 #pragma once
 
-#include <vector>
+#include <deque>
 
 #include "video/demux/packet_source.hpp"
 
@@ -48,8 +48,8 @@ struct Origin {
   Flaw deck_flaw = Flaw::none;
 };
 
-/// Holds the `Origin` of each packet of one run, by tag. Damage to one packet marks all packets up
-/// to the next key frame as broken.
+/// Holds the `Origin` of each recent packet of one run, by tag. Damage to one packet marks all
+/// packets up to the next key frame as broken.
 class Origins {
  public:
   explicit Origins(std::int64_t first_tag) : first_tag_(first_tag) {}
@@ -71,17 +71,28 @@ class Origins {
     } while (at < origins_.size() && !restarts_[at] && origins_[at].flaw != Flaw::broken);
   }
 
-  /// A tag outside the run gives the run's first or last packet.
+  /// Forgets the packets long before a frame that has come out, since a run may be a whole film.
+  void forget_long_before(std::int64_t tag) {
+    for (std::size_t at = index(tag); at > longest_delay; --at, ++first_tag_) {
+      origins_.pop_front();
+      restarts_.pop_front();
+    }
+  }
+
+  /// A tag outside the packets that are held gives the first or last of them.
   const Origin& operator[](std::int64_t tag) const { return origins_[index(tag)]; }
 
  private:
+  /// No frame is overtaken by one this many packets later. H.264 and HEVC hold back 16 frames.
+  static constexpr std::size_t longest_delay = 1024;
+
   std::size_t index(std::int64_t tag) const {
     return clamp<std::int64_t>(tag, first_tag_, first_tag_ + std::ssize(origins_) - 1) - first_tag_;
   }
 
   std::int64_t first_tag_;
-  std::vector<Origin> origins_;
-  std::vector<bool> restarts_;
+  std::deque<Origin> origins_;
+  std::deque<bool> restarts_;
 };
 
 }  // namespace headrace::video

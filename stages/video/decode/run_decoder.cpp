@@ -166,6 +166,7 @@ void RunDecoder::take(Pass& pass, const AVFrame& frame, std::int64_t tag) {
           on_nvdec ? pass.decoder.software_format() : static_cast<AVPixelFormat>(frame.format),
           origin);
   ++pass.frames;
+  pass.origins.forget_long_before(tag);
   if (is_intra(*source_.parameters)) pass.latest.reset(allocated(av_frame_clone(&frame)));
 }
 
