@@ -68,6 +68,7 @@ void RunSplitter::fill(PacketRun& run) {
   for (Extent extent; !ends_before(extent, 0);) {
     Packet packet = lookahead_.take();
     extent.add(packet);
+    run.known_length = extent.packets;
     const std::size_t weight = weight_of(packet);
     run.packets.push(std::move(packet), weight, &feed_);
   }

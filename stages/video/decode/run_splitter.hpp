@@ -1,6 +1,7 @@
 // Cuts a film's packets at key frames into runs, which decoders can take side by side.
 #pragma once
 
+#include <atomic>
 #include <headrace/queue.hpp>
 #include <vector>
 
@@ -12,7 +13,8 @@ namespace headrace::video {
 struct PacketRun {
   bool starts_file = false;
   BoundedQueue<Packet> packets{most_run_bytes};
-  bool is_cut_off = false;  ///< It is set before `packets` is closed.
+  std::atomic<std::size_t> known_length = 0;  ///< The packets found so far, without the overlap.
+  bool is_cut_off = false;                    ///< It is set before `packets` is closed.
 };
 
 /// A run that is short enough to hold at once. Its packets may still need loading.

@@ -32,7 +32,12 @@ std::optional<Packet> RunReader::next() {
 }
 
 void RunReader::record(const Packet& packet) {
-  constexpr std::size_t most_packets = 1000;
+  // A run that is too long to keep is read again from the file. It keeps only enough packets to
+  // cover the frames that are still in the decoder.
+  constexpr std::size_t longest_kept_run = 1000;
+  constexpr std::size_t latest_packets = 128;
+  const std::size_t most_packets =
+      run_->known_length > longest_kept_run ? latest_packets : longest_kept_run;
   constexpr std::size_t most_bytes = most_run_bytes / 2;
   kept_.push_back(packet.copy());
   kept_bytes_ += packet.data->size;
