@@ -1,15 +1,64 @@
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <headrace/error.hpp>
 #include <headrace/row_keys.hpp>
+#include <mutex>
 
 namespace headrace {
+
+/// Holds the values of keys, which equal blocks can share.
+struct KeyArray {
+  explicit KeyArray(std::vector<RowKey> its_keys) : keys(std::move(its_keys)) {}
+
+  const std::vector<RowKey> keys;
+  std::mutex mutex;  ///< It guards `joined`.
+  /// This is the result of a join that started with these keys.
+  std::weak_ptr<KeyArray> joined;
+};
+
+namespace {
+
+/// Keys are compared by their bits, since a time may be NaN.
+auto bits_of(const RowKey& key) { return std::bit_cast<std::array<std::uint64_t, 3>>(key); }
+
+/// Returns whether `keys` are those of the parts, end to end.
+bool is_join_of(std::span<const RowKey> keys, std::span<const RowKeys> parts) {
+  auto next = keys.begin();
+  for (const RowKeys& part : parts) {
+    for (std::size_t row = 0; row < part.size(); ++row) {
+      if (next == keys.end() || bits_of(*next++) != bits_of(part[row])) return false;
+    }
+  }
+  return next == keys.end();
+}
+
+/// Joins known keys, of which the first lie in `first`. The branches of a pipeline each gather the
+/// same keys, which can outweigh their rows, so an equal result that still exists is shared.
+std::shared_ptr<KeyArray> join_keys(KeyArray& first, std::span<const RowKeys> parts) {
+  const std::lock_guard lock(first.mutex);
+  std::shared_ptr<KeyArray> earlier = first.joined.lock();
+  if (earlier && is_join_of(earlier->keys, parts)) return earlier;
+  std::size_t count = 0;
+  for (const RowKeys& part : parts) count += part.size();
+  std::vector<RowKey> keys;
+  keys.reserve(count);
+  for (const RowKeys& part : parts) {
+    for (std::size_t row = 0; row < part.size(); ++row) keys.push_back(part[row]);
+  }
+  auto joined = std::make_shared<KeyArray>(std::move(keys));
+  if (!earlier || earlier->keys.size() < count) first.joined = joined;
+  return joined;
+}
+
+}  // namespace
 
 /// A block holds the keys of one batch of a source. All the batches that are made from it share it.
 struct RowKeys::Block {
   RowKind kind;
   std::size_t size = 0;
-  std::vector<RowKey> keys;
+  std::shared_ptr<KeyArray> array;
   std::atomic<bool> is_settled = false;
 };
 
@@ -36,7 +85,7 @@ void RowKeys::settle(std::vector<RowKey> keys) const {
   if (empty() || block_->is_settled || keys.size() != block_->size) {
     throw Error("keys must be settled once, with a value for each row");
   }
-  block_->keys = std::move(keys);
+  block_->array = std::make_shared<KeyArray>(std::move(keys));
   block_->is_settled = true;
 }
 
@@ -61,7 +110,7 @@ const RowKey& RowKeys::operator[](std::size_t row) const {
   }
   if (!are_known()) throw Error("a stage that reads its rows' keys must override reads_keys");
   if (row >= size_) throw Error("a key was read past the end of a batch");
-  return block_->keys[index_of(row)];
+  return block_->array->keys[index_of(row)];
 }
 
 RowKeys RowKeys::pick(std::span<const std::uint32_t> rows) const {
@@ -111,14 +160,11 @@ RowKeys RowKeys::concatenate(std::span<const RowKeys> parts) {
     return joined;
   }
   if (!std::ranges::all_of(parts, &RowKeys::are_known)) return lost(keyed->kind());
-  std::size_t count = 0;
-  for (const RowKeys& part : parts) count += part.size();
-  std::vector<RowKey> keys;
-  keys.reserve(count);
-  for (const RowKeys& part : parts) {
-    for (std::size_t row = 0; row < part.size_; ++row) keys.push_back(part[row]);
-  }
-  return {keyed->kind(), std::move(keys)};
+  std::shared_ptr<KeyArray> array = join_keys(*keyed->block_->array, parts);
+  RowKeys joined = pending(keyed->kind(), array->keys.size());
+  joined.block_->array = std::move(array);
+  joined.block_->is_settled = true;
+  return joined;
 }
 
 bool RowKeys::can_match(const RowKeys& other) const {

@@ -201,6 +201,16 @@ TEST_CASE("keys pass through stages, and branches that dropped different rows jo
   }));
 }
 
+TEST_CASE("joined keys share their memory only if they are equal") {
+  const auto key = [](std::int64_t number) { return RowKeys({"row"}, {RowKey{number}}); };
+  const RowKeys first = key(0);
+  const RowKeys joined = RowKeys::concatenate(std::vector{first, key(1)});
+  const RowKeys equal = RowKeys::concatenate(std::vector{first, key(1)});
+  CHECK(&equal[0] == &joined[0]);
+  CHECK(RowKeys::concatenate(std::vector{first, key(2)})[1].number == 2);
+  CHECK(RowKeys::concatenate(std::vector{first, key(1), key(2)}).size() == 3);
+}
+
 TEST_CASE("two sources join row by row, however they are cut") {
   CHECK(rc::check([] {
     KeyedStreams streams;
