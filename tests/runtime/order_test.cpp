@@ -247,6 +247,17 @@ TEST_CASE("a long whole stream is packed without loss") {
   CHECK(std::ranges::equal(whole, numbers.values()));
 }
 
+TEST_CASE("a long whole stream may not change its shape") {
+  Rig rig;
+  auto script = cut_up(count_to(256), 64, 1);
+  for (Numbers& batch : script[2]) batch.columns[0].name = "other";
+  Values whole;
+  rig.add<Give<Numbers>>("give", &script);
+  rig.add<TakeNumbers>("take", &whole, Need::whole_stream);
+  CHECK_THROWS_WITH(rig.run("  g: {use: test.give}\n  t: {use: test.take, from: g}\n"),
+                    doctest::Contains("the rows change shape"));
+}
+
 TEST_CASE("sources that are cut differently fail, and do not hang") {
   Rig rig;
   const auto one = cut_up(count_to<BulkyNumbers>(400), 100, 5);
