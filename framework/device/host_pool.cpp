@@ -12,6 +12,8 @@ constexpr std::align_val_t alignment{64};
 /// A block may be reused for a request this many times smaller. A run's short last batch then takes
 /// a full-sized block, and adds no new size to the pool.
 constexpr std::size_t most_slack = 16;
+/// The pool may exceed its peak use by this many bytes, to keep blocks of each size that recurs.
+constexpr std::size_t most_surplus = 32U << 20U;
 
 }  // namespace
 
@@ -19,28 +21,40 @@ HostPool::~HostPool() {
   for (const auto block : spare_) munmap(block.data(), block.size());
 }
 
+std::span<std::byte> HostPool::take_spare(std::size_t size) {
+  const std::lock_guard lock(mutex_);
+  auto best = spare_.end();
+  std::size_t spare_bytes = 0;
+  for (auto block = spare_.begin(); block != spare_.end(); ++block) {
+    const bool fits = block->size() >= size && block->size() / most_slack <= size;
+    if (fits && (best == spare_.end() || block->size() < best->size())) best = block;
+    spare_bytes += block->size();
+  }
+  // A stream asks for the same few sizes again and again. If these took or freed each other's
+  // blocks, the pool would never settle, and its peak would depend on the timing of the threads.
+  const bool needs_own_block = sizes_.contains(size) && spare_bytes <= most_surplus;
+  if (best != spare_.end() && (best->size() == size || !needs_own_block)) {
+    const auto block = *best;
+    spare_.erase(best);
+    return block;
+  }
+  if (needs_own_block) return {};
+  // Free the least recently used blocks, so that the pool does not grow while it has spare memory.
+  for (std::size_t freed = 0; freed < size && !spare_.empty(); spare_.pop_back()) {
+    munmap(spare_.back().data(), spare_.back().size());
+    sizes_.erase(sizes_.find(spare_.back().size()));
+    freed += spare_.back().size();
+  }
+  return {};
+}
+
 std::span<std::byte> HostPool::acquire(std::size_t size) {
   if (size < large_size) return {static_cast<std::byte*>(::operator new(size, alignment)), size};
-  {
-    const std::lock_guard lock(mutex_);
-    auto best = spare_.end();
-    for (auto block = spare_.begin(); block != spare_.end(); ++block) {
-      const bool fits = block->size() >= size && block->size() / most_slack <= size;
-      if (fits && (best == spare_.end() || block->size() < best->size())) best = block;
-    }
-    if (best != spare_.end()) {
-      const auto block = *best;
-      spare_.erase(best);
-      return block;
-    }
-    // Free the least recently used blocks, so that the pool never exceeds its peak use.
-    for (std::size_t freed = 0; freed < size && !spare_.empty(); spare_.pop_back()) {
-      munmap(spare_.back().data(), spare_.back().size());
-      freed += spare_.back().size();
-    }
-  }
+  if (const auto block = take_spare(size); !block.empty()) return block;
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::bad_alloc();
+  const std::lock_guard lock(mutex_);
+  sizes_.insert(size);
   return {static_cast<std::byte*>(memory), size};
 }
 

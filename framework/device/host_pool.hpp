@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <list>
 #include <mutex>
+#include <set>
 #include <span>
 
 namespace headrace {
@@ -22,7 +23,12 @@ class HostPool {
   void release(std::span<std::byte> block);
 
  private:
+  /// Returns a spare block for this size. If none suits, it makes room for a new one and returns an
+  /// empty span.
+  std::span<std::byte> take_spare(std::size_t size);
+
   std::mutex mutex_;
+  std::multiset<std::size_t> sizes_;  ///< It has the size of each block, whether spare or in use.
   std::list<std::span<std::byte>> spare_;  ///< The most recently used block is first.
 };
 

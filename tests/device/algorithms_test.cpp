@@ -132,3 +132,18 @@ TEST_CASE("the host pool lends a block again, also for a shorter batch") {
   CHECK(again.size() == block.size());
   pool.release(again);
 }
+
+TEST_CASE("in the host pool, a size that recurs neither takes nor frees the block of another") {
+  for (const std::size_t small : {150'000, 600'000}) {
+    HostPool pool;
+    const auto first = pool.acquire(small);
+    const auto large = pool.acquire(3'000'000);
+    large.front() = std::byte{7};
+    pool.release(large);
+    const auto second = pool.acquire(small);
+    CHECK(second.size() == small);
+    const auto again = pool.acquire(large.size());
+    CHECK(again.front() == std::byte{7});
+    for (const auto block : {first, second, again}) pool.release(block);
+  }
+}
