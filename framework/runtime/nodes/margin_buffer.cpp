@@ -1,6 +1,7 @@
 #include "runtime/nodes/margin_buffer.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/items.hpp"
 
@@ -35,6 +36,22 @@ Item margin_from(Iterator nearest, Iterator end, std::size_t rows, bool backward
   }
   if (backwards) std::ranges::reverse(parts);
   return concatenate(parts, stream, session);
+}
+
+/// Returns what its neighbours need of a batch. If that is only its last few rows, they are copied,
+/// since a slice would keep the whole batch in memory after its credit has been returned. On the
+/// GPU, the copy would cost a launch for each batch.
+Item needed_part(const Item& item, Margin margin, const std::shared_ptr<Stream>& stream,
+                 Session& session) {
+  const auto is_on_host = [](const Buffer& buffer) { return buffer.device() == Device::cpu; };
+  const std::size_t count = item.batch->count;
+  if (margin.after > 0 || margin.before == 0 || margin.before > count / 4 ||
+      !std::ranges::all_of(item.batch->buffers, is_on_host)) {
+    return item;
+  }
+  std::vector<std::uint32_t> rows(margin.before);
+  std::iota(rows.begin(), rows.end(), static_cast<std::uint32_t>(count - margin.before));
+  return select(item, rows, stream, session);
 }
 
 }  // namespace
@@ -93,6 +110,7 @@ void MarginBuffer::release(Segment& segment, std::vector<Message>& ready) const 
         margin_from(earlier, entries.rend(), margin_.before, true, message.stream, session_);
     message.after =
         margin_from(later, entries.end(), margin_.after, false, message.stream, session_);
+    at->item = needed_part(at->item, margin_, message.stream, session_);
     pending.reset();
     at->waiting = {};
   }
