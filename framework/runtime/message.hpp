@@ -45,12 +45,13 @@ using Credit = std::shared_ptr<void>;
 
 struct Message {
   MessageHeader header;
+  /// It stands before the items, so that they are freed before the source may make more.
+  Credit credit;
   Item item;
   Item before;
   Item after;
   /// All device work on one position goes to one CUDA stream, which orders it without events.
   std::shared_ptr<Stream> stream;
-  Credit credit;
 };
 
 /// Adds the size of a waiting item to a total, for as long as this object lives.

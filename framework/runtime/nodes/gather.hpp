@@ -24,7 +24,7 @@ class Gather {
       if (part.item && part.item.batch->count > 0) recent_.push_back(part.item);
       // A small batch takes more memory than its rows do, so batches are packed as they arrive.
       if (recent_.size() == batches_per_block || part.is_last) pack_recent(part.is_last);
-      if (part.is_last) whole = {single_value_header, take_all(), {}, {}, stream_, {}};
+      if (part.is_last) whole = {single_value_header, {}, take_all(), {}, {}, stream_};
     });
     return whole;
   }

@@ -20,7 +20,7 @@ void InputJoiner::add(std::size_t port, Message message, const Take& take) {
   const auto found = partial_.try_emplace(message.header.position).first;
   Partial& partial = found->second;
   if (partial.arrived++ == 0) {
-    partial.call = {message.header, std::vector<Message>(ports_.size()), message.stream, nullptr};
+    partial.call = {message.header, nullptr, std::vector<Message>(ports_.size()), message.stream};
   } else if (!partial.call.header.matches(message.header)) {
     throw Error("its inputs differ in length, or are cut into different runs or batches");
   }
@@ -35,7 +35,7 @@ void InputJoiner::add_single(std::size_t port, Message message, const Take& take
   const std::shared_ptr<Stream> stream = message.stream;
   singles_[port] = std::move(message);
   if (--singles_missing_ > 0) return;
-  if (streams_ == 0) return take({single_value_header, std::move(singles_), stream, nullptr});
+  if (streams_ == 0) return take({single_value_header, nullptr, std::move(singles_), stream});
   for (auto at = partial_.begin(); at != partial_.end();) {
     const auto candidate = at++;
     if (candidate->second.arrived == streams_) {

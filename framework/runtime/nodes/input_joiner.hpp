@@ -15,9 +15,9 @@ namespace headrace {
 /// A `Call` holds the arguments of one call of a stage: a message for each link.
 struct Call {
   MessageHeader header;
+  Credit credit;  ///< It outlives the inputs, as in `Message`.
   std::vector<Message> inputs;
   std::shared_ptr<Stream> stream;
-  Credit credit;
 };
 
 /// A joiner turns the messages of a stage's links into calls.

@@ -83,7 +83,7 @@ bool KeyJoiner::make_call(const Credit& arrived, const Take& take) {
   // The lead may have given up its credit. The source that was waited for is then held back
   // instead.
   const Credit both = std::make_shared<std::pair<Credit, Credit>>(lead[0].credit, arrived);
-  Call call{lead[0].header, std::vector<Message>(queues_.size()), lead[0].stream, both};
+  Call call{lead[0].header, both, std::vector<Message>(queues_.size()), lead[0].stream};
   call.inputs[lead_] = lead.take();
   for (std::size_t port = 0; port < queues_.size(); ++port) {
     if (stage_.inputs[port].single) call.inputs[port] = queues_[port][0];

@@ -170,7 +170,7 @@ void Node::finish() {
   for (const OutputPort* port : stage->outputs()) {
     if (port->gives != Gives::once) continue;
     OutputState& output_state = outputs_[port->index];
-    deliver(output_state, {single_value_header, {}, {}, {}, main_stream, {}},
+    deliver(output_state, {single_value_header, {}, {}, {}, {}, main_stream},
             std::exchange(output_state.held, {}));
   }
   finished_ = true;

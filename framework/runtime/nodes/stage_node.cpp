@@ -95,7 +95,7 @@ void StageNode::call(const MessageHeader& header, std::vector<Message> inputs,
   }
   std::vector<Item> outputs = has_rows ? process(inputs, stream) : std::vector<Item>();
   pass_keys_on(planned, inputs, outputs);
-  send({header, {}, {}, {}, std::move(stream), credit}, outputs);
+  send({header, credit, {}, {}, {}, std::move(stream)}, outputs);
   if (header.ends_stream()) total_ = header.total;
   if (++calls_ == total_) finish();
 }
