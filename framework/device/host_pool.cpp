@@ -13,7 +13,7 @@ constexpr std::align_val_t alignment{64};
 /// a full-sized block, and adds no new size to the pool.
 constexpr std::size_t most_slack = 16;
 /// The pool may exceed its peak use by this many bytes, to keep blocks of each size that recurs.
-constexpr std::size_t most_surplus = 32U << 20U;
+constexpr std::size_t most_surplus = 2U << 20U;
 
 }  // namespace
 
@@ -30,15 +30,15 @@ std::span<std::byte> HostPool::take_spare(std::size_t size) {
     if (fits && (best == spare_.end() || block->size() < best->size())) best = block;
     spare_bytes += block->size();
   }
-  // A stream asks for the same few sizes again and again. If these took or freed each other's
-  // blocks, the pool would never settle, and its peak would depend on the timing of the threads.
-  const bool needs_own_block = sizes_.contains(size) && spare_bytes <= most_surplus;
-  if (best != spare_.end() && (best->size() == size || !needs_own_block)) {
+  // A stream asks for the same few sizes again and again. If the small ones took the blocks of the
+  // large ones, the peak would hold much unused room, and how much would depend on timing.
+  const bool recurs = sizes_.contains(size);
+  if (best != spare_.end() && (best->size() == size || !recurs)) {
     const auto block = *best;
     spare_.erase(best);
     return block;
   }
-  if (needs_own_block) return {};
+  if (recurs && spare_bytes <= most_surplus) return {};
   // Free the least recently used blocks, so that the pool does not grow while it has spare memory.
   for (std::size_t freed = 0; freed < size && !spare_.empty(); spare_.pop_back()) {
     munmap(spare_.back().data(), spare_.back().size());

@@ -134,10 +134,10 @@ TEST_CASE("the host pool lends a block again, also for a shorter batch") {
 }
 
 TEST_CASE("in the host pool, a size that recurs neither takes nor frees the block of another") {
-  for (const std::size_t small : {150'000, 600'000}) {
+  for (const std::size_t small : {140'000, 600'000}) {
     HostPool pool;
     const auto first = pool.acquire(small);
-    const auto large = pool.acquire(3'000'000);
+    const auto large = pool.acquire(2'000'000);
     large.front() = std::byte{7};
     pool.release(large);
     const auto second = pool.acquire(small);
