@@ -8,11 +8,12 @@ namespace {
 static_assert(no_stamp == AV_NOPTS_VALUE);
 
 /// Returns the frames in a batch: enough to outweigh the kernel launches on the GPU, and few enough
-/// to stay in the cache on the CPU. `where` is the device that holds the frames.
+/// to stay in the cache on the CPU, even where a stage makes far more of a small frame than it was
+/// given. `where` is the device that holds the frames.
 std::size_t batch_frames(const PictureFormat& format, Device stage, Device where) {
   const std::size_t bytes =
       where == Device::cuda ? 24U << 20U : (stage == Device::cuda ? 8U << 20U : 2U << 20U);
-  return clamp<std::size_t>(bytes / format.frame_bytes(), 1, stage == Device::cuda ? 32 : 8);
+  return clamp<std::size_t>(bytes / format.frame_bytes(), 1, stage == Device::cuda ? 32 : 4);
 }
 
 /// libav crops a surface only at its right and bottom.
