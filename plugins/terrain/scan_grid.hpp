@@ -1,17 +1,14 @@
 // Makes grids that suit a scan's units and the precision of its coordinates.
 #pragma once
 
+#include <headrace/points/units.hpp>
 #include <headrace/terrain/rasters.hpp>
 
 #include "footprint.hpp"
 
 namespace headrace::terrain {
 
-/// Returns how many units of x and y a metre is. Unknown units are taken for metres.
-inline double metre_in(const PointLayout& layout) {
-  if (layout.units == "foot") return 1 / 0.3048;
-  return layout.units == "us-survey-foot" ? 3937.0 / 1200 : 1;
-}
+using points::metre_in;
 
 /// Returns a grid without cells, which `covering` then places.
 inline RasterGrid lattice_for(const PointLayout& layout, double cell) {

@@ -8,10 +8,10 @@
 #include <headrace/plugin.hpp>
 #include <headrace/points/cloud.hpp>
 #include <headrace/points/editing.hpp>
+#include <headrace/points/units.hpp>
 
 #include "points/change/epochs.hpp"
 #include "points/change/m3c2.hpp"
-#include "points/crs/units.hpp"
 #include "points/filters/facing.hpp"
 #include "points/filters/unmeasured.hpp"
 #include "points/search/distinct.hpp"
@@ -228,8 +228,7 @@ struct SignedChange : Stage {
     const Epochs epochs = epochs_of(context, cloud, reference);
     const auto changes = filled(context, cloud.count, Change());
     if (epochs.later.usable > 0 && epochs.earlier.usable > 0) {
-      const KnownUnit* unit = find_unit(&KnownUnit::name, units_of(cloud, reference));
-      measure(context, cloud, epochs, unit != nullptr ? 1 / unit->metres : 1, changes);
+      measure(context, cloud, epochs, metre_in(layout_with_units(cloud, reference)), changes);
     }
     context.put(out, with_changes(context, cloud, changes));
   }

@@ -179,7 +179,7 @@ struct CutFill : Stage {
     HeightChange change =
         cloud.count > 0 ? compare(context, cloud, reference) : no_overlap(context);
     change.registration_error = registration_error;
-    if (cloud.layout) change.units = units_of(cloud, reference);
+    if (cloud.layout) change.units = layout_with_units(cloud, reference).units;
     context.put(out, std::move(change));
   }
 

@@ -25,10 +25,10 @@ inline MeasuredPositions measured_beside(Context& context, const PointCloud& clo
   return measured_positions(context, cloud, (is_silent ? other : own).height_factor);
 }
 
-/// Returns the name of the units of x and y, from whichever scan states them.
-inline const std::string& units_of(const PointCloud& cloud, const PointCloud& reference) {
+/// Returns the layout of whichever scan states the units of x and y.
+inline const PointLayout& layout_with_units(const PointCloud& cloud, const PointCloud& reference) {
   const bool is_silent = cloud.layout->units == "unknown" && reference.layout;
-  return (is_silent ? reference : cloud).layout->units;
+  return *(is_silent ? reference : cloud).layout;
 }
 
 /// `cloud` has points. Throws an `Error` if the two differ in their coordinate systems, or if the

@@ -3,6 +3,7 @@
 #include <cctype>
 #include <headrace/point_reader.hpp>
 #include <headrace/points/reprojection.hpp>
+#include <headrace/points/units.hpp>
 
 #include "points/crs/proj_module.hpp"
 #include "points/crs/units.hpp"
@@ -251,6 +252,14 @@ const Reprojection& Reprojection::between(const Crs& from, const Crs& to) {
 std::string crs_identifier(const std::string& system) {
   const std::string codes = codes_of(Crs(system).definition());
   return codes.empty() ? system : codes;
+}
+
+double metre_in(const PointLayout& layout, double if_unknown) {
+  // Only the coordinate system knows the length of a rare unit, such as Clarke's foot.
+  const KnownUnit* known = find_unit(&KnownUnit::name, layout.units);
+  const double metres =
+      known != nullptr ? known->metres : Crs::of(layout).properties().units.metres;
+  return metres > 0 ? 1 / metres : if_unknown;
 }
 
 }  // namespace headrace::points

@@ -139,5 +139,5 @@ struct Load : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(points, registry) {
-  registry.add<Load>("load", "Gather a file's points into one cloud", 2);
+  registry.add<Load>("load", "Gather a file's points into one cloud", 3);
 }

@@ -6,8 +6,11 @@
 #include <headrace/points/box.hpp>
 #include <headrace/points/cloud.hpp>
 #include <headrace/points/layout.hpp>
+#include <headrace/points/units.hpp>
 #include <headrace/points/usable.hpp>
 #include <numbers>
+
+#include "points/quantile.hpp"
 
 namespace headrace::points {
 
@@ -24,10 +27,7 @@ double quantile(std::span<const Sample> samples, double share, Measure measure) 
     const double value = measure(sample);
     if (!std::isnan(value)) values.push_back(value);
   }
-  if (values.empty()) return 0;
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
+  return quantile_of(std::move(values), share);
 }
 
 /// Estimates the point spacing. Scans are surfaces, so the density follows from the area of the
@@ -116,8 +116,7 @@ inline CloudSummary summarise(std::vector<Sample> samples, std::size_t points,
   summary.intensity = most_of([](const Sample& sample) { return sample.intensity; });
   summary.brightest = quantile(samples, 1, [](const Sample& sample) { return sample.brightest; });
   summary.spacing = spacing_of(samples, share);
-  summary.standpoint =
-      standpoint_of(samples, summary, layout.units.ends_with("foot") ? 1 / 0.3048 : 1);
+  summary.standpoint = standpoint_of(samples, summary, metre_in(layout));
   for (double* z :
        {&summary.middle[2], &summary.standpoint[2], &summary.height.low, &summary.height.high}) {
     *z /= factor;

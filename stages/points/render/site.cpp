@@ -2,6 +2,7 @@
 #include "points/render/site.hpp"
 
 #include <headrace/points/bounds.hpp>
+#include <headrace/points/units.hpp>
 #include <headrace/points/usable.hpp>
 #include <map>
 
@@ -110,7 +111,7 @@ std::optional<Range> storey_of(const std::vector<Vector>& samples) {
 double StoreyLevel::in(const Range& storey, const PointLayout& layout) const {
   // A storey that seems taller than this is not in the units that were assumed.
   constexpr double tallest_metres = 60;
-  const double metre = layout.units.ends_with("foot") ? 1 / 0.3048 : 1;
+  const double metre = metre_in(layout);
   const double clear = storey.high - storey.low;
   const double rise =
       clear < tallest_metres * metre ? min(share * clear, metres * metre) : share * clear;

@@ -1,7 +1,7 @@
 #include "points/tiles/extent.hpp"
 
 #include <bitset>
-#include <headrace/points/crs.hpp>
+#include <headrace/points/units.hpp>
 
 #include "points/io/las/las_file.hpp"
 
@@ -134,9 +134,8 @@ Extent extent_of(const PointReader& reader) {
   const double length = survey.bounds.longer_side();
   const double area = max(survey.bounds.area() * covered_share(survey),
                           length * length / static_cast<double>(rows));
-  const double unit = Crs::of(reader.layout).properties().units.metres;
   return {survey.bounds, rows, rows > 1 ? static_cast<double>(rows) / area : 0,
-          unit > 0 ? 1 / unit : 0};
+          metre_in(reader.layout, 0)};
 }
 
 }  // namespace headrace::points

@@ -242,6 +242,16 @@ class Overviews(Pictures):
         colours = set(Picture(result / "panorama.png").pixels)
         self.assertEqual(colours, {(0, 0, 0), (0, 200, 0), (250, 0, 0)})
 
+    def test_the_eye_is_as_high_in_any_kind_of_foot(self):
+        for system, unit, foot in (
+            (2992, 9002, 0.3048),
+            (2286, 9003, FOOT),
+            (2314, 9005, 0.3047972654),
+        ):
+            write_las("a.las", land(), vlrs=[geokeys({1024: 1, 3072: system, 3076: unit})])
+            views = load(self.result("scan-views", "a.las", "fill=false", *SMALL) / "views.json")
+            self.assertAlmostEqual(views["eye"][2], 100 + 1.6 / foot, msg=system)
+
 
 if __name__ == "__main__":
     main()
