@@ -34,7 +34,8 @@ struct Place {
   float y = 0;
 };
 
-/// This is `RasterGrid::index_of` for any point, with the place within the cell.
+/// Returns the cell that holds a point, with the place within it. The point may lie outside the
+/// grid.
 HEADRACE_ANYWHERE inline Place place_of(const RasterGrid& grid, const Vector& point) {
   const auto columns = static_cast<int>(grid.columns);
   const auto rows = static_cast<int>(grid.rows);

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 #include <headrace/image/annotation.hpp>
+#include <headrace/rounding.hpp>
 
 namespace headrace::image {
 
@@ -10,11 +11,8 @@ std::vector<Tick> round_ticks(double low, double high, int most) {
   constexpr double slack = 1e-9;  // This keeps a tick that rounding has moved just past an end.
   const double least_step = (high - low) / std::max(most, 1) * (1 - slack);
   if (!std::isnormal(least_step) || least_step < 0) return {};
-  int exponent = static_cast<int>(std::floor(std::log10(least_step)));
-  const double digit = least_step / std::pow(10.0, exponent);
-  if (digit > 5) ++exponent;
-  const double step =
-      (digit > 5 || digit <= 1 ? 1 : (digit > 2 ? 5 : 2)) * std::pow(10.0, exponent);
+  const double step = round_up_125(least_step);
+  const int exponent = static_cast<int>(std::floor(std::log10(step) + slack));
   const bool is_plain = exponent >= -6 && std::max(-low, high) < 1e12;
   std::vector<Tick> ticks;
   for (int i = 0; i <= std::max(most, 1); ++i) {

@@ -11,6 +11,7 @@
 #include <headrace/points/search.hpp>
 #include <headrace/points/usable.hpp>
 
+#include "points/counted.hpp"
 #include "points/filters/local_outliers.hpp"
 #include "points/ordered_sum.hpp"
 
@@ -52,14 +53,6 @@ struct IsInlier {
   double most;
 };
 
-std::string with_commas(std::size_t number) {
-  std::string text = std::to_string(number);
-  for (auto place = std::ssize(text) - 3; place > 0; place -= 3) {
-    text.insert(text.begin() + place, ',');
-  }
-  return text;
-}
-
 /// Reports what has happened to the input's own points, which excludes a tile's margin.
 void report(Context& context, const PointCloud& cloud, IsInlier is_inlier, bool removes) {
   const UsablePoints is_usable(cloud);
@@ -71,8 +64,7 @@ void report(Context& context, const PointCloud& cloud, IsInlier is_inlier, bool 
   const auto outliers = static_cast<std::size_t>(sums[0]);
   const auto noise = static_cast<std::size_t>(sums[1]);
   context.record("outliers", sums[0],
-                 with_commas(outliers) + (outliers == 1 ? " outlier " : " outliers ") +
-                     (removes ? "removed" : "classified"));
+                 counted(outliers, "outlier") + (removes ? " removed" : " classified"));
   if (!removes) return;
   if (noise > 0) {
     context.warn("removed_noise",

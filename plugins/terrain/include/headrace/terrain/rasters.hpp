@@ -25,14 +25,6 @@ struct RasterGrid {
     return floor(cells + slack_at(cells));
   }
 
-  /// Returns the row-major index of the cell that holds a point. The point must lie within the
-  /// grid.
-  HEADRACE_ANYWHERE std::size_t index_of(const Vector& point) const {
-    const auto column = static_cast<std::size_t>(cell_of(point[0]) - west);
-    const auto row = static_cast<std::size_t>(north - 1 - cell_of(point[1]));
-    return row * columns + column;
-  }
-
   HEADRACE_ANYWHERE std::size_t size() const { return columns * rows; }
 
   double cell = 1;
