@@ -45,9 +45,11 @@ inline void warn_of_skipped(Context& context, std::uint64_t count) {
 class InputFiles {
  public:
   /// `attributes` are those that later stages read, if that is known. If `faults` is given, what
-  /// is wrong with the points goes there, and not to the feed.
+  /// is wrong with the points goes there, and not to the feed. `first` may be the first file's
+  /// reader, if that has been opened already.
   InputFiles(Feed& feed, std::vector<std::filesystem::path> paths, OpenSettings settings,
-             std::optional<std::vector<std::string>> attributes, FileFaults* faults = nullptr)
+             std::optional<std::vector<std::string>> attributes, FileFaults* faults = nullptr,
+             std::unique_ptr<PointReader> first = nullptr)
       : paths_(std::move(paths)),
         settings_(std::move(settings)),
         attributes_(std::move(attributes)),
@@ -57,7 +59,7 @@ class InputFiles {
     for (std::size_t index = 0; index < size(); ++index) {
       feed.keep_going();
       std::unique_ptr<PointReader> reader = in_file(index, [&] {
-        auto opened = open_reader(feed, index);
+        auto opened = open_reader(feed, index, std::move(first));
         merge_.add(feed, *opened, paths_[index]);
         return opened;
       });
@@ -153,8 +155,9 @@ class InputFiles {
     std::size_t users = 0;
   };
 
-  std::unique_ptr<PointReader> open_reader(const Feed& feed, std::size_t index) const {
-    std::unique_ptr<PointReader> reader = open_points(feed, paths_[index], settings_);
+  std::unique_ptr<PointReader> open_reader(const Feed& feed, std::size_t index,
+                                           std::unique_ptr<PointReader> reader = nullptr) const {
+    if (!reader) reader = open_points(feed, paths_[index], settings_);
     auto* compressed = dynamic_cast<laz::LazReader*>(reader.get());
     if (compressed != nullptr && attributes_) compressed->read_only(*attributes_);
     return reader;

@@ -40,17 +40,16 @@ struct Read : Source {
 
   void produce(Feed& feed) const override {
     const ReadSettings settings{options.settings(salvage), decoder, feed.attributes_wanted(out)};
-    const std::vector<std::filesystem::path> paths = point_files_of(feed, path);
-    if (feed.work_item().tile) {
-      return produce_tile(feed, TileFiles(feed, paths, settings), settings);
-    }
-    InputFiles files(feed, paths, settings.opening, settings.attributes);
+    if (feed.work_item().tile) return produce_tile(feed, settings);
+    InputFiles files(feed, point_files_of(feed, path), settings.opening, settings.attributes);
     feed.expect(files.layout()->most_points);
     if (emit_files(feed, files) == 0 || salvage) emit_records(feed, files, {}, false);
   }
 
-  void produce_tile(Feed& feed, const TileFiles& tile, const ReadSettings& settings) const {
-    InputFiles files(feed, tile.for_layout, tile.opening, settings.attributes);
+  void produce_tile(Feed& feed, const ReadSettings& settings) const {
+    TileFiles tile(feed, path, settings);
+    InputFiles files(feed, tile.for_layout, tile.opening, settings.attributes, nullptr,
+                     std::move(tile.first_reader));
     const PartialRecords parts = read_partial_files(feed, tile, *files.layout(), settings);
     files.expect((tile.whole.empty() ? 0 : files.layout()->most_points) +
                  (parts.own.size() + parts.margin.size()) / files.layout()->stride);

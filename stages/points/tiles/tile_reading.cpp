@@ -13,45 +13,64 @@ std::string key_of(const ReadSettings& settings) {
                      settings.attributes.value_or(std::vector<std::string>{"all attributes"}));
 }
 
-/// Remembers the bounds of the files that options other than the input name.
-class BoundsCache {
+/// Remembers the files that options other than the input name, with their bounds. Each tile would
+/// otherwise walk a reference's folder again.
+class LocationCache {
  public:
-  std::vector<Region> get(Feed& feed, const std::vector<fs::path>& paths,
-                          const OpenSettings& settings) {
-    std::vector<Region> bounds(paths.size());
-    feed.split(paths.size(), 1, [&](std::size_t first, std::size_t end) {
-      for (std::size_t i = first; i < end; ++i) {
-        feed.keep_going();
-        bounds[i] = naming(paths[i], true, [&] { return get(feed, paths[i], settings); });
-      }
-    });
-    return bounds;
+  using Files = std::shared_ptr<const std::vector<LocatedFile>>;
+
+  Files get(Feed& feed, const InputFile& option, const OpenSettings& settings) {
+    // A folder's time changes when a file is added, removed or renamed.
+    std::error_code error;
+    const std::pair key(option.all(), last_write_time(*option, error));
+    return remembered(lists_, key,
+                      [&] { return locate(feed, point_files_of(feed, option), settings); });
   }
 
  private:
-  Region get(const Feed& feed, const fs::path& path, const OpenSettings& settings) {
+  Files locate(Feed& feed, const std::vector<fs::path>& paths, const OpenSettings& settings) {
+    auto files = std::make_shared<std::vector<LocatedFile>>(paths.size());
+    feed.split(paths.size(), 1, [&](std::size_t first, std::size_t end) {
+      for (std::size_t i = first; i < end; ++i) {
+        feed.keep_going();
+        const auto find = [&] { return extent_of(*open_points(feed, paths[i], settings)).bounds; };
+        (*files)[i] = {paths[i],
+                       naming(paths[i], true, [&] { return remembered(bounds_, paths[i], find); })};
+      }
+    });
+    return files;
+  }
+
+  /// The lock is not held during `find`, so the tiles that start together share out the files.
+  template <class Key, class Value, class Find>
+  Value remembered(std::map<Key, Value>& known, const Key& key, Find find) {
     std::unique_lock lock(mutex_);
-    if (const auto known = bounds_.find(path); known != bounds_.end()) return known->second;
+    if (const auto entry = known.find(key); entry != known.end()) return entry->second;
     lock.unlock();
-    const Region found = extent_of(*open_points(feed, path, settings)).bounds;
+    const Value found = find();
     lock.lock();
-    return bounds_[path] = found;
+    return known[key] = found;
   }
 
   std::mutex mutex_;
   std::map<fs::path, Region> bounds_;
+  std::map<std::pair<std::vector<fs::path>, fs::file_time_type>, Files> lists_;
 };
 
-/// Returns the coordinate system that a tile without one takes, as `assume_crs` would give it.
-std::string project_crs(Feed& feed, const Tile& tile, const OpenSettings& opening) {
-  const PointLayout own = open_points(feed, feed.work_item().files.front(), opening)->layout;
-  if (!own.coordinate_system.empty() || !own.geo_keys.directory.empty()) return opening.assume_crs;
+/// Opens a tile's own file. If it states no coordinate system, it and `opening` get the project's.
+std::unique_ptr<PointReader> open_in_project_crs(Feed& feed, const Tile& tile,
+                                                 OpenSettings& opening) {
+  std::unique_ptr<PointReader> reader = open_points(feed, feed.work_item().files.front(), opening);
+  PointLayout& own = reader->layout;
+  if (!own.coordinate_system.empty() || !own.geo_keys.directory.empty()) return reader;
   const PointLayout other = naming(
       tile.labelled, true, [&] { return open_points(feed, tile.labelled, opening)->layout; });
   feed.warn("crs_assumed",
             "it states no coordinate system, and was given that of " + tile.labelled.string(), 1);
   const std::string definition = Crs::of(other).definition();
-  return definition.empty() ? "local:" + other.units : definition;
+  opening.assume_crs = definition.empty() ? "local:" + other.units : definition;
+  settle_crs(own, opening.assume_crs);
+  return reader;
 }
 
 Region window_of(const Tile& tile) { return tile.area.widened(tile.margin); }
@@ -113,34 +132,33 @@ void take_window(const PointSpool& spool, const Tile& tile, const Region& own,
 
 }  // namespace
 
-TileFiles::TileFiles(Feed& feed, const std::vector<fs::path>& paths, const ReadSettings& settings)
-    : is_input(paths == feed.work_item().files), opening(settings.opening) {
+TileFiles::TileFiles(Feed& feed, const InputFile& option, const ReadSettings& settings)
+    : is_input(option.all() == feed.work_item().files), opening(settings.opening) {
   const WorkItem& item = feed.work_item();
   const Tile& tile = item.tile.value();
   if (is_input) {
     if (item.region) {
-      partial.push_back({paths.front(), tile.bounds});
+      partial.push_back({item.files.front(), tile.bounds});
     } else {
-      whole = paths;
+      whole = item.files;
     }
     partial.insert(partial.end(), tile.neighbours.begin(), tile.neighbours.end());
-    for_layout = paths;
-    if (!tile.labelled.empty()) opening.assume_crs = project_crs(feed, tile, opening);
+    for_layout = item.files;
+    if (!tile.labelled.empty()) first_reader = open_in_project_crs(feed, tile, opening);
     return;
   }
-  const std::vector<Region> bounds =
-      feed.shared<BoundsCache>(key_of(settings)).get(feed, paths, settings.opening);
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const Region shared = bounds[i].within(window_of(tile));
+  const auto files = feed.shared<LocationCache>(key_of(settings)).get(feed, option, opening);
+  for (const LocatedFile& file : *files) {
+    const Region shared = file.bounds.within(window_of(tile));
     if (shared.is_empty()) continue;
-    if (shared.area() >= bounds[i].area() / 2) {
-      whole.push_back(paths[i]);
+    if (shared.area() >= file.bounds.area() / 2) {
+      whole.push_back(file.path);
     } else {
-      partial.push_back({paths[i], bounds[i]});
+      partial.push_back(file);
     }
   }
   for_layout =
-      !whole.empty() ? whole : std::vector{partial.empty() ? paths.front() : partial.front().path};
+      !whole.empty() ? whole : std::vector{(partial.empty() ? *files : partial).front().path};
 }
 
 PartialRecords read_partial_files(Feed& feed, const TileFiles& files, const PointLayout& layout,

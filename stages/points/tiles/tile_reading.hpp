@@ -8,9 +8,8 @@ namespace headrace::points {
 
 /// Says which files are read whole, and which only where they meet the tile and its margin.
 struct TileFiles {
-  /// `paths` are the tile's own file, or the files of another option, such as a reference.
-  TileFiles(Feed& feed, const std::vector<std::filesystem::path>& paths,
-            const ReadSettings& settings);
+  /// `option` names the tile's own file, or others, such as a reference.
+  TileFiles(Feed& feed, const InputFile& option, const ReadSettings& settings);
 
   bool is_input = false;
   std::vector<std::filesystem::path> whole;
@@ -20,6 +19,8 @@ struct TileFiles {
   /// Those files are opened so. A tile that states no units is assumed to be in the project's
   /// system.
   OpenSettings opening;
+  /// This reads the first of those files, if it had to be opened to find that out.
+  std::unique_ptr<PointReader> first_reader;
 };
 
 /// Holds records on the host, in the stream's layout.
