@@ -4,6 +4,7 @@ from pathlib import Path
 
 import laspy
 import numpy as np
+from las_files import geokeys
 
 ORIGIN = np.array([500_000, 5_400_000, 100])
 
@@ -32,25 +33,35 @@ def tripod(seed, wall=30, step=0.5):
     return (rays * ranges[:, None])[ranges < 80]
 
 
-def write(file, points, ids=None, scale=0.001, offset=None):
+def write(file, points, ids=None, scale=0.001, offset=None, point_format=1, epsg=None):
     """Writes a LAS file in which each point's number is its GPS time."""
-    header = laspy.LasHeader(point_format=1, version="1.2")
+    header = laspy.LasHeader(
+        point_format=point_format, version="1.4" if point_format > 5 else "1.2"
+    )
     header.scales = np.ones(3) * scale
     header.offsets = np.floor(points.min(0)) if offset is None else offset
+    if epsg:
+        keys = geokeys({1024: 1, 3072: epsg})[54:]
+        header.vlrs.append(laspy.VLR("LASF_Projection", 34735, "", keys))
     cloud = laspy.LasData(header)
     cloud.x, cloud.y, cloud.z = points.T
     cloud.gps_time = np.arange(len(points)) if ids is None else ids
+    cloud.return_number = cloud.number_of_returns = np.ones(len(points), "u1")
     Path(file).parent.mkdir(parents=True, exist_ok=True)
     cloud.write(file)
     return file
 
 
-def write_tiles(folder, points, side):
-    """Writes square tiles, each with an offset of its own."""
-    corners = points[:, :2] // side
-    for number, corner in enumerate(np.unique(corners, axis=0)):
-        inside = (corners == corner).all(1)
-        write(f"{folder}/{number}.las", points[inside], np.flatnonzero(inside))
+def write_tiles(folder, points, side, shift=0, buffer=0, extension="las", origin=(0, 0), **storage):
+    """Writes square tiles, each with an offset of its own, and named by its column and row.
+
+    The first tile starts `shift` before `origin`, and each reaches `buffer` into its neighbours.
+    """
+    places = points[:, :2] - origin + shift
+    for corner in np.unique(places // side, axis=0).astype(int):
+        inside = (places >= corner * side - buffer) & (places < (corner + 1) * side + buffer)
+        rows = np.flatnonzero(inside.all(1))
+        write(f"{folder}/{corner[0]}-{corner[1]}.{extension}", points[rows], rows, **storage)
     return folder
 
 

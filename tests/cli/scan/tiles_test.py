@@ -5,13 +5,14 @@ import os
 import shutil
 import subprocess
 import unittest
+from functools import partial
 from pathlib import Path
 
-from las_files import geokeys
 from program import DEVICE, PROGRAM, Case, has_laz, load, main, results, use_peers
 
 try:
     import laspy
+    import made_scans
     import numpy as np
     import tifffile
 except ImportError as error:
@@ -34,32 +35,13 @@ def site(seed=1, size=(240, 160), density=1.5):
     return np.round(np.c_[x, y, z] + ORIGIN, 2)
 
 
-def write(file, points, ids=None, point_format=1, epsg=25832, offset=ORIGIN):
-    """Each point's number is kept as its GPS time."""
-    header = laspy.LasHeader(
-        point_format=point_format, version="1.4" if point_format > 5 else "1.2"
+write = partial(made_scans.write, scale=0.01, offset=ORIGIN, epsg=25832)
+
+
+def write_tiles(folder, points, side=80, shift=0, **more):
+    made_scans.write_tiles(
+        folder, points, side, shift, origin=ORIGIN[:2], scale=0.01, epsg=25832, **more
     )
-    header.scales, header.offsets = [0.01] * 3, offset
-    if epsg:
-        keys = geokeys({1024: 1, 3072: epsg})[54:]
-        header.vlrs.append(laspy.VLR("LASF_Projection", 34735, "", keys))
-    cloud = laspy.LasData(header)
-    cloud.x, cloud.y, cloud.z = points.T
-    cloud.gps_time = np.arange(len(points)) if ids is None else ids
-    cloud.return_number = cloud.number_of_returns = np.ones(len(points), "u1")
-    Path(file).parent.mkdir(parents=True, exist_ok=True)
-    cloud.write(file)
-
-
-def write_tiles(folder, points, side=80, shift=0, buffer=0, extension="las"):
-    places = points[:, :2] - ORIGIN[:2] + shift
-    for corner in np.unique(places // side, axis=0).astype(int):
-        inside = ((places >= corner * side - buffer) & (places < (corner + 1) * side + buffer)).all(
-            1
-        )
-        offset = ORIGIN + [*corner * side, 0]
-        name = f"{folder}/{corner[0]}-{corner[1]}.{extension}"
-        write(name, points[inside], np.flatnonzero(inside), offset=offset)
 
 
 def raster(file):
@@ -71,10 +53,8 @@ def raster(file):
 
 def attribute(files, name):
     """Returns the numbers of the files' points in order, and an attribute of those points."""
-    clouds = [laspy.read(file) for file in files]
-    ids = np.concatenate([cloud.gps_time for cloud in clouds])
-    order = np.argsort(ids)
-    return ids[order], np.concatenate([np.asarray(cloud[name]) for cloud in clouds])[order]
+    files = list(files)
+    return made_scans.joined(files), made_scans.joined(files, name)
 
 
 def warnings(result):
