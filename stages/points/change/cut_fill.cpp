@@ -5,6 +5,7 @@
 #include <headrace/plugin.hpp>
 #include <headrace/points/bounds.hpp>
 #include <headrace/points/cloud.hpp>
+#include <headrace/rounding.hpp>
 
 #include "points/change/epochs.hpp"
 #include "points/change/height_change.hpp"
@@ -57,15 +58,14 @@ void warn_of_strays(Context& context, std::span<const Vector> points, const Boun
                strays);
 }
 
-/// Returns the next of ten round lengths to a decade.
+/// Returns the next of ten round lengths to a decade. Steps of 1, 2 and 5 alone could make a cell
+/// over twice as wide as it need be.
 double round_up_cell(double least) {
-  const double exponent = std::floor(std::log10(least)) - 2;
-  const double power = std::pow(10, std::abs(exponent));
-  const auto scaled = [&](double steps) { return exponent < 0 ? steps / power : steps * power; };
-  for (const double steps : {100, 125, 160, 200, 250, 320, 400, 500, 640, 800}) {
-    if (scaled(steps) >= least) return scaled(steps);
+  const double coarse = round_up_125(least);
+  for (const double percent : {50, 64, 80}) {
+    if (coarse * percent / 100 >= least) return coarse * percent / 100;
   }
-  return scaled(1000);
+  return coarse;
 }
 
 /// A cell holds a few points of the denser scan, unless the sparser one would then be out of reach
@@ -224,5 +224,5 @@ struct CutFill : Stage {
 
 HEADRACE_PLUGIN(points, registry) {
   registry.add<CutFill>("cut_fill",
-                        "Sum the volumes that have been cut and filled since a reference");
+                        "Sum the volumes that have been cut and filled since a reference", 2);
 }

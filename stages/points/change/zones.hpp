@@ -16,12 +16,22 @@ inline constexpr int zone_widening = 3;
 /// No bend in the ground gives the heights a standard deviation of this many cells.
 inline constexpr double rough_cells = 0.5;
 
+/// A cell is compared with the ring this many cells around it, to tell whether it is a spike.
+inline constexpr int spike_ring = 2;
+/// A heap covers at least this many means. Interpolation spreads one stray point over about two.
+inline constexpr double least_heap_means = 5;
+
 struct Difference {
+  /// Returns whether both scans have a wall or foliage here, and so no one height.
+  HEADRACE_ANYWHERE bool is_rough(double cell) const {
+    return least_variance > rough_cells * cell * rough_cells * cell;
+  }
+
   float rise = NAN;
   float variance = 0;
-  float weight = 0;       ///< This is the inverse of the variance that the cell adds to a mean.
-  float share = 0;        ///< This is the lesser of the two `Height::share`.
-  bool is_rough = false;  ///< Both scans have a wall or foliage here, and so no one height.
+  float weight = 0;          ///< This is the inverse of the variance that the cell adds to a mean.
+  float share = 0;           ///< This is the lesser of the two `Height::share`.
+  float least_variance = 0;  ///< This is the lesser of the two `Height::variance`.
 };
 
 inline Buffer differences_of(Context& context, std::span<const Height> later,
@@ -37,21 +47,29 @@ inline Buffer differences_of(Context& context, std::span<const Height> later,
     differences[i] = Difference();
     if (std::isnan(a.height) || std::isnan(b.height)) return;
     const double least = least_noise * cell * least_noise * cell;
-    differences[i] = {
-        static_cast<float>(a.height - b.height),
-        static_cast<float>(a.variance + b.variance + least),
-        static_cast<float>(1 / (a.variance / a.share + b.variance / b.share + least)),
-        headrace::min(a.share, b.share),
-        headrace::min(a.variance, b.variance) > rough_cells * cell * rough_cells * cell};
+    differences[i] = {static_cast<float>(a.height - b.height),
+                      static_cast<float>(a.variance + b.variance + least),
+                      static_cast<float>(1 / (a.variance / a.share + b.variance / b.share + least)),
+                      headrace::min(a.share, b.share), headrace::min(a.variance, b.variance)};
   });
   return buffer;
 }
 
-/// Returns the range of the rises on the square ring two cells around a cell. It may be empty.
+/// Gives a cell's share, and its rise and the square of its rise times that share.
+struct RiseMoments {
+  HEADRACE_ANYWHERE std::array<float, 3> operator()(std::size_t i) const {
+    const Difference& cell = differences[i];
+    if (std::isnan(cell.rise)) return {};
+    return {cell.share, cell.share * cell.rise, cell.share * cell.rise * cell.rise};
+  }
+  const Difference* differences;
+};
+
+/// Returns the range of the rises on the square ring around a cell. It may be empty.
 HEADRACE_ANYWHERE inline BoundingBoxN<1> rises_around(const CellGrid& grid,
                                                       const Difference* differences,
                                                       std::size_t index) {
-  constexpr int ring = 2;
+  constexpr int ring = spike_ring;
   BoundingBoxN<1> range;
   for (int r = -ring; r <= ring; ++r) {
     for (int c = -ring; c <= ring; c += r == -ring || r == ring ? 1 : 2 * ring) {
@@ -63,6 +81,28 @@ HEADRACE_ANYWHERE inline BoundingBoxN<1> rises_around(const CellGrid& grid,
     }
   }
   return range;
+}
+
+/// Returns whether a cell and its neighbours stand out together from the ring around them, as the
+/// top of a heap does. Some cell of that ring must have a rise.
+HEADRACE_ANYWHERE inline bool is_on_heap(const CellGrid& grid, const Difference* differences,
+                                         std::size_t index) {
+  // These sum the share, and the rise and its square times the share, as `RiseMoments` gives them.
+  std::array<double, 3> inner{};
+  std::array<double, 3> outer{};
+  for (int r = -spike_ring; r <= spike_ring; ++r) {
+    for (int c = -spike_ring; c <= spike_ring; ++c) {
+      const std::int64_t column = grid.column_of(index) + c;
+      const std::int64_t row = grid.row_of(index) + r;
+      if (!grid.has(column, row)) continue;
+      const std::array<float, 3> moments = RiseMoments{differences}(grid.index(column, row));
+      auto& sums = abs(r) < spike_ring && abs(c) < spike_ring ? inner : outer;
+      for (int n = 0; n < 3; ++n) sums[n] += moments[n];
+    }
+  }
+  const double level = outer[1] / outer[0];
+  const double sum = inner[1] - level * inner[0];
+  return sum * sum >= least_heap_means * (inner[2] - level * (inner[1] + sum));
 }
 
 /// Gives a cell that stands far out from level surroundings, as under a bird, their rise.
@@ -79,7 +119,8 @@ inline void remove_spikes(Context& context, const CellGrid grid,
     const BoundingBoxN<1> around = rises_around(grid, differences.data(), i);
     const double allowed = ranges * around.longest_side();
     if (around.low[0] <= around.high[0] &&
-        around.squared_min_distance(PointN<1>{own.rise}) > allowed * allowed) {
+        around.squared_min_distance(PointN<1>{own.rise}) > allowed * allowed &&
+        !is_on_heap(grid, differences.data(), i)) {
       rises[i] = static_cast<float>((around.low[0] + around.high[0]) / 2);
     }
   });
@@ -130,12 +171,11 @@ struct WeightedDifference {
   const Difference* differences;
 };
 
-/// Gives a cell's share, and its rise and the square of its rise times that share.
-struct RiseMoments {
-  HEADRACE_ANYWHERE std::array<float, 3> operator()(std::size_t i) const {
-    const Difference& cell = differences[i];
-    if (std::isnan(cell.rise)) return {};
-    return {cell.share, cell.share * cell.rise, cell.share * cell.rise * cell.rise};
+/// Gives a cell's `RiseMoments`, and its least variance times its share.
+struct HeapMoments {
+  HEADRACE_ANYWHERE std::array<float, 4> operator()(std::size_t i) const {
+    const std::array<float, 3> moments = RiseMoments{differences}(i);
+    return {moments[0], moments[1], moments[2], moments[0] * differences[i].least_variance};
   }
   const Difference* differences;
 };
@@ -183,11 +223,35 @@ inline void test_agreement(Context& context, const CellGrid& grid, const Differe
   });
 }
 
+/// Does the same for a heap or a pit that is only a few cells wide. Its own shape scatters the
+/// means about their planes, so `test_windows` takes it for noise however high it is. If nothing
+/// had changed, a cell would be only as rough as the ground around it and as the smoother scan, so
+/// the heap is judged against those. `around` holds wide sums of `WeightedDifference`.
+inline void test_heaps(Context& context, std::span<const std::array<float, 4>> heaps,
+                       std::span<const std::array<float, 3>> around, const Difference* differences,
+                       double registration_error, std::span<std::int8_t> zones) {
+  constexpr double deviations = 6;
+  for_each(context, zones.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const double sum = heaps[i][1];
+    if (zones[i] != 0 || sum == 0) return;
+    // A flat heap of this height, which covers `sum / height` means, has the window's moments.
+    const double height = heaps[i][2] / sum;
+    if (!(sum / height >= least_heap_means && differences[i].rise / height >= 0.5)) return;
+    const double variance = around[i][2] / around[i][0] + 2 * heaps[i][3] / heaps[i][0];
+    if (fabs(height) > deviations * sqrt(variance) + confidence_95 * registration_error) {
+      zones[i] = height > 0 ? 1 : -1;
+    }
+  });
+}
+
 /// Returns 1 for each cell of fill, -1 for each cell of cut and 0 for the rest. A rough cell gets
 /// the rise of the smooth ground around it.
 inline std::span<std::int8_t> find_zones(Context& context, const CellGrid& grid,
                                          std::span<Difference> differences,
                                          double registration_error) {
+  // These sums come first, since the rim that is left of a spike would look like a low heap.
+  const Buffer heaps =
+      window_sums<4>(context, grid, window_reaches[1], HeapMoments{differences.data()});
   remove_spikes(context, grid, differences);
   const auto zones = filled<std::int8_t>(context, grid.count(), 0);
   const auto smoothed = context.scratch<float>(grid.count());
@@ -196,9 +260,13 @@ inline std::span<std::int8_t> find_zones(Context& context, const CellGrid& grid,
         window_sums<3>(context, grid, reach, WeightedDifference{differences.data()});
     const auto windows = sums.as<std::array<float, 3>>();
     test_windows(context, windows, registration_error, zones);
+    if (reach == window_reaches.back()) {
+      test_heaps(context, heaps.as<std::array<float, 4>>(), windows, differences.data(),
+                 registration_error, zones);
+    }
     if (reach != window_reaches[1]) continue;
     for_each(context, grid.count(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-      if (differences[i].is_rough) smoothed[i] = windows[i][1] / windows[i][0];
+      if (differences[i].is_rough(grid.cell)) smoothed[i] = windows[i][1] / windows[i][0];
     });
   }
   test_agreement(context, grid, differences.data(), registration_error, zones);
@@ -206,7 +274,7 @@ inline std::span<std::int8_t> find_zones(Context& context, const CellGrid& grid,
   const auto votes = sums.as<float>();
   for_each(context, grid.count(), [=] HEADRACE_ANYWHERE(std::size_t i) {
     if (zones[i] == 0 && votes[i] != 0) zones[i] = votes[i] > 0 ? 1 : -1;
-    if (differences[i].is_rough) differences[i].rise = smoothed[i];
+    if (differences[i].is_rough(grid.cell)) differences[i].rise = smoothed[i];
   });
   return zones;
 }

@@ -154,6 +154,22 @@ class Volumes(Comparing):
                     self.compare(after, before)
                     self.assert_volumes(cut=volume)
 
+    def test_sparse_piles_are_right_on_average(self):
+        """Each has 30 to 80 points, so the errors of single piles are several percent."""
+        spacing, count = 40, 12**2
+        for density, radius, height in (0.25, 8, 4), (0.25, 8, -0.5), (0.5, 5, 7), (1, 3, 2):
+
+            def piles(x, y, radius=radius, height=height):
+                return height * cone(x % spacing, y % spacing, radius=radius, height=1)
+
+            with self.subTest(density=density, radius=radius, height=height):
+                before = field(1, density, slope, 0.01, side=12 * spacing)
+                after = field(2, density, slope, 0.01, side=12 * spacing)
+                after[:, 2] += piles(after[:, 0], after[:, 1])
+                self.compare(before, after)
+                volume = count * np.pi * radius**2 * height / 3
+                self.assert_volumes(cut=max(-volume, 0), fill=max(volume, 0))
+
     def test_noise_and_bent_ground_add_up_to_nothing(self):
         for before, after, noise in (4, 4, 0.05), (1, 40, 0.002), (30, 2, 0.01):
             self.compare(field(1, before, hills, noise), field(2, after, hills, noise))
