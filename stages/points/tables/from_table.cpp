@@ -328,8 +328,8 @@ struct FromTable : Stage {
     if (table.count == 0 && table.columns.empty()) return;
     auto& held = context.state<HeldTable>();
     if (held.attributes.empty()) {
-      if (const auto* points = dynamic_cast<const PointTable*>(&table))
-        held.source = points->layout;
+      const auto* points = dynamic_cast<const PointTable*>(&table);
+      if (points != nullptr) held.source = points->layout;
       held.columns = table.columns;
       held.attributes = attributes_of(table.columns, held.source.get());
     }
