@@ -143,7 +143,7 @@ def run(
     built = pipeline if isinstance(pipeline, Pipeline) else None
     if built and (built._inlets or built._calls_functions()):
         raise TypeError(
-            "workers cannot share this process's arrays or functions; use python.call, or Pipeline.run"
+            "workers cannot share arrays or functions; use python.call, or Pipeline.run"
         )
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     assigned = [f"{key}={text}" for key, text in texts_of(params | dict(settings or {})).items()]

@@ -155,7 +155,7 @@ def measure_network(bench: Bench) -> Iterator[Row]:
         torch.cuda.synchronize()
 
     yield Row(
-        f"ResNet-50 in float16 as a stage, batches of {batch}, {film.frames:,} frames of H.264 360p",
+        f"ResNet-50 in float16 as a stage, batches of {batch}, {film.frames:,} frames of 360p",
         Rate(film.frames / warm_median(as_stage, 1), FRAMES),
         None,
         Beside("the network on frames in place", Rate(20 * batch / warm_median(alone, 3), FRAMES)),
