@@ -134,8 +134,14 @@ def measure_rates(bench: Bench) -> Iterator[Row]:
         ),
         (
             "cut to 40% and tilted by up to 3°",
-            places,
+            (*places, stations.sparse_room),
             lambda make, seed: pair_of(make, seed, Scanner(tilt=3), 0.4),
+        ),
+        ("sampled evenly and cut to 40%", (stations.yard, stations.room), stations.sampled_pair),
+        (
+            "with 30% of the objects moved",
+            places,
+            lambda make, seed: pair_of(make, seed, Scanner(), change=0.3),
         ),
         ("with another such place", places, unrelated),
     ]

@@ -1,7 +1,7 @@
 """Makes tripod scans of seeded streets, yards, rooms and woods, by casting rays."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +58,23 @@ class Solid:
             enter, leave = np.maximum(enter, middle - chord), np.minimum(leave, middle + chord)
         return np.where((enter > 0) & (enter < leave), enter, np.inf)
 
+    def sample(self, density: float, random: np.random.Generator) -> Array:
+        """Returns points that are spread evenly over the sides, and over the top of a box."""
+        size = np.array([*self.size, self.top - self.bottom])
+        if self.is_round:
+            around, up = random.random((2, int(np.pi * size[0] * size[2] * density))) - 0.5
+            ring = np.exp(2j * np.pi * around) / 2
+            faces = [np.column_stack([ring.real, ring.imag, up]) * size[[0, 0, 2]]]
+        else:
+            faces = []
+            for axis, side in (0, -1), (0, 1), (1, -1), (1, 1), (2, 1):
+                face = random.random((int(size.prod() / size[axis] * density), 3)) - 0.5
+                face[:, axis] = side / 2
+                faces.append(face * size)
+        middle = np.array([*self.place, (self.bottom + self.top) / 2])
+        points: Array = np.vstack(faces) @ rotation(self.yaw).T + middle
+        return points
+
 
 @dataclass
 class Scene:
@@ -79,6 +96,18 @@ class Scene:
             if (np.abs(offset[:2]) < np.array(solid.size) / 2 + 0.8).all():
                 return
         self.solids.append(solid)
+
+    def changed(self, share: float, random: np.random.Generator) -> "Scene":
+        """Returns the scene with a share of its cars, crates and furniture moved by up to 2 m."""
+        later = Scene(self.stations, slope=self.slope)
+        for solid in self.solids:
+            if min(solid.size) > 0.3 and max(solid.size) < 5 and random.random() < share:
+                x, y = solid.place + random.uniform(-1, 1, 2) * random.choice([0.1, 0.5, 1.4])
+                turn = random.choice([0, random.uniform(-30, 30)])
+                later.add(replace(solid, place=(x, y), yaw=solid.yaw + turn))
+            else:
+                later.solids.append(solid)
+        return later
 
     def ranges(self, eye: Array, rays: Array) -> Array:
         """Casts rays, which are in columns of one azimuth, and returns how far each goes."""
@@ -140,6 +169,14 @@ def room(random: np.random.Generator) -> Scene:
     scene = Scene([(-5, between(-2, 2)), (5, between(-2, 2))])
     scene.enclose(length, width, between(2.6, 4))
     furnish(scene, random, length, width)
+    return scene
+
+
+def sparse_room(random: np.random.Generator) -> Scene:
+    """Returns a room with so little furniture that one end nearly fits the other."""
+    scene = room(random)
+    shell = 5  # The walls and the ceiling come first.
+    del scene.solids[shell + random.integers(2, 7) :]
     return scene
 
 
@@ -225,15 +262,21 @@ def occupied(points: Array, cell: float = 0.5) -> Array:
     return along
 
 
-def pair_of(make: Maker, seed: int, scanner: Scanner, overlap: float = 1) -> Pair:
+def pair_of(
+    make: Maker, seed: int, scanner: Scanner, overlap: float = 1, change: float = 0
+) -> Pair:
     """Scans a scene from both stations.
 
     Each scan is then cut off, so that only the share `overlap` of its surface lies where the other
-    reaches. What they both see is less, since each has its shadows.
+    reaches. What they both see is less, since each has its shadows. The share `change` of the loose
+    objects moves between the two scans.
     """
     random = np.random.default_rng(seed)
     scene = make(random)
-    (first, to_scene), (second, from_second) = (scanner.scan(scene, i, random) for i in (0, 1))
+    first, to_scene = scanner.scan(scene, 0, random)
+    second, from_second = scanner.scan(
+        scene.changed(change, random) if change else scene, 1, random
+    )
     if overlap < 1:
         turn = rotation(random.uniform(-60, 60))
         in_scene = moved(to_scene, first) @ turn, moved(from_second, second) @ turn
@@ -245,6 +288,31 @@ def pair_of(make: Maker, seed: int, scanner: Scanner, overlap: float = 1) -> Pai
             high = np.quantile(b_cells[b_cells >= low], overlap)
         first, second = first[a <= high], second[b >= low]
     return Pair(second, first, np.linalg.inv(to_scene) @ from_second)
+
+
+def sampled_pair(make: Maker, seed: int, count: int = 200_000, noise: float = 0.002) -> Pair:
+    """Samples the ground and every face evenly, with no station and no shadows.
+
+    Each cloud keeps a slab along x, of which the other has 40%.
+    """
+    random = np.random.default_rng(seed)
+    scene = make(random)
+    solids = [solid for solid in scene.solids if np.hypot(*solid.place) < 30]
+    half = np.abs([solid.place for solid in solids]).max(0)
+    areas = [2 * sum(s.size) * (s.top - s.bottom) + np.prod(s.size) for s in solids]
+    density = count / (sum(areas) + 4 * half.prod())
+    clouds, poses = [], []
+    for side in -1, 1:
+        places = random.uniform(-half, half, (int(4 * half.prod() * density), 2))
+        ground = np.column_stack([places, places @ scene.slope])
+        points = np.vstack([ground, *(solid.sample(density, random) for solid in solids)])
+        above = points[:, 2] >= points[:, :2] @ scene.slope - 1e-9
+        points = points[above & (side * points[:, 0] > -half[0] / 4)]
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = rotation(random.uniform(0, 360)), (5 * side, 0, TRIPOD)
+        clouds.append(moved(np.linalg.inv(pose), random.normal(points, noise)))
+        poses.append(pose)
+    return Pair(clouds[1], clouds[0], np.linalg.inv(poses[0]) @ poses[1])
 
 
 def write_ply(file: Path | str, points: Array, names: str = "x y z") -> None:
