@@ -36,9 +36,10 @@ struct Links {
     const Vector normal = b.patch.mean_normal(moved);
     const Vector offset = offset_between(b.patch.position, moved.position);
     const double residual = dot(normal, offset);
-    // Where the normals differ, the surface between the two surfels is uncertain.
-    const double bend = (dot(offset, offset) - squared(residual)) *
-                        (1 - squared(dot(moved.normal, b.patch.normal)));
+    // The surface between the two surfels is uncertain where their normals differ or are guesses.
+    const double squared_sine =
+        a.is_chord || b.is_chord ? 1 : 1 - squared(dot(moved.normal, b.patch.normal));
+    const double bend = (dot(offset, offset) - squared(residual)) * squared_sine;
     return {moved,
             b.patch,
             normal,

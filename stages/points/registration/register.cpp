@@ -159,6 +159,8 @@ struct Register : Stage {
 }  // namespace headrace::points::registration
 
 HEADRACE_PLUGIN(points, registry) {
-  registry.add<headrace::points::registration::Register>(
-      "register", "Align a levelled scan with a reference scan");
+  registry
+      .add<headrace::points::registration::Register>("register",
+                                                     "Align a levelled scan with a reference scan")
+      .revision = 2;
 }

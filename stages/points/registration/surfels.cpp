@@ -117,10 +117,35 @@ HEADRACE_ANYWHERE bool is_thin(const PlaneFit& plane) {
   return plane.variances[0] < most_thickness * plane.variances[1];
 }
 
+/// Returns whether the neighbours lie on two scan lines. These fit a plane even on a thin pole,
+/// where its normal is that of the chord between them.
+HEADRACE_ANYWHERE bool is_chord(const Vector& own, const PlaneFit& plane, const Vector* positions,
+                                std::span<const Neighbour> neighbours) {
+  // Kurtosis less squared skewness is 1 for two values, 1.5 for three and 1.8 for an even spread.
+  constexpr double least_spread = 1.3;
+  const auto count = static_cast<double>(neighbours.size() + 1);
+  for (int axis = 1; axis < 3; ++axis) {
+    std::array<double, plane_neighbours + 1> places{};
+    double mean = 0;
+    for (std::size_t i = 0; i < neighbours.size(); ++i) {
+      places[i] = dot(plane.axes[axis], offset_between(own, positions[neighbours[i].row]));
+      mean += places[i] / count;
+    }
+    Vector moments{};  // These are the second, the third and the fourth.
+    for (const double place : places) {
+      const double square = squared(place - mean);
+      moments = added(moments, scaled({1, place - mean, square}, square / count));
+    }
+    const auto [second, third, fourth] = moments;
+    if (fourth * second - squared(third) < least_spread * second * squared(second)) return true;
+  }
+  return false;
+}
+
 /// On a trunk or a pipe, a plane's normal is wrong for a point at the rim of its neighbours, and a
-/// voxel's mean lies inside. So if a paraboloid fits far better, the patch becomes its tangent at
-/// the measured point.
-HEADRACE_ANYWHERE void follow_curve(Surfel& surfel, const PlaneFit& plane, const Vector* positions,
+/// voxel's mean lies inside. So if a quadric fits the measured points far better, the patch becomes
+/// its tangent.
+HEADRACE_ANYWHERE void follow_curve(Surfel& surfel, const PlaneFit& plane, const Surfel* all,
                                     std::span<const Neighbour> neighbours) {
   constexpr double least_bend = 0.03;
   constexpr double most_unexplained = 0.1;
@@ -129,12 +154,14 @@ HEADRACE_ANYWHERE void follow_curve(Surfel& surfel, const PlaneFit& plane, const
   NormalEquations equations;
   double squares = 0;
   for (std::size_t i = 0; i <= neighbours.size(); ++i) {
-    const Vector& at = i < neighbours.size() ? positions[neighbours[i].row] : surfel.point;
+    const Vector& at = i < neighbours.size() ? all[neighbours[i].row].point : surfel.point;
     const Vector offset = scaled(offset_between(surfel.point, at), 1 / surfel.reach);
     const double height = dot(offset, plane.axes[0]);
     const double u = dot(offset, plane.axes[1]);
     const double v = dot(offset, plane.axes[2]);
-    equations.add({u, v, 1, u * u, u * v, v * v}, -height, 1);
+    // With the height's square, a cylinder fits exactly, however far the points reach around it.
+    const double wrap = squared(height);
+    equations.add({u, v, 1, u * u + wrap, u * v, v * v + wrap}, -height, 1);
     squares += squared(height);
   }
   const Twist right = equations.right_side();
@@ -146,7 +173,9 @@ HEADRACE_ANYWHERE void follow_curve(Surfel& surfel, const PlaneFit& plane, const
   surfel.roughness = sqrt(headrace::max(variance, 0.0));
   surfel.is_planar = true;
   const Vector slope = added(scaled(plane.axes[1], terms[0]), scaled(plane.axes[2], terms[1]));
-  surfel.patch = {surfel.point, normalised(offset_between(slope, plane.axes[0]))};
+  const Vector gradient = offset_between(slope, plane.axes[0]);
+  const Vector to_surface = scaled(gradient, terms[2] * surfel.reach / dot(gradient, gradient));
+  surfel.patch = {added(surfel.point, to_surface), normalised(gradient)};
 }
 
 void fit_planes(Context& context, std::span<Surfel> surfels, const Vector* positions,
@@ -162,7 +191,8 @@ void fit_planes(Context& context, std::span<Surfel> surfels, const Vector* posit
     surfel.reach = furthest.distance;
     surfel.density /= squared(furthest.distance);
     surfel.is_planar = is_thin(plane) && !is_line(plane);
-    if (!is_line(plane)) follow_curve(surfel, plane, positions, results.neighbours_of(i));
+    surfel.is_chord = is_chord(surfel.patch.position, plane, positions, results.neighbours_of(i));
+    if (!is_line(plane)) follow_curve(surfel, plane, surfels.data(), results.neighbours_of(i));
   };
   for_each(context, results.rows.size(), fit, 1024);
 }

@@ -22,12 +22,13 @@ struct WorkingFrame {
 
 /// Describes the points in one voxel, and the surface around them.
 struct Surfel {
-  Patch patch;       ///< Its position is the mean of the voxel's points.
-  Vector point;      ///< This is one of those points, as it was measured.
-  double roughness;  ///< This is the RMS distance of the neighbours from the fitted surface.
-  double reach;      ///< This is the distance to the furthest neighbour.
-  double density;    ///< This is proportional to the cloud's points per unit area.
-  bool is_planar;    ///< The normal can be trusted.
+  Patch patch;            ///< Its position is the mean of the voxel's points.
+  Vector point;           ///< This is one of those points, as it was measured.
+  double roughness;       ///< This is the RMS distance of the neighbours from the fitted surface.
+  double reach;           ///< This is the distance to the furthest neighbour.
+  double density;         ///< This is proportional to the cloud's points per unit area.
+  bool is_planar;         ///< The normal can be trusted.
+  bool is_chord = false;  ///< The neighbours are too sparse to show whether the surface is curved.
 };
 
 /// Holds surfels on the stage's device.
