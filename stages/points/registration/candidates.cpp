@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "points/registration/least_squares.hpp"
+#include "points/registration/sliding.hpp"
 
 namespace headrace::points::registration {
 namespace {
@@ -14,9 +15,11 @@ struct Effort {
   int steps;
   double first_scale;  ///< The robust loss narrows from this to the tolerance.
   std::size_t judged_features;
+  bool is_rough = false;  ///< The pose may be a cell off.
 };
 
-constexpr Effort glancing = {0, 0, 0, 150};
+constexpr Effort glancing = {0, 0, 0, 150, true};
+constexpr Effort sliding = {0, 0, 0, 300};
 constexpr Effort screening = {150, 8, 1, 400};
 constexpr Effort settling = {450, 6, 0.3, 2500};
 constexpr std::size_t most_screened = 56;
@@ -72,9 +75,8 @@ Candidate judge(const OutlinePair& pair, const RigidTransform& pose, const Effor
   constexpr double clearance = 4;  // A surface that misses by fewer tolerances may be distorted.
   Candidate candidate{pose};
   Scatter normals;
-  // A pose that has taken no step may be a cell off.
-  const double tolerance = effort.steps > 0 ? pair.tolerance() : pair.scan.cell;
-  const double margin = effort.steps > 0 ? clearance * tolerance : 2 * pair.scan.cell;
+  const double tolerance = effort.is_rough ? pair.scan.cell : pair.tolerance();
+  const double margin = effort.is_rough ? 2 * pair.scan.cell : clearance * tolerance;
   const auto compare = [&](const Outline& from, const Outline& to, const RigidTransform& there,
                            const RigidTransform& to_reference) {
     const std::size_t step = from.features().size() / effort.judged_features + 1;
@@ -99,7 +101,8 @@ Candidate judge(const OutlinePair& pair, const RigidTransform& pose, const Effor
   const Matrix& sums = normals.products;
   candidate.matches = normals.count;
   const double across = std::atan2(2 * sums[1][0], sums[0][0] - sums[1][1]) / 2;
-  candidate.along_walls = {-std::sin(across), std::cos(across), 0};
+  candidate.along_walls =
+      normalised(cross_product(pair.reference.up, {std::cos(across), std::sin(across), 0}));
   candidate.support = 2 * std::sqrt(max(sums[0][0] * sums[1][1] - squared(sums[1][0]), 0.0)) +
                       one_sided * (sums[0][0] + sums[1][1]);
   return candidate;
@@ -132,6 +135,48 @@ std::vector<Candidate> ranked(Context& context, const OutlinePair& pair,
   return distinct_in_order(pair, std::move(all));
 }
 
+/// Returns whether a pose has hardly a conflict, and is held about as well along the walls as
+/// across.
+bool is_convincing(const Candidate& candidate) {
+  constexpr double most_conflict = 0.01;
+  constexpr double least_support = 0.6;
+  return candidate.conflict_share() < most_conflict &&
+         candidate.support > least_support * candidate.matches;
+}
+
+/// Slides the best poses along their walls. The plans correlate best where the scans overlap most,
+/// so a pose that shares the same walls over a shorter stretch is seldom proposed.
+std::vector<RigidTransform> slid_poses(Context& context, const OutlinePair& pair,
+                                       std::span<const Candidate> in_order) {
+  constexpr std::size_t most_tracks = 10;
+  std::vector<std::pair<RigidTransform, Vector>> tracks;
+  for (const Candidate& candidate : in_order) {
+    const auto is_on = [&](const auto& track) {
+      RigidTransform nearest = track.first;
+      const double along = dot(offset_between(nearest.shift, candidate.pose.shift), track.second);
+      nearest.shift = added(nearest.shift, scaled(track.second, along));
+      return pair.are_alike(candidate.pose, nearest);
+    };
+    for (const Vector& direction :
+         {candidate.along_walls, cross_product(pair.reference.up, candidate.along_walls)}) {
+      const auto repeats = [&](const auto& track) {
+        constexpr double least_cosine = 0.99;
+        return std::abs(dot(direction, track.second)) > least_cosine && is_on(track);
+      };
+      if (tracks.size() < most_tracks && std::ranges::none_of(tracks, repeats)) {
+        tracks.emplace_back(candidate.pose, direction);
+      }
+    }
+  }
+  std::vector<std::vector<RigidTransform>> by_track(tracks.size());
+  context.split(tracks.size(), 1, [&](std::size_t i, std::size_t end) {
+    for (; i < end; ++i) by_track[i] = slide(pair, tracks[i].first, tracks[i].second);
+  });
+  std::vector<RigidTransform> poses;
+  for (const auto& some : by_track) poses.insert(poses.end(), some.begin(), some.end());
+  return poses;
+}
+
 }  // namespace
 
 double Candidate::score() const {
@@ -155,6 +200,14 @@ std::vector<Candidate> rank_poses(Context& context, const OutlinePair& pair,
       context, pair, best_poses(ranked(context, pair, poses, glancing), most_screened), screening);
   std::vector<Candidate> settled =
       ranked(context, pair, best_poses(screened, most_settled), settling);
+  if (!is_convincing(settled.front())) {
+    const auto slid = ranked(context, pair, slid_poses(context, pair, settled), sliding);
+    for (const Candidate& candidate :
+         ranked(context, pair, best_poses(slid, most_settled), settling)) {
+      settled.push_back(candidate);
+    }
+    settled = distinct_in_order(pair, std::move(settled));
+  }
   // A pose may have stuck on the wrong one of two nearby faces. If it slides freely, these are its
   // rivals.
   const Candidate best = settled.front();
