@@ -12,9 +12,10 @@ namespace {
 struct Link {
   std::uint32_t of_scan = 0;
   std::uint32_t of_reference = 0;
-  bool overlaps = false;   ///< Each lies on the other's piece of surface.
-  bool is_used = false;    ///< They also lie near enough to be the same surface.
-  bool is_planar = false;  ///< They also are parallel planes.
+  bool overlaps = false;    ///< Each lies on the other's piece of surface.
+  bool is_used = false;     ///< They also lie near enough to be the same surface.
+  bool is_planar = false;   ///< They also are parallel planes.
+  bool is_abreast = false;  ///< They are planes, and one lies straight in front of the other.
 };
 
 /// Describes a link in the reference's frame.
@@ -48,14 +49,28 @@ struct Links {
             link.is_planar};
   }
 
+  /// Returns whether the two scans put one face in different places. Only oriented normals tell
+  /// that from the two sides of a wall.
+  HEADRACE_ANYWHERE bool is_displaced(const Gap& gap) const {
+    constexpr double least_cosine = 0.98;
+    constexpr double least_deviations = 4;
+    constexpr double least_misfits = 16;  // A scan from a moving vehicle is distorted by several.
+    const double least = headrace::max(least_misfits * misfit, gate / 2);
+    return gap.of_scan.is_oriented && gap.of_reference.is_oriented &&
+           dot(gap.of_scan.normal, gap.of_reference.normal) > least_cosine &&
+           fabs(gap.residual) > headrace::max(least_deviations * gap.deviation, least);
+  }
+
   HEADRACE_ANYWHERE Link joined(std::uint32_t of_scan, std::uint32_t of_reference, double distance,
                                 double reach) const {
     // A point on a sampled surface is within a third of the reach of a sample, or half on its rim.
     constexpr double near = 0.5;
     Link link{of_scan, of_reference, distance < near * reach};
-    if (!link.overlaps) return link;
     const Gap between = gap(link);
     const bool are_planes = scan[of_scan].is_planar && reference[of_reference].is_planar;
+    link.is_abreast =
+        are_planes && squared(distance) - squared(between.residual) < squared(near * reach);
+    if (!link.overlaps) return link;
     link.is_planar = are_planes && between.of_scan.is_parallel_to(between.of_reference) &&
                      fabs(between.residual) < gate;
     link.is_used = link.is_planar || !are_planes;
@@ -166,13 +181,11 @@ Step weigh_gaps(Context& context, const Links& links, std::span<const std::uint3
   return step;
 }
 
-int count_free_directions(Context& context, const Links& links, std::span<const std::uint32_t> used,
-                          const Pivot pivot) {
-  // A direction is fixed by surfaces that face it with this many links, and this share of all.
-  constexpr double least_links = 10;
-  constexpr double least_share = 4e-4;
+/// Returns how firmly the planes that agree hold the pose in each direction.
+NormalEquations agreement_of(Context& context, const Links& links,
+                             std::span<const std::uint32_t> used, const Pivot pivot) {
   constexpr double most_deviations = 3;
-  const NormalEquations shared{
+  return {
       sum_gaps<NormalEquations::terms>(context, links, used, [=] HEADRACE_ANYWHERE(const Gap& gap) {
         NormalEquations own;
         if (!gap.is_planar || fabs(gap.residual) > most_deviations * gap.deviation) return own.sums;
@@ -181,15 +194,39 @@ int count_free_directions(Context& context, const Links& links, std::span<const 
                        pivot.gradient(at, facing(gap.of_scan.normal, gap.of_reference.normal)));
         return own.sums;
       })};
-  const double least = max(least_links, least_share * static_cast<double>(used.size()));
-  return shared.directions_below(least);
 }
 
-double overlapping_share(Context& context, std::span<const Link> links) {
-  const auto count = [=] HEADRACE_ANYWHERE(std::size_t i) {
-    return std::array{links[i].overlaps ? 1.0 : 0.0};
-  };
-  return ordered_sum<1>(context, links.size(), count)[0] / static_cast<double>(links.size());
+/// Returns the largest share that displaced faces have of the evidence in any one direction.
+/// `benefit` is added to the evidence in each, so that a few stray links dispute nothing.
+double displaced_share(Context& context, const Links links, const NormalEquations& agreement,
+                       const Pivot pivot, double benefit) {
+  const std::span<const Link> all = links.all;
+  const Buffer listed = indices_where(context, all.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return all[i].is_abreast && links.is_displaced(links.gap(all[i]));
+  });
+  const auto displaced = listed.as<std::uint32_t>();
+  if (displaced.empty()) return 0;
+  const NormalEquations against{sum_gaps<NormalEquations::terms>(
+      context, links, displaced, [=] HEADRACE_ANYWHERE(const Gap& gap) {
+        NormalEquations own;
+        own.add(pivot.gradient(gap.of_reference.position, gap.normal), 0, 1);
+        return own.sums;
+      })};
+  return largest_share(against, agreement, benefit);
+}
+
+/// Measures area, since surfels are densest around a station, where the other scan sees least.
+double overlapping_share(Context& context, const Surface& surface, std::span<const Link> links) {
+  // A surfel counts for about four times its voxel at most, so sparse returns from afar count
+  // little.
+  constexpr double most_reach_voxels = 4;
+  const double most_reach = most_reach_voxels * surface.voxel;
+  const auto surfels = surface.surfels();
+  const auto areas = ordered_sum<2>(context, links.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const double area = squared(headrace::min(surfels[i].reach, most_reach));
+    return std::array{links[i].overlaps ? area : 0.0, area};
+  });
+  return areas[1] > 0 ? areas[0] / areas[1] : 0;
 }
 
 /// Measures single points and not the voxels' means, so the figures include the scanner's noise.
@@ -216,12 +253,19 @@ void measure_distances(Context& context, const Links links, std::span<const std:
   residuals.percentile_95 = quantile_of(distances, 0.95);
 }
 
-Residuals residuals_of(Context& context, const Links& links, std::span<const std::uint32_t> used,
-                       const Pivot& pivot, const Step& last) {
+Residuals residuals_of(Context& context, const SurfacePair& pair, const Links& links,
+                       std::span<const std::uint32_t> used, const Pivot& pivot, const Step& last) {
+  // A direction is fixed by surfaces that face it with this many links, and this share of all.
+  constexpr double least_links = 10;
+  constexpr double least_share = 4e-4;
+  const double least = max(least_links, least_share * static_cast<double>(used.size()));
   Residuals residuals;
-  residuals.overlap = overlapping_share(context, links.all.first(links.scan.size()));
-  residuals.reference_overlap = overlapping_share(context, links.all.subspan(links.scan.size()));
-  residuals.free_directions = count_free_directions(context, links, used, pivot);
+  residuals.overlap = overlapping_share(context, pair.scan, links.all.first(links.scan.size()));
+  residuals.reference_overlap =
+      overlapping_share(context, pair.reference, links.all.subspan(links.scan.size()));
+  const NormalEquations agreement = agreement_of(context, links, used, pivot);
+  residuals.free_directions = agreement.directions_below(least);
+  residuals.displaced_share = displaced_share(context, links, agreement, pivot, least);
   measure_distances(context, links, used, residuals);
   const Twist variances = last.equations.variances();
   for (int axis = 0; axis < 3; ++axis) {
@@ -273,7 +317,7 @@ Fit refine_pose(Context& context, const SurfacePair& pair, RigidTransform pose) 
       if (steps > 1 && move < max(tiny_move * voxel, tiny_share * links.misfit)) break;
     }
     if (moved < max(small_move * voxel, links.misfit / 2) || search == most_searches) {
-      return {links.pose, residuals_of(context, links, used, pivot, step)};
+      return {links.pose, residuals_of(context, pair, links, used, pivot, step)};
     }
   }
 }

@@ -32,4 +32,16 @@ int NormalEquations::directions_below(double least) const {
   return 6 - Factors(*this, -least).positive_eigenvalues();
 }
 
+double largest_share(const NormalEquations& part, const NormalEquations& rest, double added) {
+  for (int percent = 1; percent < 100; ++percent) {
+    const double share = percent / 100.0;
+    NormalEquations margin;
+    for (std::size_t term = 0; term < NormalEquations::matrix_terms; ++term) {
+      margin.sums[term] = share * rest.sums[term] - (1 - share) * part.sums[term];
+    }
+    if (margin.directions_below(-share * added) == 0) return (percent - 1) / 100.0;
+  }
+  return 1;
+}
+
 }  // namespace headrace::points::registration

@@ -68,6 +68,10 @@ struct NormalEquations {
   std::array<double, terms> sums{};
 };
 
+/// Returns the largest share, to a hundredth, that the matrix of `part` has of the sum of both
+/// matrices in any direction. `added` is on the diagonal of `rest`.
+double largest_share(const NormalEquations& part, const NormalEquations& rest, double added);
+
 /// Factors the matrix, with `added` on its diagonal, as L D L^T.
 class Factors {
  public:

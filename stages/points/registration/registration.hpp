@@ -21,6 +21,8 @@ struct Residuals {
   Vector shift_error{};
   Vector rotation_error{};  ///< This is in degrees.
   int free_directions = 6;  ///< The shared surfaces leave this many of the six unknowns open.
+  /// In the worst direction, this share of the faces that both scans have is out of place.
+  double displaced_share = 0;
 };
 
 /// Has one row, which is the matrix from the scan's coordinates to the reference's, or else none.

@@ -5,10 +5,20 @@
 namespace headrace::points::registration {
 namespace {
 
+/// Returns whether a pose shares a fair part of what `best` does, without its conflicts. One end of
+/// a room fits the other end far better than it fits the middle, but for the furniture.
+bool is_much_cleaner(const Candidate& other, const Candidate& best) {
+  constexpr double least_matches = 0.15;
+  constexpr double least_conflict = 0.02;
+  constexpr double clear_factor = 5;
+  return other.matches > least_matches * best.matches && best.conflict_share() > least_conflict &&
+         best.conflict_share() > clear_factor * other.conflict_share();
+}
+
 /// Returns whether the scans speak clearly for `best` and against `other`.
 bool rules_out(const Candidate& best, const Candidate& other) {
   constexpr double clear_lead = 0.6;
-  if (other.support < clear_lead * best.support) return true;
+  if (other.support < clear_lead * best.support) return !is_much_cleaner(other, best);
   // In a nearly symmetric room both poses match the walls, and only the furniture tells.
   constexpr double clear_factor = 3;
   constexpr double least_conflicts = 12;
@@ -69,6 +79,14 @@ std::string doubt_about(const Choice& choice, const Residuals& residuals,
            std::to_string(residuals.free_directions) +
            " of its 6 degrees of freedom open, as a bare plane or a corridor does; the scans must "
            "overlap on surfaces that face three ways";
+  }
+  // A few objects may hold one direction alone, so the limit is wider than that for all surfaces.
+  constexpr double one_direction = 2.5;
+  if (residuals.displaced_share > one_direction * options.most_conflict) {
+    return "the pose is not determined: the shared surfaces disagree, and " +
+           percent(residuals.displaced_share) +
+           " of those that hold it in one direction are out of place; cut out what has moved "
+           "between the scans, or raise max_conflict";
   }
   if (choice.rival) {
     return "the pose is not determined: " + describe_rival(choice) +
