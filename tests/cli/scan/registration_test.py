@@ -18,6 +18,7 @@ except ImportError as error:
 
 CORPUS = Path(os.environ.get("HEADRACE_CORPUS", "none")).resolve()
 QUICK = Scanner(rays=40_000)
+TILTED = Scanner(tilt=3)
 UTM = np.array([512_000, 5_400_000, 300])
 FOOT = 1200 / 3937
 METRES = geokeys({1024: 1, 3072: 26910, 3076: 9001, 4096: 5703, 4099: 9001})
@@ -75,6 +76,46 @@ class Registration(Case):
         for make in stations.street, stations.yard:
             with self.subTest(make.__name__):
                 self.assert_aligns(pair_of(make, 2, Scanner(tilt=4), overlap=0.4))
+
+    def test_thin_poles_do_not_pull_a_street_along(self):
+        for seed in 3, 19:
+            with self.subTest(seed):
+                self.assert_aligns(pair_of(stations.street, seed, TILTED, overlap=0.4))
+
+    def test_rooms_that_share_only_their_middle(self):
+        # In the first, the ends correlate better. In the second, few of the voxels are shared.
+        for seed in 14, 12:
+            with self.subTest(seed):
+                self.assert_aligns(pair_of(stations.room, seed, TILTED, overlap=0.4))
+
+    def test_a_room_without_a_shared_cross_face_is_refused_for_that(self):
+        pair = pair_of(stations.room, 9, TILTED, overlap=0.4)
+        self.assert_refuses(pair, "leave 1 of its 6 degrees")
+
+    def test_one_end_of_a_room_is_not_laid_on_the_other(self):
+        pair = pair_of(stations.sparse_room, 17, TILTED, overlap=0.4)
+        self.assert_refuses(pair, "not determined")
+
+    def test_evenly_sampled_slabs(self):
+        self.assert_aligns(stations.sampled_pair(stations.yard, 2))
+
+    def test_faces_that_disagree_are_refused(self):
+        def corridor(shift):
+            """Returns a corridor in which two crates alone hold the pose along it."""
+            scene = stations.Scene([(-5, 0), (-4, 0.3)])
+            scene.enclose(400, 6, 3)
+            scene.add(stations.Solid((0, -1.5), (1, 2), 0, 2))
+            scene.add(stations.Solid((1 + shift, 1.5), (1, 2), 0, 2))
+            return scene
+
+        def pair_with(shift):
+            random, scanner = np.random.default_rng(1), Scanner(rays=100_000)
+            reference, to_scene = scanner.scan(corridor(0), 0, random)
+            scan, from_scan = scanner.scan(corridor(shift), 1, random)
+            return Pair(scan, reference, np.linalg.inv(to_scene) @ from_scan)
+
+        self.assert_refuses(pair_with(0.08), "the shared surfaces disagree")
+        self.assert_aligns(pair_with(0))
 
     def test_trunks_hold_a_pose(self):
         self.assert_aligns(pair_of(stations.wood, 1, Scanner(rays=100_000)), within=0.01)
