@@ -72,6 +72,7 @@ std::vector<RigidTransform> slide(const OutlinePair& pair, const RigidTransform&
     distances.push_back(centred + (pair.scan.radius + pair.reference.radius) * step / steps);
   }
   std::vector<RigidTransform> poses;
+  poses.reserve(distances.size());
   for (const double distance : distances) {
     poses.push_back({.axes = pose.axes, .shift = added(pose.shift, scaled(direction, distance))});
   }
