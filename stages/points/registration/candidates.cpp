@@ -147,8 +147,11 @@ bool is_convincing(const Candidate& candidate) {
 /// Slides the best poses along their walls. The plans correlate best where the scans overlap most,
 /// so a pose that shares the same walls over a shorter stretch is seldom proposed.
 std::vector<RigidTransform> slid_poses(Context& context, const OutlinePair& pair,
-                                       std::span<const Candidate> in_order) {
-  constexpr std::size_t most_tracks = 10;
+                                       std::vector<Candidate> in_order) {
+  constexpr std::size_t most_tracks = 20;
+  // Sliding may remove the conflicts, so after the best pose come those that match most.
+  std::stable_sort(in_order.begin() + 1, in_order.end(),
+                   [](const Candidate& a, const Candidate& b) { return a.matches > b.matches; });
   std::vector<std::pair<RigidTransform, Vector>> tracks;
   for (const Candidate& candidate : in_order) {
     const auto is_on = [&](const auto& track) {
@@ -157,8 +160,10 @@ std::vector<RigidTransform> slid_poses(Context& context, const OutlinePair& pair
       nearest.shift = added(nearest.shift, scaled(track.second, along));
       return pair.are_alike(candidate.pose, nearest);
     };
-    for (const Vector& direction :
+    if (tracks.size() == most_tracks) break;
+    for (const Vector& rough :
          {candidate.along_walls, cross_product(pair.reference.up, candidate.along_walls)}) {
+      const Vector direction = along_nearest_wall(pair.reference, rough);
       const auto repeats = [&](const auto& track) {
         constexpr double least_cosine = 0.99;
         return std::abs(dot(direction, track.second)) > least_cosine && is_on(track);
@@ -201,7 +206,9 @@ std::vector<Candidate> rank_poses(Context& context, const OutlinePair& pair,
   std::vector<Candidate> settled =
       ranked(context, pair, best_poses(screened, most_settled), settling);
   if (!is_convincing(settled.front())) {
-    const auto slid = ranked(context, pair, slid_poses(context, pair, settled), sliding);
+    std::vector<Candidate> starts = settled;
+    starts.insert(starts.end(), screened.begin(), screened.end());
+    const auto slid = ranked(context, pair, slid_poses(context, pair, std::move(starts)), sliding);
     for (const Candidate& candidate :
          ranked(context, pair, best_poses(slid, most_settled), settling)) {
       settled.push_back(candidate);

@@ -61,6 +61,21 @@ std::vector<double> modes_of(const std::vector<double>& values, double width) {
 
 }  // namespace
 
+Vector along_nearest_wall(const Outline& outline, const Vector& rough) {
+  Vector across = cross_product(rough, outline.up);
+  for (const double window : {44, 20, 8, 3}) {
+    const double least_cosine = std::cos(window * degree);
+    Vector sum = across;
+    for (const Patch& patch : outline.features()) {
+      if (std::abs(dot(patch.normal, across)) > least_cosine) {
+        sum = added(sum, facing(patch.normal, across));
+      }
+    }
+    across = normalised(sum);
+  }
+  return normalised(cross_product(outline.up, across));
+}
+
 std::vector<RigidTransform> slide(const OutlinePair& pair, const RigidTransform& pose,
                                   const Vector& direction) {
   constexpr int steps = 12;  // There are this many on each side.
