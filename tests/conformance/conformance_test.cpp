@@ -65,7 +65,7 @@ class PipelineBuilder {
       grew = false;
       for (const StageInfo* stage : catalog.stages()) {
         if (!stage->inputs.empty() && !stage->name.starts_with("test.") &&
-            stage->name != "video.read_shots") {
+            stage->name != "video.read_shots" && stage->name != "python.call") {
           grew = offer(*stage) || grew;
         }
       }
@@ -232,11 +232,12 @@ Recording recording_of(const StageInfo& stage, const EngineSettings& settings, s
   return recording;
 }
 
-/// Returns all stages but those that read a collection's results, which other suites test.
+/// Returns all stages but those that need Python or a collection's results, which other suites
+/// test.
 std::vector<const StageInfo*> stages_for_inputs(Rig& rig) {
   std::vector<const StageInfo*> stages = rig.catalog().stages();
-  for (const char* name :
-       {"points.write_project", "table.concatenate", "terrain.mosaic", "video.write_catalogue"}) {
+  for (const char* name : {"points.write_project", "python.call", "table.concatenate",
+                           "terrain.mosaic", "video.write_catalogue"}) {
     std::erase(stages, rig.catalog().find_stage(name));
   }
   return stages;

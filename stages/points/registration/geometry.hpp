@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "points/plane_fit.hpp"
+#include "points/quantile.hpp"
 #include "points/rigid_transform.hpp"
 
 namespace headrace::points::registration {
@@ -69,14 +70,6 @@ inline double angle_between(const RigidTransform& a, const RigidTransform& b) {
 /// Returns how far apart two poses put the origin, which is the middle of the scan.
 inline double shift_between(const RigidTransform& a, const RigidTransform& b) {
   return norm(offset_between(a.shift, b.shift));
-}
-
-/// Returns the value that this share of `values` lies below, or 0 if there are none.
-inline double quantile_of(std::vector<double> values, double share) {
-  if (values.empty()) return 0;
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
 }
 
 }  // namespace headrace::points::registration
