@@ -54,7 +54,7 @@ def manifest(
         bare | {"name": "own.take", "inputs": [rows]},
     ]
     return {
-        "abi": 4,
+        "abi": 5,
         "plugin": "own",
         "is_shipped": False,
         "libraries": [["cpu", "own.cpu.so"]],
