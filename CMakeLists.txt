@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  include(packaging/prepare_wheel.cmake)
+endif()
 project(headrace VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEADRACE_CUDA "Build for NVIDIA GPUs too, if nvcc is found" ON)
@@ -49,6 +52,9 @@ file(COPY ${pipelines} DESTINATION share/headrace/pipelines)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pipelines})
 install(FILES ${pipelines} DESTINATION share/headrace/pipelines)
 
+if(SKBUILD)
+  include(packaging/finish_wheel.cmake)
+endif()
 if(HEADRACE_TESTS)
   enable_testing()
   add_subdirectory(tests)
