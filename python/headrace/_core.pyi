@@ -61,7 +61,13 @@ class Host:
 
 class Step:
     def __init__(
-        self, use: str, streams: list[str], ports: dict[str, str], options: dict[str, str], device: str, /
+        self,
+        use: str,
+        streams: list[str],
+        ports: dict[str, str],
+        options: dict[str, str],
+        device: str,
+        /,
     ) -> None: ...
 
 class Pipeline:
@@ -73,14 +79,29 @@ class Pipeline:
     def add(self, name: str, step: Step, /) -> None: ...
     def remove(self, name: str, /) -> None: ...
     def allow_starting_over(self) -> None: ...
-    def add_function(self, name: str, step: Step, make: Callable[[], Callable[[Rows], object]], /) -> None: ...
+    def add_function(
+        self, name: str, step: Step, make: Callable[[], Callable[[Rows], object]], /
+    ) -> None: ...
     def add_inlet(
-        self, host: Host, name: str, kind: str, batches: list[Any] | Iterator[Any], geometry: Geometry, /
+        self,
+        host: Host,
+        name: str,
+        kind: str,
+        batches: list[Any] | Iterator[Any],
+        geometry: Geometry,
+        /,
     ) -> None: ...
 
 class Run:
     def __init__(
-        self, host: Host, pipeline: Pipeline, input: str, folder: str, outputs: list[str], gathers: bool, /
+        self,
+        host: Host,
+        pipeline: Pipeline,
+        input: str,
+        folder: str,
+        outputs: list[str],
+        gathers: bool,
+        /,
     ) -> None: ...
     def next(self) -> tuple[int, Rows] | None: ...
     def finish(self) -> dict[str, Any]: ...
@@ -89,4 +110,6 @@ class Run:
 def end_all_runs() -> None: ...
 def forget_ended_runs() -> None: ...
 def main(arguments: list[str], command: list[str], /) -> int: ...
-def supervise(arguments: list[str], pipeline: Pipeline | None, send: Callable[[str, Any], None]) -> int: ...
+def supervise(
+    arguments: list[str], pipeline: Pipeline | None, send: Callable[[str, Any], None]
+) -> int: ...
