@@ -7,13 +7,15 @@
 # From version 21 on, clang-tidy skips system headers, which makes it four times as quick.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+source scripts/set-up.sh
+make_test_python
 
 # This build tree has no precompiled header, since Clang cannot read g++'s. Unless files are named,
 # each folder is parsed as one file, as it is built.
 build=build/lint
 configure() {
   cmake --preset release -B $build -DHEADRACE_TESTS=ON -DHEADRACE_UNITY="$1" -Dccache=OFF \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "${python_options[@]}" >/dev/null
 }
 if [[ ${1:---all} == --all ]]; then
   configure ON
