@@ -96,8 +96,9 @@ nb::object dlpack(const SharedArray& array, std::optional<std::intptr_t> stream,
 }
 
 nb::object as_numpy(const SharedArray& array, const nb::object& dtype, std::optional<bool> copy) {
-  if (array.gpu != no_gpu && copy == false)
+  if (array.gpu != no_gpu && copy == false) {
     throw nb::value_error("the array lies on a GPU, so NumPy needs a copy");
+  }
   nb::object view = view_of<nb::numpy>(
       array.gpu != no_gpu || copy == true ? copy_on_host(array) : array, no_stream);
   return dtype.is_none() ? view : view.attr("astype")(dtype, "copy"_a = false);

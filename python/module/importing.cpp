@@ -128,8 +128,9 @@ ForeignRows import_rows(nb::handle value, Holder holder) {
     return rows;
   }
   import_columns(rows, columns[0], prepare, holder, true);
-  if (const nb::object origin = columns[1]; !origin.is_none())
+  if (const nb::object origin = columns[1]; !origin.is_none()) {
     rows.origin = nb::cast<const Rows&>(origin).shared->item;
+  }
   return rows;
 }
 

@@ -35,8 +35,9 @@ nb::dict texts_of(const Rows& rows) {
 template <class T>
 nb::ndarray<nb::numpy, T> key_column(const Rows& rows, T RowKey::*member) {
   const Batch& batch = rows.batch();
-  if (batch.row_keys.are_lost())
+  if (batch.row_keys.are_lost()) {
     throw Error("an earlier stage has lost the rows' numbers and times");
+  }
   const auto* table = dynamic_cast<const Table*>(&batch);
   RowKey counted{static_cast<std::int64_t>(rows.shared->rows_before +
                                            (table != nullptr ? table->first_number : 0))};

@@ -62,8 +62,9 @@ class PythonRun {
             const std::filesystem::path& folder, const std::vector<std::string>& outputs,
             bool gathers)
       : parts_(std::make_shared<RunParts>(gathers)) {
-    for (const std::string& output : outputs)
+    for (const std::string& output : outputs) {
       parts_->outlets.add_outlet(pipeline, host.device(), output);
+    }
     parts_->running = std::make_unique<Running>(host, pipeline, input, folder);
     live_runs().push_back(parts_);
   }

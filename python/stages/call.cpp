@@ -18,8 +18,9 @@ class CallLoop {
   Item call(const Item& item) {
     feed_.keep_going();
     // The host may queue one call's kernels while those of the last call run, but no more.
-    if (const auto earlier = std::exchange(queued_[calls_++ % queued_.size()], nullptr))
+    if (const auto earlier = std::exchange(queued_[calls_++ % queued_.size()], nullptr)) {
       earlier->wait();
+    }
     SharedRows rows = SharedRows::of(feed_, item, std::exchange(rows_, rows_ + item.batch->count));
     rows.is_read_only = true;
     std::optional<ForeignRows> given = importer_.guard([&] { return function_(std::move(rows)); });
@@ -40,15 +41,17 @@ class CallLoop {
   Item put(const ForeignRows& given, const RowKeys& keys) {
     Item result;
     if (given.has_columns) {
-      if (feed_.is_used(stage_.tensor))
+      if (feed_.is_used(stage_.tensor)) {
         throw Error("the next stage takes an array, but the function gave columns");
+      }
       result = tables_.make(given, importer_.buffers_of(given), keys);
       feed_.put(stage_.table, result);
     } else {
       Tensor tensor = tensor_of(importer_, given.arrays.front());
       tensor.row_keys = keys;
-      if (feed_.is_used(stage_.table))
+      if (feed_.is_used(stage_.table)) {
         feed_.put(stage_.table, tables_.make(given, tensor.buffers, keys));
+      }
       result = Item::of(std::move(tensor));
       feed_.put(stage_.tensor, result);
     }

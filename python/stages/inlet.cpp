@@ -106,8 +106,9 @@ struct VolumeSource : ArraySource<Slab> {
   void produce(Feed& feed) const override {
     ArrayImporter importer(feed);
     const ForeignArray array = only_array(importer);
-    if (array.axes < 3 || array.axes > 4 || array.numbers() == 0)
+    if (array.axes < 3 || array.axes > 4 || array.numbers() == 0) {
       refuse_shape(array, "(z, y, x) or (t, z, y, x), with no 0");
+    }
     const auto layout = std::make_shared<VolumeLayout>(request.geometry);
     layout->shape[3] = 1;
     std::reverse_copy(array.shape.data(), array.shape.data() + array.axes, layout->shape.begin());

@@ -40,8 +40,9 @@ Item TableMaker::make(const ForeignRows& rows, std::vector<Buffer> buffers, cons
   }
   // An empty list has no type of its own, so a table without rows is not compared.
   if (const std::string columns = describe(table.columns); table.count > 0 && columns != columns_) {
-    if (!columns_.empty())
+    if (!columns_.empty()) {
       throw Error(fmt::format("the columns were {}, and are now {}", columns_, columns));
+    }
     columns_ = columns;
   }
   const auto* points = dynamic_cast<const PointTable*>(rows.origin.batch.get());

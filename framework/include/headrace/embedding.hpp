@@ -45,6 +45,7 @@ class HEADRACE_API Pipeline {
   /// Adds or replaces a stage that this program defines, and which is made as `S(arguments...)`. It
   /// runs on the GPU if nvcc compiles this call or the step says so.
   template <class S, class... Arguments>
+  // NOLINTNEXTLINE(performance-unnecessary-value-param)
   Pipeline& add(std::string name, Step step, Arguments... arguments) {
     if (HEADRACE_ON_CUDA != 0) step.device = name_of(Device::cuda);
     parts_.push_back(
