@@ -105,7 +105,7 @@ class Batch:
             columns.update({f"{name}_{index}": part for index, part in enumerate(flat.T)})
         return pd.DataFrame(columns, pd.Index(self.numbers, name=self._rows.row_kind))
 
-    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return self.array.__array__(dtype, copy)
 
     def __dlpack__(self, **request: Any) -> Any:

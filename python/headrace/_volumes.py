@@ -44,7 +44,7 @@ class Volume:
         matrix[:3] *= geometry.unit_in_mm
         return matrix
 
-    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return self.voxels.astype(self.voxels.dtype if dtype is None else dtype, copy=bool(copy))
 
     def __dlpack__(self, **request: Any) -> Any:
