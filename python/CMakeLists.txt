@@ -30,7 +30,8 @@ target_compile_options(nanobind-static PRIVATE -w)
 # Leaving nanobind out of compile_commands.json keeps clang-tidy away from it.
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 headrace_add_cpu_sources(headrace_module ${HEADRACE_UNITY} module/array.cpp module/commands.cpp module/errors.cpp
-  module/functions.cpp module/importing.cpp module/module.cpp module/pipeline.cpp module/rows.cpp module/run.cpp)
+  module/functions.cpp module/importing.cpp module/module.cpp module/pipeline.cpp module/rows.cpp module/run.cpp
+  module/search.cpp)
 target_link_libraries(headrace_module PRIVATE headrace_python headrace_commands)
 
 # In a wheel, the package's folder is the install prefix. A build tree has the package in its python/.

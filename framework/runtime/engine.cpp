@@ -8,6 +8,7 @@
 #include <set>
 
 #include "runtime/nodes/source_node.hpp"
+#include "runtime/nodes/stage_context.hpp"
 #include "runtime/nodes/stage_node.hpp"
 
 namespace headrace {
@@ -96,6 +97,23 @@ class Graph {
   std::vector<SourceNode*> sources_;
 };
 
+/// Holds a stage that is called outside a graph.
+struct LoneNode final : Node {
+  using Node::Node;
+
+  Receiver input(std::size_t /*link*/) override { return nullptr; }
+
+  void make(const DirectCall& call) {
+    start();
+    std::vector<Message> inputs(planned.inputs.size());
+    StageContext<Context> context(*this, main_stream, inputs);
+    const std::vector<Item> items = call.make_inputs(context, main_stream);
+    for (std::size_t link = 0; link < inputs.size(); ++link) inputs[link].item = items.at(link);
+    stage->process(context);
+    call.take_outputs(context, context.take_outputs());
+  }
+};
+
 /// With a GPU, the default window is at least this, to keep its hardware decoders busy.
 constexpr int hardware_window = 64;
 
@@ -133,6 +151,14 @@ Engine::~Engine() = default;
 
 int Engine::threads() const { return resources_->threads; }
 std::uint64_t Engine::host_bytes() const { return resources_->host_limits.bytes; }
+
+void Engine::call(const Plan& plan, std::size_t stage, const DirectCall& call) {
+  const Job job;
+  const Device device = place(plan, resources_->gpu != nullptr).at(stage);
+  Session session(*resources_, *plan.catalog, job);
+  const PlannedStage& planned = plan.stages[stage];
+  LoneNode(session, planned, device, make_stage(plan, planned, device, job.item)).make(call);
+}
 
 RunReport Engine::run(const Plan& plan, const Job& job) {
   const auto begun = std::chrono::steady_clock::now();

@@ -61,6 +61,14 @@ struct Job {
   std::function<void(std::size_t stage, std::size_t port, const Message&)> observe_output = nullptr;
 };
 
+/// Describes one call of a stage outside a graph.
+struct DirectCall {
+  /// Returns a batch for each of the stage's links, on its device. The stream is the context's.
+  std::function<std::vector<Item>(Context&, const std::shared_ptr<Stream>&)> make_inputs;
+  /// Gets the batches that the stage has put, while its work may still be queued.
+  std::function<void(Context&, std::vector<Item>)> take_outputs;
+};
+
 struct EngineResources;
 
 /// An engine owns the threads, the GPU and the services that all inputs share.
@@ -74,6 +82,10 @@ class Engine {
   /// Builds a flow graph for one input, and runs it to its end. Several threads may call this at
   /// once. A failure throws an `Error` that names the stage.
   RunReport run(const Plan& plan, const Job& job);
+
+  /// Starts one of the plan's stages and has it process one batch, on the calling thread. That
+  /// saves the threads of a graph, which take longer to start than a small batch takes on a GPU.
+  void call(const Plan& plan, std::size_t stage, const DirectCall& call);
 
   int threads() const;
   std::uint64_t host_bytes() const;

@@ -10,6 +10,8 @@ from headrace._errors import Error
 from headrace._values import Path
 
 _hosts: dict[tuple[str, int, tuple[str, ...]], _core.Host] = {}
+# These are the planned stages of `neighbours`, by their host and options.
+searches: dict[tuple[object, ...], _core.Search] = {}
 _starting = threading.Lock()
 _process = 0  # This process has started the hosts.
 
@@ -42,13 +44,14 @@ def host_for(device: object, threads: int | None, plugin_paths: Sequence[Path]) 
 def release_memory() -> None:
     """Frees the decoders and the GPU memory that Headrace keeps for its next run.
 
-    Runs that are under way go on, and arrays stay valid.
+    It waits for the runs that have been cancelled. Other runs go on, and arrays stay valid.
     """
-    _core.forget_ended_runs()
+    _core.finish_cancelled_runs()
     with _starting:
         for host in _hosts.values():
             host.release_memory(0)
         _hosts.clear()
+        searches.clear()
 
 
 @atexit.register

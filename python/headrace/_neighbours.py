@@ -4,8 +4,14 @@ import sys
 from typing import Any, Literal
 
 from headrace import _core
+from headrace._hosts import host_for, searches
 from headrace._pipeline import Pipeline
-from headrace._values import ArrayLike, device_of
+from headrace._values import ArrayLike, device_of, texts_of
+
+# A search for at most this many neighbours in all, on a GPU and on the CPU, runs on the calling
+# thread. That saves the start of a run, and is over too soon to need interrupting.
+QUICK_NEIGHBOURS = 1 << 25, 1 << 18
+MOST_PLANS = 32
 
 
 def like(model: ArrayLike, array: _core.Array) -> Any:
@@ -24,6 +30,26 @@ def checked(name: str, array: ArrayLike) -> ArrayLike:
     if len(array.shape) != 2 or not 2 <= array.shape[1] <= 8:
         raise ValueError(f"{name} must have the shape (rows, 2 to 8), not {tuple(array.shape)}")
     return array
+
+
+def pipeline_for(inlets: tuple[str, ...], options: dict[str, str]) -> Pipeline:
+    pipeline = Pipeline()
+    for name in inlets:
+        pipeline.inlet(name, "coordinates")
+    ports = {name: name for name in inlets}
+    return pipeline.add("nearest", "points.neighbours", ports, device=None, **options)
+
+
+def planned_search(
+    host: _core.Host, inlets: tuple[str, ...], options: dict[str, str]
+) -> _core.Search:
+    key = host, inlets, *options.items()
+    if (search := searches.get(key)) is None:
+        if len(searches) >= MOST_PLANS:
+            searches.clear()
+        pipeline = pipeline_for(inlets, options)._fed(host, {name: iter(()) for name in inlets})
+        search = searches[key] = _core.Search(host, pipeline)
+    return search
 
 
 def neighbours(
@@ -53,11 +79,15 @@ def neighbours(
             )
         if device_of(queries) != device:
             raise ValueError(f"the points lie on {device}, and the queries on {device_of(queries)}")
-    pipeline = Pipeline()
-    for name in given:
-        pipeline.inlet(name, "coordinates")
-    ports = {name: name for name in given}
-    pipeline.add("nearest", "points.neighbours", ports, k=k, radius=radius, method=method)
-    found = pipeline.run(take="nearest", push=given, device=device, threads=threads)
-    indices, distances = found["nearest"]._rows.matrices()
+    options = texts_of({"k": k, "radius": radius, "method": method})
+    rows = max(array.shape[0] for array in given.values())
+    if isinstance(k, int) and rows * k <= QUICK_NEIGHBOURS[device == "cpu"]:
+        search = planned_search(host_for(device, threads, ()), tuple(given), options)
+        found = search(list(given.values()))
+    else:
+        pipeline = pipeline_for(tuple(given), options)
+        found = pipeline.run(take="nearest", push=given, device=device, threads=threads)[
+            "nearest"
+        ]._rows
+    indices, distances = found.matrices()
     return like(points, indices), like(points, distances)

@@ -163,6 +163,17 @@ class Pipeline:
                 built.add_function(name, step, partial(_stage.bound, use, {}))
         return built
 
+    def _fed(self, host: _core.Host, push: Mapping[str, Any]) -> _core.Pipeline:
+        """Returns the pipeline with its inlets."""
+        built = self._described(host.device)
+        for name, kind in self._inlets.items():
+            batches = push[name]
+            if not isinstance(batches, Iterator):
+                is_list = isinstance(batches, list | tuple) and kind in ("tensor", "table")
+                batches = list(batches) if is_list else [batches]
+            built.add_inlet(host, name, kind, batches, self._geometry or _core.Geometry())
+        return built
+
     def _start(
         self,
         host: _core.Host,
@@ -177,13 +188,7 @@ class Pipeline:
             raise PipelineError(f"the inlets are {list(self._inlets)}, but push has {list(push)}")
         if input is not None and not os.path.exists(input):
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(input))
-        built = self._described(host.device)
-        for name, kind in self._inlets.items():
-            batches = push[name]
-            if not isinstance(batches, Iterator):
-                is_list = isinstance(batches, list | tuple) and kind in ("tensor", "table")
-                batches = list(batches) if is_list else [batches]
-            built.add_inlet(host, name, kind, batches, self._geometry or _core.Geometry())
+        built = self._fed(host, push)
         # Pushed arrays cannot be read again, and a function should not see a row twice.
         if not push and not self._calls_functions():
             built.allow_starting_over()

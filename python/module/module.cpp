@@ -11,6 +11,7 @@ NB_MODULE(_core, module) {
   bind_rows(module);
   bind_pipeline(module);
   bind_run(module);
+  bind_search(module);
   bind_commands(module);
   interpreter().lend_function = lend_function_of_file;
 }

@@ -23,6 +23,7 @@ void bind_errors(nb::module_& module);
 void bind_pipeline(nb::module_& module);
 void bind_rows(nb::module_& module);
 void bind_run(nb::module_& module);
+void bind_search(nb::module_& module);
 
 /// Text may hold a file's name, which need not be UTF-8. These two keep such bytes, as `os` does.
 inline nb::str str_of(std::string_view text) {

@@ -25,8 +25,14 @@ struct RunParts {
     return running->wait_for(time);
   }
 
+  void cancel() {
+    running->cancel();
+    is_cancelled = true;
+  }
+
   OutletQueue outlets;
   std::unique_ptr<Running> running;
+  bool is_cancelled = false;
 };
 
 /// A run stays in this list until its threads have ended, even if nobody wants it any more. So no
@@ -47,13 +53,17 @@ void forget_ended_runs() {
   release_deferred();
 }
 
+void finish_cancelled_runs() {
+  for (const auto& run : std::list(live_runs())) {
+    while (run->is_cancelled && !run->wait_for(signal_interval)) check_signals();
+  }
+  forget_ended_runs();
+}
+
 /// No stage may call into Python once that has begun to shut down.
 void end_all_runs() {
-  const auto runs = live_runs();
-  for (const auto& run : runs) run->running->cancel();
-  for (const auto& run : runs) {
-    while (!run->wait_for(signal_interval)) check_signals();
-  }
+  for (const auto& run : live_runs()) run->cancel();
+  finish_cancelled_runs();
 }
 
 class PythonRun {
@@ -95,7 +105,7 @@ class PythonRun {
 
   void close() {
     if (const std::shared_ptr<RunParts> parts = std::exchange(parts_, nullptr)) {
-      parts->running->cancel();
+      parts->cancel();
       if (!parts->running->wait_for(0ms)) parts->wait_for(500ms);
       // Taking the batches that are left frees them on their own GPU.
       while (auto entry = parts->outlets.pop(0ms)) Rows{std::move(entry->rows)};
@@ -140,7 +150,7 @@ void bind_run(nb::module_& module) {
       .def("finish", &PythonRun::finish)
       .def("close", &PythonRun::close);
   module.def("end_all_runs", end_all_runs);
-  module.def("forget_ended_runs", forget_ended_runs);
+  module.def("finish_cancelled_runs", finish_cancelled_runs);
 }
 
 }  // namespace headrace::python

@@ -39,12 +39,12 @@ bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
 }  // namespace
 
 bool ArrayImporter::can_read(const ForeignArray& array) const {
-  return array.gpu == no_gpu || (feed_.device() == Device::cuda && array.gpu == current_gpu());
+  return array.gpu == no_gpu || (context_.device() == Device::cuda && array.gpu == current_gpu());
 }
 
 std::shared_ptr<const void> ArrayImporter::owner_until_read(const ForeignArray& array) const {
-  const auto stream = std::static_pointer_cast<Stream>(feed_.stream_owner());
-  return {array.data, [stream, gpu = array.gpu, owner = array.owner](const void* /*data*/) mutable {
+  return {array.data,
+          [stream = stream_, gpu = array.gpu, owner = array.owner](const void* /*data*/) mutable {
             std::shared_ptr<const GpuEvent> read;
             try {
               if (gpu != no_gpu) read = record_event(gpu, stream->handle());
@@ -57,11 +57,11 @@ std::shared_ptr<const void> ArrayImporter::owner_until_read(const ForeignArray& 
 
 Buffer ArrayImporter::packed(const StridedView& view, bool is_on_gpu, Scalar type) {
   const std::size_t size = view.numbers() * size_of(type);
-  Buffer dense = is_on_gpu ? feed_.buffer<std::byte>(size) : host_buffer(size);
+  Buffer dense = is_on_gpu ? context_.buffer<std::byte>(size) : host_buffer(size);
 #if HEADRACE_WITH_CUDA
-  (is_on_gpu ? pack_on_gpu : pack_on_host)(feed_, view, type, dense.as<std::byte>().data());
+  (is_on_gpu ? pack_on_gpu : pack_on_host)(context_, view, type, dense.as<std::byte>().data());
 #else
-  pack_on_host(feed_, view, type, dense.as<std::byte>().data());
+  pack_on_host(context_, view, type, dense.as<std::byte>().data());
 #endif
   return dense;
 }
@@ -79,16 +79,15 @@ Buffer ArrayImporter::buffer_of(const ForeignArray& array, Scalar type) {
   }
   const bool is_on_gpu = array.gpu != no_gpu;
   const bool is_kept = array.tenure == Tenure::kept;
-  if (is_on_gpu) array.written->delay(feed_.stream());
+  if (is_on_gpu) array.written->delay(context_.stream());
   const std::shared_ptr<const void> owner = owner_until_read(array);
   if (is_kept || type != array.scalar || array.half != Half::none || !is_dense_and_aligned(array)) {
     Buffer dense = packed(array, is_on_gpu, type);
-    if (is_kept) feed_.wait();
+    if (is_kept) context_.wait();
     return dense;
   }
   if (array.tenure == Tenure::given_up) borrowed_.push_back({owner, bytes});
-  const auto stream = std::static_pointer_cast<Stream>(is_on_gpu ? feed_.stream_owner() : nullptr);
-  return borrowed_buffer(bytes, owner, stream, OwnerRelease::at_once);
+  return borrowed_buffer(bytes, owner, is_on_gpu ? stream_ : nullptr, OwnerRelease::at_once);
 }
 
 std::vector<Buffer> ArrayImporter::buffers_of(const ForeignRows& rows) {

@@ -5,6 +5,7 @@
 #include <headrace/context.hpp>
 #include <optional>
 
+#include "device/gpu.hpp"
 #include "device/interop.hpp"
 #include "stages/pack.hpp"
 
@@ -47,10 +48,14 @@ struct ForeignRows {
   Item origin{};
 };
 
-/// Makes the buffers for one source's foreign arrays.
+/// Makes the buffers for one stage's foreign arrays.
 class ArrayImporter {
  public:
-  explicit ArrayImporter(Feed& feed) : feed_(feed) {}
+  /// The stream is the context's.
+  ArrayImporter(Context& context, std::shared_ptr<Stream> stream)
+      : context_(context), stream_(std::move(stream)) {}
+  explicit ArrayImporter(Feed& feed)
+      : ArrayImporter(feed, std::static_pointer_cast<Stream>(feed.stream_owner())) {}
 
   /// Returns the array's numbers as a dense buffer of `type`. It shares the array's memory, unless
   /// that has another layout or type or may be overwritten. An array on a GPU other than the
@@ -75,7 +80,8 @@ class ArrayImporter {
   std::shared_ptr<const void> owner_until_read(const ForeignArray& array) const;
   Buffer packed(const StridedView& view, bool is_on_gpu, Scalar type);
 
-  Feed& feed_;
+  Context& context_;
+  std::shared_ptr<Stream> stream_;
   std::deque<Borrowed> borrowed_;
 };
 

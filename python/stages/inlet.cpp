@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <headrace/points/cloud.hpp>
 #include <headrace/rebatching.hpp>
 
 #include "pipeline/problems.hpp"
@@ -11,6 +10,11 @@
 
 namespace headrace::python {
 namespace {
+
+[[noreturn]] void refuse_shape(const ForeignArray& array, std::string_view wanted) {
+  throw Error(fmt::format("the array's shape is ({}), and must be {}",
+                          fmt::join(std::span(array.shape).first(array.axes), ", "), wanted));
+}
 
 template <class T>
 class ArraySource : public Source {
@@ -40,11 +44,6 @@ class ArraySource : public Source {
     std::optional<ForeignRows> rows = next(importer);
     if (!rows || request.supply()) throw Error("it takes exactly one array");
     return std::move(rows->arrays.front());
-  }
-
-  [[noreturn]] static void refuse_shape(const ForeignArray& array, std::string_view wanted) {
-    throw Error(fmt::format("the array's shape is ({}), and must be {}",
-                            fmt::join(std::span(array.shape).first(array.axes), ", "), wanted));
   }
 
   InletRequest request;
@@ -88,15 +87,7 @@ struct CoordinatesSource : ArraySource<Coordinates> {
 
   void produce(Feed& feed) const override {
     ArrayImporter importer(feed);
-    const ForeignArray array = only_array(importer);
-    if (array.axes != 2 || array.shape[1] < 2 || array.shape[1] > Coordinates::most_dimensions) {
-      refuse_shape(array, "(points, 2 to 8)");
-    }
-    points::require_32_bit_rows(array.rows());
-    Coordinates points(static_cast<int>(array.shape[1]));
-    points.count = array.rows();
-    points.buffers = {importer.buffer_of(array, Scalar::float64)};
-    feed.put(out, std::move(points));
+    feed.put(out, coordinates_of(importer, only_array(importer)));
   }
 };
 
@@ -127,6 +118,17 @@ struct VolumeSource : ArraySource<Slab> {
 };
 
 }  // namespace
+
+Coordinates coordinates_of(ArrayImporter& importer, const ForeignArray& array) {
+  if (array.axes != 2 || array.shape[1] < 2 || array.shape[1] > Coordinates::most_dimensions) {
+    refuse_shape(array, "(points, 2 to 8)");
+  }
+  points::require_32_bit_rows(array.rows());
+  Coordinates points(static_cast<int>(array.shape[1]));
+  points.count = array.rows();
+  points.buffers = {importer.buffer_of(array, Scalar::float64)};
+  return points;
+}
 
 void add_inlet(Pipeline& pipeline, Device device, const InletRequest& request) {
   const Step step{.device = name_of(device)};

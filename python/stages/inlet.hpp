@@ -2,6 +2,7 @@
 #pragma once
 
 #include <headrace/embedding.hpp>
+#include <headrace/points/cloud.hpp>
 #include <headrace/volume/slab.hpp>
 
 #include "stages/foreign_array.hpp"
@@ -17,6 +18,9 @@ struct InletRequest {
   Supply supply;
   VolumeLayout geometry{};  ///< A volume's shape comes from its array, and the rest from here.
 };
+
+/// Throws an `Error` unless the array has the shape (points, 2 to 8).
+HEADRACE_API Coordinates coordinates_of(ArrayImporter& importer, const ForeignArray& array);
 
 /// Throws a `UsageError` if there is no such kind.
 HEADRACE_API void add_inlet(Pipeline& pipeline, Device device, const InletRequest& request);

@@ -101,7 +101,7 @@ def peer(bench: Bench, reader: str, file: Path, frames: int, level: float) -> Be
 
 
 def measure_h264(bench: Bench) -> Iterator[Row]:
-    readers = ["torchcodec", "PyNvVideoCodec"] * bench.on_gpu + ["torchcodec on all cores"]
+    readers = ["torchcodec", "PyNvVideoCodec"] if bench.on_gpu else ["torchcodec on all cores"]
     for film in long_films(bench):
         file, excerpt = film.file(bench), excerpt_of(film)
         ours, level = read(bench, "Headrace", file, film.frames, 2)

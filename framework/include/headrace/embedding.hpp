@@ -142,6 +142,7 @@ class HEADRACE_API Host {
 
  private:
   friend class Running;
+  friend class StageCall;
 
   struct Parts;
   std::shared_ptr<Parts> parts_;

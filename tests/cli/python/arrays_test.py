@@ -160,6 +160,11 @@ class Neighbours(PythonCase):
             np.testing.assert_array_equal(indices, np.argsort(apart)[:, :k])
             np.testing.assert_allclose(distances, np.sort(apart)[:, :k], rtol=1e-12)
 
+    def test_a_large_search_gives_what_small_ones_do(self):
+        points = np.random.default_rng(4).random((3000, 3))
+        indices, _ = headrace.neighbours(points, 128, queries=points)
+        np.testing.assert_array_equal(indices[:, 1:9], headrace.neighbours(points)[0])
+
     def test_too_few_points(self):
         indices, distances = headrace.neighbours([[0, 0], [3, 4], [30, 0]], k=2, radius=6)
         self.assertEqual(indices.tolist(), [[1, -1], [0, -1], [-1, -1]])
