@@ -107,6 +107,16 @@ struct Survey {
   std::span<std::uint32_t> discs_of_rows;
 };
 
+#if HEADRACE_ON_CUDA
+/// Points differ greatly in their work, so a block is one warp and waits for no other. The searches
+/// mostly wait for memory, so having many warps at once is worth spilling registers.
+template <class Body>
+__global__ void __launch_bounds__(warp_size, 24) warp_per_block(std::size_t count, Body body) {
+  const std::size_t i = std::size_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) body(i);
+}
+#endif
+
 /// Measures the queries. If `discs` is not null, they become the core points from `first` on.
 void measure_points(Context& context, const Survey survey, const KnnResults results,
                     CoreDisc* discs, std::size_t first) {
@@ -117,7 +127,13 @@ void measure_points(Context& context, const Survey survey, const KnnResults resu
     discs[first + i] = disc;
     survey.discs_of_rows[row] = static_cast<std::uint32_t>(first + i);
   };
+#if HEADRACE_ON_CUDA
+  const auto warps = static_cast<unsigned>(divide_up(results.rows.size(), warp_size));
+  launch(context, warp_per_block<decltype(measure_one)>, warps, warp_size, results.rows.size(),
+         measure_one);
+#else
   for_each(context, results.rows.size(), measure_one, 128);
+#endif
 }
 
 void share_values(Context& context, const Survey survey, const KnnResults results,
