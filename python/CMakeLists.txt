@@ -33,6 +33,8 @@ headrace_add_cpu_sources(headrace_module ${HEADRACE_UNITY} module/array.cpp modu
   module/functions.cpp module/importing.cpp module/module.cpp module/pipeline.cpp module/rows.cpp module/run.cpp
   module/search.cpp)
 target_link_libraries(headrace_module PRIVATE headrace_python headrace_commands)
+# Only a header is used, so that importing the package does not load FFmpeg.
+target_include_directories(headrace_module PRIVATE $<TARGET_PROPERTY:headrace_video,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # In a wheel, the package's folder is the install prefix. A build tree has the package in its python/.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/headrace)

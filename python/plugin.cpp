@@ -24,16 +24,22 @@ std::set<std::string> imported_names(const fs::path& file) {
   return names;
 }
 
-/// Returns the files of the module or the package that has this name in the folder.
-std::vector<fs::path> files_of_module(const fs::path& folder, const std::string& name) {
+/// Adds the files of the modules and packages in the folder that have one of the names. A folder
+/// with no __init__.py may hold anything, so only its entries that are named are taken.
+void add_modules(const fs::path& folder, const std::set<std::string>& names,
+                 std::set<fs::path>& files) {
   std::error_code error;
-  if (fs::is_regular_file(folder / (name + ".py"), error)) return {folder / (name + ".py")};
-  std::vector<fs::path> files;
-  if (!fs::exists(folder / name / "__init__.py", error)) return files;
-  for (const auto& entry : fs::recursive_directory_iterator(folder / name, error)) {
-    if (entry.path().extension() == ".py") files.push_back(entry.path());
+  for (const std::string& name : names) {
+    const fs::path path = folder / name;
+    if (fs::is_regular_file(folder / (name + ".py"), error)) files.insert(folder / (name + ".py"));
+    if (!fs::exists(path / "__init__.py", error)) {
+      if (fs::is_directory(path, error)) add_modules(path, names, files);
+      continue;
+    }
+    for (const auto& entry : fs::recursive_directory_iterator(path, error)) {
+      if (entry.path().extension() == ".py") files.insert(entry.path());
+    }
   }
-  return files;
 }
 
 /// Returns the modules beside the file that it imports, directly or through each other.
@@ -41,11 +47,12 @@ std::vector<fs::path> local_modules(const fs::path& file) {
   std::set<fs::path> found = {file};
   for (std::vector pending = {file}; !pending.empty();) {
     const std::set<std::string> names = imported_names(pending.back());
+    std::set<fs::path> imported;
+    add_modules(file.parent_path(), names, imported);
+    add_modules(pending.back().parent_path(), names, imported);
     pending.pop_back();
-    for (const std::string& name : names) {
-      for (const fs::path& module : files_of_module(file.parent_path(), name)) {
-        if (found.insert(module).second) pending.push_back(module);
-      }
+    for (const fs::path& module : imported) {
+      if (found.insert(module).second) pending.push_back(module);
     }
   }
   found.erase(file);

@@ -140,10 +140,8 @@ void RunLog::name_slowest_stage() {
   Slowest other;
   for (const PlannedStage& stage : results_.plan.stages) {
     if (!stage_seconds_.contains(stage.name)) return;
-    // A source with inputs runs for as long as the stages before it do.
-    if (stage.info->is_source && !stage.info->inputs.empty()) continue;
     const double seconds = stage_seconds_.at(stage.name);
-    Slowest& of_its_kind = stage.info->is_source ? source : other;
+    Slowest& of_its_kind = stage.info->inputs.empty() ? source : other;
     if (seconds >= of_its_kind.seconds) of_its_kind = {seconds, &stage};
   }
   const auto [seconds, stage] = 2 * other.seconds > source.seconds ? other : source;

@@ -32,7 +32,10 @@ GpuScope::GpuScope(int gpu) {
   // cudaSetDevice cannot restore the earlier state, since it would start GPU 0 for a thread that
   // had none.
   static const auto set_current = driver_function<decltype(cuCtxSetCurrent)>("cuCtxSetCurrent");
-  if (CUctx_st* earlier = current_context()) earlier_.reset(earlier, set_current);
+  // Such a thread would take GPU 0 by itself, so that one may stay current.
+  if (CUctx_st* earlier = current_context(); earlier != nullptr || gpu != 0) {
+    earlier_.reset(earlier, set_current);
+  }
   // Only a sticky error fails here, and the next call that can throw reports it.
   cudaSetDevice(gpu);
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
 from importlib import import_module
 from typing import Any
 
@@ -19,14 +20,14 @@ class Cloud(dict[str, Any]):
     changed, added and removed.
     """
 
-    def __init__(self, columns: Mapping[str, Any], _origin: _core.Rows | None = None) -> None:
+    def __init__(self, columns: Mapping[str, Any], _origin: _core.Rows | str | None = None) -> None:
         super().__init__(columns)
-        self._origin = _origin
+        self._origin = _origin  # This is the file's table, or only its coordinate system.
 
     @property
     def crs(self) -> str | None:
         """The coordinate system, as WKT or a code, or None if the file states none."""
-        return self._origin.crs() if self._origin is not None else None
+        return self._origin.crs() if isinstance(self._origin, _core.Rows) else self._origin
 
     @property
     def positions(self) -> Any:
@@ -36,20 +37,41 @@ class Cloud(dict[str, Any]):
         return np.stack([self[axis] for axis in "xyz"], axis=1)
 
     def select(self, rows: Any) -> Cloud:
-        """Returns the cloud of the points that a mask, a slice or an array of indices picks."""
-        return Cloud({name: column[rows] for name, column in self.items()}, self._origin)
+        """Returns the cloud of the points that a mask, a slice or an array of indices picks.
+
+        A column that is an `Array` on a GPU is copied to the host.
+        """
+        return Cloud(
+            {
+                name: (c.numpy() if isinstance(c, _core.Array) else c)[rows]
+                for name, c in self.items()
+            },
+            self._origin,
+        )
 
     def copy(self) -> Cloud:
         """Returns another cloud that shares this one's arrays."""
         return Cloud(self, self._origin)
 
+    def __or__(self, columns: Mapping[str, Any]) -> Cloud:  # type: ignore[override]
+        return Cloud({**self, **columns}, self._origin)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Cloud:
+        return Cloud(deepcopy(dict(self), memo), self._origin)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle keeps the coordinate system, but not the rest of the file's header."""
+        return Cloud, (dict(self), self.crs)
+
     def to_pandas(self) -> Any:
-        """Returns a copy as a `pandas.DataFrame`."""
+        """Returns a copy as a `pandas.DataFrame`, with the coordinate system in `attrs["crs"]`."""
         import numpy as np
 
         pd = import_module("pandas")
 
-        return pd.DataFrame({name: np.asarray(column) for name, column in self.items()})
+        frame = pd.DataFrame({name: np.asarray(column) for name, column in self.items()})
+        frame.attrs["crs"] = self.crs
+        return frame
 
 
 def read_cloud(
@@ -103,6 +125,8 @@ def write_cloud(
 
     table = as_columns(cloud)
     columns = table[0] if table else {"positions": cloud}
+    if crs is None and table and table[1] is None:
+        crs = cloud.crs if isinstance(cloud, Cloud) else getattr(cloud, "attrs", {}).get("crs")
     pipeline = Pipeline().inlet("table", "table")
     pipeline.add("points", "points.from_table", "table", crs=crs)
     pipeline.add("file", "points.write", "points", grid=grid)

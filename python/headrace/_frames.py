@@ -36,6 +36,8 @@ def frames(
     frames. With `dtype="float32"` white is 1, and then `mean` is subtracted from each channel and
     the rest is divided by `deviation`. Damage in the film gives an `InputWarning` at the end.
     """
+    if not isinstance(dtype, str):
+        raise TypeError(f'dtype takes "uint8" or "float32" as text, not {dtype!r}')
     pipeline = Pipeline(
         "video-frames",
         size=size,
@@ -56,4 +58,6 @@ def frames(
         deviation=deviation,
     )
     pipeline.add("batches", "stream.rebatch", "tensors", size=batch)
-    return pipeline.stream(path, take="batches", device=device, threads=threads)
+    stream = pipeline.stream(path, take="batches", device=device, threads=threads)
+    stream._is_shared = False
+    return stream

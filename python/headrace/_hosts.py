@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 import threading
 from collections.abc import Sequence
 
@@ -56,5 +57,10 @@ def release_memory() -> None:
 
 @atexit.register
 def end_all_runs() -> None:
-    if _process == os.getpid():
-        _core.end_all_runs()
+    try:
+        if _process == os.getpid():
+            _core.end_all_runs()
+    except KeyboardInterrupt:
+        # Python cannot shut down while a stage's function is still running.
+        sys.stdout.flush()
+        os._exit(130)

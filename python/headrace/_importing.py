@@ -1,5 +1,6 @@
 """Brings the arrays and tables that users give into a form that DLPack can share."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,6 +8,22 @@ import numpy as np
 
 from headrace import _core
 from headrace._batch import Batch
+
+
+def owns_memory(value: Any) -> bool:
+    """Returns whether it is certain that no other array shares this one's memory."""
+    if isinstance(value, np.ndarray):
+        return value.flags.owndata
+    library = type(value).__module__.partition(".")[0]
+    if library == "cupy":
+        return value.base is None and type(value.data.mem).__name__ == "PooledMemory"
+    if library == "torch" and (
+        users := getattr(sys.modules["torch"]._C, "_storage_Use_Count", None)
+    ):
+        # Memory from another library cannot be resized. The two users are `value` and `storage`.
+        storage = value.untyped_storage()
+        return bool(storage.resizable() and users(storage._cdata) <= 2)
+    return False
 
 
 def as_columns(value: object) -> tuple[dict[str, Any], _core.Rows | None] | None:
@@ -19,7 +36,8 @@ def as_columns(value: object) -> tuple[dict[str, Any], _core.Rows | None] | None
             ({name: value[name] for name in value}, value._rows) if value._rows.is_table else None
         )
     if isinstance(value, Mapping):
-        return dict(value), getattr(value, "_origin", None)
+        origin = getattr(value, "_origin", None)
+        return dict(value), origin if isinstance(origin, _core.Rows) else None
     if hasattr(value, "columns") and hasattr(value, "items"):  # This is a pandas DataFrame.
         return dict(value.items()), None
     return None

@@ -4,6 +4,7 @@ import sys
 from typing import Any, Literal
 
 from headrace import _core
+from headrace._clouds import Cloud
 from headrace._hosts import host_for, searches
 from headrace._pipeline import Pipeline
 from headrace._values import ArrayLike, device_of, texts_of
@@ -23,6 +24,8 @@ def like(model: ArrayLike, array: _core.Array) -> Any:
 
 
 def checked(name: str, array: ArrayLike) -> ArrayLike:
+    if isinstance(array, Cloud):
+        return array.positions
     if not hasattr(array, "__dlpack__"):
         import numpy as np
 

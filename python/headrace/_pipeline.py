@@ -24,6 +24,13 @@ class Step(NamedTuple):
     device: str | None
 
 
+def is_list_of_batches(value: object) -> bool:
+    """A list of numbers, or of lists of them, is one array."""
+    return isinstance(value, list | tuple) and not any(
+        isinstance(item, list | tuple | int | float) for item in value
+    )
+
+
 class Pipeline:
     """The description of a pipeline, which can be run any number of times, from any thread.
 
@@ -37,7 +44,6 @@ class Pipeline:
         self._settings = texts_of(params)
         self._steps: list[Step] = []
         self._inlets: dict[str, str] = {}
-        self._geometry: _core.Geometry | None = None
 
     @classmethod
     def parse(cls, yaml: str, /, **params: Value) -> Pipeline:
@@ -86,7 +92,7 @@ class Pipeline:
 
         A tensor is an array whose first axis counts the rows, and a table is a dict of columns or
         a DataFrame. Either may come as a list or an iterator of batches. Coordinates are one array
-        of shape (points, 2 to 8), and a volume is one array of shape (z, y, x).
+        of shape (points, 2 to 8), and a volume is a `Volume` or an array of shape (z, y, x).
         """
         self._inlets[name] = kind
         return self
@@ -134,7 +140,8 @@ class Pipeline:
     ) -> Stream:
         """Starts the pipeline, and returns the batches of one output, in order, as they come.
 
-        The arguments are those of `run`. Memory does not grow with the length of the input.
+        The arguments are those of `run`. Memory does not grow with the length of the input. The
+        batches are read-only, since other stages may share them.
         """
         host = host_for(device, threads, plugin_paths)
         run = self._start(host, input, output, push or {}, [take], gathers=False)
@@ -168,10 +175,10 @@ class Pipeline:
         built = self._described(host.device)
         for name, kind in self._inlets.items():
             batches = push[name]
+            geometry = getattr(batches, "_geometry", None) or _core.Geometry()
             if not isinstance(batches, Iterator):
-                is_list = isinstance(batches, list | tuple) and kind in ("tensor", "table")
-                batches = list(batches) if is_list else [batches]
-            built.add_inlet(host, name, kind, batches, self._geometry or _core.Geometry())
+                batches = list(batches) if is_list_of_batches(batches) else [batches]
+            built.add_inlet(host, name, kind, batches, geometry)
         return built
 
     def _start(

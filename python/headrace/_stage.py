@@ -16,15 +16,27 @@ _loading = threading.RLock()
 _modules: dict[Path, tuple[bytes, ModuleType]] = {}
 
 
+def import_from(folder: Path) -> None:
+    """Lets a file import its neighbours, even if another stage has imported some of their names."""
+    others = {file.parent for file in _modules} - {folder}
+    for name, module in list(sys.modules.items()) if others else ():
+        top = name.partition(".")[0]
+        if not (folder / f"{top}.py").exists() and not (folder / top).is_dir():
+            continue
+        places = [vars(module).get("__file__") or "", *vars(module).get("__path__", ())]
+        theirs = [other / entry for other in others for entry in (top, f"{top}.py")]
+        if any(Path(place).is_relative_to(entry) for place in places for entry in theirs):
+            del sys.modules[name]
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+
+
 def module_of(file: Path) -> ModuleType:
     """Runs the file as a module, unless this process has already run the same code."""
     with _loading:
         source = file.read_bytes()
         if file in _modules and _modules[file][0] == source:
             return _modules[file][1]
-        # The file can import its neighbours, as a script can.
-        if str(file.parent) not in sys.path:
-            sys.path.insert(0, str(file.parent))
+        import_from(file.parent)
         module = ModuleType(f"headrace_stage_{abs(hash(file)):x}")
         module.__file__ = str(file)
         sys.modules[module.__name__] = module

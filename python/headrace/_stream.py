@@ -32,6 +32,9 @@ class Outputs(dict[str, Batch]):
 
     report: Report
 
+    def __missing__(self, name: str) -> Batch:
+        raise KeyError(f"{name!r} was not taken, or gave no rows; those with rows are {list(self)}")
+
 
 @contextmanager
 def naming(file: str) -> Iterator[None]:
@@ -67,6 +70,7 @@ class Stream:
         self._run: _core.Run | None = run
         self._host = host
         self._input_name = input_name
+        self._is_shared = True  # Other stages may still be reading a batch.
 
     def __iter__(self) -> Stream:
         return self
@@ -76,7 +80,7 @@ class Stream:
             raise StopIteration
         try:
             if taken := run.next():
-                return Batch(taken[1])
+                return Batch(taken[1].read_only() if self._is_shared else taken[1])
             if self._run is not None:
                 self.report = finish(run, self._input_name)
             raise StopIteration

@@ -53,6 +53,15 @@ class Volume:
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.voxels.__dlpack_device__()
 
+    def __getstate__(self) -> tuple[NDArray[Any], dict[str, Any]]:
+        names = [name for name in vars(_core.Geometry) if not name.startswith("_")]
+        return self.voxels, {name: getattr(self._geometry, name) for name in names}
+
+    def __setstate__(self, state: tuple[NDArray[Any], dict[str, Any]]) -> None:
+        self.voxels, self._geometry = state[0], _core.Geometry()
+        for name, value in state[1].items():
+            setattr(self._geometry, name, value)
+
     def __repr__(self) -> str:
         return f"<headrace.Volume of shape {self.voxels.shape}, with spacing {self.spacing}>"
 
@@ -114,6 +123,8 @@ def write_volume(
     """
     import numpy as np
 
+    if not isinstance(like, Volume | None):
+        raise TypeError(f"like takes a Volume, as read_volume gives, not {type(like).__name__}")
     if isinstance(volume, Volume):
         like, volume = like or volume, volume.voxels
     if (device := device_of(volume)) != "cpu":
@@ -130,6 +141,6 @@ def write_volume(
     if not is_exact and not np.array_equal(floats.astype(voxels.dtype), voxels, equal_nan=True):
         raise ValueError("Headrace holds voxels as float32, which would round these; convert them")
     pipeline = Pipeline().inlet("slices", "volume")
-    pipeline._geometry = geometry_for(voxels.shape, like, spacing, affine)
+    placed = Volume(floats, geometry_for(voxels.shape, like, spacing, affine))
     pipeline.add("file", "volume.write", "slices", type=voxels.dtype.name)
-    write_file(pipeline, {"slices": floats}, "cpu", path, overwrite)
+    write_file(pipeline, {"slices": placed}, "cpu", path, overwrite)

@@ -24,17 +24,17 @@ struct Loan {
   std::intptr_t stream;
 
   static void end(void* pointer) noexcept {
-    std::unique_ptr<Loan> loan(static_cast<Loan*>(pointer));
+    auto* loan = static_cast<Loan*>(pointer);
     try {
       if (const int gpu = loan->lent.gpu; gpu != no_gpu) {
-        defer_release(std::move(loan->lent.array), loan->stream == legacy_stream
-                                                       ? record_event(gpu, nullptr)
-                                                       : record_event_on_all_streams(gpu));
+        defer_release(loan->lent.array, loan->stream == legacy_stream
+                                            ? record_event(gpu, nullptr)
+                                            : record_event_on_all_streams(gpu));
       }
-      loan.reset();
+      delete loan;
       release_deferred();
     } catch (const std::exception&) {
-      // Only a sticky CUDA error fails here, and nothing reads the memory after one.
+      // Nothing tells when the consumer has finished, so the memory is never reused.
     }
   }
 };
@@ -63,7 +63,7 @@ SharedArray copy_on_host(const SharedArray& from) {
   const std::span<const std::byte> bytes = from.array->buffer.as<std::byte>();
   array.buffer = host_buffer(bytes.size());
   std::byte* to = array.buffer.as<std::byte>().data();
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   if (from.gpu == no_gpu) {
     std::ranges::copy(bytes, to);
   } else if (!bytes.empty()) {

@@ -26,7 +26,7 @@ int call_program(int (*program)(int, char**, const Caller&), const nb::list& arg
   words.reserve(texts.size());
   for (std::string& text : texts) words.push_back(text.data());
   interpreter().runs_command = true;
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return program(static_cast<int>(words.size()), words.data(), caller);
 }
 

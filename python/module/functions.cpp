@@ -28,11 +28,13 @@ void lend(const std::function<nb::object()>& make, const FunctionUser& use) {
   // The thread keeps one Python state for all its calls, and with it its thread-local values.
   const nb::gil_scoped_acquire state;
   const nb::object function = in_python(make);
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   use([&](SharedRows rows) {
     return in_python([&]() -> std::optional<ForeignRows> {
       const nb::object given = function(Rows(std::move(rows)));
       if (given.is_none()) return std::nullopt;
+      if (nb::isinstance<nb::tuple>(given))
+        throw Error("the function gave a tuple; give an array, or a dict of columns");
       return import_rows(given, Holder::producer);
     });
   });

@@ -10,18 +10,16 @@ namespace {
 using namespace nb::literals;
 using AnyArray = nb::ndarray<nb::ro>;
 
-/// Returns whether other code can reach the array, or the one that it is a view of. NumPy and CuPy
-/// call that one `base`, and PyTorch `_base`.
-bool is_reachable(nb::handle array) {
-  if (Py_REFCNT(array.ptr()) > 1) return true;
-  if (nb::isinstance<SharedArray>(array)) return true;
-  const bool has_base = nb::hasattr(array, "base");
-  return !nb::getattr(array, has_base ? "base" : "_base", nb::none()).is_none();
+/// Returns an attribute of the package's module that prepares arrays.
+nb::object helper(const char* name) {
+  static nb::handle module;
+  if (!module) module = nb::module_::import_("headrace._importing").release();
+  return module.attr(name);
 }
 
-Tenure tenure_of(nb::handle array, Holder holder, bool is_in_kept_table = false) {
-  if (holder == Holder::caller) return Tenure::lent;
-  return is_in_kept_table || is_reachable(array) ? Tenure::kept : Tenure::given_up;
+/// Returns whether the code that gave an array can still write to its memory.
+bool is_kept(nb::handle array) {
+  return Py_REFCNT(array.ptr()) > 1 || !nb::cast<bool>(helper("owns_memory")(array));
 }
 
 void set_type(ForeignArray& array, nb::dlpack::dtype type) {
@@ -46,28 +44,37 @@ void set_type(ForeignArray& array, nb::dlpack::dtype type) {
 /// stream, since that one always exists.
 AnyArray tensor_from(nb::handle value, ForeignArray& array) {
   const auto [type, index] = nb::cast<std::pair<int, int>>(value.attr("__dlpack_device__")());
-  AnyArray tensor;
   if (type == nb::device::cuda::value || type == nb::device::cuda_managed::value) {
     const GpuScope scope(index);
-    tensor = nb::cast<AnyArray>(value.attr("__dlpack__")("stream"_a = 1), false);
+    auto tensor = nb::cast<AnyArray>(value.attr("__dlpack__")("stream"_a = 1), false);
     array.gpu = index;
     array.written = record_event(index, nullptr);
-  } else if (type != nb::device::cpu::value && type != nb::device::cuda_host::value) {
+    return tensor;
+  }
+  if (type != nb::device::cpu::value && type != nb::device::cuda_host::value) {
     throw nb::value_error(
         fmt::format("{} must lie on the host or on an NVIDIA GPU", array.name).c_str());
-  } else if (!nb::try_cast(value, tensor, false)) {
+  }
+  if (type == nb::device::cuda_host::value && current_gpu() != no_gpu) {
+    // A copy into pinned memory may still be under way, and DLPack does not say on which stream.
+    const Unlocked unlocked;
+    record_event_on_all_streams(current_gpu())->wait();
+  }
+  if (nb::ndarray<> writable; nb::try_cast(value, writable, false)) return AnyArray(writable);
+  AnyArray tensor;
+  if (!nb::try_cast(value, tensor, false)) {
     throw nb::type_error(fmt::format("{} cannot be shared through DLPack", array.name).c_str());
   }
+  array.needs_copy = true;
   return tensor;
 }
 
-/// `prepare` is the package's `as_array`. A name is given for a column, which may hold text.
-ForeignArray import_array(nb::handle value, nb::handle prepare, Tenure tenure,
-                          nb::handle name = {}) {
+/// A name is given for a column, which may hold text.
+ForeignArray import_array(nb::handle value, bool needs_copy, nb::handle name = {}) {
   ForeignArray array;
   array.name = name ? fmt::format("the column \"{}\"", text_of(name)) : "the array";
-  array.tenure = tenure;
-  const nb::object prepared = prepare(value, str_of(array.name), name.is_valid());
+  array.needs_copy = needs_copy;
+  const nb::object prepared = helper("as_array")(value, str_of(array.name), name.is_valid());
   if (const nb::object texts = prepared[1]; !texts.is_none()) {
     std::vector<std::string> list;
     for (const nb::handle text : texts) list.push_back(text_of(text));
@@ -92,16 +99,15 @@ ForeignArray import_array(nb::handle value, nb::handle prepare, Tenure tenure,
   return array;
 }
 
-void import_columns(ForeignRows& rows, nb::handle columns, nb::handle prepare, Holder holder,
-                    bool are_kept) {
+void import_columns(ForeignRows& rows, nb::handle columns, Holder holder, bool are_kept) {
   rows.has_columns = true;
   PyObject* name = nullptr;
   PyObject* column = nullptr;
   // This way of iterating adds no reference to a column.
   for (Py_ssize_t place = 0; PyDict_Next(columns.ptr(), &place, &name, &column) != 0;) {
-    const Tenure tenure = tenure_of(column, holder, are_kept);
+    const bool needs_copy = holder == Holder::producer && (are_kept || is_kept(column));
     const ForeignArray& array =
-        rows.arrays.emplace_back(import_array(column, prepare, tenure, nb::str(nb::handle(name))));
+        rows.arrays.emplace_back(import_array(column, needs_copy, nb::str(nb::handle(name))));
     if (array.rows() == rows.rows()) continue;
     throw nb::value_error(fmt::format(R"(the column "{}" has {} rows, and "{}" has {})", array.name,
                                       array.rows(), rows.arrays.front().name, rows.rows())
@@ -113,21 +119,18 @@ void import_columns(ForeignRows& rows, nb::handle columns, nb::handle prepare, H
 }  // namespace
 
 ForeignRows import_rows(nb::handle value, Holder holder) {
-  static nb::handle module;
-  if (!module) module = nb::module_::import_("headrace._importing").release();
-  const nb::object prepare = module.attr("as_array");
   ForeignRows rows;
   if (PyDict_CheckExact(value.ptr()) != 0) {
-    import_columns(rows, value, prepare, holder, Py_REFCNT(value.ptr()) > 1);
+    import_columns(rows, value, holder, Py_REFCNT(value.ptr()) > 1);
     return rows;
   }
-  const Tenure tenure = tenure_of(value, holder);
-  const nb::object columns = module.attr("as_columns")(value);
+  const bool needs_copy = holder == Holder::producer && is_kept(value);
+  const nb::object columns = helper("as_columns")(value);
   if (columns.is_none()) {
-    rows.arrays.push_back(import_array(value, prepare, tenure));
+    rows.arrays.push_back(import_array(value, needs_copy));
     return rows;
   }
-  import_columns(rows, columns[0], prepare, holder, true);
+  import_columns(rows, columns[0], holder, true);
   if (const nb::object origin = columns[1]; !origin.is_none()) {
     rows.origin = nb::cast<const Rows&>(origin).shared->item;
   }

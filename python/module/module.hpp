@@ -9,6 +9,7 @@
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <headrace/report.hpp>
 #include <string_view>
@@ -24,6 +25,26 @@ void bind_pipeline(nb::module_& module);
 void bind_rows(nb::module_& module);
 void bind_run(nb::module_& module);
 void bind_search(nb::module_& module);
+
+/// Frees Python's lock until the scope ends.
+class Unlocked {
+ public:
+  Unlocked() = default;
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  /// While Python shuts down, it ends a daemon thread that asks for the lock by unwinding its
+  /// stack, which would abort the process here. Such a thread sleeps until the process has gone.
+  ~Unlocked() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
 
 /// Text may hold a file's name, which need not be UTF-8. These two keep such bytes, as `os` does.
 inline nb::str str_of(std::string_view text) {

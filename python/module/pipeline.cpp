@@ -22,7 +22,7 @@ Step step_of(const std::string& use, std::vector<std::string> streams, const nb:
 Host make_host(const std::string& device, int threads,
                const std::vector<std::filesystem::path>& plugin_paths) {
   const HostSettings settings{device, threads, {plugin_paths.begin(), plugin_paths.end()}};
-  const nb::gil_scoped_release unlocked;
+  const Unlocked unlocked;
   return std::async(std::launch::async, [&] { return Host(settings); }).get();
 }
 
@@ -32,7 +32,7 @@ void bind_pipeline(nb::module_& module) {
   nb::class_<Host>(module, "Host")
       .def(nb::new_(&make_host))
       .def_prop_ro("device", [](const Host& host) { return name_of(host.device()); })
-      .def("release_memory", &Host::release_memory, nb::call_guard<nb::gil_scoped_release>());
+      .def("release_memory", &Host::release_memory, nb::call_guard<Unlocked>());
   nb::class_<Step>(module, "Step").def(nb::new_(&step_of));
   nb::class_<Pipeline>(module, "Pipeline")
       .def(nb::init<>())

@@ -4,14 +4,29 @@
 
 #include <headrace/points/crs.hpp>
 #include <headrace/points/point_table.hpp>
+#include <headrace/video/shots.hpp>
 #include <headrace/volume/slab.hpp>
 
 namespace headrace::python {
 namespace {
 
+/// A shot list's rows are structs, whose fields are shown as columns.
+std::vector<Array> columns_of(const Shots& shots) {
+  const Buffer rows = shots.buffers.empty() ? Buffer() : shots.buffers.front();
+  const auto column = [&](const char* name, Scalar scalar, std::size_t offset) {
+    const Buffer part = shots.count == 0 ? rows : rows.slice(offset, rows.size() - offset);
+    return Array{{name, scalar, {shots.count}, {sizeof(Shot) / size_of(scalar)}}, part};
+  };
+  return {column("first", Scalar::uint64, offsetof(Stretch, first)),
+          column("last", Scalar::uint64, offsetof(Stretch, last)),
+          column("start", Scalar::float64, offsetof(Stretch, start)),
+          column("end", Scalar::float64, offsetof(Stretch, end))};
+}
+
 nb::dict arrays_of(const Rows& rows) {
+  const auto* shots = dynamic_cast<const Shots*>(&rows.batch());
   nb::dict arrays;
-  for (Array& array : rows.batch().arrays()) {
+  for (Array& array : shots != nullptr ? columns_of(*shots) : rows.batch().arrays()) {
     const nb::str name = str_of(array.name);
     arrays[name] = SharedArray(std::move(array), *rows.shared);
   }
@@ -111,6 +126,8 @@ void bind_rows(nb::module_& module) {
       .def_rw("origin", &VolumeLayout::origin)
       .def_rw("axes", &VolumeLayout::axes)
       .def_rw("has_place", &VolumeLayout::has_place)
+      .def_rw("nifti_space", &VolumeLayout::nifti_space)
+      .def_rw("nifti_time_unit", &VolumeLayout::nifti_time_unit)
       .def_rw("unit_in_mm", &VolumeLayout::unit_in_mm);
   nb::class_<Rows>(module, "Rows")
       .def_prop_ro("count", [](const Rows& rows) { return rows.batch().count; })
@@ -124,6 +141,12 @@ void bind_rows(nb::module_& module) {
       .def("times", [](const Rows& rows) { return key_column(rows, &RowKey::start); })
       .def("matrices", matrices_of)
       .def("without_rows", without_rows)
+      .def("read_only",
+           [](const Rows& rows) {
+             SharedRows shared = *rows.shared;
+             shared.is_read_only = true;
+             return Rows(std::move(shared));
+           })
       .def("crs", crs_of)
       .def("geometry", geometry_of)
       .def("voxels", voxels_of);

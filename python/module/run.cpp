@@ -1,5 +1,6 @@
 // Runs a pipeline inside the Python process, and lets the program take its batches.
 #include <list>
+#include <thread>
 
 #include "module/rows.hpp"
 #include "stages/deferred_release.hpp"
@@ -21,7 +22,7 @@ struct RunParts {
   explicit RunParts(bool gathers) : outlets(gathers) {}
 
   bool wait_for(std::chrono::milliseconds time) const {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     return running->wait_for(time);
   }
 
@@ -60,8 +61,19 @@ void finish_cancelled_runs() {
   forget_ended_runs();
 }
 
+/// This thread is shutting Python down, unless the value is that of no thread.
+std::thread::id exiting_thread;
+
+/// Ends any other thread without a message, since only daemon threads are left by then.
+void leave_if_exiting() {
+  if (exiting_thread == std::thread::id() || exiting_thread == std::this_thread::get_id()) return;
+  PyErr_SetNone(PyExc_SystemExit);
+  throw nb::python_error();
+}
+
 /// No stage may call into Python once that has begun to shut down.
 void end_all_runs() {
+  exiting_thread = std::this_thread::get_id();
   for (const auto& run : live_runs()) run->cancel();
   finish_cancelled_runs();
 }
@@ -72,6 +84,7 @@ class PythonRun {
             const std::filesystem::path& folder, const std::vector<std::string>& outputs,
             bool gathers)
       : parts_(std::make_shared<RunParts>(gathers)) {
+    leave_if_exiting();
     for (const std::string& output : outputs) {
       parts_->outlets.add_outlet(pipeline, host.device(), output);
     }
@@ -86,7 +99,7 @@ class PythonRun {
   std::optional<std::pair<std::size_t, Rows>> next() {
     release_deferred();
     for (const std::shared_ptr<RunParts> parts = parts_; parts; check_signals()) {
-      const nb::gil_scoped_release unlocked;
+      const Unlocked unlocked;
       const bool has_stopped = parts->running->wait_for(0ms);
       if (auto entry = parts->outlets.pop(has_stopped ? 0ms : signal_interval)) {
         return std::pair(entry->outlet, Rows(std::move(entry->rows)));
@@ -100,6 +113,7 @@ class PythonRun {
     const std::shared_ptr<RunParts> parts = parts_;
     if (!parts) throw Cancelled();
     while (!parts->wait_for(signal_interval)) check_signals();
+    leave_if_exiting();
     return dict_of(parts->running->finish());
   }
 

@@ -26,7 +26,7 @@ Rows search(const StageCall& call, const nb::list& given) {
     found = SharedRows::of(context, std::move(outputs.at(0)), 0);
   };
   {
-    const nb::gil_scoped_release unlocked;
+    const Unlocked unlocked;
     const GpuScope scope(arrays.at(0).gpu);
     call({make_inputs, take_outputs});
     if (found.written) found.written->wait();

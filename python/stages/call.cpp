@@ -23,14 +23,16 @@ class CallLoop {
     }
     SharedRows rows = SharedRows::of(feed_, item, std::exchange(rows_, rows_ + item.batch->count));
     rows.is_read_only = true;
-    std::optional<ForeignRows> given = importer_.guard([&] { return function_(std::move(rows)); });
+    std::optional<ForeignRows> given = function_(std::move(rows));
     if (!given) return {};
     if (stage_.per_row && given->rows() != item.batch->count) {
       throw Error(fmt::format(
           "the function got {} rows and gave {}; give one for each, or set per_row to false",
           item.batch->count, given->rows()));
     }
-    queued_[(calls_ - 1) % queued_.size()] = given->arrays.front().written;
+    for (const ForeignArray& array : given->arrays) {
+      if (array.written) queued_[(calls_ - 1) % queued_.size()] = array.written;
+    }
     if (!given->origin) given->origin = item;
     return put(*given, stage_.per_row ? item.batch->row_keys : RowKeys());
   }

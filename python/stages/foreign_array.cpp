@@ -1,7 +1,5 @@
 #include "stages/foreign_array.hpp"
 
-#include <algorithm>
-
 #include "device/memory.hpp"
 #include "stages/deferred_release.hpp"
 
@@ -30,10 +28,6 @@ std::span<const std::byte> extent_of(const StridedView& view) {
     (reach < 0 ? low : high) += reach;
   }
   return {low, high};
-}
-
-bool overlap(std::span<const std::byte> a, std::span<const std::byte> b) {
-  return a.data() < b.data() + b.size() && b.data() < a.data() + a.size();
 }
 
 }  // namespace
@@ -78,15 +72,14 @@ Buffer ArrayImporter::buffer_of(const ForeignArray& array, Scalar type) {
     return packed(view, false, type);
   }
   const bool is_on_gpu = array.gpu != no_gpu;
-  const bool is_kept = array.tenure == Tenure::kept;
   if (is_on_gpu) array.written->delay(context_.stream());
   const std::shared_ptr<const void> owner = owner_until_read(array);
-  if (is_kept || type != array.scalar || array.half != Half::none || !is_dense_and_aligned(array)) {
+  if (array.needs_copy || type != array.scalar || array.half != Half::none ||
+      !is_dense_and_aligned(array)) {
     Buffer dense = packed(array, is_on_gpu, type);
-    if (is_kept) context_.wait();
+    if (array.needs_copy && is_on_gpu) context_.wait();
     return dense;
   }
-  if (array.tenure == Tenure::given_up) borrowed_.push_back({owner, bytes});
   return borrowed_buffer(bytes, owner, is_on_gpu ? stream_ : nullptr, OwnerRelease::at_once);
 }
 
@@ -95,29 +88,6 @@ std::vector<Buffer> ArrayImporter::buffers_of(const ForeignRows& rows) {
   buffers.reserve(rows.arrays.size());
   for (const ForeignArray& array : rows.arrays) buffers.push_back(buffer_of(array));
   return buffers;
-}
-
-std::optional<ForeignRows> ArrayImporter::guard(
-    const std::function<std::optional<ForeignRows>()>& give) {
-  // The arrays are held during the call, so that a new one cannot get the address of an old one.
-  constexpr std::size_t most_watched = 256;
-  std::erase_if(borrowed_, [](const Borrowed& each) { return each.owner.expired(); });
-  while (borrowed_.size() > most_watched) borrowed_.pop_front();
-  std::vector<std::pair<std::shared_ptr<const void>, std::span<const std::byte>>> in_use;
-  for (const Borrowed& each : borrowed_) {
-    if (auto owner = each.owner.lock()) in_use.emplace_back(std::move(owner), each.bytes);
-  }
-  std::optional<ForeignRows> given = give();
-  if (!given) return given;
-  for (const ForeignArray& array : given->arrays) {
-    const std::span<const std::byte> bytes = extent_of(array);
-    if (std::ranges::any_of(in_use,
-                            [&](const auto& held) { return overlap(held.second, bytes); })) {
-      throw Error(
-          "an array was given in the memory of an earlier one that is still in use; give a copy");
-    }
-  }
-  return given;
 }
 
 }  // namespace headrace::python

@@ -1,7 +1,6 @@
 // Describes the arrays that Python code gives, and makes buffers of them.
 #pragma once
 
-#include <deque>
 #include <headrace/context.hpp>
 #include <optional>
 
@@ -18,13 +17,6 @@ inline const char* dtype_name(Scalar scalar) {
   return names.at(static_cast<std::size_t>(scalar));
 }
 
-/// Says whether an array may be overwritten while stages read it.
-enum class Tenure : std::uint8_t {
-  lent,      ///< The program has promised not to change it during the run.
-  given_up,  ///< As far as can be seen, the code that made it no longer has it.
-  kept,      ///< The code that made it still has it, and will run again.
-};
-
 /// A foreign array belongs to another library. Its first axis counts the rows.
 struct ForeignArray : StridedView {
   std::size_t rows() const { return shape[0]; }
@@ -34,7 +26,8 @@ struct ForeignArray : StridedView {
   int gpu = no_gpu;
   std::shared_ptr<const GpuEvent> written;  ///< This is null for an array on the host.
   std::shared_ptr<const void> owner;        ///< Releasing this takes Python's lock.
-  Tenure tenure = Tenure::lent;
+  /// Whether the memory must not be shared, since its owner may overwrite it or it is read-only.
+  bool needs_copy = false;
   std::shared_ptr<const std::vector<std::string>> texts;  ///< See `Column::texts`.
 };
 
@@ -58,31 +51,21 @@ class ArrayImporter {
       : ArrayImporter(feed, std::static_pointer_cast<Stream>(feed.stream_owner())) {}
 
   /// Returns the array's numbers as a dense buffer of `type`. It shares the array's memory, unless
-  /// that has another layout or type or may be overwritten. An array on a GPU other than the
+  /// that has another layout or type or needs a copy. An array on a GPU other than the
   /// stage's comes to the host.
   Buffer buffer_of(const ForeignArray& array, Scalar type);
   Buffer buffer_of(const ForeignArray& array) { return buffer_of(array, array.scalar); }
   std::vector<Buffer> buffers_of(const ForeignRows& rows);
 
-  /// Calls `give`, which runs Python code. Throws an `Error` if that has given memory which later
-  /// stages are still reading, since it may have overwritten that.
-  std::optional<ForeignRows> guard(const std::function<std::optional<ForeignRows>()>& give);
-
   /// Returns whether the array lies on the host or on the stage's GPU.
   bool can_read(const ForeignArray& array) const;
 
  private:
-  struct Borrowed {
-    std::weak_ptr<const void> owner;
-    std::span<const std::byte> bytes;
-  };
-
   std::shared_ptr<const void> owner_until_read(const ForeignArray& array) const;
   Buffer packed(const StridedView& view, bool is_on_gpu, Scalar type);
 
   Context& context_;
   std::shared_ptr<Stream> stream_;
-  std::deque<Borrowed> borrowed_;
 };
 
 }  // namespace headrace::python

@@ -24,7 +24,7 @@ class ArraySource : public Source {
 
  protected:
   std::optional<ForeignRows> next(ArrayImporter& importer) const {
-    std::optional<ForeignRows> rows = importer.guard(request.supply);
+    std::optional<ForeignRows> rows = request.supply();
     if (!rows) return rows;
     if (rows->has_columns != std::is_same_v<T, Table>) {
       throw Error(rows->has_columns ? "it takes an array, not columns"

@@ -45,7 +45,7 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
 
   Run open_run() override {
     const TraceSpan span(node.session.job.trace, held_back);
-    return source_.flow_control_.open_run();
+    return untimed([&] { return source_.flow_control_.open_run(); });
   }
 
   void emit(Run run) override {
@@ -64,7 +64,7 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
     const std::optional<std::size_t> link = node.link_of(port.index, stream);
     if (!link) return false;
     Item& item = source_.current_[*link].item = {};
-    item = source_.inputs_.take(*link);
+    item = untimed([&] { return source_.inputs_.take(*link); });
     if (node.device == Device::cuda) share_with(item, cuda_stream);
     return static_cast<bool>(item);
   }
@@ -110,7 +110,18 @@ class SourceNode::SourceFeed final : public StageContext<Feed> {
 
   Message next_batch(Run run) {
     const TraceSpan span(node.session.job.trace, held_back);
-    return source_.flow_control_.next_batch(run);
+    return untimed([&] { return source_.flow_control_.next_batch(run); });
+  }
+
+  /// A source with inputs lasts as long as the stages around it, so its time leaves out its waits.
+  template <class Wait>
+  std::invoke_result_t<Wait> untimed(const Wait& wait) {
+    if (node.planned.info->inputs.empty()) return wait();
+    const auto begun = std::chrono::steady_clock::now();
+    auto awaited = wait();
+    source_.nanoseconds -=
+        std::chrono::nanoseconds(std::chrono::steady_clock::now() - begun).count();
+    return awaited;
   }
 
   void submit(Message envelope, Emission items) {
@@ -180,6 +191,8 @@ void SourceNode::produce() {
   feed.check_cancelled();
   feed.end();
   nanoseconds += std::chrono::nanoseconds(std::chrono::steady_clock::now() - begun).count();
+  nanoseconds =
+      max<std::int64_t>(nanoseconds.load(), 0);  // Several threads may have waited at once.
   finish();
 }
 

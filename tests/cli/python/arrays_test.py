@@ -44,6 +44,19 @@ class Arrays(PythonCase):
         for given in np.broadcast_to(np.arange(3), (5, 3)), misaligned, np.arange(9.0)[1:]:
             np.testing.assert_array_equal(through(given).numpy(), given)
 
+    def test_memory_that_is_not_the_programs_to_change_stays_as_it_is(self):
+        np.save("a.npy", np.zeros(64))
+        through(np.load("a.npy", mmap_mode="r")).numpy().fill(1)
+        (batch,) = (
+            headrace.Pipeline()
+            .inlet("in")
+            .stream(push={"in": np.ones(4)}, take="in", device=DEVICE)
+        )
+        self.assertEqual((np.load("a.npy").sum(), batch.numpy().flags.writeable), (0, False))
+
+    def test_nested_lists_are_one_array(self):
+        self.assertEqual(through([[1, 2, 3], [4, 5, 6]]).shape, (2, 3))
+
     def test_a_dense_array_is_not_copied_either_way(self):
         given = np.arange(4096, dtype=np.float32).reshape(16, 256)
         batch = through(given)

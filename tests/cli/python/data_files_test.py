@@ -1,6 +1,9 @@
 """Tests reading and writing clouds and volumes as arrays."""
 
 import os
+import pickle
+from copy import deepcopy
+from importlib.util import find_spec
 from pathlib import Path
 
 import headrace
@@ -41,6 +44,14 @@ class Clouds(PythonCase):
         )
         self.assertEqual((found.crs, list(found)), (cloud.crs, list(cloud)))
         np.testing.assert_allclose(found.positions, wanted.positions + [0, 0, 10], 0, 1e-8)
+
+    def test_copies_keep_the_coordinate_system(self):
+        headrace.write_cloud("a.las", made_cloud(), crs="EPSG:25832")
+        cloud = headrace.read_cloud("a.las")
+        copies = [cloud | {"more": cloud["x"]}, deepcopy(cloud), pickle.loads(pickle.dumps(cloud))]
+        for copy in copies + ([cloud.to_pandas()] if find_spec("pandas") else []):
+            headrace.write_cloud("b.las", copy, overwrite=True)
+            self.assertIn("25832", headrace.read_cloud("b.las").crs)
 
     def test_a_bare_array_and_no_points(self):
         headrace.write_cloud("a.las", np.eye(3))
@@ -84,6 +95,17 @@ class Volumes(PythonCase):
             self.assertEqual(found.spacing, (0.75, 0.5, 2))
         headrace.write_volume("mask.nii", found.voxels > 0, like=found)
         np.testing.assert_allclose(headrace.read_volume("mask.nii").affine, affine, atol=1e-6)
+
+    def test_a_volume_keeps_its_place_in_a_pickle_and_in_a_pipeline(self):
+        headrace.write_volume("a.nii", np.ones((2, 3, 4)), spacing=(0.5, 0.5, 2.5))
+        volume = pickle.loads(pickle.dumps(headrace.read_volume("a.nii")))
+        pipeline = (
+            headrace.Pipeline()
+            .inlet("in", "volume")
+            .add("file", "volume.write", "in", file="b.nii")
+        )
+        pipeline.run(push={"in": volume}, output="out", device=DEVICE)
+        self.assertEqual(headrace.read_volume("out/b.nii").spacing, (0.5, 0.5, 2.5))
 
     def test_the_type_and_a_fourth_axis_are_kept(self):
         voxels = np.arange(2 * 3 * 4 * 5, dtype=np.uint16).reshape(2, 3, 4, 5)

@@ -5,7 +5,7 @@ import threading
 
 import headrace
 import numpy as np
-from package import PLACE, PythonCase, through
+from package import PLACE, PythonCase, through, write
 from program import DEVICE, main, two_shots
 
 
@@ -106,19 +106,35 @@ class Functions(PythonCase):
             found = through([np.full(4, n) for n in range(100)], function=function)
             np.testing.assert_array_equal(found.numpy(), np.repeat(np.arange(100), 4))
 
-    def test_reuse_that_cannot_be_foreseen_is_an_error(self):
+    def test_an_array_of_an_unknown_library_is_copied(self):
         kept = np.empty(4)
 
         class Alias:
+            def __init__(self, batch):
+                kept[:] = batch.numpy()
+
             def __dlpack__(self, **request):
                 return kept.__dlpack__(**request)
 
             def __dlpack_device__(self):
                 return kept.__dlpack_device__()
 
-        pipeline = headrace.Pipeline().inlet("in").add("out", lambda _: Alias(), "in", device="cpu")
-        with self.assertRaisesRegex(headrace.Error, "give a copy"):
-            pipeline.run(push={"in": [np.ones(4)] * 9}, take="out", device=DEVICE)
+        found = through([np.full(4, n) for n in range(9)], function=lambda batch: Alias(batch))
+        np.testing.assert_array_equal(found.numpy(), np.repeat(np.arange(9), 4))
+
+    def test_a_tuple_is_refused(self):
+        with self.assertRaisesRegex(headrace.Error, "gave a tuple"):
+            through(np.ones(2), function=lambda _: (np.ones(2), np.ones(2)))
+
+    def test_files_in_two_folders_each_import_their_own_module(self):
+        for name in "a", "b", "a2":
+            write(f"{name}/helpers.py", f"name = '{name}'")
+            write(f"{name}/m.py", "import helpers\ndef process(b): return {'n': [helpers.name]}")
+            pipeline = (
+                headrace.Pipeline().inlet("in").add("out", "python.call", "in", file=f"{name}/m.py")
+            )
+            found = pipeline.run(push={"in": np.ones(1)}, take="out", device=DEVICE)
+            self.assertEqual(found["out"]["n"].tolist(), [name])
 
     def test_numpy_cannot_change_a_batch_that_other_stages_share(self):
         pipeline = headrace.Pipeline().inlet("in")
@@ -165,7 +181,8 @@ class Pipelines(PythonCase):
         found = headrace.Pipeline("shots").run(
             two_shots("film.mp4"), take="shots", output="out", device=DEVICE
         )
-        self.assertEqual(len(found["shots"]), 2)
+        self.assertEqual(found["shots"]["last"].numpy().tolist(), [24, 49])
+        self.assertEqual(found["shots"]["start"].numpy().tolist(), [0, 1])
         self.assertIn("shots.json", found.report.files)
 
     def test_wrong_pipelines(self):
@@ -175,6 +192,7 @@ class Pipelines(PythonCase):
             (headrace.Pipeline.parse("stages: ["), {}, "pipeline:1"),
             (gray_frames(), {"take": "grey"}, 'did you mean "gray"'),
             (gray_frames().add("f", len, "gray", size=3), {}, "size"),
+            (headrace.Pipeline("shots"), {}, "was given none"),
             (headrace.Pipeline().inlet("in"), {}, "but push has"),
         ]:
             with self.subTest(words), self.assertRaisesRegex(headrace.PipelineError, words):

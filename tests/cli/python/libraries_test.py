@@ -42,6 +42,28 @@ class Torch(PythonCase):
         found = through(given, function=lambda batch: network(torch.from_dlpack(batch)), batch=8)
         torch.testing.assert_close(torch.from_dlpack(found), network(given).detach())
 
+    def test_a_new_tensor_is_shared_and_one_in_kept_memory_is_copied(self):
+        addresses = []
+
+        def make(_):
+            made = torch.ones(4, 64, device=PLACE)
+            addresses.append(made.data_ptr())
+            return made
+
+        self.assertEqual(
+            [torch.from_dlpack(through(np.ones(4), function=make)).data_ptr()], addresses
+        )
+        kept, on_host = torch.zeros(4, device=PLACE), np.zeros(4)
+        pinned = torch.zeros(4, pin_memory=ON_GPU)
+        for refill in [
+            lambda batch: kept.copy_(torch.from_dlpack(batch)).detach(),
+            torch.inference_mode()(lambda batch: kept.copy_(torch.from_dlpack(batch))[:4]),
+            lambda batch: torch.from_numpy(on_host).copy_(torch.from_dlpack(batch)),
+            lambda batch: pinned.copy_(torch.from_dlpack(batch), non_blocking=True),
+        ]:
+            found = through([np.full(4, n, "f4") for n in range(50)], function=refill)
+            np.testing.assert_array_equal(found.numpy(), np.repeat(np.arange(50), 4))
+
     def test_neighbours_are_tensors_on_the_points_device(self):
         points = torch.rand(500, 3, device=PLACE)
         indices, distances = headrace.neighbours(points, k=3)

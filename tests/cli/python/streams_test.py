@@ -153,6 +153,20 @@ class Lifetimes(PythonCase):
         """)
         self.assertEqual(done.stderr, "")
 
+    def test_a_program_may_end_while_a_daemon_thread_reads(self):
+        two_shots("film.mp4")
+        done = self.script(f"""
+            import headrace, threading
+            begun = threading.Event()
+            def read():
+                while True:
+                    for _ in headrace.frames("film.mp4", 64, batch=1, device="{DEVICE}"):
+                        begun.set()
+            threading.Thread(target=read, daemon=True).start()
+            begun.wait()
+        """)
+        self.assertEqual(done.stderr, "")
+
     def test_ctrl_c_does_not_wait_for_a_slow_stage(self):
         status, output = self.interrupted(
             "-c",

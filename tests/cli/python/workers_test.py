@@ -118,7 +118,8 @@ class Call(PythonCase):
                 return [%d + offset + int(data.read_text())] * len(batch)
         """
         pipeline = pipeline_with(source % 1, ", data: weights.txt")
-        write("own/helper.py", "from package_of_mine.part import offset")
+        write("own/helper.py", "from plain_folder.link import offset")
+        write("own/plain_folder/link.py", "from package_of_mine.part import offset")
         write("own/package_of_mine/__init__.py", "")
         write("own/package_of_mine/part.py", "offset = 10")
         write("own/weights.txt", "100")
