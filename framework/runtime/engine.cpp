@@ -117,6 +117,8 @@ struct LoneNode final : Node {
 /// With a GPU, the default window is at least this, to keep its hardware decoders busy.
 constexpr int hardware_window = 64;
 
+constexpr std::size_t gibibyte = std::size_t{1} << 30U;
+
 HostLimits limits_of_one_process(int processes) {
   const HostLimits whole = find_host_limits();
   return {whole.bytes / processes, divide_up(whole.cores, processes)};
@@ -135,7 +137,7 @@ EngineResources::EngineResources(const EngineSettings& settings)
       window(settings.window > 0 ? settings.window : max(3 * threads, gpu ? hardware_window : 0)),
       host_budget(host_limits.bytes),
       gpu_budget(gpu ? gpu->free_bytes() : 0),
-      most_waiting_bytes(min<std::size_t>(std::size_t{1} << 30U,
+      most_waiting_bytes(min<std::size_t>(gpu ? 4 * gibibyte : gibibyte,
                                           (gpu ? gpu->free_bytes() : host_limits.bytes) / 4)),
       arena(threads, 0) {
   // oneTBB counts one calling thread as a worker, but the threads that call `run` only wait.

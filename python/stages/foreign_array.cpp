@@ -63,16 +63,16 @@ Buffer ArrayImporter::packed(const StridedView& view, bool is_on_gpu, Scalar typ
 Buffer ArrayImporter::buffer_of(const ForeignArray& array, Scalar type) {
   const std::span<const std::byte> bytes = extent_of(array);
   if (bytes.empty()) return {};
+  // The host waits, since a stream that waited would hold up the decoders in its hardware queue.
+  if (array.written) array.written->wait();
   if (!can_read(array)) {
     Buffer copy = host_buffer(bytes.size());
-    array.written->wait();
     copy_to_host(array.gpu, bytes, copy.as<std::byte>().data());
     StridedView view = static_cast<const StridedView&>(array);
     view.data = copy.as<std::byte>().data() + (array.data - bytes.data());
     return packed(view, false, type);
   }
   const bool is_on_gpu = array.gpu != no_gpu;
-  if (is_on_gpu) array.written->delay(context_.stream());
   const std::shared_ptr<const void> owner = owner_until_read(array);
   if (array.needs_copy || type != array.scalar || array.half != Half::none ||
       !is_dense_and_aligned(array)) {

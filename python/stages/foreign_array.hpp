@@ -50,9 +50,9 @@ class ArrayImporter {
   explicit ArrayImporter(Feed& feed)
       : ArrayImporter(feed, std::static_pointer_cast<Stream>(feed.stream_owner())) {}
 
-  /// Returns the array's numbers as a dense buffer of `type`. It shares the array's memory, unless
-  /// that has another layout or type or needs a copy. An array on a GPU other than the
-  /// stage's comes to the host.
+  /// Waits until the array has been written, and returns its numbers as a dense buffer of `type`.
+  /// It shares the array's memory, unless that has another layout or type or needs a copy. An array
+  /// on a GPU other than the stage's comes to the host.
   Buffer buffer_of(const ForeignArray& array, Scalar type);
   Buffer buffer_of(const ForeignArray& array) { return buffer_of(array, array.scalar); }
   std::vector<Buffer> buffers_of(const ForeignRows& rows);

@@ -57,7 +57,8 @@ struct TensorSource : ArraySource<Tensor> {
     ArrayImporter importer(feed);
     BatchEmitter emitter(feed);
     while (const std::optional<ForeignRows> rows = next(importer)) {
-      const Tensor tensor = tensor_of(importer, rows->arrays.front());
+      const Tensor tensor =
+          tensor_of(rows->arrays.front(), importer.buffer_of(rows->arrays.front()));
       feed.put(out, tensor);
       emitter.emit(tensor);
     }

@@ -19,10 +19,10 @@ std::string describe(const std::vector<Column>& columns) {
 
 }  // namespace
 
-Tensor tensor_of(ArrayImporter& importer, const ForeignArray& array) {
+Tensor tensor_of(const ForeignArray& array, Buffer buffer) {
   Tensor tensor(array.scalar, array.row_shape());
   tensor.count = array.rows();
-  tensor.buffers = {importer.buffer_of(array)};
+  tensor.buffers = {std::move(buffer)};
   return tensor;
 }
 

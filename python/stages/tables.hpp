@@ -8,7 +8,8 @@
 
 namespace headrace::python {
 
-Tensor tensor_of(ArrayImporter& importer, const ForeignArray& array);
+/// The buffer has the array's numbers.
+Tensor tensor_of(const ForeignArray& array, Buffer buffer);
 
 /// Makes the tables of one stream.
 class TableMaker {

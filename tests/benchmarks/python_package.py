@@ -129,10 +129,9 @@ def measure_ffv1(bench: Bench) -> Iterator[Row]:
     )
 
 
-def measure_network(bench: Bench) -> Iterator[Row]:
+def network_row(bench: Bench, title: str, name: str, film: Film) -> Row:
     headrace, torch, batch = package(), installed("torch"), 128
-    film = scaled(bench, SMALL, 250, 160)
-    network = installed("torchvision").models.resnet50().eval().half().cuda()
+    network = installed("torchvision").models.get_model(name).eval().half().cuda()
     network = network.to(memory_format=torch.channels_last)
 
     def classify(frames: Any) -> Any:
@@ -144,23 +143,33 @@ def measure_network(bench: Bench) -> Iterator[Row]:
     pipeline.add("scores", classify, "small", batch=batch)
     ready = torch.from_dlpack(next(headrace.frames(film.file(bench), SIDE, batch=batch))).clone()
 
-    def as_stage() -> None:
-        scores = pipeline.run(film.file(bench), take="scores")["scores"].numpy()
-        require(len(scores) == film.frames, f"{len(scores):,} scores")
+    def as_stage(part: Film) -> float:
+        outputs = pipeline.run(part.file(bench), take="scores")
+        scores = outputs["scores"].numpy()
+        require(len(scores) == part.frames, f"{len(scores):,} scores")
         require(np.allclose(scores[:batch], classify(ready).cpu(), 1e-2), "other scores")
+        return float(outputs.report.seconds)
 
     def alone() -> None:
         for _ in range(20):
             classify(ready)
         torch.cuda.synchronize()
 
-    yield Row(
-        f"ResNet-50 in float16 as a stage, batches of {batch}, {film.frames:,} frames of 360p",
-        Rate(film.frames / warm_median(as_stage, 1), FRAMES),
+    # This warms the network up for the size of the last batch too.
+    classify(ready[: film.frames % batch or batch])
+    as_stage(excerpt_of(film))
+    return Row(
+        f"{title} in float16 as a stage, batches of {batch}, {film.frames:,} frames of 360p",
+        Rate(film.frames / as_stage(film), FRAMES),
         None,
         Beside("the network on frames in place", Rate(20 * batch / warm_median(alone, 3), FRAMES)),
         [share_of_ceiling(0.9)],
     )
+
+
+def measure_network(bench: Bench) -> Iterator[Row]:
+    yield network_row(bench, "ResNet-50", "resnet50", scaled(bench, SMALL, 250, 320))
+    yield network_row(bench, "ViT-B/16", "vit_b_16", scaled(bench, SMALL, 250, 160))
 
 
 def neighbours_row(bench: Bench, count: int) -> Row:
@@ -228,7 +237,7 @@ JOBS = [
         [make_films],
     ),
     Job("python-ffv1", "`frames` of FFV1, beside OpenCV", measure_ffv1, GPU, [MASTER.piece]),
-    Job("python-network", "ResNet-50 as a stage, beside the network alone", measure_network, GPU),
+    Job("python-network", "Networks as stages, beside each alone", measure_network, GPU),
     Job("python-neighbours", "`neighbours`, beside its stage or SciPy", measure_neighbours, BOTH),
     Job("python-overheads", "A call to a Python stage, and the import", measure_overheads, BOTH),
 ]
