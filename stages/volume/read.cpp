@@ -11,6 +11,7 @@
 #include <headrace/volume_reader.hpp>
 #include <map>
 
+#include "volume/formats/header_warnings.hpp"
 #include "volume/formats/raw.hpp"
 #include "volume/grid.hpp"
 #include "volume/scalar_names.hpp"
@@ -113,10 +114,7 @@ struct Read : Source {
     if (!like.all().empty()) {
       require_same_grid(*layout, naming(*like, true, [&] { return open(feed, like)->layout; }));
     }
-    if (reader->scouts_left_out > 0) {
-      feed.warn("scout_images", "scout images and other files that are no slices were left out",
-                reader->scouts_left_out);
-    }
+    warn_of(feed, *reader);
     feed.expect(layout->slices());
     const std::size_t pitch =
         pitched ? divide_up<std::size_t>(layout->width(), 32) * 32 : layout->width();
@@ -140,6 +138,18 @@ struct Read : Source {
       feed.emit(run);
     }
     feed.close(run);
+  }
+
+  void warn_of(Feed& feed, const VolumeReader& reader) const {
+    if (reader.scouts_left_out > 0) {
+      feed.warn("scout_images", "scout images and other files that are no slices were left out",
+                reader.scouts_left_out);
+    }
+    const auto* header = dynamic_cast<const HeaderWarnings*>(&reader);
+    if (header == nullptr) return;
+    if (!header->assumed_spacing.empty() && !*spacing) {
+      feed.warn("spacing_assumed", header->assumed_spacing + "; --set spacing=X,Y,Z gives it", 1);
+    }
   }
 
   /// Returns the default number of slices in a slab. Of the volume it uses only the shape, so two
@@ -193,6 +203,6 @@ struct Read : Source {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Read>("read", "Read a volume, a slab at a time");
+  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 2;
   registry.add(volume_format<RawReader>("raw", {".raw"}));
 }

@@ -4,7 +4,6 @@
 #include <headrace/error.hpp>
 #include <headrace/volume/slab.hpp>
 #include <span>
-#include <string_view>
 #include <vector>
 
 namespace headrace::volume {
@@ -19,19 +18,6 @@ inline std::vector<double> scaled(const Vector& vector, double factor, std::size
   std::vector<double> numbers(size);
   for (int i = 0; i < 3; ++i) numbers[i] = vector[i] * factor;
   return numbers;
-}
-
-/// Returns a unit's length in millimetres, or 1 if the unit is unknown.
-inline double millimetres_in(std::string_view unit) {
-  if (unit == "um" || unit == "µm" || unit == "μm" || unit == "\\u00B5m" ||
-      unit.starts_with("micro")) {
-    return 1e-3;
-  }
-  for (const auto& [name, factor] :
-       {std::pair{"nm", 1e-6}, {"cm", 10}, {"inch", 25.4}, {"m", 1e3}}) {
-    if (unit == name) return factor;
-  }
-  return 1;
 }
 
 /// Returns the spacing of each axis. That of a fourth axis is in seconds if it is a time.

@@ -11,6 +11,7 @@
 #include <sstream>
 
 #include "volume/formats/header_fields.hpp"
+#include "volume/formats/length_units.hpp"
 #include "volume/formats/output_headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
 #include "volume/formats/text_header.hpp"
@@ -94,8 +95,10 @@ class NrrdReader final : public StreamedReader {
     std::istringstream words(header.text({"space units", "units"}));
     for (std::string unit; units.size() < 3 && words >> std::quoted(unit);) units.push_back(unit);
     for (const std::string& unit : units) {
-      layout.unit_in_mm = millimetres_in(units[0]);
-      if (millimetres_in(unit) != layout.unit_in_mm) throw Error("its axes have different units");
+      layout.unit_in_mm = length_in_mm(units[0]).value_or(1);
+      if (length_in_mm(unit).value_or(1) != layout.unit_in_mm) {
+        throw Error("its axes have different units");
+      }
     }
     if (directions.empty()) return read_spacings(header, axes);
     read_directions(header, std::ranges::count(directions, '('));

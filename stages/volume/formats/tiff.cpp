@@ -9,7 +9,7 @@
 #include <map>
 #include <optional>
 
-#include "volume/formats/header_fields.hpp"
+#include "volume/formats/header_warnings.hpp"
 #include "volume/formats/tiff_description.hpp"
 #include "volume/formats/tiff_file.hpp"
 
@@ -52,7 +52,7 @@ std::vector<FileGroup> group_slices(const std::vector<fs::path>& files) {
   return groups;
 }
 
-class TiffReader final : public VolumeReader {
+class TiffReader final : public VolumeReader, public HeaderWarnings {
  public:
   explicit TiffReader(const fs::path& paths) : files_(split_paths(paths.native())) {
     std::int64_t pages = 0;
@@ -71,22 +71,23 @@ class TiffReader final : public VolumeReader {
       });
     }
     const TiffFile first(files_.front());
-    set_layout(TiffDescription(first.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
-                               first.field<float>(TIFFTAG_XRESOLUTION, 1),
-                               first.field<float>(TIFFTAG_YRESOLUTION, 1)),
-               pages);
+    const TiffDescription description(first);
+    set_shape(description, pages);
+    set_spacing(description);
   }
 
   StoredSlice next() override {
     const fs::path& file = files_[min(next_++, files_.size() - 1)];
     naming_errors(file, [&] {
-      if (files_.size() > 1 || !open_ || !open_->next_page()) open_.emplace(file);
+      if (files_.size() > 1 || !open_ || !open_->next_page()) {
+        calibration_ = TiffDescription(open_.emplace(file)).calibration;
+      }
       if (open_->page_format() != page_format_) {
         throw Error("the file changed while it was being read");
       }
       open_->read(page_format_, slice_);
     });
-    return {slice_.data(), page_format_.scalar};
+    return calibrator_.apply(calibration_, slice_, page_format_.scalar);
   }
 
  private:
@@ -96,7 +97,7 @@ class TiffReader final : public VolumeReader {
     headrace::naming(file.filename(), files_.size() > 1, work);
   }
 
-  void set_layout(const TiffDescription& description, std::int64_t pages) {
+  void set_shape(const TiffDescription& description, std::int64_t pages) {
     std::vector<std::int64_t> sides = {page_format_.width, page_format_.height, pages};
     if (description.channels != 1) throw Error("it has several channels; split them first");
     if (files_.size() == 1 && description.images > 0 &&
@@ -113,18 +114,33 @@ class TiffReader final : public VolumeReader {
       sides.push_back(pages / sides.back());
     }
     settle_shape(sides);
-    if (!std::isnormal(description.spacing[0] * description.spacing[1] * description.spacing[2])) {
-      return;
+  }
+
+  void set_spacing(const TiffDescription& description) {
+    if (!description.unknown_unit.empty()) {
+      assumed_spacing =
+          fmt::format("the unit \"{:.40}\" is no known length, so the spacing was taken as 1",
+                      description.unknown_unit);
     }
-    std::ranges::copy(description.spacing, layout.spacing.begin());
+    const auto is_given = [](double step) { return step > 0 && std::isnormal(step); };
+    const auto [x, y, z] = description.spacing;
+    if (!is_given(x) || !is_given(y)) return;
+    layout.spacing = {x, y, is_given(z) ? z : 1, 1};
     layout.has_spacing = true;
-    layout.unit_in_mm = millimetres_in(description.unit);
+    layout.unit_in_mm = description.unit_in_mm;
+    if (!is_given(z) && layout.depth() > 1) {
+      assumed_spacing =
+          fmt::format("the file gives no distance between slices, so it was taken as {:g} mm",
+                      layout.unit_in_mm);
+    }
   }
 
   std::vector<fs::path> files_;
   TiffPageFormat page_format_{};
   std::optional<TiffFile> open_;
   std::vector<std::byte> slice_;
+  ImageJCalibration calibration_;
+  ImageJCalibrator calibrator_;
   std::size_t next_ = 0;
 };
 

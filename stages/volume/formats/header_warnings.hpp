@@ -1,0 +1,14 @@
+// Lets a reader of this plugin report doubts about a header that it can still read.
+#pragma once
+
+#include <string>
+
+namespace headrace::volume {
+
+/// A `VolumeReader` may also derive from this class. `volume.read` then records its warnings.
+struct HeaderWarnings {
+  /// This says which spacing the file lacks. It is empty if the reader assumed nothing.
+  std::string assumed_spacing;
+};
+
+}  // namespace headrace::volume

@@ -1,0 +1,134 @@
+"""Checks the values and the geometry that are read from TIFF and NIfTI files.
+
+HEADRACE_PEER_PYTHON names a Python that has NumPy, tifffile, nibabel and SimpleITK.
+"""
+
+from pathlib import Path
+
+from program import Case, load, main, use_peers
+
+try:
+    import numpy as np
+    import SimpleITK
+    import tifffile
+except ImportError as error:
+    use_peers(error)
+
+SIGNED = np.random.default_rng(7).integers(-1024, 3000, (5, 18, 22)).astype(np.int16)
+BYTES = (SIGNED % 256).astype(np.uint8)
+
+
+def imagej(file, voxels, resolution=(4, 2), options=None, **facts):
+    metadata = {"axes": "TZYX"[-voxels.ndim :], **facts}
+    tifffile.imwrite(
+        file, voxels, imagej=True, resolution=resolution, metadata=metadata, **(options or {})
+    )
+    return file
+
+
+def calibration(function, *coefficients):
+    return {"cf": function, "vunit": "HU"} | {f"c{i}": c for i, c in enumerate(coefficients)}
+
+
+class FormatCase(Case):
+    def voxels(self, source):
+        return np.load(self.result("volume-convert", source, "format=npy") / "volume.npy")
+
+    def converted(self, source, *settings):
+        """Returns the volume as SimpleITK reads it after conversion, and the warnings by code."""
+        result = self.result("volume-convert", source, "format=mha", *settings)
+        warnings = {w["code"]: w["message"] for w in load(result / "run.json").get("warnings", [])}
+        return SimpleITK.ReadImage(result / "volume.mha"), warnings
+
+    def assert_spacing(self, source, millimetres, *codes):
+        image, warnings = self.converted(source)
+        np.testing.assert_allclose(image.GetSpacing(), millimetres, 1e-6)
+        self.assertEqual(tuple(warnings), codes)
+
+    def refusal(self, source):
+        return self.headrace("run", "volume-convert", source, "--force", status=1).stderr
+
+
+class Calibration(FormatCase):
+    def test_signed_ct_has_its_own_values(self):
+        shifted = (SIGNED.astype(int) + 32768).astype(np.uint16)
+        for stored in shifted, SIGNED:
+            for clip, expected in ("false", SIGNED), ("true", SIGNED.clip(0)):
+                imagej("a.tif", stored, zeroclip=clip, **calibration(0, -32768.0, 1.0))
+                np.testing.assert_array_equal(self.voxels("a.tif"), expected)
+
+    def test_each_file_of_a_stack_has_its_own_line(self):
+        Path("in").mkdir()
+        for z, pixels in enumerate(BYTES):
+            imagej(f"in/s{z}.tif", pixels, **calibration(0, -z, 0.5))
+        np.testing.assert_array_equal(self.voxels("in"), BYTES / 2 - np.arange(5)[:, None, None])
+
+    def test_curves(self):
+        stored = BYTES.clip(3, 250)
+        x = stored.astype(float)
+        for function, coefficients, expected in [
+            (1, (1, 2, 3), np.polyval([3, 2, 1], x)),
+            (2, (1, 2, 3, 4), np.polyval([4, 3, 2, 1], x)),
+            (3, (1, 2, 3, 4, 5), np.polyval([5, 4, 3, 2, 1], x)),
+            (4, (2, 0.01), 2 * np.exp(x / 100)),
+            (5, (2, 0.5), 2 * np.sqrt(x)),
+            (6, (2, 3), 2 * np.log(3 * x)),
+            (7, (1, 2, 50, 9), 9 - 8 / (1 + (x / 50) ** 2)),
+            (8, (1, 2, 3, 40), 2 * (x - 1) ** 3 * np.exp((1 - x) / 40)),
+            (9, (1, 2, -3), 1 + 2 * np.log(x + 3)),
+            (10, (1, 2, 3, 300), 3 * np.sqrt((x - 1) / (300 - x))),
+            (11, (2, 0.01, 3), 2 * np.exp(-x / 100) + 3),
+            (12, (1, 5, 99, 30), 1 + 4 * np.exp(-((x - 99) ** 2) / 1800)),
+            (13, (2, 0.01, 3), 5 - 2 * np.exp(-x / 100)),
+            (21, (), np.log10(255 / x)),
+        ]:
+            with self.subTest(function):
+                imagej("a.tif", stored, **calibration(function, *coefficients))
+                np.testing.assert_allclose(self.voxels("a.tif"), expected, 1e-6)
+
+    def test_floats_are_not_calibrated(self):
+        imagej("a.tif", SIGNED.astype(np.float32), **calibration(0, 5, 2))
+        np.testing.assert_array_equal(self.voxels("a.tif"), SIGNED)
+
+    def test_an_unknown_curve_is_refused(self):
+        self.assertIn("cf=17 is not", self.refusal(imagej("a.tif", BYTES, **calibration(17, 1, 2))))
+
+
+class Spacing(FormatCase):
+    def test_imagej_units(self):
+        for units, expected in [
+            ({"unit": "micron", "zunit": "nm"}, (25e-5, 5e-4, 3e-6)),
+            ({"unit": "mm", "yunit": "cm", "zunit": "\\u00B5m"}, (0.25, 5, 3e-3)),
+            ({"unit": "\\u00C5"}, (25e-9, 5e-8, 3e-7)),
+            ({"unit": "meter"}, (250, 500, 3000)),
+            ({"unit": "pixel"}, (1, 1, 1)),
+        ]:
+            self.assert_spacing(imagej("a.tif", BYTES, spacing=3, **units), expected)
+        self.assert_spacing(imagej("a.tif", BYTES, unit="cubit"), (1, 1, 1), "spacing_assumed")
+
+    def test_ome_units(self):
+        sizes = {"axes": "ZYX", "PhysicalSizeX": 2, "PhysicalSizeY": 3}
+        for more, expected, *codes in [
+            ({"PhysicalSizeZ": 4, "PhysicalSizeZUnit": "nm"}, (2e-3, 3e-3, 4e-6)),
+            ({"PhysicalSizeZ": 4, "PhysicalSizeXUnit": "mm"}, (2, 3e-3, 4e-3)),
+            ({"PhysicalSizeZ": 4, "PhysicalSizeYUnit": "Å"}, (2e-3, 3e-7, 4e-3)),
+            ({"PhysicalSizeXUnit": "µm"}, (2e-3, 3e-3, 1e-3), "spacing_assumed"),
+        ]:
+            tifffile.imwrite("a.ome.tif", BYTES, metadata=sizes | more)
+            self.assert_spacing("a.ome.tif", expected, *codes)
+
+    def test_resolution_tags(self):
+        for unit, expected in ("CENTIMETER", (0.02, 0.04, 1)), ("INCH", (0.0508, 0.1016, 1)):
+            tifffile.imwrite("a.tif", BYTES, resolution=(500, 250), resolutionunit=unit)
+            np.testing.assert_allclose(SimpleITK.ReadImage("a.tif").GetSpacing(), expected)
+            self.assert_spacing("a.tif", expected, "spacing_assumed")
+        self.assertEqual(self.converted("a.tif", "spacing=1,2,3")[1], {})
+
+    def test_tags_that_give_no_size_are_ignored(self):
+        for dots, unit in (72, "INCH"), (96, "INCH"), (500, "NONE"):
+            tifffile.imwrite("a.tif", BYTES, resolution=(dots, dots), resolutionunit=unit)
+            self.assert_spacing("a.tif", (1, 1, 1))
+
+
+if __name__ == "__main__":
+    main()
