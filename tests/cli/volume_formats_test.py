@@ -3,6 +3,7 @@
 HEADRACE_PEER_PYTHON names a Python that has NumPy, tifffile, nibabel and SimpleITK.
 """
 
+import zlib
 from pathlib import Path
 
 from program import Case, load, main, use_peers
@@ -128,6 +129,46 @@ class Spacing(FormatCase):
         for dots, unit in (72, "INCH"), (96, "INCH"), (500, "NONE"):
             tifffile.imwrite("a.tif", BYTES, resolution=(dots, dots), resolutionunit=unit)
             self.assert_spacing("a.tif", (1, 1, 1))
+
+
+class Checksums(FormatCase):
+    def deflated(self, pack, tiled, compression):
+        """Writes two pages of 16 x 16 bytes, of which `pack` compresses the second."""
+        first, second = (pixels[:16, :16].tobytes() for pixels in BYTES[:2])
+        layout = {"tile": (16, 16)} if tiled else {"rowsperstrip": 16}
+        streams = iter([zlib.compress(first), pack(second)])
+        tifffile.imwrite(
+            "a.tif", streams, shape=(2, 16, 16), dtype="u1", compression=compression, **layout
+        )
+        return "a.tif"
+
+    def test_damage_is_refused(self):
+        def wrong(data):
+            return zlib.compress(data)[:-4] + bytes(4)
+
+        def longer(data):
+            return zlib.compress(b"abc" + data)[:-4] + zlib.compress(data)[-4:]
+
+        def cut(data):
+            return zlib.compress(data)[:-4]
+
+        for tiled in False, True:
+            for compression in 8, 32946:
+                intact = self.deflated(zlib.compress, tiled, compression)
+                np.testing.assert_array_equal(self.voxels(intact), BYTES[:2, :16, :16])
+                for pack in wrong, longer, cut:
+                    with self.subTest(pack.__name__, tiled=tiled, compression=compression):
+                        self.assertIn(
+                            "is damaged", self.refusal(self.deflated(pack, tiled, compression))
+                        )
+
+    def test_a_padded_strip_passes(self):
+        padded = self.deflated(lambda data: zlib.compress(data + bytes(48)), False, 8)
+        np.testing.assert_array_equal(self.voxels(padded), BYTES[:2, :16, :16])
+
+    def test_short_last_strips_and_predictors_pass(self):
+        tifffile.imwrite("a.tif", SIGNED, compression="zlib", predictor=True, rowsperstrip=7)
+        np.testing.assert_array_equal(self.voxels("a.tif"), SIGNED)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <tiffio.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "volume/formats/header_fields.hpp"
+#include "volume/formats/zlib_check.hpp"
 
 namespace headrace::volume {
 
@@ -85,6 +87,8 @@ class TiffFile {
     has_failed_ = false;
     if (TIFFIsTiled(tiff_.get()) != 0) {
       read_tiles(page, to);
+    } else if (is_deflate()) {
+      read_strips(to);
     } else {
       for (std::uint32_t y = 0; y < page.height && !has_failed_; ++y) {
         has_failed_ =
@@ -92,9 +96,35 @@ class TiffFile {
       }
     }
     if (has_failed_) throw Error("the file is cut short, or a page's data is damaged");
+    verify_deflate();
   }
 
  private:
+  /// Throws unless each strip or tile of a Deflate page matches its checksum. libtiff stops once it
+  /// has enough pixels, so it misses damage that makes a stream longer or cuts off its end.
+  void verify_deflate() {
+    if (!is_deflate()) return;
+    TIFF* const tiff = tiff_.get();
+    const bool is_tiled = TIFFIsTiled(tiff) != 0;
+    // Some writers pad a strip with rows beyond the page. The limit only bounds the work.
+    const std::uint64_t max_size =
+        4 * (is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) + 65'536;
+    const std::uint32_t count = is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    std::vector<std::uint8_t> bytes;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      bytes.resize(std::min<std::uint64_t>(
+          {TIFFGetStrileByteCount(tiff, i), size_, 2 * max_size, UINT32_MAX}));
+      const tmsize_t got =
+          (is_tiled ? TIFFReadRawTile : TIFFReadRawStrip)(tiff, i, bytes.data(), std::ssize(bytes));
+      if (field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
+        TIFFReverseBits(bytes.data(), std::ssize(bytes));
+      }
+      if (got != std::ssize(bytes) || !is_intact_zlib(bytes, max_size)) {
+        throw Error("a page's data is damaged: its Deflate checksum is wrong or missing");
+      }
+    }
+  }
+
   /// Returns `bytes`, or throws if the file is too short to decompress to that many.
   std::size_t checked_size(std::size_t bytes, const char* what) const {
     constexpr std::uint64_t max_ratio = 32'768;  // Zstandard reaches this ratio.
@@ -103,6 +133,22 @@ class TiffFile {
     const bool is_uncompressed = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
     if (bytes <= (is_uncompressed ? size_ : max(max_ratio * size_, always_allowed))) return bytes;
     throw Error(fmt::format("the file is too short for the size of {} that it claims", what));
+  }
+
+  bool is_deflate() const {
+    const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
+    return compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
+  }
+
+  /// Reads whole strips, which libtiff inflates much faster than single rows.
+  void read_strips(std::vector<std::byte>& to) {
+    std::size_t filled = 0;
+    for (std::uint32_t strip = 0; filled < to.size() && !has_failed_; ++strip) {
+      const tmsize_t got = TIFFReadEncodedStrip(tiff_.get(), strip, &to[filled],
+                                                static_cast<tmsize_t>(to.size() - filled));
+      has_failed_ = got <= 0 || has_failed_;
+      filled += got;
+    }
   }
 
   void read_tiles(const TiffPageFormat& page, std::vector<std::byte>& to) {
