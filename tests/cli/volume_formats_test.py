@@ -171,5 +171,43 @@ class Checksums(FormatCase):
         np.testing.assert_array_equal(self.voxels("a.tif"), SIGNED)
 
 
+class FileNames(FormatCase):
+    def write(self, folder, pattern, channels):
+        Path(folder).mkdir()
+        for index, channel in enumerate(channels):
+            for z, pixels in enumerate(SIGNED):
+                tifffile.imwrite(Path(folder, pattern.format(z=z + 8, c=channel)), pixels + index)
+
+    def test_a_constant_suffix_is_no_slice_number(self):
+        for i, pattern in enumerate(["a_z{z:03}_ch00.tif", "a{z}_16bit.tif", "7_{z}_c1_v2.tif"]):
+            self.write(f"in{i}", pattern, [0])
+            np.testing.assert_array_equal(self.voxels(f"in{i}"), SIGNED)
+
+    def test_each_channel_is_a_stack(self):
+        for i, (pattern, channels) in enumerate(
+            [
+                ("a_z{z}_ch{c}.tif", range(2)),
+                ("a_{z}_C{c}.tif", range(7)),
+                ("a_z{z}_t{c}.tif", range(2)),
+                ("a_z{z}_{c}.tif", range(2)),
+                ("a_{z}_{c}nm.tif", (488, 561)),
+                ("ch{c}_{z}.tif", range(2)),
+                ("scan{c}_{z}.tif", range(7)),
+            ]
+        ):
+            with self.subTest(pattern):
+                self.write(f"in{i}", pattern, channels)
+                self.headrace(
+                    "run", "volume-convert", f"in{i}", "--set=format=npy", "-o", f"out{i}"
+                )
+                found = [np.load(file) for file in sorted(Path(f"out{i}").rglob("volume.npy"))]
+                np.testing.assert_array_equal(found, [SIGNED + c for c in range(len(channels))])
+
+    def test_a_missing_slice_is_refused(self):
+        self.write("in", "a_z{z}_ch{c}.tif", [0])
+        Path("in/a_z10_ch0.tif").unlink()
+        self.assertIn("between a_z9_ch0.tif and a_z11_ch0.tif", self.refusal("in"))
+
+
 if __name__ == "__main__":
     main()

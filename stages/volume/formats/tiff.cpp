@@ -10,6 +10,7 @@
 #include <optional>
 
 #include "volume/formats/header_warnings.hpp"
+#include "volume/formats/numbered_files.hpp"
 #include "volume/formats/tiff_description.hpp"
 #include "volume/formats/tiff_file.hpp"
 
@@ -17,18 +18,6 @@ namespace headrace::volume {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Returns the file's name with # in place of its last number, and that number. A name without a
-/// number is returned as it is, with 0.
-std::pair<std::string, std::int64_t> pattern_and_number(const fs::path& file) {
-  const std::string stem = file.stem();
-  const std::size_t end = stem.find_last_of("0123456789") + 1;
-  const std::size_t first = end == 0 ? 0 : stem.find_last_not_of("0123456789", end - 1) + 1;
-  if (end == 0 || end - first > 18) return {file.filename(), 0};
-  return {
-      fmt::format("{}#{}{}", stem.substr(0, first), stem.substr(end), file.extension().string()),
-      std::stoll(stem.substr(first, end - first))};
-}
 
 bool has_several_pages(const fs::path& file) {
   try {
@@ -39,10 +28,19 @@ bool has_several_pages(const fs::path& file) {
 }
 
 std::vector<FileGroup> group_slices(const std::vector<fs::path>& files) {
-  std::map<std::string, std::multimap<std::int64_t, fs::path>> stacks;
+  std::map<std::string, std::vector<NumberedName>> families;
   for (const fs::path& file : files) {
-    const auto [label, number] = pattern_and_number(file);
-    stacks[has_several_pages(file) ? file.filename().string() : label].emplace(number, file);
+    const NumberedName name(file);
+    families[has_several_pages(file) ? file.filename().string() : name.without_numbers()].push_back(
+        name);
+  }
+  std::map<std::string, std::multimap<std::int64_t, fs::path>> stacks;
+  for (const auto& [family, names] : families) {
+    const std::optional<std::size_t> index = slice_number_in(names);
+    for (const NumberedName& name : names) {
+      stacks[index ? name.pattern(*index) : name.file.filename().string()].emplace(
+          index ? name.numbers[*index].value : 0, name.file);
+    }
   }
   std::vector<FileGroup> groups;
   for (const auto& [label, slices] : stacks) {
@@ -57,8 +55,7 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
   explicit TiffReader(const fs::path& paths) : files_(split_paths(paths.native())) {
     std::int64_t pages = 0;
     for (const fs::path& file : files_) {
-      if (pages > 0 &&
-          pattern_and_number(file).second != pattern_and_number(files_.front()).second + pages) {
+      if (pages > 0 && !is_next_slice(NumberedName((&file)[-1]), NumberedName(file))) {
         throw Error(fmt::format("a slice is missing or repeated between {} and {}",
                                 (&file)[-1].filename().string(), file.filename().string()));
       }
