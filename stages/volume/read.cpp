@@ -1,6 +1,7 @@
 // Reads a volume as floats, a slab at a time.
 //   slices: {use: volume.read, with: {path: $input}}
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -147,6 +148,9 @@ struct Read : Source {
     }
     const auto* header = dynamic_cast<const HeaderWarnings*>(&reader);
     if (header == nullptr) return;
+    if (!header->conflicts.empty()) {
+      feed.warn("header_conflict", fmt::format("{}", fmt::join(header->conflicts, "; ")), 1);
+    }
     if (!header->assumed_spacing.empty() && !*spacing) {
       feed.warn("spacing_assumed", header->assumed_spacing + "; --set spacing=X,Y,Z gives it", 1);
     }

@@ -3,12 +3,14 @@
 HEADRACE_PEER_PYTHON names a Python that has NumPy, tifffile, nibabel and SimpleITK.
 """
 
+import struct
 import zlib
 from pathlib import Path
 
 from program import Case, load, main, use_peers
 
 try:
+    import nibabel
     import numpy as np
     import SimpleITK
     import tifffile
@@ -207,6 +209,62 @@ class FileNames(FormatCase):
         self.write("in", "a_z{z}_ch{c}.tif", [0])
         Path("in/a_z10_ch0.tif").unlink()
         self.assertIn("between a_z9_ch0.tif and a_z11_ch0.tif", self.refusal("in"))
+
+
+class NiftiConflicts(FormatCase):
+    TRUE = np.array([[0, -0.75, 0, 12], [0.25, 0, 0, -7], [0, 0, 3, 90], [0, 0, 0, 1]])
+    MOVED = TRUE + np.outer([5, 0, 0, 0], [0, 0, 0, 1])
+
+    def write(self, sform, sform_code=1, qform_code=1, kind=None):
+        image = (kind or nibabel.Nifti1Image)(SIGNED.T, None)
+        image.header.set_qform(self.TRUE, qform_code)
+        image.header.set_sform(sform, sform_code)
+        nibabel.save(image, "a.nii")
+        return "a.nii"
+
+    def assert_read_as(self, source, affine, conflict=None):
+        warnings = self.converted(source)[1]
+        self.assertEqual(list(warnings), ["header_conflict"] if conflict else [])
+        if conflict:
+            self.assertIn(conflict, warnings["header_conflict"])
+            self.assertIn(conflict, self.headrace("info", source, "--json").stdout)
+        written = self.result("volume-convert", source) / "volume.nii"
+        np.testing.assert_allclose(nibabel.load(written).affine, affine, atol=1e-5)
+
+    def test_pixdim_wins_over_the_sform_as_in_itk(self):
+        unscaled = self.TRUE / [0.25, 0.75, 3, 1]
+        for qform_code in 0, 1:
+            source = self.write(unscaled, qform_code=qform_code)
+            self.assert_read_as(source, self.TRUE, "0.25 x 0.75 x 3 and the sform gives 1 x 1 x 1")
+            found, expected = self.converted(source)[0], SimpleITK.ReadImage(source)
+            for get in "GetSpacing", "GetOrigin", "GetDirection":
+                np.testing.assert_allclose(
+                    getattr(found, get)(), getattr(expected, get)(), atol=1e-5
+                )
+        self.assert_read_as(
+            self.write(np.eye(4), kind=nibabel.Nifti2Image), self.TRUE, "qform were used"
+        )
+
+    def test_a_sheared_sform_is_kept(self):
+        sheared = self.TRUE + np.outer([0, 1, 0, 0], [0, 0, 1, 0])
+        self.assert_read_as(self.write(sheared), sheared, "sheared")
+
+    def test_transforms_that_contradict_each_other(self):
+        self.assert_read_as(self.write(self.MOVED), self.MOVED, "different positions")
+        mirrored = self.TRUE * [-1, 1, 1, 1]
+        self.assert_read_as(self.write(mirrored, sform_code=4), mirrored, "left and right")
+
+    def test_transforms_that_agree_or_lead_to_different_spaces(self):
+        self.assert_read_as(self.write(self.TRUE), self.TRUE)
+        self.assert_read_as(self.write(self.MOVED, sform_code=0), self.TRUE)
+        self.assert_read_as(self.write(self.MOVED, sform_code=4), self.MOVED)
+
+    def test_datatype_wins_over_bitpix(self):
+        data = bytearray(Path(self.write(self.TRUE)).read_bytes())
+        struct.pack_into("<h", data, 72, 8)
+        Path("a.nii").write_bytes(data)
+        self.assert_read_as("a.nii", self.TRUE, "bitpix gives 8")
+        np.testing.assert_array_equal(self.voxels("a.nii"), SIGNED)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 namespace headrace::volume {
 
@@ -9,6 +10,8 @@ namespace headrace::volume {
 struct HeaderWarnings {
   /// This says which spacing the file lacks. It is empty if the reader assumed nothing.
   std::string assumed_spacing;
+  /// Each entry says how the header disagrees with itself, and which part was believed.
+  std::vector<std::string> conflicts;
 };
 
 }  // namespace headrace::volume

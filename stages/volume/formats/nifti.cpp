@@ -1,5 +1,7 @@
 // Reads NIfTI 1 and 2, and makes their headers. A volume is one file, or a pair of .hdr and .img
 // files, as in Analyze 7.5, which is read too.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nifti2_io.h>
 
 #include <algorithm>
@@ -8,6 +10,7 @@
 #include <headrace/random_file.hpp>
 
 #include "volume/formats/header_fields.hpp"
+#include "volume/formats/header_warnings.hpp"
 #include "volume/formats/output_headers.hpp"
 #include "volume/formats/streamed_reader.hpp"
 
@@ -38,7 +41,42 @@ fs::path nifti_data_file(const fs::path& header) {
                   : name);
 }
 
-class NiftiReader final : public StreamedReader {
+bool are_orthogonal(const std::array<Vector, 3>& axes) {
+  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
+    const Vector& a = axes[axis];
+    const Vector& b = axes[(axis + 1) % 3];
+    return std::abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) < 1e-4;
+  });
+}
+
+bool is_right_handed(const std::array<Vector, 3>& axes) {
+  const auto& [a, b, c] = axes;
+  return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) +
+             a[2] * (b[0] * c[1] - b[1] * c[0]) >
+         0;
+}
+
+double distance_between(const Vector& a, const Vector& b) {
+  return std::hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
+}
+
+/// Holds the position that one of a header's two transforms gives.
+struct NiftiPlace {
+  Vector origin{};
+  std::array<Vector, 3> axes{};  ///< These are unit vectors.
+};
+
+template <class Header>
+NiftiPlace quaternion_place(const Header& header) {
+  const nifti_dmat44 matrix =
+      nifti_quatern_to_dmat44(header.quatern_b, header.quatern_c, header.quatern_d, 0, 0, 0, 1, 1,
+                              1, header.pixdim[0] < 0 ? -1 : 1);
+  NiftiPlace place{{header.qoffset_x, header.qoffset_y, header.qoffset_z}};
+  for (int i = 0; i < 3; ++i) place.axes[i] = {matrix.m[0][i], matrix.m[1][i], matrix.m[2][i]};
+  return place;
+}
+
+class NiftiReader final : public StreamedReader, public HeaderWarnings {
  public:
   explicit NiftiReader(const fs::path& file) {
     std::string bytes(sizeof(nifti_2_header), '\0');
@@ -87,6 +125,12 @@ class NiftiReader final : public StreamedReader {
     data.skip = max<std::int64_t>(std::llround(offset), image.empty() ? sizeof(Header) + 4 : 0);
     data.is_big_endian = is_big_endian;
     data.stored.scalar = scalar_in(nifti_types, [&](int code) { return code == header.datatype; });
+    const int bits = 8 * static_cast<int>(size_of(data.stored.scalar));
+    if (header.bitpix != 0 && header.bitpix != bits) {
+      conflicts.push_back(
+          fmt::format("bitpix gives {} bits a voxel and datatype gives {}, so datatype was used",
+                      +header.bitpix, bits));
+    }
     if (header.scl_slope != 0 && std::isfinite(header.scl_slope)) {
       data.stored.slope = header.scl_slope;
       data.stored.intercept = std::isfinite(header.scl_inter) ? header.scl_inter : 0;
@@ -101,31 +145,88 @@ class NiftiReader final : public StreamedReader {
     layout.unit_in_mm = millimetres.at(XYZT_TO_SPACE(header.xyzt_units));
     layout.nifti_time_unit = XYZT_TO_TIME(header.xyzt_units);
     if (header.sform_code <= 0 && header.qform_code <= 0) return;
-    layout.nifti_space = header.sform_code > 0 ? header.sform_code : header.qform_code;
-    const auto stated = layout.spacing;
-    const nifti_dmat44 qform = nifti_quatern_to_dmat44(
-        header.quatern_b, header.quatern_c, header.quatern_d, header.qoffset_x, header.qoffset_y,
-        header.qoffset_z, stated[0], stated[1], stated[2], header.pixdim[0] < 0 ? -1 : 1);
+    const Vector stated{layout.spacing[0], layout.spacing[1], layout.spacing[2]};
+    if (header.sform_code <= 0) {
+      set_place(quaternion_place(header), stated, header.qform_code);
+      return;
+    }
+    layout.nifti_space = header.sform_code;
     const auto column = [&](int i) {
-      return header.sform_code > 0 ? Vector{header.srow_x[i], header.srow_y[i], header.srow_z[i]}
-                                   : Vector{qform.m[0][i], qform.m[1][i], qform.m[2][i]};
+      return Vector{header.srow_x[i], header.srow_y[i], header.srow_z[i]};
     };
     settle_place(column(3), {column(0), column(1), column(2)});
+    Vector pixdim{};
+    bool do_sizes_differ = false;
     for (int axis = 0; axis < 3; ++axis) {
+      const bool is_stated = axis < header.dim[0] && std::isnormal(header.pixdim[axis + 1]);
+      pixdim[axis] = is_stated ? stated[axis] : layout.spacing[axis];
+      do_sizes_differ |= std::abs(layout.spacing[axis] / pixdim[axis] - 1) > 1e-3;
       // Where the two agree, pixdim is preferred, since it has been rounded less often.
       if (std::abs(layout.spacing[axis] / stated[axis] - 1) < 1e-6) {
         layout.spacing[axis] = stated[axis];
       }
     }
+    if (do_sizes_differ) {
+      settle_size_conflict(header, pixdim);
+    } else if (header.qform_code > 0) {
+      compare_with_qform(quaternion_place(header), header.qform_code);
+    }
+  }
+
+  void set_place(const NiftiPlace& place, const Vector& spacing, int space) {
+    settle_place(place.origin, place.axes);
+    std::ranges::copy(spacing, layout.spacing.begin());
+    layout.nifti_space = space;
+  }
+
+  /// Prefers pixdim and the qform to an sform with other voxel sizes, as ITK does. A sheared sform
+  /// is kept, since nothing else in the header can describe its grid.
+  template <class Header>
+  void settle_size_conflict(const Header& header, const Vector& pixdim) {
+    const std::string conflict =
+        fmt::format("pixdim gives voxels of {:g} and the sform gives {:g}",
+                    fmt::join(pixdim, " x "), fmt::join(std::span(layout.spacing).first(3), " x "));
+    if (!are_orthogonal(layout.axes)) {
+      conflicts.push_back(conflict + ", so the sform, which is sheared, was used");
+    } else if (header.qform_code > 0) {
+      conflicts.push_back(conflict + ", so pixdim and the qform were used");
+      set_place(quaternion_place(header), pixdim, header.qform_code);
+    } else {
+      conflicts.push_back(conflict + ", so pixdim was used");
+      std::ranges::copy(pixdim, layout.spacing.begin());
+    }
+  }
+
+  /// Notes a qform that contradicts the sform in `layout`. Transforms into different spaces may
+  /// differ, but may not mirror each other.
+  void compare_with_qform(const NiftiPlace& qform, int space) {
+    if (is_right_handed(qform.axes) != is_right_handed(layout.axes)) {
+      conflicts.emplace_back(
+          "the qform mirrors the sform, so left and right may be swapped; the sform was used");
+      return;
+    }
+    if (space != layout.nifti_space || !are_orthogonal(layout.axes)) return;
+    // A float32 quaternion gives a direction only to about 0.001 when the rotation is near 180°.
+    constexpr double direction_tolerance = 0.01;
+    const double origin_tolerance = 0.1 * std::ranges::min(std::span(layout.spacing).first(3));
+    bool do_agree = distance_between(qform.origin, layout.origin) <= origin_tolerance;
+    for (int axis = 0; axis < 3; ++axis) {
+      do_agree &= distance_between(qform.axes[axis], layout.axes[axis]) <= direction_tolerance;
+    }
+    if (do_agree) return;
+    conflicts.emplace_back(
+        "the qform and the sform give different positions in the same space, so the sform was "
+        "used");
   }
 };
 
-bool are_orthogonal(const std::array<Vector, 3>& axes) {
-  return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
-    const Vector& a = axes[axis];
-    const Vector& b = axes[(axis + 1) % 3];
-    return std::abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) < 1e-4;
-  });
+Facts describe_nifti(const fs::path& file) {
+  NiftiReader reader(file);
+  Facts facts = describe_volume(reader);
+  if (!reader.conflicts.empty()) {
+    facts.emplace_back("header_conflict", fmt::format("{}", fmt::join(reader.conflicts, "; ")));
+  }
+  return facts;
 }
 
 template <class Header>
@@ -189,6 +290,7 @@ std::string nifti_header(const VolumeLayout& layout, Scalar scalar, bool second_
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NiftiReader>("nifti", {".hdr", ".hdr.gz", ".nii", ".nii.gz"});
+  format.describe = describe_nifti;
   format.data_file = nifti_data_file;
   registry.add(format);
 }
