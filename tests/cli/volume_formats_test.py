@@ -267,5 +267,38 @@ class NiftiConflicts(FormatCase):
         np.testing.assert_array_equal(self.voxels("a.nii"), SIGNED)
 
 
+class SingleDirectory(FormatCase):
+    def write(self, file, voxels, order=">", **facts):
+        imagej(file, voxels, options={"truncate": True, "byteorder": order}, **facts)
+        with tifffile.TiffFile(file) as tiff:
+            self.assertEqual(len(tiff.pages), 1)
+        return file
+
+    def test_every_type_and_byte_order(self):
+        for voxels in BYTES, SIGNED, SIGNED.astype("f4"), np.stack([SIGNED, -SIGNED]):
+            for order in "<>":
+                np.testing.assert_array_equal(
+                    self.voxels(self.write("a.tif", voxels, order)), voxels
+                )
+
+    def test_calibration_and_spacing(self):
+        self.write("a.tif", BYTES, unit="mm", spacing=3, **calibration(0, -100, 2))
+        np.testing.assert_array_equal(self.voxels("a.tif"), 2.0 * BYTES - 100)
+        self.assert_spacing("a.tif", (0.25, 0.5, 3))
+
+    def test_numbered_stacks_stay_apart(self):
+        Path("in").mkdir()
+        for number in 1, 2:
+            self.write(f"in/a{number}.tif", SIGNED + number)
+        self.headrace("run", "volume-convert", "in", "--set=format=npy")
+        found = [np.load(file) for file in sorted(Path("results").rglob("volume.npy"))]
+        np.testing.assert_array_equal(found, [SIGNED + 1, SIGNED + 2])
+
+    def test_a_cut_file_is_refused(self):
+        file = Path(self.write("a.tif", SIGNED))
+        file.write_bytes(file.read_bytes()[:-1])
+        self.assertIn("promises 5 slices, and it holds fewer", self.refusal(file))
+
+
 if __name__ == "__main__":
     main()

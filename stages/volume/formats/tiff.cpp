@@ -19,9 +19,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_several_pages(const fs::path& file) {
+/// Returns whether the file holds all its slices behind its only page, which is how ImageJ saves a
+/// stack of more than 4 GB.
+bool is_single_directory_stack(const TiffFile& tiff, const TiffDescription& description) {
+  return description.is_imagej && description.images > 1 && tiff.is_last() &&
+         description.images <= static_cast<double>(tiff.room_for_slices(tiff.page_format()));
+}
+
+bool has_several_slices(const fs::path& file) {
   try {
-    return TiffFile(file).next_page();
+    TiffFile tiff(file);
+    return tiff.is_last() ? is_single_directory_stack(tiff, TiffDescription(tiff))
+                          : tiff.next_page();
   } catch (const Error&) {
     return false;  // The error is reported later, for the stack that the file's name puts it in.
   }
@@ -31,8 +40,8 @@ std::vector<FileGroup> group_slices(const std::vector<fs::path>& files) {
   std::map<std::string, std::vector<NumberedName>> families;
   for (const fs::path& file : files) {
     const NumberedName name(file);
-    families[has_several_pages(file) ? file.filename().string() : name.without_numbers()].push_back(
-        name);
+    families[has_several_slices(file) ? file.filename().string() : name.without_numbers()]
+        .push_back(name);
   }
   std::map<std::string, std::multimap<std::int64_t, fs::path>> stacks;
   for (const auto& [family, names] : families) {
@@ -69,21 +78,27 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
     }
     const TiffFile first(files_.front());
     const TiffDescription description(first);
-    set_shape(description, pages);
+    is_single_directory_ = files_.size() == 1 && is_single_directory_stack(first, description);
+    set_shape(description, is_single_directory_ ? std::llround(description.images) : pages);
     set_spacing(description);
   }
 
   StoredSlice next() override {
-    const fs::path& file = files_[min(next_++, files_.size() - 1)];
+    const fs::path& file = files_[min(next_, files_.size() - 1)];
     naming_errors(file, [&] {
-      if (files_.size() > 1 || !open_ || !open_->next_page()) {
+      if (files_.size() > 1 || !open_ || (!is_single_directory_ && !open_->next_page())) {
         calibration_ = TiffDescription(open_.emplace(file)).calibration;
       }
       if (open_->page_format() != page_format_) {
         throw Error("the file changed while it was being read");
       }
-      open_->read(page_format_, slice_);
+      if (is_single_directory_) {
+        open_->read_contiguous(page_format_, next_, slice_);
+      } else {
+        open_->read(page_format_, slice_);
+      }
     });
+    ++next_;
     return calibrator_.apply(calibration_, slice_, page_format_.scalar);
   }
 
@@ -97,6 +112,11 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
   void set_shape(const TiffDescription& description, std::int64_t pages) {
     std::vector<std::int64_t> sides = {page_format_.width, page_format_.height, pages};
     if (description.channels != 1) throw Error("it has several channels; split them first");
+    if (files_.size() == 1 && pages == 1 && description.is_imagej && description.images > 1) {
+      throw Error(
+          fmt::format("its description promises {} slices, and it holds fewer; it may be cut short",
+                      description.images));
+    }
     if (files_.size() == 1 && description.images > 0 &&
         description.images != static_cast<double>(pages)) {
       throw Error(fmt::format("it has {} pages, and its description promises {}", pages,
@@ -134,6 +154,7 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
 
   std::vector<fs::path> files_;
   TiffPageFormat page_format_{};
+  bool is_single_directory_ = false;
   std::optional<TiffFile> open_;
   std::vector<std::byte> slice_;
   ImageJCalibration calibration_;

@@ -31,6 +31,7 @@ class TiffDescription {
     }
   }
 
+  bool is_imagej = false;
   double channels = 1;
   double images = 0;  ///< The number of pages, or 0 if the description does not give it.
   double slices = 1;  ///< The number of slices in one volume.
@@ -41,6 +42,7 @@ class TiffDescription {
 
  private:
   void parse_imagej(const TiffFile& tiff) {
+    is_imagej = true;
     channels = number("\nchannels=", 1);
     images = number("\nimages=", 0);
     slices = number("\nslices=", 1);

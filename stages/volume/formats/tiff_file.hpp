@@ -27,7 +27,7 @@ struct TiffPageFormat {
 
 class TiffFile {
  public:
-  explicit TiffFile(const std::filesystem::path& file) : size_(RandomFile(file).size()) {
+  explicit TiffFile(const std::filesystem::path& file) : file_(file) {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     const auto set_flag = [](TIFF*, void* flag, const char*, const char*, va_list) {
@@ -99,6 +99,36 @@ class TiffFile {
     verify_deflate();
   }
 
+  /// Returns how many slices fit between the start of this page's data and the end of the file. It
+  /// is 0 unless the page is uncompressed and its strips follow one another.
+  std::uint64_t room_for_slices(const TiffPageFormat& page) const {
+    TIFF* const tiff = tiff_.get();
+    if (field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff) != 0 ||
+        page.width == 0 || page.height == 0) {
+      return 0;
+    }
+    const std::uint64_t first = TIFFGetStrileOffset(tiff, 0);
+    for (std::uint32_t i = 1; i < TIFFNumberOfStrips(tiff); ++i) {
+      if (TIFFGetStrileOffset(tiff, i) != first + i * TIFFStripSize64(tiff)) return 0;
+    }
+    return (file_.size() - min(first, file_.size())) / size_of(page.scalar) / page.width /
+           page.height;
+  }
+
+  /// Reads one of the slices that `room_for_slices` counts.
+  void read_contiguous(const TiffPageFormat& page, std::uint64_t index,
+                       std::vector<std::byte>& to) const {
+    const std::size_t size = size_of(page.scalar);
+    to.resize(checked_size(std::size_t{page.width} * page.height * size, "page"));
+    file_.read(TIFFGetStrileOffset(tiff_.get(), 0) + index * to.size(), to);
+    if (TIFFIsByteSwapped(tiff_.get()) == 0) return;
+    visit(page.scalar, [&](auto zero) {
+      for (auto at = to.begin(); at != to.end(); at += sizeof(zero)) {
+        std::reverse(at, at + sizeof(zero));
+      }
+    });
+  }
+
  private:
   /// Throws unless each strip or tile of a Deflate page matches its checksum. libtiff stops once it
   /// has enough pixels, so it misses damage that makes a stream longer or cuts off its end.
@@ -113,7 +143,7 @@ class TiffFile {
     std::vector<std::uint8_t> bytes;
     for (std::uint32_t i = 0; i < count; ++i) {
       bytes.resize(std::min<std::uint64_t>(
-          {TIFFGetStrileByteCount(tiff, i), size_, 2 * max_size, UINT32_MAX}));
+          {TIFFGetStrileByteCount(tiff, i), file_.size(), 2 * max_size, UINT32_MAX}));
       const tmsize_t got =
           (is_tiled ? TIFFReadRawTile : TIFFReadRawStrip)(tiff, i, bytes.data(), std::ssize(bytes));
       if (field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
@@ -131,7 +161,8 @@ class TiffFile {
     constexpr std::uint64_t always_allowed = 64U
                                              << 20U;  // LERC stores a blank page in a few bytes.
     const bool is_uncompressed = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-    if (bytes <= (is_uncompressed ? size_ : max(max_ratio * size_, always_allowed))) return bytes;
+    const std::uint64_t size = file_.size();
+    if (bytes <= (is_uncompressed ? size : max(max_ratio * size, always_allowed))) return bytes;
     throw Error(fmt::format("the file is too short for the size of {} that it claims", what));
   }
 
@@ -170,7 +201,7 @@ class TiffFile {
     }
   }
 
-  std::uint64_t size_;
+  RandomFile file_;
   bool has_failed_ = false;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
