@@ -9,7 +9,8 @@
 #include <map>
 #include <optional>
 
-#include "volume/formats/header_fields.hpp"
+#include "volume/formats/header_warnings.hpp"
+#include "volume/formats/numbered_files.hpp"
 #include "volume/formats/tiff_description.hpp"
 #include "volume/formats/tiff_file.hpp"
 
@@ -18,31 +19,37 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Returns the file's name with # in place of its last number, and that number. A name without a
-/// number is returned as it is, with 0.
-std::pair<std::string, std::int64_t> pattern_and_number(const fs::path& file) {
-  const std::string stem = file.stem();
-  const std::size_t end = stem.find_last_of("0123456789") + 1;
-  const std::size_t first = end == 0 ? 0 : stem.find_last_not_of("0123456789", end - 1) + 1;
-  if (end == 0 || end - first > 18) return {file.filename(), 0};
-  return {
-      fmt::format("{}#{}{}", stem.substr(0, first), stem.substr(end), file.extension().string()),
-      std::stoll(stem.substr(first, end - first))};
+/// Returns whether the file holds all its slices behind its only page, which is how ImageJ saves a
+/// stack of more than 4 GB.
+bool is_single_directory_stack(const TiffFile& tiff, const TiffDescription& description) {
+  return description.is_imagej && description.images > 1 && tiff.is_last() &&
+         description.images <= static_cast<double>(tiff.room_for_slices(tiff.page_format()));
 }
 
-bool has_several_pages(const fs::path& file) {
+bool has_several_slices(const fs::path& file) {
   try {
-    return TiffFile(file).next_page();
+    TiffFile tiff(file);
+    return tiff.is_last() ? is_single_directory_stack(tiff, TiffDescription(tiff))
+                          : tiff.next_page();
   } catch (const Error&) {
     return false;  // The error is reported later, for the stack that the file's name puts it in.
   }
 }
 
 std::vector<FileGroup> group_slices(const std::vector<fs::path>& files) {
-  std::map<std::string, std::multimap<std::int64_t, fs::path>> stacks;
+  std::map<std::string, std::vector<NumberedName>> families;
   for (const fs::path& file : files) {
-    const auto [label, number] = pattern_and_number(file);
-    stacks[has_several_pages(file) ? file.filename().string() : label].emplace(number, file);
+    const NumberedName name(file);
+    families[has_several_slices(file) ? file.filename().string() : name.without_numbers()]
+        .push_back(name);
+  }
+  std::map<std::string, std::multimap<std::int64_t, fs::path>> stacks;
+  for (const auto& [family, names] : families) {
+    const std::optional<std::size_t> index = slice_number_in(names);
+    for (const NumberedName& name : names) {
+      stacks[index ? name.pattern(*index) : name.file.filename().string()].emplace(
+          index ? name.numbers[*index].value : 0, name.file);
+    }
   }
   std::vector<FileGroup> groups;
   for (const auto& [label, slices] : stacks) {
@@ -52,13 +59,12 @@ std::vector<FileGroup> group_slices(const std::vector<fs::path>& files) {
   return groups;
 }
 
-class TiffReader final : public VolumeReader {
+class TiffReader final : public VolumeReader, public HeaderWarnings {
  public:
   explicit TiffReader(const fs::path& paths) : files_(split_paths(paths.native())) {
     std::int64_t pages = 0;
     for (const fs::path& file : files_) {
-      if (pages > 0 &&
-          pattern_and_number(file).second != pattern_and_number(files_.front()).second + pages) {
+      if (pages > 0 && !is_next_slice(NumberedName((&file)[-1]), NumberedName(file))) {
         throw Error(fmt::format("a slice is missing or repeated between {} and {}",
                                 (&file)[-1].filename().string(), file.filename().string()));
       }
@@ -71,22 +77,29 @@ class TiffReader final : public VolumeReader {
       });
     }
     const TiffFile first(files_.front());
-    set_layout(TiffDescription(first.field<const char*>(TIFFTAG_IMAGEDESCRIPTION, ""),
-                               first.field<float>(TIFFTAG_XRESOLUTION, 1),
-                               first.field<float>(TIFFTAG_YRESOLUTION, 1)),
-               pages);
+    const TiffDescription description(first);
+    is_single_directory_ = files_.size() == 1 && is_single_directory_stack(first, description);
+    set_shape(description, is_single_directory_ ? std::llround(description.images) : pages);
+    set_spacing(description);
   }
 
   StoredSlice next() override {
-    const fs::path& file = files_[min(next_++, files_.size() - 1)];
+    const fs::path& file = files_[min(next_, files_.size() - 1)];
     naming_errors(file, [&] {
-      if (files_.size() > 1 || !open_ || !open_->next_page()) open_.emplace(file);
+      if (files_.size() > 1 || !open_ || (!is_single_directory_ && !open_->next_page())) {
+        calibration_ = TiffDescription(open_.emplace(file)).calibration;
+      }
       if (open_->page_format() != page_format_) {
         throw Error("the file changed while it was being read");
       }
-      open_->read(page_format_, slice_);
+      if (is_single_directory_) {
+        open_->read_contiguous(page_format_, next_, slice_);
+      } else {
+        open_->read(page_format_, slice_);
+      }
     });
-    return {slice_.data(), page_format_.scalar};
+    ++next_;
+    return calibrator_.apply(calibration_, slice_, page_format_.scalar);
   }
 
  private:
@@ -96,9 +109,14 @@ class TiffReader final : public VolumeReader {
     headrace::naming(file.filename(), files_.size() > 1, work);
   }
 
-  void set_layout(const TiffDescription& description, std::int64_t pages) {
+  void set_shape(const TiffDescription& description, std::int64_t pages) {
     std::vector<std::int64_t> sides = {page_format_.width, page_format_.height, pages};
     if (description.channels != 1) throw Error("it has several channels; split them first");
+    if (files_.size() == 1 && pages == 1 && description.is_imagej && description.images > 1) {
+      throw Error(
+          fmt::format("its description promises {} slices, and it holds fewer; it may be cut short",
+                      description.images));
+    }
     if (files_.size() == 1 && description.images > 0 &&
         description.images != static_cast<double>(pages)) {
       throw Error(fmt::format("it has {} pages, and its description promises {}", pages,
@@ -113,18 +131,34 @@ class TiffReader final : public VolumeReader {
       sides.push_back(pages / sides.back());
     }
     settle_shape(sides);
-    if (!std::isnormal(description.spacing[0] * description.spacing[1] * description.spacing[2])) {
-      return;
+  }
+
+  void set_spacing(const TiffDescription& description) {
+    if (!description.unknown_unit.empty()) {
+      assumed_spacing =
+          fmt::format("the unit \"{:.40}\" is no known length, so the spacing was taken as 1",
+                      description.unknown_unit);
     }
-    std::ranges::copy(description.spacing, layout.spacing.begin());
+    const auto is_given = [](double step) { return step > 0 && std::isnormal(step); };
+    const auto [x, y, z] = description.spacing;
+    if (!is_given(x) || !is_given(y)) return;
+    layout.spacing = {x, y, is_given(z) ? z : 1, 1};
     layout.has_spacing = true;
-    layout.unit_in_mm = millimetres_in(description.unit);
+    layout.unit_in_mm = description.unit_in_mm;
+    if (!is_given(z) && layout.depth() > 1) {
+      assumed_spacing =
+          fmt::format("the file gives no distance between slices, so it was taken as {:g} mm",
+                      layout.unit_in_mm);
+    }
   }
 
   std::vector<fs::path> files_;
   TiffPageFormat page_format_{};
+  bool is_single_directory_ = false;
   std::optional<TiffFile> open_;
   std::vector<std::byte> slice_;
+  ImageJCalibration calibration_;
+  ImageJCalibrator calibrator_;
   std::size_t next_ = 0;
 };
 

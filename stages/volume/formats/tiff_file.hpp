@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <tiffio.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include <vector>
 
 #include "volume/formats/header_fields.hpp"
+#include "volume/formats/zlib_check.hpp"
 
 namespace headrace::volume {
 
@@ -25,7 +27,7 @@ struct TiffPageFormat {
 
 class TiffFile {
  public:
-  explicit TiffFile(const std::filesystem::path& file) : size_(RandomFile(file).size()) {
+  explicit TiffFile(const std::filesystem::path& file) : file_(file) {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
     const auto set_flag = [](TIFF*, void* flag, const char*, const char*, va_list) {
@@ -85,6 +87,8 @@ class TiffFile {
     has_failed_ = false;
     if (TIFFIsTiled(tiff_.get()) != 0) {
       read_tiles(page, to);
+    } else if (is_deflate()) {
+      read_strips(to);
     } else {
       for (std::uint32_t y = 0; y < page.height && !has_failed_; ++y) {
         has_failed_ =
@@ -92,17 +96,90 @@ class TiffFile {
       }
     }
     if (has_failed_) throw Error("the file is cut short, or a page's data is damaged");
+    verify_deflate();
+  }
+
+  /// Returns how many slices fit between the start of this page's data and the end of the file. It
+  /// is 0 unless the page is uncompressed and its strips follow one another.
+  std::uint64_t room_for_slices(const TiffPageFormat& page) const {
+    TIFF* const tiff = tiff_.get();
+    if (field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff) != 0 ||
+        page.width == 0 || page.height == 0) {
+      return 0;
+    }
+    const std::uint64_t first = TIFFGetStrileOffset(tiff, 0);
+    for (std::uint32_t i = 1; i < TIFFNumberOfStrips(tiff); ++i) {
+      if (TIFFGetStrileOffset(tiff, i) != first + i * TIFFStripSize64(tiff)) return 0;
+    }
+    return (file_.size() - min(first, file_.size())) / size_of(page.scalar) / page.width /
+           page.height;
+  }
+
+  /// Reads one of the slices that `room_for_slices` counts.
+  void read_contiguous(const TiffPageFormat& page, std::uint64_t index,
+                       std::vector<std::byte>& to) const {
+    const std::size_t size = size_of(page.scalar);
+    to.resize(checked_size(std::size_t{page.width} * page.height * size, "page"));
+    file_.read(TIFFGetStrileOffset(tiff_.get(), 0) + index * to.size(), to);
+    if (TIFFIsByteSwapped(tiff_.get()) == 0) return;
+    visit(page.scalar, [&](auto zero) {
+      for (auto at = to.begin(); at != to.end(); at += sizeof(zero)) {
+        std::reverse(at, at + sizeof(zero));
+      }
+    });
   }
 
  private:
+  /// Throws unless each strip or tile of a Deflate page matches its checksum. libtiff stops once it
+  /// has enough pixels, so it misses damage that makes a stream longer or cuts off its end.
+  void verify_deflate() {
+    if (!is_deflate()) return;
+    TIFF* const tiff = tiff_.get();
+    const bool is_tiled = TIFFIsTiled(tiff) != 0;
+    // Some writers pad a strip with rows beyond the page. The limit only bounds the work.
+    const std::uint64_t max_size =
+        4 * (is_tiled ? TIFFTileSize64(tiff) : TIFFStripSize64(tiff)) + 65'536;
+    const std::uint32_t count = is_tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
+    std::vector<std::uint8_t> bytes;
+    for (std::uint32_t i = 0; i < count; ++i) {
+      bytes.resize(std::min<std::uint64_t>(
+          {TIFFGetStrileByteCount(tiff, i), file_.size(), 2 * max_size, UINT32_MAX}));
+      const tmsize_t got =
+          (is_tiled ? TIFFReadRawTile : TIFFReadRawStrip)(tiff, i, bytes.data(), std::ssize(bytes));
+      if (field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB) {
+        TIFFReverseBits(bytes.data(), std::ssize(bytes));
+      }
+      if (got != std::ssize(bytes) || !is_intact_zlib(bytes, max_size)) {
+        throw Error("a page's data is damaged: its Deflate checksum is wrong or missing");
+      }
+    }
+  }
+
   /// Returns `bytes`, or throws if the file is too short to decompress to that many.
   std::size_t checked_size(std::size_t bytes, const char* what) const {
     constexpr std::uint64_t max_ratio = 32'768;  // Zstandard reaches this ratio.
     constexpr std::uint64_t always_allowed = 64U
                                              << 20U;  // LERC stores a blank page in a few bytes.
     const bool is_uncompressed = field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-    if (bytes <= (is_uncompressed ? size_ : max(max_ratio * size_, always_allowed))) return bytes;
+    const std::uint64_t size = file_.size();
+    if (bytes <= (is_uncompressed ? size : max(max_ratio * size, always_allowed))) return bytes;
     throw Error(fmt::format("the file is too short for the size of {} that it claims", what));
+  }
+
+  bool is_deflate() const {
+    const auto compression = field<std::uint16_t>(TIFFTAG_COMPRESSION);
+    return compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
+  }
+
+  /// Reads whole strips, which libtiff inflates much faster than single rows.
+  void read_strips(std::vector<std::byte>& to) {
+    std::size_t filled = 0;
+    for (std::uint32_t strip = 0; filled < to.size() && !has_failed_; ++strip) {
+      const tmsize_t got = TIFFReadEncodedStrip(tiff_.get(), strip, &to[filled],
+                                                static_cast<tmsize_t>(to.size() - filled));
+      has_failed_ = got <= 0 || has_failed_;
+      filled += got;
+    }
   }
 
   void read_tiles(const TiffPageFormat& page, std::vector<std::byte>& to) {
@@ -124,7 +201,7 @@ class TiffFile {
     }
   }
 
-  std::uint64_t size_;
+  RandomFile file_;
   bool has_failed_ = false;
   std::unique_ptr<TIFF, decltype(&TIFFClose)> tiff_{nullptr, TIFFClose};
 };
