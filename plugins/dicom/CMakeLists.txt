@@ -1,6 +1,8 @@
 # GDCM's own CMake files name programs and bindings that Debian's -dev package leaves out.
 find_path(gdcm_include gdcmPixmapReader.h PATH_SUFFIXES gdcm-3.0 REQUIRED)
 include_directories(SYSTEM ${gdcm_include})
+find_package(ZLIB REQUIRED)
 
-headrace_add_shipped_plugin(dicom DOMAINS volume CPU_SOURCES dicom_file.cpp series.cpp subprocess.cpp
-  CPU_LIBRARIES gdcmCommon gdcmDSED gdcmMSFF)
+headrace_add_shipped_plugin(dicom DOMAINS volume
+  CPU_SOURCES deflated.cpp dicom_file.cpp frames.cpp grouping.cpp repeats.cpp series.cpp subprocess.cpp
+  CPU_LIBRARIES gdcmCommon gdcmDICT gdcmDSED gdcmMSFF ZLIB::ZLIB)

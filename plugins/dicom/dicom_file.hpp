@@ -13,6 +13,8 @@
 
 namespace headrace::dicom {
 
+using Files = std::vector<std::filesystem::path>;
+
 /// One picture in a file. Positions and directions are in DICOM's LPS coordinates, in mm.
 struct Frame {
   std::size_t file = 0;   ///< The file's index in the list that `read_headers` was given.
@@ -23,22 +25,36 @@ struct Frame {
   Vector spacing{1, 1, 1};
   double slope = 1;
   double intercept = 0;
+  /// Stored numbers from the first of these to the second are padding. By default none is.
+  std::array<double, 2> padding{1, 0};
+  /// These numbers may tell apart frames at one position, such as the acquisition's or the echo's
+  /// number. The most telling comes first, and a missing one is 0.
+  std::array<double, 6> phase_keys{};
+
+  bool operator==(const Frame&) const = default;
 };
 
 struct Header {
-  std::string series;  ///< The series' UID, or empty if the header could not be read that far.
+  std::string series;    ///< The series' UID, or empty if the header could not be read that far.
+  std::string instance;  ///< The SOP instance UID, which copies of a file share.
   std::int64_t series_number = 0;
   /// The numbers of columns and rows, or zeros unless the picture is grey.
   std::array<std::int64_t, 2> size{};
   /// It is empty for a report, and for a picture that has no position in the patient.
   std::vector<Frame> frames;
   bool is_scout = false;
+  /// It is true if the file has several frames and states only the first one's position. Such a
+  /// file is a whole volume, whatever else its series holds.
+  bool stands_alone = false;
   bool is_dicomdir = false;  ///< It is true for a DICOMDIR, which only lists other files.
   std::string error;         ///< Says why the file cannot be used, or is empty if it can.
 };
 
 /// Returns one header for each file. A damaged file sets its header's `error`, and does not throw.
 std::vector<Header> read_headers(const std::vector<std::filesystem::path>& files);
+
+/// Returns whether the file has DICOM's marker.
+bool is_dicom(const std::filesystem::path& file);
 
 /// Decodes the pixels of one file after another.
 class PixelReader {

@@ -5,10 +5,11 @@
 #include <cmath>
 #include <headrace/random_file.hpp>
 #include <headrace/volume_reader.hpp>
-#include <map>
 #include <optional>
 
 #include "dicom_file.hpp"
+#include "grouping.hpp"
+#include "repeats.hpp"
 #include "stacking.hpp"
 
 namespace headrace::dicom {
@@ -21,6 +22,8 @@ class SeriesReader final : public VolumeReader {
   explicit SeriesReader(const fs::path& paths) : files_(split_paths(paths.native())) {
     const std::vector<Header> headers = read_headers(files_);
     collect_frames(headers);
+    drop_copies(frames_, headers, files_);
+    scouts_left_out += drop_unmarked_scouts(frames_);
     const Frame reference = frames_.front();
     const auto& size = headers[reference.file].size;
     for (const Frame& frame : frames_) {
@@ -34,18 +37,16 @@ class SeriesReader final : public VolumeReader {
       }
     }
     const Vector normal = normal_of(reference);
-    std::ranges::stable_sort(frames_, {},
-                             [&](const Frame& frame) { return dot(frame.position, normal); });
-    const double spacing = even_spacing(frames_, normal, files_);
-    require_no_tilt(frames_, normal, files_);
-    settle_shape(std::array{size[0], size[1], std::ssize(frames_)});
+    const auto phases = static_cast<std::int64_t>(sort_into_phases(frames_, normal, files_));
+    const std::array sides{size[0], size[1], std::ssize(frames_) / phases, phases};
+    settle_shape(std::span(sides).first(phases > 1 ? 4 : 3));
     const auto step = [](const Vector& direction, double length) {
-      return VolumeLayout::flipped(
-          scaled(direction, length / std::sqrt(dot(direction, direction))));
+      return VolumeLayout::flipped(scaled(direction, length / length_of(direction)));
     };
     settle_place(VolumeLayout::flipped(frames_.front().position),
                  {step(reference.axes[0], reference.spacing[0]),
-                  step(reference.axes[1], reference.spacing[1]), step(normal, spacing)});
+                  step(reference.axes[1], reference.spacing[1]),
+                  VolumeLayout::flipped(slice_step(frames_, layout.depth(), normal, files_))});
   }
 
   StoredSlice next() override {
@@ -58,11 +59,27 @@ class SeriesReader final : public VolumeReader {
     if ((frame.index + 1) * size > pixels_->bytes.size()) {
       throw Error(name_of(frame, files_) + " holds fewer pixels than its header promises");
     }
-    return {reinterpret_cast<const std::byte*>(&pixels_->bytes[frame.index * size]),
-            pixels_->scalar, frame.slope, frame.intercept};
+    return without_padding({reinterpret_cast<const std::byte*>(&pixels_->bytes[frame.index * size]),
+                            pixels_->scalar, frame.slope, frame.intercept},
+                           frame.padding);
   }
 
  private:
+  /// Returns the slice with NaN in place of its padding, which is no measurement.
+  StoredSlice without_padding(const StoredSlice& slice, const std::array<double, 2>& padding) {
+    if (padding[0] > padding[1]) return slice;
+    unpadded_.resize(layout.width() * layout.height());
+    visit(slice.scalar, [&](auto zero) {
+      for (std::size_t i = 0; i < unpadded_.size(); ++i) {
+        const auto number =
+            static_cast<double>(load_unaligned<decltype(zero)>(slice.bytes + i * sizeof(zero)));
+        unpadded_[i] = number >= padding[0] && number <= padding[1] ? NAN : number;
+      }
+    });
+    return {reinterpret_cast<const std::byte*>(unpadded_.data()), Scalar::float64, slice.slope,
+            slice.intercept};
+  }
+
   bool starts_file(std::size_t i) const { return i == 0 || frames_[i].file != frames_[i - 1].file; }
 
   Files files_in_slice_order() const {
@@ -97,60 +114,14 @@ class SeriesReader final : public VolumeReader {
       });
     }
     if (frames_.empty()) throw Error("it holds no grey slice with a position in the patient");
-    scouts_left_out += drop_unmarked_scouts(frames_);
   }
 
   Files files_;
   std::vector<Frame> frames_;
   std::size_t next_ = 0;
   std::optional<PixelReader> pixels_;
+  std::vector<double> unpadded_;
 };
-
-/// Groups a folder's files by series. A file that is not a slice joins its own series, or else the
-/// first one, whose reader skips it with a warning. A damaged file of unknown series joins every
-/// series, since it may be the last slice of any of them.
-std::vector<FileGroup> group_series(const Files& files) {
-  const std::vector<Header> headers = read_headers(files);
-  std::map<std::string, std::int64_t> numbers;
-  for (const Header& header : headers) {
-    const bool has_slices = header.error.empty() ? !header.frames.empty() : header.size[0] > 0;
-    if (has_slices && !header.is_scout) numbers.emplace(header.series, header.series_number);
-  }
-  std::map<std::pair<std::int64_t, std::string>, Files> series;
-  Files others;
-  Files broken;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const Header& header = headers[i];
-    if (numbers.contains(header.series) && !header.is_dicomdir) {
-      series[{numbers[header.series], header.series}].push_back(files[i]);
-    } else if (!header.is_dicomdir) {
-      (header.error.empty() || header.is_scout ? others : broken).push_back(files[i]);
-    }
-  }
-  if (series.empty() && !broken.empty()) series[{}] = {};
-  if (series.empty() && !others.empty()) {
-    return {{"scouts", others,
-             "left out, as the folder has only scout images and other files that are no slices"}};
-  }
-  std::vector<FileGroup> groups;
-  std::map<std::int64_t, int> uses;
-  for (auto& [key, members] : series) {
-    members.insert(members.end(), broken.begin(), broken.end());
-    if (groups.empty()) members.insert(members.end(), others.begin(), others.end());
-    const int use = ++uses[key.first];
-    groups.push_back(
-        {fmt::format("series-{}{}", key.first, use > 1 ? fmt::format("-{}", use) : ""), members});
-  }
-  return groups;
-}
-
-bool is_dicom(const fs::path& file) {
-  try {
-    return RandomFile(file).text(128, 4) == "DICM";
-  } catch (const Error&) {
-    return false;
-  }
-}
 
 }  // namespace
 

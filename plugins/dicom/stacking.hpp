@@ -1,4 +1,4 @@
-// Checks that slices stack into a straight, evenly spaced grid, and says why if they do not.
+// Checks that slices stack into an evenly spaced grid, and says why if they do not.
 #pragma once
 
 #include <fmt/format.h>
@@ -10,33 +10,9 @@
 #include <span>
 
 #include "dicom_file.hpp"
+#include "directions.hpp"
 
 namespace headrace::dicom {
-
-using Files = std::vector<std::filesystem::path>;
-
-inline double dot(const Vector& a, const Vector& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-inline Vector scaled(const Vector& vector, double factor) {
-  return {vector[0] * factor, vector[1] * factor, vector[2] * factor};
-}
-
-inline Vector normal_of(const Frame& frame) {
-  const auto& [a, b] = frame.axes;
-  const Vector cross = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
-                        a[0] * b[1] - a[1] * b[0]};
-  if (!(std::abs(dot(cross, cross) - 1) < 0.02)) throw Error("the slices' orientation is broken");
-  return scaled(cross, 1 / std::sqrt(dot(cross, cross)));
-}
-
-inline bool have_same_orientation(const Frame& a, const Frame& b) {
-  for (int i = 0; i < 6; ++i) {
-    if (std::abs(a.axes[i / 3][i % 3] - b.axes[i / 3][i % 3]) > 1e-3) return false;
-  }
-  return true;
-}
 
 inline std::string name_of(const Frame& frame, const Files& files) {
   return files[frame.file].filename().string() +
@@ -61,68 +37,93 @@ inline std::size_t drop_unmarked_scouts(std::vector<Frame>& frames) {
   return 0;
 }
 
-/// Returns the spacing of frames that are sorted along `normal`, or throws if it is uneven. Headers
-/// round positions, so one may be off by 2% of the spacing or by 0.01 mm, but never by more than
-/// 10%.
-inline double even_spacing(const std::vector<Frame>& frames, const Vector& normal,
+/// Returns how far rounding may have moved one frame relative to another, along each axis. It is
+/// 0.1 mm where all coordinates are whole tenths, and likewise for hundredths. Coarser rounding
+/// cannot be told from uneven spacing.
+inline Vector rounding_of(std::span<const Frame> frames) {
+  Vector rounding{};
+  for (int axis = 0; axis < 3; ++axis) {
+    for (const double unit : {0.01, 0.1}) {
+      const auto is_whole = [&](const Frame& frame) {
+        return std::abs(std::remainder(frame.position[axis], unit)) < 1e-4;
+      };
+      if (std::ranges::all_of(frames, is_whole)) rounding[axis] = unit;
+    }
+  }
+  return rounding;
+}
+
+/// Returns the spacing of frames that are sorted along `normal`, or throws if it is uneven. A
+/// position may be off by 2% of the spacing or by 0.01 mm, but not by more than 10%. It may also be
+/// off by its rounding, unless a gap is so wide that a slice could be missing there.
+inline double even_spacing(std::span<const Frame> frames, const Vector& normal,
                            const Files& files) {
   if (frames.size() == 1) return frames[0].spacing[2];
   const auto height = [&](std::size_t i) { return dot(frames[i].position, normal); };
   std::vector<double> gaps;
   for (std::size_t i = 1; i < frames.size(); ++i) gaps.push_back(height(i) - height(i - 1));
-  const auto between = [&](auto gap) {
-    const std::size_t i = gap - gaps.begin();
-    return fmt::format("{} and {}", name_of(frames[i], files), name_of(frames[i + 1], files));
-  };
   const auto [smallest, largest] = std::ranges::minmax_element(gaps);
-  if (*smallest < 1e-4) {
-    throw Error(fmt::format("{} lie at one position; the series holds copies, or several phases",
-                            between(smallest)));
-  }
+  const std::size_t widest = largest - gaps.begin();
+  const std::string between =
+      fmt::format("{} and {}", name_of(frames[widest], files), name_of(frames[widest + 1], files));
   const double mean = (height(gaps.size()) - height(0)) / static_cast<double>(gaps.size());
-  const double tolerance = min(max(0.02 * mean, 0.011), 0.1 * mean);
+  const double rounding =
+      dot(rounding_of(frames), {std::abs(normal[0]), std::abs(normal[1]), std::abs(normal[2])});
+  const double tolerance = max(min(max(0.02 * mean, 0.011), 0.1 * mean),
+                               *largest < 1.6 * *smallest ? 1.001 * rounding : 0);
   bool is_even = true;
   for (std::size_t i = 0; i < frames.size(); ++i) {
     is_even =
         is_even && std::abs(height(i) - height(0) - static_cast<double>(i) * mean) <= tolerance;
   }
   if (is_even) return mean;
-  const auto is_usual = [usual = *smallest](double gap) { return gap < 1.1 * usual; };
+  const auto is_usual = [&, usual = *smallest](double gap) { return gap < 1.1 * usual + rounding; };
   const double steps = *largest / *smallest;
-  if (steps > 1.9 && std::abs(steps - std::round(steps)) < 0.1 &&
+  if (steps > 1.9 && std::abs(steps - std::round(steps)) < 0.1 + 2 * rounding / *smallest &&
       2 * std::ranges::count_if(gaps, is_usual) >= std::ssize(gaps)) {
     throw Error(
         fmt::format("a slice is missing between {}: they are {:.4g} mm apart, and others {:.4g}",
-                    between(largest), *largest, *smallest));
+                    between, *largest, *smallest));
   }
   throw Error(fmt::format("the slices' spacing is uneven, from {:.4g} mm to {:.4g} between {}",
-                          *smallest, *largest, between(largest)));
+                          *smallest, *largest, between));
 }
 
-/// Throws if a slice is shifted sideways from the first, as it is when the gantry was tilted.
-inline void require_no_tilt(const std::vector<Frame>& frames, const Vector& normal,
-                            const Files& files) {
+/// Returns the step from one slice to the next. It leaves the normal if the gantry was tilted,
+/// which shears the grid. `frames` holds one phase after another, each of `depth` frames sorted
+/// along `normal`. Throws if they do not all lie evenly on one line.
+inline Vector slice_step(std::span<const Frame> frames, std::size_t depth, const Vector& normal,
+                         const Files& files) {
   const Frame& first = frames.front();
-  const auto tilt_degrees = [&](const Frame& frame) {
-    const auto along = [&](const Vector& axis) {
-      return dot(frame.position, axis) - dot(first.position, axis);
-    };
-    const double shift = std::hypot(along(first.axes[0]), along(first.axes[1]));
-    // Headers round the directions too, and that error grows over the length of a scan.
-    const bool is_off =
-        shift > 0.1 * min(first.spacing[0], first.spacing[1]) + 0.011 + 2e-4 * along(normal);
-    return is_off ? std::atan2(shift, along(normal)) * 180 / std::numbers::pi : 0;
+  const double spacing = even_spacing(frames.first(depth), normal, files);
+  const double slack = 0.1 * min(first.spacing[0], first.spacing[1]) + 0.011;
+  const double rounding = length_of(rounding_of(frames));
+  const auto sideways = [&](const Frame& frame) {
+    const Vector offset = difference(frame.position, first.position);
+    return difference(offset, scaled(normal, dot(offset, normal)));
   };
-  if (tilt_degrees(frames.back()) > 0) {
-    throw Error(fmt::format(
-        "the series has a gantry tilt of {:.3g} degrees; resample it to a straight grid first",
-        tilt_degrees(frames.back())));
+  const auto is_off = [&](std::size_t i, const Vector& drift) {
+    const auto slice = static_cast<double>(i % depth);
+    // Headers round the directions too, and that error grows over the length of a scan.
+    return length_of(difference(sideways(frames[i]), scaled(drift, slice))) >
+           slack + rounding + 2e-4 * slice * spacing;
+  };
+  Vector drift{};
+  if (is_off(depth - 1, drift)) {
+    drift = scaled(sideways(frames[depth - 1]), 1 / static_cast<double>(depth - 1));
   }
-  for (const Frame& frame : frames) {
-    if (tilt_degrees(frame) > 0) {
-      throw Error(fmt::format("{} lies to the side of the other slices", name_of(frame, files)));
+  for (std::size_t i = 0; i < frames.size(); ++i) {
+    if (is_off(i, drift)) {
+      throw Error(
+          fmt::format("the slices do not lie on one line, as {} shows", name_of(frames[i], files)));
     }
   }
+  if (length_of(drift) > spacing) {
+    throw Error(
+        fmt::format("the slices are sheared by {:.3g} degrees, which is more than a gantry tilts",
+                    std::atan2(length_of(drift), spacing) * 180 / std::numbers::pi));
+  }
+  return added(scaled(normal, spacing), drift);
 }
 
 }  // namespace headrace::dicom

@@ -212,10 +212,7 @@ class Peers(Case):
             (save_series("missing", [0, 1, 3, 4]), "a slice is missing between 11 and 12"),
             (save_series("uneven", [0, 1, 2.4, 3.4]), "spacing is uneven, from 2.5 mm to 3.5"),
             (save_series("twice", [0, 1, 1]), "11 and 12 lie at one position"),
-            (
-                save_series("tilted", drift=2.5 * np.tan(np.radians(12))),
-                "gantry tilt of 12 degrees",
-            ),
+            (save_series("sheared", drift=5), "sheared by 63.4 degrees"),
         ]:
             self.assertIn(message, self.headrace("run", "volume-filter", folder, status=1).stderr)
 

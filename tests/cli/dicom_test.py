@@ -1,0 +1,280 @@
+"""Reads the kinds of DICOM that scanners and planning systems write, and compares with SimpleITK.
+
+HEADRACE_PEER_PYTHON names a Python that has it and pydicom.
+"""
+
+import os
+import shutil
+from pathlib import Path
+
+from program import Case, entries, load, main, use_peers
+
+try:
+    import nibabel
+    import numpy as np
+    import pydicom
+    import SimpleITK
+    from pydicom import uid
+except ImportError as error:
+    use_peers(error)
+
+VOXELS = np.random.default_rng(5).integers(-900, 2500, (9, 6, 10)).astype(np.int16)
+CORNER = np.array([12.5, -81.0, 40.0])
+AXIAL = [1, 0, 0, 0, 1, 0]
+OBLIQUE = [0.6, 0.8, 0, 0, 0, -1]
+
+
+def dataset(**tags):
+    """Returns a data set with these tags, apart from those that are None."""
+    data = pydicom.Dataset()
+    data.update({name: value for name, value in tags.items() if value is not None})
+    return data
+
+
+def write(file, pixels=None, syntax=uid.ExplicitVRLittleEndian, **tags):
+    """Writes a CT file, or whatever the tags make of it, and returns its name."""
+    usual = {
+        "SOPClassUID": uid.CTImageStorage,
+        "SOPInstanceUID": uid.generate_uid(),
+        "Modality": "CT",
+        "SeriesInstanceUID": "1.2.7",
+        "SeriesNumber": 7,
+    }
+    if pixels is not None:
+        usual |= {
+            "ImagePositionPatient": list(CORNER),
+            "ImageOrientationPatient": AXIAL,
+            "PixelSpacing": [0.8, 0.4],
+        }
+    data = dataset(**usual | tags)
+    data.file_meta = pydicom.dataset.FileMetaDataset()
+    if pixels is not None:
+        bits = 8 * min(pixels.itemsize, 2)
+        narrow = pixels if pixels.itemsize < 4 else pixels.astype(np.uint16)
+        data.set_pixel_data(narrow, "MONOCHROME2", bits, generate_instance_uid=False)
+        data.BitsAllocated = data.BitsStored = 8 * pixels.itemsize
+        data.HighBit, data.PixelData = data.BitsStored - 1, pixels.tobytes()
+    data.file_meta.TransferSyntaxUID = syntax
+    Path(file).parent.mkdir(parents=True, exist_ok=True)
+    data.save_as(file, enforce_file_format=True)
+    return file
+
+
+def series(prefix, voxels=VOXELS, step=(0, 0, 1.5), decimals=5, **tags):
+    """Writes a file for each slice, and returns their names."""
+    places = [list((CORNER + np.multiply(step, k)).round(decimals)) for k in range(len(voxels))]
+    return [
+        write(f"{prefix}{k}", pixels, ImagePositionPatient=places[k], **tags)
+        for k, pixels in enumerate(voxels)
+    ]
+
+
+def dose(file, offsets, dtype=np.uint16, **tags):
+    return write(
+        file,
+        (VOXELS + 900).astype(dtype),
+        SOPClassUID=uid.RTDoseStorage,
+        Modality="RTDOSE",
+        SeriesInstanceUID="1.2.3",
+        SeriesNumber=3,
+        FrameIncrementPointer=0x3004000C,
+        GridFrameOffsetVector=[float(offset) for offset in offsets],
+        DoseGridScaling=0.02,
+        **tags,
+    )
+
+
+def names(folder="results"):
+    return sorted(entry.name.removesuffix(".volume-convert") for entry in entries(folder))
+
+
+class Dicom(Case):
+    def read(self, source):
+        result = self.result("volume-convert", source, "format=nrrd")
+        return SimpleITK.ReadImage(result / "volume.nrrd")
+
+    def assert_voxels(self, image, expected):
+        np.testing.assert_allclose(SimpleITK.GetArrayFromImage(image), expected, 1e-6)
+
+    def assert_like_itk(self, source, files, voxels=VOXELS):
+        found, expected = self.read(source), SimpleITK.ReadImage(files)
+        for get in "GetSize", "GetSpacing", "GetOrigin", "GetDirection":
+            np.testing.assert_allclose(getattr(found, get)(), getattr(expected, get)(), 0, 1e-5)
+        self.assert_voxels(found, voxels)
+
+    def assert_refused(self, source, message):
+        said = self.headrace("run", "volume-convert", source, "--force", status=1).stderr
+        self.assertIn(message, said)
+
+    def test_padding_is_left_out_of_the_statistics(self):
+        for dtype, stored, tags in [
+            (np.int16, [-2000], [("SS", -2000)]),
+            (np.int16, [-2000], [("US", 63536)]),
+            (np.uint16, [63536], [("US", 63536)]),
+            (np.int16, [-9, -7, -5], [("SS", -9), ("SS", -5)]),
+            (np.uint16, [5000, 5001, 5002], [("US", 5002), ("US", 5000)]),
+        ]:
+            voxels = (VOXELS + 900).astype(dtype)
+            voxels[:, 0, : len(stored)] = stored
+            for file in series("in/", voxels, RescaleSlope=2, RescaleIntercept=-1024):
+                data = pydicom.dcmread(file)
+                for tag, (representation, value) in enumerate(tags, 0x00280120):
+                    data.add_new(tag, representation, value)
+                data.save_as(file)
+            expected = np.where(np.isin(voxels, stored), np.nan, 2.0 * voxels - 1024)
+            self.assert_voxels(self.read("in"), expected)
+            found = load(self.result("volume-survey", "in") / "statistics.json")
+            self.assertEqual(found["not_finite"], 9 * len(stored))
+            self.assertAlmostEqual(found["mean"], np.nanmean(expected), 3)
+
+    def test_a_series_in_two_folders_is_noticed_and_can_be_merged(self):
+        files = series("in/a/")
+        expected = SimpleITK.ReadImage(files)
+        shutil.copytree("in/a", "in/b")
+        self.assertNotIn("continues", self.headrace("run", "volume-survey", "in").stderr)
+        for k in range(9):
+            os.remove(f"in/{'b' if k < 4 else 'a'}/{k}")
+        said = self.headrace("run", "volume-convert", "in").stderr
+        self.assertRegex(said, "in/a/0: its series continues in .*in/b;")
+        self.assertRegex(said, "in/b/4: its series continues in .*in/a;")
+        self.headrace("run", "volume-convert", "in", "--merge", "whole")
+        found = SimpleITK.ReadImage("results/whole.volume-convert/volume.nii.gz")
+        self.assert_voxels(found, VOXELS)
+        self.assertEqual(found.GetOrigin(), expected.GetOrigin())
+
+    def test_rounded_positions_are_even_but_hide_no_missing_slice(self):
+        for spacing, decimals in (0.625, 1), (0.3125, 1), (1.25, 1), (0.075, 2):
+            files = series("in/", step=(0, 0, spacing), decimals=decimals)
+            self.assert_like_itk("in", files)
+            for file in files[1:-1]:
+                os.rename(file, "aside")
+                self.assert_refused("in", "a slice is missing")
+                os.rename("aside", file)
+        step = [-0.5, 0.375, 0]
+        self.assert_like_itk(
+            "in", series("in/", step=step, decimals=1, ImageOrientationPatient=OBLIQUE)
+        )
+
+    def test_a_gap_as_small_as_the_rounding_is_a_missing_slice(self):
+        os.remove(series("in/", step=(0, 0, 0.1))[4])
+        self.assert_refused("in", "a slice is missing between 3 and 5")
+
+    def test_copies_are_read_once(self):
+        files = series("in/")
+        shutil.copy("in/2", "in/2 (1)")
+        shutil.copy("in/2", "in/2 (2)")
+        packed = pydicom.dcmread("in/5")
+        packed.compress(uid.RLELossless, generate_instance_uid=False)
+        packed.save_as("in/packed")
+        self.assert_like_itk("in", files)
+
+    def test_a_shared_uid_does_not_make_a_copy(self):
+        self.assert_like_itk("in", series("in/", SOPInstanceUID="1.2.8"))
+        write("in/other", VOXELS[1], SOPInstanceUID="1.2.8")
+        self.assert_refused("in", "0 and other lie at one position")
+
+    def test_objects_without_pixels_are_left_out(self):
+        files = series("in/")
+        kinds = "66.1", "66.2", "66.3", "66.5", "67", "481.2", "481.4", "481.6", "481.9", "11.2"
+        for kind in kinds:
+            sop_class = f"1.2.840.10008.5.1.4.1.1.{kind}"
+            tags = {"SeriesInstanceUID": f"1.3.{kind}", "SamplesPerPixel": 1}
+            write(f"in/x{kind}", SOPClassUID=sop_class, **tags)
+        self.assert_like_itk("in", files)
+        warnings = load("results/in.volume-convert/run.json")["warnings"]
+        self.assertEqual([(w["code"], w["count"]) for w in warnings], [("scout_images", 10)])
+        write("in/last")
+        self.assert_refused("in", "last: the file is cut short")
+
+    def test_deflated_files_of_any_size(self):
+        large = np.random.default_rng(6).integers(0, 999, (3, 300, 300)).astype(np.int16)
+        for folder, voxels in ("blank", 0 * VOXELS), ("small", VOXELS), ("large", large):
+            series(f"{folder}/", voxels, syntax=uid.DeflatedExplicitVRLittleEndian)
+            self.assert_like_itk(folder, series(f"plain-{folder}/", voxels), voxels)
+        for size in range(Path("small/8").stat().st_size - 2, 131, -23):
+            os.truncate("small/8", size)
+            self.assert_refused("small", "small: 8: ")
+
+    def test_phases_become_the_fourth_axis(self):
+        for tag in "AcquisitionNumber", "TemporalPositionIdentifier", "EchoNumbers", "TriggerTime":
+            series(f"{tag}/a", VOXELS + 1, **{tag: 10})
+            first = SimpleITK.ReadImage(series(f"{tag}/b", **{tag: 9}))
+            found = self.read(tag)
+            self.assert_voxels(found, [VOXELS, VOXELS + 1])
+            self.assertEqual(found.GetOrigin()[:3], first.GetOrigin())
+            np.testing.assert_allclose(found.GetSpacing()[:3], first.GetSpacing())
+            os.remove(f"{tag}/a4")
+            self.assert_refused(tag, "a slice is missing from a phase")
+            os.remove(f"{tag}/b4")
+            self.assert_refused(tag, "a slice is missing between")
+
+    def test_phases_in_an_enhanced_file(self):
+        frames = [
+            dataset(
+                PlanePositionSequence=[dataset(ImagePositionPatient=[0, 0, 2 * k])],
+                FrameContentSequence=[dataset(TemporalPositionIndex=phase)],
+            )
+            for k in range(3)
+            for phase in (3, 1, 2)
+        ]
+        write("a.dcm", VOXELS, PerFrameFunctionalGroupsSequence=frames)
+        self.assert_voxels(self.read("a.dcm"), VOXELS[[[1, 4, 7], [2, 5, 8], [0, 3, 6]]])
+
+    def test_a_dose_is_scaled_and_placed_by_its_offsets(self):
+        grays, offsets = 0.02 * (VOXELS + 900), 2.5 * np.arange(9)
+        for file in (
+            dose("relative.dcm", offsets),
+            dose("absolute.dcm", offsets + CORNER[2]),
+            dose("wide.dcm", offsets, np.uint32),
+            dose("oblique.dcm", offsets, ImageOrientationPatient=OBLIQUE),
+        ):
+            self.assert_like_itk(file, file, grays)
+        found = self.read(dose("down.dcm", -offsets))
+        self.assert_voxels(found, grays[::-1])
+        np.testing.assert_allclose(found.GetOrigin(), CORNER - [0, 0, 20])
+        self.assert_refused(dose("few.dcm", offsets[1:]), "9 frames, but 8 frame offsets")
+        self.assert_refused(dose("adrift.dcm", offsets + 1), "start neither at 0")
+        self.assert_refused(dose("gap.dcm", [*range(8), 9]), "a slice is missing")
+
+    def test_a_dose_does_not_rename_the_series_beside_it(self):
+        series("in/")
+        dose("in/beam1", range(9))
+        dose("in/beam2", range(9))
+        self.headrace("run", "volume-convert", "in")
+        dose("alone/beam1", range(9))
+        self.headrace("run", "volume-convert", "alone")
+        self.assertEqual(names(), ["alone", "beam1", "beam2", "in"])
+
+    def test_a_big_endian_dose_of_32_bits_is_refused(self):
+        sample = pydicom.data.get_testdata_file("rtdose_expb.dcm", download=False)
+        self.assert_refused(shutil.copy(sample, "a.dcm"), "export it as little-endian")
+
+    def test_frames_without_functional_groups_are_stacked_by_their_spacing(self):
+        tags = {"ImageOrientationPatient": OBLIQUE, "SliceThickness": 0.5}
+        self.assert_like_itk(write("a.dcm", VOXELS, SpacingBetweenSlices=0.25, **tags), "a.dcm")
+        self.assertAlmostEqual(self.read(write("b.dcm", VOXELS, **tags)).GetSpacing()[2], 0.5)
+        self.assert_refused(write("cine.dcm", VOXELS, FrameTime=40, **tags), "no grey slice")
+        self.assert_refused(write("unknown.dcm", VOXELS), "no grey slice")
+
+    def test_a_tilted_gantry_shears_the_grid(self):
+        for degrees in 22, -9:
+            angle = np.radians(degrees)
+            axes = [1, 0, 0, 0, np.cos(angle).round(7), np.sin(angle).round(7)]
+            files = series("in/", ImageOrientationPatient=axes)
+            found = self.read("in")
+            self.assert_voxels(found, VOXELS)
+            affine = nibabel.load(self.result("volume-convert", "in") / "volume.nii.gz").affine
+            for k, file in enumerate(files):
+                place = SimpleITK.ReadImage(file).TransformIndexToPhysicalPoint((9, 5, 0))
+                np.testing.assert_allclose(
+                    found.TransformIndexToPhysicalPoint((9, 5, k)), place, 0, 1e-4
+                )
+                np.testing.assert_allclose(affine[:3] @ [9, 5, k, 1] * [-1, -1, 1], place, 0, 1e-4)
+        os.remove("in/3")
+        self.assert_refused("in", "a slice is missing between 2 and 4")
+        write("in/3", VOXELS[3], ImageOrientationPatient=axes, ImagePositionPatient=[14, -81, 44.5])
+        self.assert_refused("in", "do not lie on one line, as 3 shows")
+
+
+if __name__ == "__main__":
+    main()
