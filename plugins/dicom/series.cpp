@@ -59,27 +59,11 @@ class SeriesReader final : public VolumeReader {
     if ((frame.index + 1) * size > pixels_->bytes.size()) {
       throw Error(name_of(frame, files_) + " holds fewer pixels than its header promises");
     }
-    return without_padding({reinterpret_cast<const std::byte*>(&pixels_->bytes[frame.index * size]),
-                            pixels_->scalar, frame.slope, frame.intercept},
-                           frame.padding);
+    return {reinterpret_cast<const std::byte*>(&pixels_->bytes[frame.index * size]),
+            pixels_->scalar, frame.slope, frame.intercept, frame.padding};
   }
 
  private:
-  /// Returns the slice with NaN in place of its padding, which is no measurement.
-  StoredSlice without_padding(const StoredSlice& slice, const std::array<double, 2>& padding) {
-    if (padding[0] > padding[1]) return slice;
-    unpadded_.resize(layout.width() * layout.height());
-    visit(slice.scalar, [&](auto zero) {
-      for (std::size_t i = 0; i < unpadded_.size(); ++i) {
-        const auto number =
-            static_cast<double>(load_unaligned<decltype(zero)>(slice.bytes + i * sizeof(zero)));
-        unpadded_[i] = number >= padding[0] && number <= padding[1] ? NAN : number;
-      }
-    });
-    return {reinterpret_cast<const std::byte*>(unpadded_.data()), Scalar::float64, slice.slope,
-            slice.intercept};
-  }
-
   bool starts_file(std::size_t i) const { return i == 0 || frames_[i].file != frames_[i - 1].file; }
 
   Files files_in_slice_order() const {
@@ -120,7 +104,6 @@ class SeriesReader final : public VolumeReader {
   std::vector<Frame> frames_;
   std::size_t next_ = 0;
   std::optional<PixelReader> pixels_;
-  std::vector<double> unpadded_;
 };
 
 }  // namespace

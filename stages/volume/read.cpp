@@ -35,12 +35,16 @@ fs::path only_volume_in(const Context& context, const fs::path& folder) {
     by_format[context.find_format(file, "volume")].push_back(file);
   }
   std::vector<std::string> found;
+  std::vector<std::string> lone_files;  // A dose may lie beside the series that is meant.
   for (const auto& [format, files] : by_format) {
     if (format == nullptr || format->group == nullptr) continue;
     for (const FileGroup& group : format->group(files)) {
-      if (group.left_out_as.empty()) found.push_back(join_paths(group.files));
+      if (!group.left_out_as.empty()) continue;
+      const bool is_lone = group.label == group.files.front().filename();
+      (is_lone ? lone_files : found).push_back(join_paths(group.files));
     }
   }
+  if (found.empty()) found = lone_files;
   if (found.size() == 1) return found.front();
   throw Error(fmt::format("the folder holds {} series or stacks, and must hold one", found.size()));
 }
@@ -70,6 +74,21 @@ std::size_t convert_to_floats(const StoredSlice& stored, const Slab& slab, float
   });
 }
 
+void mask_padding_in(const StoredSlice& stored, const Slab& slab, float* to) {
+  if (stored.padding[0] > stored.padding[1]) return;
+  const std::size_t width = slab.layout->width();
+  visit(stored.scalar, [&](auto zero) {
+    for (std::size_t y = 0; y < slab.layout->height(); ++y) {
+      for (std::size_t x = 0; x < width; ++x) {
+        const auto number = static_cast<double>(
+            load_unaligned<decltype(zero)>(stored.bytes + (y * width + x) * sizeof(zero)));
+        if (number >= stored.padding[0] && number <= stored.padding[1])
+          to[y * slab.pitch + x] = NAN;
+      }
+    }
+  });
+}
+
 struct Read : Source {
   Output<Slab> out{this, "slices"};
 
@@ -89,6 +108,9 @@ struct Read : Source {
                    "in slabs of about 32 MiB",
                    between(0, max_slab_slices)};
   Option<bool> pitched{this, "pitched", false, "Start each row at a multiple of 128 bytes"};
+  Option<bool> mask_padding{
+      this, "mask_padding", false,
+      "Read the voxels that DICOM marks as padding as NaN, which statistics leave out"};
 
   /// Estimates the voxels from the files' sizes, since opening a series means parsing every slice.
   std::optional<Estimate> estimate(const Environment& environment) const override {
@@ -129,8 +151,10 @@ struct Read : Source {
       batch.first = std::exchange(first, first + batch.count);
       for (std::size_t i = 0; i < batch.count; ++i) {
         feed.keep_going();
-        const std::size_t rounded =
-            convert_to_floats(reader->next(), batch, &batch.voxels()[i * batch.slice_size()]);
+        const StoredSlice stored = reader->next();
+        float* to = &batch.voxels()[i * batch.slice_size()];
+        const std::size_t rounded = convert_to_floats(stored, batch, to);
+        if (mask_padding) mask_padding_in(stored, batch, to);
         if (rounded > 0) {
           feed.warn("rounded", "voxels were rounded to float32", rounded);
         }

@@ -122,7 +122,7 @@ class Dicom(Case):
                     data.add_new(tag, representation, value)
                 data.save_as(file)
             expected = np.where(np.isin(voxels, stored), np.nan, 2.0 * voxels - 1024)
-            self.assert_voxels(self.read("in"), expected)
+            self.assert_voxels(self.read("in"), 2.0 * voxels - 1024)
             found = load(self.result("volume-survey", "in") / "statistics.json")
             self.assertEqual(found["not_finite"], 9 * len(stored))
             self.assertAlmostEqual(found["mean"], np.nanmean(expected), 3)
@@ -244,6 +244,7 @@ class Dicom(Case):
         dose("alone/beam1", range(9))
         self.headrace("run", "volume-convert", "alone")
         self.assertEqual(names(), ["alone", "beam1", "beam2", "in"])
+        self.headrace("run", "volume-product", "results/in.volume-convert", "--set", "with=in")
 
     def test_a_big_endian_dose_of_32_bits_is_refused(self):
         sample = pydicom.data.get_testdata_file("rtdose_expb.dcm", download=False)

@@ -143,6 +143,14 @@ class Released(Case):
         self.assert_all_done()
         self.assertEqual(NOTES.read_bytes(), notes)
 
+    def test_a_new_param_that_changes_an_option_is_not_other_settings(self):
+        source = "stages:\n  slices: {use: volume.read, with: {"
+        gained = f"  pitched: {{default: true}}\n{source}pitched: $pitched, "
+        program = self.upgraded(volume_filter=(source, gained))
+        (command,) = (command for command in self.commands if "volume-filter" in command)
+        self.headrace(*command, program=program)
+        self.assertTrue(load("results/ct.nii.volume-filter/run.json")["params"]["pitched"])
+
     def test_a_new_default_is_not_other_settings_but_a_users_edit_is(self):
         own = Path("own.yaml")
         own.write_text("stages:\n  inner: {use: shots}\n")

@@ -46,6 +46,15 @@ Json shared_params(const Json& record, const Plan& plan) {
   return shared;
 }
 
+/// Removes the options that a stage has gained from new params of their names.
+void drop_new_params(Json& now, const Json& then, const Json& stored_params, const Plan& plan) {
+  for (const PlannedParam& param : plan.params) {
+    const bool is_new = !stored_params.contains(param.name) &&
+                        !then.value("with", Json::object()).contains(param.name);
+    if (is_new && now.contains("with")) now["with"].erase(param.name);
+  }
+}
+
 /// Returns whether a stage is unchanged, except that a new stage may now feed it. A stage of an
 /// installed pipeline may also have gained an input.
 bool is_same_stage(const Json& then, const Json& now, const Json& stored_stages,
@@ -95,7 +104,9 @@ bool has_only_gained_stages(const RunRecord& record, const Plan& plan) {
     return std::ranges::all_of(plan.stages, [&](const PlannedStage& stage) {
       const bool is_installed = plan.catalog->is_installed(stage.where.source);
       if (!stored.contains(stage.name)) return is_installed;
-      return is_same_stage(stored.at(stage.name), wanted.at(stage.name), stored, is_installed);
+      Json now = wanted.at(stage.name);
+      if (is_installed) drop_new_params(now, stored.at(stage.name), json.at("params"), plan);
+      return is_same_stage(stored.at(stage.name), now, stored, is_installed);
     });
   } catch (const Json::exception&) {
     return false;  // The record has been edited.

@@ -22,6 +22,8 @@ struct StoredSlice {
   Scalar scalar = Scalar::float32;
   double slope = 1;
   double intercept = 0;
+  /// Stored numbers from the first of these to the second are padding, which is no measurement.
+  std::array<double, 2> padding{1, 0};
 };
 
 /// Reads one volume, slice by slice. A derived class's constructor must set `layout`, and must
