@@ -94,8 +94,9 @@ Running::Running(const Host& host, const Pipeline& pipeline, const fs::path& inp
   parts_->plan = PipelinePlanner(parts_->catalog, parts_->inlets).plan(pipeline);
   const Plan& plan = parts_->plan;
   if (!plan.unset.empty()) throw UsageError("the param " + plan.unset.front() + " needs a value");
-  if (input.empty() && !search_for(plan).formats.empty())
+  if (input.empty() && !search_for(plan).formats.empty()) {
     throw UsageError("the pipeline reads $input, and the run was given none");
+  }
   place(plan, parts_->host->gpu != nullptr);
   if (!folder.empty()) {
     if (exists(folder) && !(is_directory(folder) && is_empty(folder))) {

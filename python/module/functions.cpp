@@ -33,8 +33,9 @@ void lend(const std::function<nb::object()>& make, const FunctionUser& use) {
     return in_python([&]() -> std::optional<ForeignRows> {
       const nb::object given = function(Rows(std::move(rows)));
       if (given.is_none()) return std::nullopt;
-      if (nb::isinstance<nb::tuple>(given))
+      if (nb::isinstance<nb::tuple>(given)) {
         throw Error("the function gave a tuple; give an array, or a dict of columns");
+      }
       return import_rows(given, Holder::producer);
     });
   });

@@ -11,14 +11,16 @@ namespace {
 /// The arrays all lie on the stage's device. Returns the stage's first output once it is complete.
 Rows search(const StageCall& call, const nb::list& given) {
   std::vector<ForeignArray> arrays;
-  for (const nb::handle array : given)
+  for (const nb::handle array : given) {
     arrays.push_back(import_rows(array, Holder::caller).arrays.front());
+  }
   const auto make_inputs = [&](Context& context, const std::shared_ptr<Stream>& stream) {
     ArrayImporter importer(context, stream);
     std::vector<Item> inputs;
     inputs.reserve(arrays.size());
-    for (const ForeignArray& array : arrays)
+    for (const ForeignArray& array : arrays) {
       inputs.push_back(Item::of(coordinates_of(importer, array)));
+    }
     return inputs;
   };
   SharedRows found;

@@ -79,8 +79,9 @@ void make_calls(const Call& stage, Feed& feed, const Function& function, std::mu
     take(std::move(result));
   };
   BatchFiller filler(feed, *stage.batch, call);
-  while (feed.next(stage.in))
+  while (feed.next(stage.in)) {
     *stage.batch > 0 ? filler.add(feed.item(stage.in)) : call(feed.item(stage.in));
+  }
   filler.flush();
 }
 

@@ -82,8 +82,9 @@ void mask_padding_in(const StoredSlice& stored, const Slab& slab, float* to) {
       for (std::size_t x = 0; x < width; ++x) {
         const auto number = static_cast<double>(
             load_unaligned<decltype(zero)>(stored.bytes + (y * width + x) * sizeof(zero)));
-        if (number >= stored.padding[0] && number <= stored.padding[1])
+        if (number >= stored.padding[0] && number <= stored.padding[1]) {
           to[y * slab.pitch + x] = NAN;
+        }
       }
     }
   });
