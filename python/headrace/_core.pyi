@@ -42,6 +42,9 @@ class Geometry:
     unit_in_mm: float
     nifti_space: int
     nifti_time_unit: int
+    nifti_qform: tuple[int, list[float], list[float], float] | None
+    fourth_axis: int
+    meaning: tuple[int, list[float], list[tuple[str, str]]]
     def __init__(self, other: Geometry = ..., /) -> None: ...
 
 class Rows:

@@ -67,11 +67,13 @@ class Volume:
 
 
 def read_volume(path: Path, **options: Value) -> Volume:
-    """Reads a volume's file, or the folder of a DICOM series or of slices, as float32.
+    """Reads a volume's file, or the folder of a DICOM series or of slices, in its own type.
 
     The options are those of the stage `volume.read`, such as `shape` and `raw_type` for a raw file.
     """
-    pipeline = Pipeline().add("slices", "volume.read", device=None, path="$input", **options)
+    pipeline = Pipeline().add(
+        "slices", "volume.read", device=None, path="$input", keep_type=True, **options
+    )
     rows = pipeline.run(path, take="slices", device="cpu")["slices"]._rows
     return Volume(rows.voxels().numpy(), rows.geometry())
 
@@ -82,6 +84,8 @@ def geometry_for(
     import numpy as np
 
     geometry = _core.Geometry(like._geometry) if like else _core.Geometry()
+    if spacing is not None or affine is not None:
+        geometry.nifti_qform = None
     if like and spacing is None and affine is None and like.voxels.shape[-3:] != shape[-3:]:
         raise ValueError(f"the shape {shape} is not on the grid of {like}; give spacing or affine")
     if affine is not None:
@@ -118,13 +122,14 @@ def write_volume(
     """Writes voxels in their own type, in the format that the path's extension names.
 
     `volume` is a `Volume`, or an array of shape (z, y, x) on any device. An array gets its place in
-    space from `like`, from `affine`, or from `spacing` in millimetres along x, y and z. A value
-    that float32 cannot hold is a ValueError. An existing file is replaced only with `overwrite`.
+    space from `like`, from `affine`, or from `spacing` in millimetres along x, y and z. An
+    existing file is replaced only with `overwrite`.
     """
     import numpy as np
 
     if not isinstance(like, Volume | None):
         raise TypeError(f"like takes a Volume, as read_volume gives, not {type(like).__name__}")
+    meaning = volume._geometry.meaning if isinstance(volume, Volume) else (0, [0.0] * 3, [])
     if isinstance(volume, Volume):
         like, volume = like or volume, volume.voxels
     if (device := device_of(volume)) != "cpu":
@@ -136,11 +141,9 @@ def write_volume(
         raise TypeError(f"voxels must be real numbers, not {voxels.dtype}")
     if voxels.ndim not in (3, 4) or voxels.size == 0:
         raise ValueError(f"a volume has the shape (z, y, x) or (t, z, y, x), not {voxels.shape}")
-    floats = voxels.astype(np.float32, copy=False)
-    is_exact = np.can_cast(voxels.dtype, np.float32)
-    if not is_exact and not np.array_equal(floats.astype(voxels.dtype), voxels, equal_nan=True):
-        raise ValueError("Headrace holds voxels as float32, which would round these; convert them")
+    voxels = voxels.astype(voxels.dtype.newbyteorder("="), copy=False)
     pipeline = Pipeline().inlet("slices", "volume")
-    placed = Volume(floats, geometry_for(voxels.shape, like, spacing, affine))
-    pipeline.add("file", "volume.write", "slices", type=voxels.dtype.name)
+    placed = Volume(voxels, geometry_for(voxels.shape, like, spacing, affine))
+    placed._geometry.meaning = meaning
+    pipeline.add("file", "volume.write", "slices")
     write_file(pipeline, {"slices": placed}, "cpu", path, overwrite)

@@ -7,6 +7,8 @@
 #include <headrace/video/shots.hpp>
 #include <headrace/volume/slab.hpp>
 
+#include "module/geometry.hpp"
+
 namespace headrace::python {
 namespace {
 
@@ -118,17 +120,7 @@ SharedArray voxels_of(const Rows& rows) {
 }  // namespace
 
 void bind_rows(nb::module_& module) {
-  nb::class_<VolumeLayout>(module, "Geometry")
-      .def(nb::init<>())
-      .def(nb::init<const VolumeLayout&>())
-      .def_rw("spacing", &VolumeLayout::spacing)
-      .def_rw("has_spacing", &VolumeLayout::has_spacing)
-      .def_rw("origin", &VolumeLayout::origin)
-      .def_rw("axes", &VolumeLayout::axes)
-      .def_rw("has_place", &VolumeLayout::has_place)
-      .def_rw("nifti_space", &VolumeLayout::nifti_space)
-      .def_rw("nifti_time_unit", &VolumeLayout::nifti_time_unit)
-      .def_rw("unit_in_mm", &VolumeLayout::unit_in_mm);
+  bind_geometry(module);
   nb::class_<Rows>(module, "Rows")
       .def_prop_ro("count", [](const Rows& rows) { return rows.batch().count; })
       .def_prop_ro("row_kind", row_kind_of)

@@ -105,9 +105,11 @@ struct VolumeSource : ArraySource<Slab> {
     layout->shape[3] = 1;
     std::reverse_copy(array.shape.data(), array.shape.data() + array.axes, layout->shape.begin());
     layout->has_fourth_axis = array.axes == 4;
-    Slab whole(layout, layout->width());
+    if (!layout->has_fourth_axis) layout->fourth_axis = FourthAxis::series;
+    const Scalar scalar = feed.attributes_wanted(out) ? array.scalar : Scalar::float32;
+    Slab whole(layout, layout->width(), {scalar});
     whole.count = layout->slices();
-    whole.buffers = {importer.buffer_of(array, Scalar::float32)};
+    whole.buffers = {importer.buffer_of(array, scalar)};
     BatchEmitter emitter(feed);
     for (std::size_t first = 0; first < whole.count; first += layout->depth()) {
       const Item slab = Item::of(whole).slice(first, layout->depth());

@@ -9,11 +9,14 @@ include_directories(SYSTEM ${nifti_include})
 # Highway includes this file once for each instruction set.
 set_source_files_properties(filters/gaussian_cpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-headrace_add_domain(volume CPU_SOURCES formats/volume_reader.cpp formats/volume_writer.cpp)
+headrace_add_domain(volume SOURCES types/convert_slab.cpp
+  CPU_SOURCES formats/open_volume.cpp formats/volume_reader.cpp formats/volume_writer.cpp
+              types/convert_on_host.cpp types/voxel_types.cpp)
 
-set(headrace_cuda_joins top=filters)
+set(headrace_cuda_joins top=filters arithmetic=filters types=filters)
 headrace_add_shipped_plugin(volume DOMAINS image table volume
-  SOURCES arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
+  SOURCES arithmetic/arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
+          types/cast.cpp
   CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp
               formats/byte_stream.cpp formats/metaimage.cpp formats/nifti.cpp formats/npy.cpp formats/nrrd.cpp
               formats/streamed_reader.cpp formats/streamed_writer.cpp formats/tiff.cpp

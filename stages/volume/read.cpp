@@ -1,4 +1,4 @@
-// Reads a volume as floats, a slab at a time.
+// Reads a volume, a slab at a time.
 //   slices: {use: volume.read, with: {path: $input}}
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,14 +8,13 @@
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/random_file.hpp>
-#include <headrace/volume/slab.hpp>
+#include <headrace/volume/conversion.hpp>
 #include <headrace/volume_reader.hpp>
-#include <map>
 
 #include "volume/formats/header_warnings.hpp"
 #include "volume/formats/raw.hpp"
 #include "volume/grid.hpp"
-#include "volume/scalar_names.hpp"
+#include "volume/slab_size.hpp"
 
 using namespace headrace;
 using namespace headrace::volume;
@@ -24,66 +23,38 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// This is the largest y size of a CUDA grid. The Gaussian launches a row of blocks for each slice.
-constexpr std::size_t max_slab_slices = 65'535;
-
-/// Returns the files of the folder's only series or stack, joined into one path. Throws if the
-/// folder holds none or several.
-fs::path only_volume_in(const Context& context, const fs::path& folder) {
-  std::map<const Format*, std::vector<fs::path>> by_format;
-  for (const fs::path& file : files_in(folder)) {
-    by_format[context.find_format(file, "volume")].push_back(file);
-  }
-  std::vector<std::string> found;
-  std::vector<std::string> lone_files;  // A dose may lie beside the series that is meant.
-  for (const auto& [format, files] : by_format) {
-    if (format == nullptr || format->group == nullptr) continue;
-    for (const FileGroup& group : format->group(files)) {
-      if (!group.left_out_as.empty()) continue;
-      const bool is_lone = group.label == group.files.front().filename();
-      (is_lone ? lone_files : found).push_back(join_paths(group.files));
-    }
-  }
-  if (found.empty()) found = lone_files;
-  if (found.size() == 1) return found.front();
-  throw Error(fmt::format("the folder holds {} series or stacks, and must hold one", found.size()));
-}
-
-/// Converts a stored slice to floats with the slab's pitch. Returns how many values were rounded.
-std::size_t convert_to_floats(const StoredSlice& stored, const Slab& slab, float* to) {
+/// Copies a stored slice to `to`, with the slab's pitch and type.
+ConversionLosses copy_slice(const StoredSlice& stored, const Slab& slab, std::byte* to) {
+  VoxelType from{stored.scalar, stored.slope, stored.intercept};
+  if (from == slab.voxel_type) from = {stored.scalar};
+  const Scalar scalar = slab.voxel_type.scalar;
   const std::size_t width = slab.layout->width();
-  const bool is_scaled = stored.slope != 1 || stored.intercept != 0;
-  return visit(stored.scalar, [&](auto zero) {
-    using T = decltype(zero);
-    std::size_t rounded = 0;
-    for (std::size_t y = 0; y < slab.layout->height(); ++y, to += slab.pitch) {
-      const std::byte* from = stored.bytes + y * width * sizeof(T);
-      for (std::size_t x = 0; x < width; ++x) {
-        const T value = load_unaligned<T>(from + x * sizeof(T));
-        to[x] =
-            is_scaled
-                ? static_cast<float>(static_cast<double>(value) * stored.slope + stored.intercept)
-                : static_cast<float>(value);
-        if constexpr (!std::is_same_v<T, float> && sizeof(T) >= 4) {
-          rounded += !is_scaled && std::islessgreater(to[x], static_cast<double>(value)) ? 1 : 0;
-        }
-      }
-      std::fill(to + width, to + slab.pitch, 0.0F);
-    }
-    return rounded;
-  });
+  const std::size_t height = slab.layout->height();
+  if (slab.pitch == width) return convert_voxels(stored.bytes, from, width * height, to, scalar);
+  ConversionLosses losses;
+  for (std::size_t y = 0; y < height; ++y, to += slab.pitch * size_of(scalar)) {
+    losses +=
+        convert_voxels(stored.bytes + y * width * size_of(from.scalar), from, width, to, scalar);
+    std::fill(to + width * size_of(scalar), to + slab.pitch * size_of(scalar), std::byte());
+  }
+  return losses;
 }
 
-void mask_padding_in(const StoredSlice& stored, const Slab& slab, float* to) {
+/// Sets the padding to NaN. The slab must have a real type.
+void mask_padding_in(const StoredSlice& stored, const Slab& slab, std::byte* to) {
   if (stored.padding[0] > stored.padding[1]) return;
+  const bool is_double = slab.voxel_type.scalar == Scalar::float64;
   const std::size_t width = slab.layout->width();
   visit(stored.scalar, [&](auto zero) {
     for (std::size_t y = 0; y < slab.layout->height(); ++y) {
       for (std::size_t x = 0; x < width; ++x) {
         const auto number = static_cast<double>(
             load_unaligned<decltype(zero)>(stored.bytes + (y * width + x) * sizeof(zero)));
-        if (number >= stored.padding[0] && number <= stored.padding[1]) {
-          to[y * slab.pitch + x] = NAN;
+        if (number < stored.padding[0] || number > stored.padding[1]) continue;
+        if (is_double) {
+          reinterpret_cast<double*>(to)[y * slab.pitch + x] = NAN;
+        } else {
+          reinterpret_cast<float*>(to)[y * slab.pitch + x] = NAN;
         }
       }
     }
@@ -112,6 +83,10 @@ struct Read : Source {
   Option<bool> mask_padding{
       this, "mask_padding", false,
       "Read the voxels that DICOM marks as padding as NaN, which statistics leave out"};
+  Option<bool> keep_type{this, "keep_type", false,
+                         "Keep the file's type even where a later stage may expect float32"};
+  Option<bool> salvage{this, "salvage", false,
+                       "Interpolate missing DICOM slices, and mark the result as damaged"};
 
   /// Estimates the voxels from the files' sizes, since opening a series means parsing every slice.
   std::optional<Estimate> estimate(const Environment& environment) const override {
@@ -143,22 +118,20 @@ struct Read : Source {
     const std::size_t pitch =
         pitched ? divide_up<std::size_t>(layout->width(), 32) * 32 : layout->width();
     const std::size_t slab_slices = slab > 0 ? slab : default_slab_slices(feed, *layout);
-    feed.require_memory(min(slab_slices, layout->depth()) * pitch * layout->height() *
-                        sizeof(float));
+    const VoxelType type = type_to_give(feed, reader->voxel_type);
+    const std::size_t slice_bytes = pitch * layout->height() * size_of(type.scalar);
+    feed.require_memory(min(slab_slices, layout->depth()) * slice_bytes);
     const Run run = feed.open_run();
     for (std::size_t first = 0; first < layout->slices();) {
       auto batch = feed.allocate<Slab>(min(slab_slices, layout->depth() - first % layout->depth()),
-                                       layout, pitch);
+                                       layout, pitch, type);
       batch.first = std::exchange(first, first + batch.count);
       for (std::size_t i = 0; i < batch.count; ++i) {
         feed.keep_going();
         const StoredSlice stored = reader->next();
-        float* to = &batch.voxels()[i * batch.slice_size()];
-        const std::size_t rounded = convert_to_floats(stored, batch, to);
+        std::byte* to = &batch.numbers<std::byte>()[i * slice_bytes];
+        copy_slice(stored, batch, to).warn(feed, type.scalar);
         if (mask_padding) mask_padding_in(stored, batch, to);
-        if (rounded > 0) {
-          feed.warn("rounded", "voxels were rounded to float32", rounded);
-        }
       }
       feed.put(out, std::move(batch));
       feed.emit(run);
@@ -166,7 +139,17 @@ struct Read : Source {
     feed.close(run);
   }
 
+  VoxelType type_to_give(const Feed& feed, const VoxelType& stored) const {
+    const bool takes_any = feed.attributes_wanted(out).has_value();
+    if (!takes_any && !keep_type) return {};
+    if (mask_padding) return {real_type(stored)};
+    return takes_any ? stored : VoxelType{unscaled_type(stored)};
+  }
+
   void warn_of(Feed& feed, const VolumeReader& reader) const {
+    for (const auto& [code, message, count, is_damage] : reader.warnings) {
+      is_damage ? feed.damaged(code, message, count) : feed.warn(code, message, count);
+    }
     if (reader.scouts_left_out > 0) {
       feed.warn("scout_images", "scout images and other files that are no slices were left out",
                 reader.scouts_left_out);
@@ -181,28 +164,16 @@ struct Read : Source {
     }
   }
 
-  /// Returns the default number of slices in a slab. Of the volume it uses only the shape, so two
-  /// volumes of one shape are cut alike. It prefers at least 8 slices, since a filter would
-  /// otherwise read more neighbouring slices than it computes.
-  static std::size_t default_slab_slices(const Feed& feed, const VolumeLayout& layout) {
-    const std::size_t slice = layout.width() * layout.height() * sizeof(float);
-    const std::size_t budget = min<std::uint64_t>(128U << 20U, feed.most_host_bytes() / 16);
-    const std::size_t slices =
-        slice * layout.depth() <= budget
-            ? layout.depth()
-            : max(budget / 4 / slice, clamp<std::size_t>(2 * budget / slice, 1, 8));
-    return min(slices, max_slab_slices);
+  static bool is_raw(const Feed& feed, const fs::path& file) {
+    if (is_directory(file)) return false;
+    const Format* format = feed.find_format(file, "volume");
+    return format == nullptr || format->name == "raw";
   }
 
   std::unique_ptr<VolumeReader> open(const Feed& feed, const InputFile& option) const {
-    fs::path file = std::get<std::string>(option.value);
-    if (option.all().size() == 1 && is_directory(file)) file = only_volume_in(feed, file);
-    const Format* format = feed.find_format(file, "volume");
-    if (option.all().size() > 1 && (format == nullptr || format->group == nullptr)) {
-      throw Error("volumes cannot be merged");
-    }
+    const fs::path file = std::get<std::string>(option.value);
     std::unique_ptr<VolumeReader> reader;
-    if (*shape && (format == nullptr || format->name == "raw")) {
+    if (*shape && option.all().size() == 1 && is_raw(feed, file)) {
       reader =
           std::make_unique<RawReader>(**shape, VoxelData{file,
                                                          static_cast<std::uint64_t>(*raw_offset),
@@ -210,13 +181,8 @@ struct Read : Source {
                                                          0,
                                                          raw_big_endian,
                                                          {nullptr, scalar_named(raw_type)}});
-    } else if (format == nullptr) {
-      const RandomFile refuses_if_empty(file);
-      throw Error(
-          "not in any volume format that Headrace reads; if it holds bare voxels, name their "
-          "header or --set shape=X,Y,Z");
     } else {
-      reader.reset(&dynamic_cast<VolumeReader&>(*format->open(file, false).release()));
+      reader = open_volume(feed, option, salvage);
     }
     if (const auto given = *spacing) override_spacing(reader->layout, *given);
     return reader;
@@ -232,6 +198,6 @@ struct Read : Source {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 2;
+  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 3;
   registry.add(volume_format<RawReader>("raw", {".raw"}));
 }

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
-#include <headrace/volume/slab.hpp>
+#include <headrace/volume/conversion.hpp>
 #include <headrace/volume/summaries.hpp>
 
 namespace headrace::volume {
@@ -61,7 +61,7 @@ void project(Context& context, const Slab& slab, const std::array<IndexRange, 3>
 
 /// A middle slice is treated as a projection of a range that is one voxel thick.
 template <bool is_projection>
-struct TakePlanes : Stage {
+struct TakePlanes : TakesAnyVoxels<> {
   Input<Slab> in{this, "slices", Need::in_order};
   Output<Planes> out{this, "planes", Gives::once};
 
@@ -80,7 +80,7 @@ struct TakePlanes : Stage {
       const std::size_t side = slab.layout->shape[axis];
       ranges[axis] = is_projection ? IndexRange{0, side} : IndexRange{side / 2, side / 2 + 1};
     }
-    project(context, slab, ranges, planes);
+    project(context, converted(context, slab, Scalar::float32, Losses::ignore), ranges, planes);
   }
 
   void finish(Context& context) const override { context.put(out, context.state<Planes>()); }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <headrace/plugin.hpp>
 #include <headrace/team.hpp>
-#include <headrace/volume/slab.hpp>
+#include <headrace/volume/conversion.hpp>
 #include <headrace/volume/summaries.hpp>
 
 namespace headrace::volume {
@@ -12,10 +12,11 @@ namespace {
 
 constexpr int max_bins = 10'000;
 
-HEADRACE_ANYWHERE Moments moments_of(const float* row, std::size_t width) {
+template <class T>
+HEADRACE_ANYWHERE Moments moments_of(const T* row, std::size_t width) {
   Moments moments;
   for (std::size_t x = 0; x < width; ++x) {
-    if (!(fabsf(row[x]) < HUGE_VALF)) continue;
+    if (!(fabs(row[x]) < HUGE_VALF)) continue;
     moments.count += 1;
     moments.sum += row[x];
     moments.minimum = headrace::min<double>(moments.minimum, row[x]);
@@ -23,15 +24,16 @@ HEADRACE_ANYWHERE Moments moments_of(const float* row, std::size_t width) {
   }
   const double mean = moments.sum / moments.count;
   for (std::size_t x = 0; x < width; ++x) {
-    if (fabsf(row[x]) < HUGE_VALF) moments.squared_deviations += (row[x] - mean) * (row[x] - mean);
+    if (fabs(row[x]) < HUGE_VALF) moments.squared_deviations += (row[x] - mean) * (row[x] - mean);
   }
   return moments;
 }
 
 /// Returns `so_far` merged with the slab's moments. They are merged row by row and then slice by
 /// slice, so the sums are the same on both devices and for any slab size.
+template <class T>
 Moments merge_slab(Context& context, const Moments so_far, const Slab& slab) {
-  const float* voxels = slab.voxels().data();
+  const T* voxels = slab.numbers<T>().data();
   const std::size_t width = slab.layout->width();
   const std::size_t height = slab.layout->height();
   const std::size_t pitch = slab.pitch;
@@ -79,8 +81,9 @@ struct TeamHistogram {
   std::uint32_t counts[max_bins];
 };
 
+template <class T>
 void count_slab(Context& context, const Slab& slab, Statistics& statistics) {
-  const float* voxels = slab.voxels().data();
+  const T* voxels = slab.numbers<T>().data();
   const auto width = static_cast<int>(slab.layout->width());
   const std::size_t pitch = slab.pitch;
   const std::size_t rows = slab.count * slab.layout->height();
@@ -92,8 +95,8 @@ void count_slab(Context& context, const Slab& slab, Statistics& statistics) {
     team.each(static_cast<int>(bins.size()), [&](int bin) { histogram.counts[bin] = 0; });
     team.each(width, static_cast<int>(headrace::min(rows_per_team, rows - part * rows_per_team)),
               [&](int x, int y) {
-                const float value = voxels[(part * rows_per_team + y) * pitch + x];
-                if (fabsf(value) < HUGE_VALF) {
+                const T value = voxels[(part * rows_per_team + y) * pitch + x];
+                if (fabs(value) < HUGE_VALF) {
                   histogram.add(static_cast<int>(floor(value / bin_width) - first));
                 }
               });
@@ -104,7 +107,7 @@ void count_slab(Context& context, const Slab& slab, Statistics& statistics) {
   for_each_in_teams<TeamHistogram>(context, divide_up(rows, rows_per_team), count, 1);
 }
 
-struct FindStatistics : Stage {
+struct FindStatistics : TakesAnyVoxels<> {
   Input<Slab> in{this, "slices", Need::in_order};
   Output<Statistics> out{this, "statistics", Gives::once};
   OptionalNumber bin_width{this, "bin_width",
@@ -115,10 +118,12 @@ struct FindStatistics : Stage {
   double cpu_seconds(Workloads work) const override { return 4e-9 * work[0].elements; }
 
   void process(Context& context) const override {
-    const Slab& slab = context.get(in);
+    const Slab slab = converted(context, context.get(in), real_type(context.get(in).voxel_type));
+    const bool is_double = slab.voxel_type.scalar == Scalar::float64;
     auto& so_far = context.state<Statistics>();
     so_far.voxels += slab.count * slab.layout->width() * slab.layout->height();
-    so_far.moments = merge_slab(context, so_far.moments, slab);
+    so_far.moments =
+        (is_double ? merge_slab<double> : merge_slab<float>)(context, so_far.moments, slab);
     if (so_far.moments.count == 0) return;
 
     // Bins whose width is a power of two can be merged exactly when the range grows.
@@ -136,7 +141,7 @@ struct FindStatistics : Stage {
     next.count = static_cast<std::size_t>(bins());
     next = context.allocate_like(next);
     rebin(context, so_far, next);
-    count_slab(context, slab, next);
+    (is_double ? count_slab<double> : count_slab<float>)(context, slab, next);
     so_far = std::move(next);
   }
 
@@ -146,7 +151,7 @@ struct FindStatistics : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<FindStatistics>("statistics", "Find a volume's range, mean and histogram");
+  registry.add<FindStatistics>("statistics", "Find a volume's range, mean and histogram", 2);
 }
 
 }  // namespace headrace::volume

@@ -2,16 +2,18 @@
 // whichever of them its option names.
 //   smooth: {use: volume.gaussian, from: scan, with: {sigma_mm: 1.5}}
 #include <headrace/plugin.hpp>
+#include <headrace/volume/conversion.hpp>
 #include <optional>
 #include <string>
 
+#include "volume/derived_layout.hpp"
 #include "volume/filters/filters.hpp"
 
 namespace headrace::volume {
 namespace {
 
 /// This stage is the median. A derived stage becomes a Gaussian by overriding `sigmas`.
-struct Filter : Stage {
+struct Filter : TakesAnyVoxels<> {
   Input<Slab> in{this, "slices", Need::neighbours};
   Output<Slab> out{this, "slices"};
 
@@ -28,15 +30,20 @@ struct Filter : Stage {
   }
 
   void process(Context& context) const override {
-    const Slab& slab = context.get(in);
-    const SlabWithMargins from(slab, context.before(in), context.after(in),
-                               static_cast<int>(margin(slab).before));
+    const auto floats_of = [&](const Slab* part) {
+      return part != nullptr ? converted(context, *part, Scalar::float32, Losses::ignore) : Slab();
+    };
+    const Slab slab = converted(context, context.get(in), Scalar::float32);
+    const Slab before = floats_of(context.before(in));
+    const Slab after = floats_of(context.after(in));
+    const SlabWithMargins from(slab, &before, &after, static_cast<int>(margin(slab).before));
     Slab result = context.allocate_like(slab);
     if (const auto sigma = sigmas(*slab.layout)) {
       smooth(context, from,
              {GaussianWeights((*sigma)[0]), GaussianWeights((*sigma)[1]),
               GaussianWeights((*sigma)[2])},
              sharpening(), result.voxels().data());
+      result.layout = with_new_values(slab.layout);
     } else {
       median(context, from, result.voxels().data());
     }

@@ -23,6 +23,7 @@ void skip(ByteStream& stream, std::uint64_t bytes) {
 
 void StreamedReader::open_data(VoxelData data) {
   data_ = std::move(data);
+  voxel_type = {data_.stored.scalar, data_.stored.slope, data_.stored.intercept};
   if (data_.encoding == Encoding::text) {
     data_.stored.scalar = Scalar::float64;
     data_.is_big_endian = false;

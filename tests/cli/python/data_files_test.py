@@ -118,7 +118,6 @@ class Volumes(PythonCase):
         headrace.write_volume("like.nrrd", np.ones((2, 2, 2)))
         for voxels, options, words in [
             (np.ones((2, 2)), {}, "shape"),
-            (np.full((1, 1, 1), 2**24 + 1), {}, "would round"),
             (np.ones((2, 2, 3)), {"like": headrace.read_volume("like.nrrd")}, "not on the grid"),
             (np.ones((2, 2, 2)), {"spacing": (1, 0, 1)}, "above 0"),
             (np.ones((2, 2, 2)), {"affine": np.zeros((4, 4))}, "invertible"),

@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <headrace/environment.hpp>
 #include <headrace/error.hpp>
+#include <headrace/option.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/volume/slab.hpp>
 #include <memory>
@@ -26,6 +28,14 @@ struct StoredSlice {
   std::array<double, 2> padding{1, 0};
 };
 
+/// A warning about a volume that can still be read. `volume.read` records it in run.json.
+struct VolumeWarning {
+  std::string code;
+  std::string message;
+  std::uint64_t count = 1;
+  bool is_damage = false;  ///< If this is set, the result is marked as damaged.
+};
+
 /// Reads one volume, slice by slice. A derived class's constructor must set `layout`, and must
 /// throw an `Error` if the header promises more voxels than the file can hold.
 struct HEADRACE_API VolumeReader : Reader {
@@ -43,10 +53,20 @@ struct HEADRACE_API VolumeReader : Reader {
   void settle_place(const Vector& origin, const std::array<Vector, 3>& steps);
 
   VolumeLayout layout;
+  /// The constructor names a type here that holds every slice's values, so that they are kept
+  /// exactly. A slice of another type or scale is converted to it.
+  VoxelType voxel_type;
+  /// The constructor adds any warnings here.
+  std::vector<VolumeWarning> warnings;
   /// The number of files or frames that the reader skipped because they are not slices, such as
   /// DICOM scout images. `volume.read` warns of them.
   std::size_t scouts_left_out = 0;
 };
+
+/// Opens the volume that an option names, which may be a file or the folder of one series or stack.
+/// Throws an `Error` if no format reads it. `salvage` is passed to `Format::open`.
+HEADRACE_API std::unique_ptr<VolumeReader> open_volume(const Environment& environment,
+                                                       const InputFile& option, bool salvage);
 
 /// Reads every voxel, and returns what `headrace info` prints: the geometry, and the range and sum
 /// of the finite values. The reader must still be at its first slice.

@@ -31,6 +31,10 @@ struct VolumeOutput {
   std::shared_ptr<const VolumeLayout> layout;
   Scalar scalar = Scalar::float32;  ///< The voxels are to be stored in this type.
   bool nifti2 = false;              ///< It is true if the user asked for NIfTI-2.
+  /// The header must give this scale for the stored numbers. It differs from 1 and 0 only if the
+  /// format's `keeps_scale` returns true.
+  double slope = 1;
+  double intercept = 0;
 };
 
 /// Makes the writers of one format. Register it under the format's extension, without the dot:
@@ -46,6 +50,8 @@ class HEADRACE_API VolumeOutputFormat {
   /// Several inputs may call it at once.
   virtual std::unique_ptr<VolumeWriter> open(Context& context,
                                              const VolumeOutput& output) const = 0;
+  /// Returns whether a header of `format`, such as "nii", can hold a slope and an intercept.
+  virtual bool keeps_scale(const std::string& /*format*/) const { return false; }
 };
 
 /// Returns the voxels of the slab's slice number `slice` as numbers of the type `scalar`, in this
