@@ -41,7 +41,7 @@ add_executable(headrace-tests
   image/colour_test.cpp image/geometry_test.cpp image/numbers_test.cpp image/tags_test.cpp
   video/analysis_test.cpp video/backends_test.cpp video/changes_test.cpp video/decode_test.cpp
   video/encoding.cpp video/shots_test.cpp
-  runtime/work_item_test.cpp volume/stages_test.cpp)
+  runtime/work_item_test.cpp volume/stages_test.cpp volume/typed_stages_test.cpp)
 # Tests are not what is timed, and compile much faster unoptimised.
 target_compile_options(headrace-tests PRIVATE -O0)
 target_precompile_headers(headrace-tests PRIVATE ${headrace_precompiled} <rapidcheck.h>)
@@ -101,6 +101,7 @@ add_cli_suites("cpu;cuda" cleaning collections extending neighbours scans terrai
   film/film_check_tape film/films film/fixity film/frames film/ingest film/masters film/proxy film/sequences film/sound_check
   film/split film/tables film/tape film/timecode)
 add_cli_suites(cpu dicom)
+add_cli_suites("cpu;cuda" volume_labels volume_resample)
 file(GLOB scan_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/scan/*_test.py)
 list(TRANSFORM scan_suites REPLACE _test.py "")
 add_cli_suites("cpu;cuda" opencv ${scan_suites})

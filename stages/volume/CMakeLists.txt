@@ -13,11 +13,13 @@ headrace_add_domain(volume SOURCES types/convert_slab.cpp
   CPU_SOURCES formats/open_volume.cpp formats/volume_reader.cpp formats/volume_writer.cpp
               types/convert_on_host.cpp types/voxel_types.cpp)
 
-set(headrace_cuda_joins top=filters arithmetic=filters types=filters)
+set(headrace_cuda_joins top=filters arithmetic=filters types=filters geometry=segmentation)
 headrace_add_shipped_plugin(volume DOMAINS image table volume
   SOURCES arithmetic/arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
-          types/cast.cpp
-  CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp
+          geometry/crop.cpp geometry/new_grid.cpp geometry/resample.cpp segmentation/collected_mask.cpp
+          segmentation/components.cpp segmentation/label_runs.cpp segmentation/mask.cpp
+          segmentation/measure_labels.cpp segmentation/morphology.cpp types/cast.cpp
+  CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp segmentation/otsu.cpp
               formats/byte_stream.cpp formats/metaimage.cpp formats/nifti.cpp formats/npy.cpp formats/nrrd.cpp
               formats/streamed_reader.cpp formats/streamed_writer.cpp formats/tiff.cpp
   CPU_LIBRARIES BZip2::BZip2 hwy::hwy TIFF::TIFF ZLIB::ZLIB ${nifti_library})

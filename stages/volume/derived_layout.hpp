@@ -9,12 +9,30 @@ namespace headrace::volume {
 
 using SharedLayout = std::shared_ptr<const VolumeLayout>;
 
+inline constexpr int nifti_label_intent = 1002;
+
+/// Returns whether the file says that its voxels are labels.
+inline bool holds_labels(const VolumeLayout& layout) {
+  constexpr int nifti_atlas_intent = 1003;
+  const VoxelMeaning& meaning = layout.meaning;
+  return meaning.nifti_intent == nifti_label_intent || meaning.nifti_intent == nifti_atlas_intent ||
+         !meaning.segments.empty();
+}
+
 /// Returns the layout for values that are computed from the voxels, and so are no longer the labels
 /// or the statistic that the file named. Vectors stay vectors.
 inline SharedLayout with_new_values(const SharedLayout& layout) {
   if (layout->fourth_axis == FourthAxis::components) return layout;
   const auto result = std::make_shared<VolumeLayout>(*layout);
   result->meaning = {};
+  return result;
+}
+
+/// Returns the layout for new labels on the same grid.
+inline SharedLayout as_labels(const VolumeLayout& layout) {
+  const auto result = std::make_shared<VolumeLayout>(layout);
+  result->meaning = {nifti_label_intent, {}, {}};
+  if (layout.fourth_axis == FourthAxis::components) result->fourth_axis = FourthAxis::series;
   return result;
 }
 

@@ -1,9 +1,14 @@
-// Decides how many slices a source puts into each slab.
+// Cuts volumes into slabs, in such a way that two volumes of one shape can be combined.
 #pragma once
 
 #include <cstddef>
 #include <headrace/context.hpp>
-#include <headrace/volume/layout.hpp>
+#include <headrace/option.hpp>
+#include <headrace/volume/slab.hpp>
+#include <memory>
+#include <utility>
+
+#include "volume/grid.hpp"
 
 namespace headrace::volume {
 
@@ -21,6 +26,50 @@ inline std::size_t default_slab_slices(const Feed& feed, const VolumeLayout& lay
           ? layout.depth()
           : max(budget / 4 / slice, clamp<std::size_t>(2 * budget / slice, 1, 8));
   return min(slices, max_slab_slices);
+}
+
+/// The option `slab` gives the number of slices in each batch of a source.
+class SlabOption : public Option<int> {
+ public:
+  explicit SlabOption(Stage* stage)
+      : Option(stage, "slab", 0,
+               "The number of slices in a batch; 0 takes a small volume whole, and a large one in "
+               "slabs of about 32 MiB",
+               between(0, max_slab_slices)) {}
+
+  std::size_t slices_for(const Feed& feed, const VolumeLayout& layout) const {
+    return **this > 0 ? **this : default_slab_slices(feed, layout);
+  }
+};
+
+/// Emits a whole volume without padding, and has `fill` write each slab's voxels.
+template <class Fill>
+void emit_slabs(Feed& feed, const Output<Slab>& out,
+                const std::shared_ptr<const VolumeLayout>& layout, Scalar scalar,
+                const SlabOption& option, Fill fill) {
+  const std::size_t slices = option.slices_for(feed, *layout);
+  const Run run = feed.open_run();
+  for (std::size_t first = 0; first < layout->slices();) {
+    auto slab = feed.allocate<Slab>(min(slices, layout->depth() - first % layout->depth()), layout,
+                                    layout->width(), VoxelType{scalar});
+    slab.first = std::exchange(first, first + slab.count);
+    fill(slab);
+    feed.put(out, std::move(slab));
+    feed.emit(run);
+  }
+  feed.close(run);
+}
+
+[[noreturn]] inline void throw_missing_slices() {
+  throw Error("the stream lacks some of the volume's slices");
+}
+
+/// Throws unless two slabs hold the same slices of one grid.
+inline void require_same_slices(const Slab& a, const Slab& b) {
+  if (a.count > 0 && b.count > 0) require_same_grid(*a.layout, *b.layout);
+  if (a.first != b.first || a.count != b.count) {
+    throw Error("the volumes were read with different values of \"slab\"");
+  }
 }
 
 }  // namespace headrace::volume

@@ -20,6 +20,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import batches
+import ct
 import device_choice
 import frames
 import ground
@@ -40,7 +41,7 @@ import volumes
 from bench import CORES, Bench, Command, Failure, Job, execute, say
 from rows import Row, table_of
 
-MODULES = [shots, masters, batches, device_choice, scans, laz, neighbours, pairs, volumes]
+MODULES = [shots, masters, batches, device_choice, scans, laz, neighbours, pairs, volumes, ct]
 MODULES += [ground, projects, registration, ingest, pictures, frames, runtime, resuming]
 MODULES += [python_package]
 JOBS: dict[str, Job] = {job.name: job for module in MODULES for job in module.JOBS}

@@ -114,6 +114,7 @@ def filter_row(bench: Bench, name: str, title: str, least: dict[str, int]) -> Ro
     require(error <= 1e-5, f"a voxel is {error:.2g} from {peer}'s")
     time = stage_time(bench, f"{name}, from: LAST" + ", with: {sigma: 2}" * is_gaussian)
     ceiling = ceilings.copy_of(bench, 2 * voxels.nbytes)
+    targets += [share_of_ceiling(0.4)] * (bench.on_gpu and is_gaussian)
     return Row(title, time, Beside(peer, theirs[1]), ceiling, targets)
 
 

@@ -74,10 +74,13 @@ def volume_files(result):
     return sorted(file.name for file in result.iterdir() if file.name != "run.json")
 
 
-def floats(result, kind="f"):
-    return [
-        value for (value,) in struct.iter_unpack(kind, (result / "volume.npy").read_bytes()[128:])
-    ]
+def floats(result, kind=None):
+    """Returns the voxels of volume.npy, which must have the type `kind` if that is given."""
+    data = (result / "volume.npy").read_bytes()
+    kinds = {"u1": "B", "i2": "h", "u2": "H", "i4": "i", "f4": "f", "f8": "d"}
+    own = kinds[data.split(b"'")[3][1:].decode()]
+    assert kind in (None, own), own
+    return [value for (value,) in struct.iter_unpack(own, data[128:])]
 
 
 def gray_rows(file):

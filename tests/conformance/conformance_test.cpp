@@ -148,6 +148,9 @@ class PipelineBuilder {
       }
       if (option.name == "every") options.emplace_back("every: 4f");
       if (option.name == "doubtful") options.emplace_back("doubtful: warn");
+      if (option.name == "above" && stage.name == "volume.mask")
+        options.emplace_back("above: 1500");
+      if (option.name == "spacing_mm") options.emplace_back("spacing_mm: [0.7, 1, 1.6]");
       if (option.name == "value") options.emplace_back("value: 3");
       if (stage.name == "image.crop") options.emplace_back("box: [3, 1, 41, 30]");
       // With an end, a list may reach past the shorter samples.
@@ -201,7 +204,11 @@ auto with_plan(const StageInfo& stage, std::size_t frames, std::size_t batch, co
   viewpoint.pose.rotation = {20, 10, 5};
   const Script<Viewpoint> eye_script = {{viewpoint}};
 
-  const auto slab_script = cut_up(noise_volume({13, 11, frames, 1}, 13, 1), 20, batch);
+  Slab slices = noise_volume({13, 11, frames, 1}, 13, 1);
+  const auto spaced = std::make_shared<VolumeLayout>(*slices.layout);
+  spaced->has_spacing = true;
+  slices.layout = spaced;
+  const auto slab_script = cut_up(slices, 20, batch);
 
   Rig rig;
   rig.add<Give<PointRecords>>("scan", &scan_script, 3);

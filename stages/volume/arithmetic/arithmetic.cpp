@@ -10,7 +10,7 @@
 
 #include "volume/arithmetic/map_voxels.hpp"
 #include "volume/derived_layout.hpp"
-#include "volume/grid.hpp"
+#include "volume/slab_size.hpp"
 
 namespace headrace::volume {
 namespace {
@@ -94,10 +94,7 @@ struct Combine : Arithmetic {
   }
 
   static Slab with_volume(Context& context, const Slab& a, const Slab& b) {
-    require_same_grid(*a.layout, *b.layout);
-    if (a.first != b.first || a.count != b.count) {
-      throw Error("the volumes were read with different values of \"slab\"");
-    }
+    require_same_slices(a, b);
     Slab result = map_voxels(context, a, b, Operation());
     // The result takes its geometry from the operand whose file says more about it.
     if (b.layout->has_spacing + b.layout->has_place > a.layout->has_spacing + a.layout->has_place) {

@@ -4,13 +4,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <headrace/team.hpp>
+#include <headrace/parallel.hpp>
 #include <headrace/volume/conversion.hpp>
 #include <span>
 #include <utility>
 
+#include "volume/voxel_loops.hpp"
+
 namespace headrace::volume {
-inline namespace HEADRACE_PASS {
 
 /// Applies an operation to the rows of two operands of floats. The result has the first operand's
 /// pitch.
@@ -104,18 +105,16 @@ void apply_to_numbers(Context& context, const Slab& a, const Slab& b, Slab& resu
   const T* first = a.numbers<T>().data();
   const T* second = b.numbers<T>().data();
   T* to = result.numbers<T>().data();
-  const std::size_t width = a.layout->width();
   const std::size_t pitch = a.pitch;
   const std::size_t b_pitch = b.pitch;
   std::uint64_t* overflows = filled<std::uint64_t>(context, 1, 0).data();
-  const auto apply = [=] HEADRACE_ANYWHERE(std::size_t row, Team team, char& /*shared*/) {
-    team.each(static_cast<int>(width), [&](int x) {
-      const T left = first[row * pitch + x];
-      const T right = second[row * b_pitch + x];
-      if (!apply_exactly(operation, left, right, to[row * pitch + x])) atomic_add(*overflows, 1);
-    });
+  const auto apply = [=] HEADRACE_ANYWHERE(int x, std::size_t row) {
+    const std::size_t at = row * pitch + x;
+    if (!apply_exactly(operation, first[at], second[row * b_pitch + x], to[at])) {
+      atomic_add(*overflows, 1);
+    }
   };
-  for_each_in_teams<char>(context, a.count * a.layout->height(), apply, 1 + 65'536 / width);
+  for_each_voxel(context, a.count * a.layout->height(), a.layout->width(), apply);
   if (can_overflow && context.read(overflows) > 0) {
     throw Error("a result does not fit in " + name_of(a.voxel_type.scalar) +
                 "; put volume.cast with type: float64 before this stage");
@@ -158,8 +157,10 @@ template <class Operation>
 Slab map_voxels(Context& context, const Slab& first, const Slab& second, Operation operation,
                 std::span<const double> constants = {}) {
   const Scalar scalar = working_type(first.voxel_type, second.voxel_type, operation, constants);
-  const Slab a = converted(context, first, scalar);
-  const Slab b = &first == &second ? a : converted(context, second, scalar);
+  const bool is_64_bit_integer = scalar == Scalar::int64 || scalar == Scalar::uint64;
+  const Losses losses = is_64_bit_integer ? Losses::refuse : Losses::warn;
+  const Slab a = converted(context, first, scalar, losses);
+  const Slab b = &first == &second ? a : converted(context, second, scalar, losses);
   Slab result = context.allocate_like(a);
   switch (scalar) {
     case Scalar::int32: apply_to_numbers<std::int32_t>(context, a, b, result, operation); break;
@@ -175,5 +176,4 @@ Slab map_voxels(Context& context, const Slab& first, const Slab& second, Operati
   return result;
 }
 
-}  // namespace HEADRACE_PASS
 }  // namespace headrace::volume

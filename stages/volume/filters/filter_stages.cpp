@@ -8,6 +8,7 @@
 
 #include "volume/derived_layout.hpp"
 #include "volume/filters/filters.hpp"
+#include "volume/voxel_lengths.hpp"
 
 namespace headrace::volume {
 namespace {
@@ -30,6 +31,8 @@ struct Filter : TakesAnyVoxels<> {
   }
 
   void process(Context& context) const override {
+    const auto sigma = sigmas(*context.get(in).layout);
+    if (sigma == Vector{}) return context.put(out, context.get(in));
     const auto floats_of = [&](const Slab* part) {
       return part != nullptr ? converted(context, *part, Scalar::float32, Losses::ignore) : Slab();
     };
@@ -38,7 +41,7 @@ struct Filter : TakesAnyVoxels<> {
     const Slab after = floats_of(context.after(in));
     const SlabWithMargins from(slab, &before, &after, static_cast<int>(margin(slab).before));
     Slab result = context.allocate_like(slab);
-    if (const auto sigma = sigmas(*slab.layout)) {
+    if (sigma) {
       smooth(context, from,
              {GaussianWeights((*sigma)[0]), GaussianWeights((*sigma)[1]),
               GaussianWeights((*sigma)[2])},
@@ -57,24 +60,10 @@ struct Gaussian : Filter {
                        between(0, max_sigma)};
   OptionalNumber sigma_mm{this, "sigma_mm", "The Gaussian's sigma in millimetres", at_least(0)};
 
-  void start(Context& /*context*/) const override {
-    if (*sigma && *sigma_mm) throw Error("give sigma or sigma_mm, and not both");
-  }
+  void start(Context& /*context*/) const override { require_one_unit(sigma, sigma_mm); }
 
   std::optional<Vector> sigmas(const VolumeLayout& layout) const override {
-    if (*sigma_mm && !layout.has_spacing) {
-      throw Error("the file gives no spacing for sigma_mm; --set spacing=X,Y,Z, or give sigma");
-    }
-    Vector voxels{};
-    for (int axis = 0; axis < 3; ++axis) {
-      voxels[axis] = *sigma_mm ? **sigma_mm / (layout.spacing[axis] * layout.unit_in_mm)
-                               : (*sigma).value_or(1);
-      if (!(voxels[axis] <= max_sigma)) {
-        throw Error("sigma_mm is more than the limit of " + std::to_string(max_sigma) +
-                    " voxels along " + "xyz"[axis]);
-      }
-    }
-    return voxels;
+    return voxels_along_axes(sigma, sigma_mm, layout);
   }
 };
 

@@ -9,6 +9,8 @@
 #include <headrace/volume/slab.hpp>
 #include <memory>
 
+#include "volume/slab_size.hpp"
+
 namespace headrace::volume {
 
 HEADRACE_ANYWHERE inline int reflect_index(int index, int size) {
@@ -37,7 +39,7 @@ class SlabWithMargins {
     };
     if (!holds(before, min(radius, first_)) ||
         !holds(after, min(radius, depth_ - first_ - count))) {
-      throw Error("the stream lacks some of the volume's slices");
+      throw_missing_slices();
     }
   }
 

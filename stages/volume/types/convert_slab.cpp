@@ -66,8 +66,12 @@ Slab converted(Context& context, const Slab& slab, Scalar scalar, Losses losses)
   convert_rows(context, slab, result, lost);
   // Reading the count waits for the GPU, which a conversion that loses nothing need not do.
   const ValueRange range = range_of(slab.voxel_type);
-  if (losses == Losses::warn && !(range.is_whole && holds(scalar, range))) {
+  if (losses != Losses::ignore && !(range.is_whole && holds(scalar, range))) {
     const std::uint64_t count = context.read(lost);
+    if (count > 0 && losses == Losses::refuse) {
+      throw Error("a voxel does not fit in " + name_of(scalar) +
+                  "; put volume.cast with type: float64 before this stage");
+    }
     (scalar < Scalar::float32 ? ConversionLosses{0, count} : ConversionLosses{count, 0})
         .warn(context, scalar);
   }

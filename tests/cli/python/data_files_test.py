@@ -114,6 +114,12 @@ class Volumes(PythonCase):
         np.testing.assert_array_equal(np.load("a.npy"), voxels)
         np.testing.assert_array_equal(headrace.read_volume("a.npy").voxels, voxels)
 
+    def test_a_volume_keeps_its_type_and_every_value(self):
+        for kind, value in (np.uint32, 2**24 + 1), (np.uint64, 2**64 - 1), (np.float64, 0.1):
+            headrace.write_volume("a.nii", np.full((2, 3, 4), value, kind), overwrite=True)
+            found = headrace.read_volume("a.nii").voxels
+            self.assertEqual((found.dtype, found.min(), found.max()), (kind, value, value))
+
     def test_wrong_volumes(self):
         headrace.write_volume("like.nrrd", np.ones((2, 2, 2)))
         for voxels, options, words in [

@@ -57,8 +57,8 @@ struct ConversionLosses {
 HEADRACE_API ConversionLosses convert_voxels(const std::byte* from, const VoxelType& type,
                                              std::size_t count, std::byte* to, Scalar scalar);
 
-/// Says whether a conversion records its losses as warnings.
-enum class Losses : std::uint8_t { warn, ignore };
+/// Says what a conversion does about the voxels that it changes.
+enum class Losses : std::uint8_t { warn, ignore, refuse };
 
 inline namespace HEADRACE_PASS {
 
