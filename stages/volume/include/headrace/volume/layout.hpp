@@ -35,6 +35,13 @@ struct NiftiQform {
   double handedness = 1;
 };
 
+/// Holds a NIfTI header's matrix, and the voxel sizes of its qform, in the header's own numbers.
+struct NiftiSform {
+  int space = 0;                    ///< This is `sform_code`, which is 0 if there is no matrix.
+  std::array<Vector, 4> columns{};  ///< These are the steps along i, j and k, and the origin.
+  Vector pixdim{};
+};
+
 /// Describes a volume's shape and its position in space. Voxel (i, j, k) lies at
 ///   origin + i * spacing[0] * axes[0] + j * spacing[1] * axes[1] + k * spacing[2] * axes[2].
 /// Coordinates are RAS, as in NIfTI: x points to the patient's right, y forwards and z up.
@@ -67,7 +74,15 @@ struct VolumeLayout {
   int nifti_time_unit = 0;
   /// If this is set, a NIfTI file gets it as its qform. Reset it when you change the grid.
   std::optional<NiftiQform> nifti_qform;
+  /// A NIfTI file gets this as its sform, but only if `nifti_qform` is set too.
+  std::optional<NiftiSform> nifti_sform;
   VoxelMeaning meaning;
+  std::string nrrd_kind;  ///< NRRD may say more of the fourth axis, such as "RGB-color".
+  /// NRRD may give the three directions, here in RAS, to which vectors and tensors refer.
+  std::optional<std::array<Vector, 3>> measurement_frame;
+  /// It is true if displacement vectors are in LPS, as in NRRD and MetaImage, and not in RAS.
+  bool has_lps_vectors = false;
+  bool is_compressed = false;  ///< It is true if the input's voxels were compressed.
   /// The reader names the input's format here, such as "nii.gz", and `volume.write` writes that
   /// format by default. It may be empty.
   std::string format;
