@@ -15,10 +15,10 @@ params:
 stages:
   slices:
     use: volume.read
-    with: {path: $input, like: $with, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
+    with: {path: $input, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
   other:
     use: volume.read
-    with: {path: $with, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
+    with: {path: $with, like: $input, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
   product: {use: volume.multiply, from: {slices: slices, other: other}}
   file: {use: volume.write, from: product, with: {file: $file, format: $format, type: $type}}
   middle: {use: volume.slices, from: product, device: cpu} # The voxels come to the host anyway.

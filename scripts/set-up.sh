@@ -4,7 +4,7 @@
 # A build by pip needs only these, since pip can supply CMake and Ninja.
 library_packages=(g++ pkg-config
   libavcodec-dev libavformat-dev libavutil-dev libswresample-dev libswscale-dev libcli11-dev libebur128-dev libfmt-dev libhwy-dev
-  libbz2-dev libdeflate-dev libgdcm-dev libgeotiff-dev libproj-dev libnifti2-dev libtiff-dev zlib1g-dev
+  libbz2-dev libdeflate-dev libgdcm-dev libgeotiff-dev libisal-dev libproj-dev libnifti2-dev libpng-dev libtiff-dev zlib1g-dev
   libopencv-core-dev libopencv-imgproc-dev libopencv-photo-dev
   liblzf-dev libpugixml-dev libssl-dev libtbb-dev libturbojpeg0-dev libxxhash-dev libyaml-cpp-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034 # Each script takes the lists that it needs.

@@ -1,7 +1,9 @@
 find_package(BZip2 REQUIRED)
 find_package(hwy REQUIRED)
+find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
+pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
 find_library(nifti_library nifti2 REQUIRED)
 find_path(nifti_include nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
 include_directories(SYSTEM ${nifti_include})
@@ -18,6 +20,8 @@ headrace_add_shipped_plugin(volume DOMAINS image table volume
   SOURCES arithmetic/arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
           types/cast.cpp
   CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp
-              formats/byte_stream.cpp formats/metaimage.cpp formats/nifti.cpp formats/npy.cpp formats/nrrd.cpp
-              formats/streamed_reader.cpp formats/streamed_writer.cpp formats/tiff.cpp
-  CPU_LIBRARIES BZip2::BZip2 hwy::hwy TIFF::TIFF ZLIB::ZLIB ${nifti_library})
+              formats/axis_order.cpp formats/byte_stream.cpp formats/data_file.cpp formats/metaimage.cpp formats/nifti.cpp
+              formats/npy.cpp formats/nrrd.cpp formats/streamed_reader.cpp formats/stacks/png.cpp formats/stacks/tiff.cpp
+              formats/writing/block_writer.cpp formats/writing/metaimage_header.cpp formats/writing/nifti_header.cpp
+              formats/writing/nrrd_header.cpp formats/writing/streamed_writer.cpp
+  CPU_LIBRARIES BZip2::BZip2 hwy::hwy PkgConfig::isal PNG::PNG TIFF::TIFF ZLIB::ZLIB ${nifti_library})

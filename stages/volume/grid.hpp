@@ -9,8 +9,10 @@
 namespace headrace::volume {
 
 /// Throws unless voxels with the same indices lie at the same position, to a hundredth of a voxel.
-/// A spacing or position that either file lacks is taken to agree.
-inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b) {
+/// A spacing or position that either file lacks is taken to agree. The origins may differ by a
+/// further `origin_slack` millimetres.
+inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b,
+                              double origin_slack = 0) {
   const auto refuse = [&](const char* what, std::size_t count, auto component) {
     std::ostringstream message;
     message << "the volumes differ in " << what;
@@ -51,7 +53,8 @@ inline void require_same_grid(const VolumeLayout& a, const VolumeLayout& b) {
     }
   }
   for (std::size_t i = 0; i < 3; ++i) {
-    if (std::abs(origin(a, i) - origin(b, i)) > tolerance + 2e-7 * std::abs(origin(a, i))) {
+    if (std::abs(origin(a, i) - origin(b, i)) >
+        tolerance + origin_slack + 2e-7 * std::abs(origin(a, i))) {
       refuse("origin, in mm and RAS", 3, origin);
     }
   }

@@ -1,8 +1,5 @@
 // Reads a volume, a slab at a time.
 //   slices: {use: volume.read, with: {path: $input}}
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <headrace/context.hpp>
@@ -11,10 +8,11 @@
 #include <headrace/volume/conversion.hpp>
 #include <headrace/volume_reader.hpp>
 
-#include "volume/formats/header_warnings.hpp"
 #include "volume/formats/raw.hpp"
 #include "volume/grid.hpp"
+#include "volume/reorientation.hpp"
 #include "volume/slab_size.hpp"
+#include "volume/slice_supply.hpp"
 
 using namespace headrace;
 using namespace headrace::volume;
@@ -23,49 +21,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Copies a stored slice to `to`, with the slab's pitch and type.
-ConversionLosses copy_slice(const StoredSlice& stored, const Slab& slab, std::byte* to) {
-  VoxelType from{stored.scalar, stored.slope, stored.intercept};
-  if (from == slab.voxel_type) from = {stored.scalar};
-  const Scalar scalar = slab.voxel_type.scalar;
-  const std::size_t width = slab.layout->width();
-  const std::size_t height = slab.layout->height();
-  if (slab.pitch == width) return convert_voxels(stored.bytes, from, width * height, to, scalar);
-  ConversionLosses losses;
-  for (std::size_t y = 0; y < height; ++y, to += slab.pitch * size_of(scalar)) {
-    losses +=
-        convert_voxels(stored.bytes + y * width * size_of(from.scalar), from, width, to, scalar);
-    std::fill(to + width * size_of(scalar), to + slab.pitch * size_of(scalar), std::byte());
-  }
-  return losses;
-}
-
-/// Sets the padding to NaN. The slab must have a real type.
-void mask_padding_in(const StoredSlice& stored, const Slab& slab, std::byte* to) {
-  if (stored.padding[0] > stored.padding[1]) return;
-  const bool is_double = slab.voxel_type.scalar == Scalar::float64;
-  const std::size_t width = slab.layout->width();
-  visit(stored.scalar, [&](auto zero) {
-    for (std::size_t y = 0; y < slab.layout->height(); ++y) {
-      for (std::size_t x = 0; x < width; ++x) {
-        const auto number = static_cast<double>(
-            load_unaligned<decltype(zero)>(stored.bytes + (y * width + x) * sizeof(zero)));
-        if (number < stored.padding[0] || number > stored.padding[1]) continue;
-        if (is_double) {
-          reinterpret_cast<double*>(to)[y * slab.pitch + x] = NAN;
-        } else {
-          reinterpret_cast<float*>(to)[y * slab.pitch + x] = NAN;
-        }
-      }
-    }
-  });
+/// Returns `work()`. An error gets the name of the option's file, unless that is the input itself.
+template <class Work>
+auto naming_file(const Feed& feed, const InputFile& option, Work work) {
+  const fs::path first = std::get<std::string>(option.value).c_str();
+  const std::vector<fs::path>& inputs = feed.work_item().files;
+  return naming(first, inputs.empty() || first != inputs.front(), work);
 }
 
 struct Read : Source {
   Output<Slab> out{this, "slices"};
 
   InputFile path{this, "path", "volume", "The volume's file, or the folder of its slices"};
-  InputFile like{this, "like", "volume", "Another volume, whose grid this one must share",
+  InputFile like{this, "like", "volume",
+                 "Another volume, whose grid this one must share; flipped or permuted axes are "
+                 "reordered to match",
                  std::nullopt};
   Triple spacing{this, "spacing", "The voxel spacing in mm, which replaces the file's"};
   Triple shape{this, "shape", "The number of voxels along x, y and z in a raw file"};
@@ -109,10 +79,9 @@ struct Read : Source {
 
   void produce(Feed& feed) const override {
     const std::unique_ptr<VolumeReader> reader = open(feed, path);
-    const auto layout = std::make_shared<const VolumeLayout>(reader->layout);
-    if (!like.all().empty()) {
-      require_same_grid(*layout, naming(*like, true, [&] { return open(feed, like)->layout; }));
-    }
+    const auto layout = std::make_shared<VolumeLayout>(with_spacing(reader->layout));
+    const AxisOrder order =
+        like.all().empty() ? AxisOrder() : match(*layout, reader->layout, open(feed, like)->layout);
     warn_of(feed, *reader);
     feed.expect(layout->slices());
     const std::size_t pitch =
@@ -120,7 +89,8 @@ struct Read : Source {
     const std::size_t slab_slices = slab > 0 ? slab : default_slab_slices(feed, *layout);
     const VoxelType type = type_to_give(feed, reader->voxel_type);
     const std::size_t slice_bytes = pitch * layout->height() * size_of(type.scalar);
-    feed.require_memory(min(slab_slices, layout->depth()) * slice_bytes);
+    SliceSupply slices(*reader, type, mask_padding, order);
+    feed.require_memory(min(slab_slices, layout->depth()) * slice_bytes + slices.held_bytes());
     const Run run = feed.open_run();
     for (std::size_t first = 0; first < layout->slices();) {
       auto batch = feed.allocate<Slab>(min(slab_slices, layout->depth() - first % layout->depth()),
@@ -128,10 +98,8 @@ struct Read : Source {
       batch.first = std::exchange(first, first + batch.count);
       for (std::size_t i = 0; i < batch.count; ++i) {
         feed.keep_going();
-        const StoredSlice stored = reader->next();
         std::byte* to = &batch.numbers<std::byte>()[i * slice_bytes];
-        copy_slice(stored, batch, to).warn(feed, type.scalar);
-        if (mask_padding) mask_padding_in(stored, batch, to);
+        naming_file(feed, path, [&] { return slices.next(to, pitch); }).warn(feed, type.scalar);
       }
       feed.put(out, std::move(batch));
       feed.emit(run);
@@ -148,19 +116,15 @@ struct Read : Source {
 
   void warn_of(Feed& feed, const VolumeReader& reader) const {
     for (const auto& [code, message, count, is_damage] : reader.warnings) {
-      is_damage ? feed.damaged(code, message, count) : feed.warn(code, message, count);
+      if (code == "spacing_assumed") {
+        if (!*spacing) feed.warn(code, message + "; --set spacing=X,Y,Z gives it", count);
+      } else {
+        is_damage ? feed.damaged(code, message, count) : feed.warn(code, message, count);
+      }
     }
     if (reader.scouts_left_out > 0) {
       feed.warn("scout_images", "scout images and other files that are no slices were left out",
                 reader.scouts_left_out);
-    }
-    const auto* header = dynamic_cast<const HeaderWarnings*>(&reader);
-    if (header == nullptr) return;
-    if (!header->conflicts.empty()) {
-      feed.warn("header_conflict", fmt::format("{}", fmt::join(header->conflicts, "; ")), 1);
-    }
-    if (!header->assumed_spacing.empty() && !*spacing) {
-      feed.warn("spacing_assumed", header->assumed_spacing + "; --set spacing=X,Y,Z gives it", 1);
     }
   }
 
@@ -172,32 +136,64 @@ struct Read : Source {
 
   std::unique_ptr<VolumeReader> open(const Feed& feed, const InputFile& option) const {
     const fs::path file = std::get<std::string>(option.value);
-    std::unique_ptr<VolumeReader> reader;
-    if (*shape && option.all().size() == 1 && is_raw(feed, file)) {
-      reader =
-          std::make_unique<RawReader>(**shape, VoxelData{file,
-                                                         static_cast<std::uint64_t>(*raw_offset),
-                                                         Encoding::raw,
-                                                         0,
-                                                         raw_big_endian,
-                                                         {nullptr, scalar_named(raw_type)}});
-    } else {
-      reader = open_volume(feed, option, salvage);
-    }
-    if (const auto given = *spacing) override_spacing(reader->layout, *given);
-    return reader;
+    return naming_file(feed, option, [&]() -> std::unique_ptr<VolumeReader> {
+      if (!*shape || option.all().size() != 1 || !is_raw(feed, file))
+        return open_volume(feed, option, salvage);
+      VoxelData data{file, static_cast<std::uint64_t>(*raw_offset)};
+      data.is_big_endian = raw_big_endian;
+      data.stored.scalar = scalar_named(raw_type);
+      return std::make_unique<RawReader>(**shape, data);
+    });
   }
 
-  static void override_spacing(VolumeLayout& layout, const Vector& given) {
-    if (!(std::ranges::min(given) > 0)) throw Error("spacing must be above 0");
-    for (int axis = 0; axis < 3; ++axis) layout.spacing[axis] = given[axis] / layout.unit_in_mm;
+  /// Sets `layout` to the one that `own` has on the grid of `other`, and returns the order of axes
+  /// that this takes. Throws if no order fits.
+  AxisOrder match(VolumeLayout& layout, const VolumeLayout& own, const VolumeLayout& other) const {
+    const VolumeLayout model = with_spacing(other);
+    const AxisOrder order = order_like(own, model);
+    try {
+      require_same_grid(model, layout);
+      return {};
+    } catch (const Error& as_stored) {
+      if (order == AxisOrder()) throw;
+      layout = with_spacing(reoriented(own, order));
+      // The far end of an axis is known only as well as its direction, which is to about 1e-4.
+      const auto& [x, y, z] = own.origin;
+      const double moved =
+          std::hypot(layout.origin[0] - x, layout.origin[1] - y, layout.origin[2] - z);
+      try {
+        require_same_grid(model, layout, 1e-4 * moved * own.unit_in_mm);
+      } catch (const Error& reordered) {
+        throw Error(std::string(as_stored.what()) + "; with the axes reordered to match, " +
+                    reordered.what());
+      }
+    }
+    for (int i = 0; i < 3; ++i)
+      layout.origin[i] = model.origin[i] * model.unit_in_mm / layout.unit_in_mm;
+    return order;
+  }
+
+  /// Applies the option `spacing`. Both of NIfTI's transforms keep their origins and directions.
+  VolumeLayout with_spacing(VolumeLayout layout) const {
+    const auto given = *spacing;
+    if (!given) return layout;
+    if (!(std::ranges::min(*given) > 0)) throw Error("spacing must be above 0");
+    for (int axis = 0; axis < 3; ++axis) {
+      const double step = (*given)[axis] / layout.unit_in_mm;
+      if (auto& sform = layout.nifti_sform) {
+        for (double& part : sform->columns[axis]) part *= step / layout.spacing[axis];
+        sform->pixdim[axis] = step;
+      }
+      layout.spacing[axis] = step;
+    }
     layout.has_spacing = true;
+    return layout;
   }
 };
 
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 3;
+  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 4;
   registry.add(volume_format<RawReader>("raw", {".raw"}));
 }

@@ -209,6 +209,7 @@ const std::vector<Target> targets = {
     {"metaimage", "volume", [](Bytes bytes) { volume("a.mha", bytes); }},
     {"npy_volume", "volume", [](Bytes bytes) { volume("a.npy", bytes); }},
     {"tiff", "volume", [](Bytes bytes) { volume("a.tif", bytes); }},
+    {"png_volume", "volume", [](Bytes bytes) { volume("a.png", bytes); }},
     {"dicom", "volume", [](Bytes bytes) { volume("a.dcm", bytes); }},
     {"packets", "none", read_packets},
     {"ffv1", "video", decode_ffv1},

@@ -17,6 +17,13 @@ def nifti(order: str = "<", matrix: int = 1) -> bytes:
     return header + bytes(4 + 16)
 
 
+def nifti_vectors() -> bytes:
+    """Returns a displacement field, whose two matrices lead to different spaces."""
+    data = bytearray(nifti(matrix=4))
+    struct.pack_into("<8h3fh", data, 40, 5, 2, 1, 1, 1, 3, 1, 1, 1, 2, 3, 1006)
+    return bytes(data)
+
+
 def nifti_2() -> bytes:
     header = struct.pack("<I8shh8q24x8dq", 540, b"n+2\0\r\n\32\n", 2, 8, 4, *[2] * 7, *[1] * 8, 544)
     return header.ljust(544 + 16, b"\0")
@@ -54,6 +61,18 @@ def tiff(
     for left in reversed(range(pages)):
         file += page + struct.pack("<I", len(file) + len(page) + 4 if left else 0)
     return file
+
+
+def png(depth: int = 8, colour: int = 0, side: int = 2) -> bytes:
+    """Returns a black PNG file, with enough data for the default size."""
+    row = 1 + (2 * depth * {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}[colour] + 7) // 8
+    chunks = [b"IHDR" + struct.pack(">IIBB3x", side, side, depth, colour)]
+    chunks += [b"PLTE" + bytes(6), b"tRNS\0"] if colour == 3 else []
+    chunks += [b"IDAT" + zlib.compress(bytes(2 * row)), b"IEND"]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+        for chunk in chunks
+    )
 
 
 def dicom_element(tag: int, value: bytes) -> bytes:
@@ -111,19 +130,34 @@ def seeds() -> dict[str, list[bytes]]:
     space = "space: RAS\nspace directions: (1,0,0) (0,1,0) (0,0,2)\nspace origin: (1,2,3)\n"
     place = "ElementSpacing = 1 1 2\nOffset = 1 2 3\nTransformMatrix = 1 0 0 0 1 0 0 0 1\n"
     ome = '<OME SizeZ="2" SizeT="1" DimensionOrder="XYZCT" PhysicalSizeX="1" PhysicalSizeY="1"'
+    layers = "kinds: list domain domain domain\n" + space.replace(": (1,0", ": none (1,0")
+    layers += "measurement frame: (1,0,0) (0,1,0) (0,0,1)\nSegment0_Name:=a\\nb\nintent_p1:=2\n"
+    vectors = 'kinds: domain vector domain\nspacings: 1 nan 2\nunits: "um" "" "um"\n'
+    members = gzip.compress(bytes(7), mtime=0) + gzip.compress(bytes(9), mtime=0)
     return {
-        "nifti": [nifti(), nifti(">", 0), gzip.compress(nifti(), 0, mtime=0), nifti_2()],
+        "nifti": [
+            nifti(),
+            nifti(">", 0),
+            gzip.compress(nifti(), 0, mtime=0),
+            nifti_2(),
+            nifti_vectors(),
+        ],
         "nrrd": [
             nrrd("raw", b"a\n" + bytes(16), space + "line skip: 1\nbyte skip: -1\n"),
             nrrd("gzip", gzip.compress(bytes(16), mtime=0), 'space units: "um" "um" "um"\n'),
             nrrd("bzip2", bz2.compress(bytes(16)), "spacings: 1 nan 2\naxis mins: 0 1 2\n"),
             nrrd("ascii", b"1 2, 3 4", "kinds: domain domain domain time\n", "2 1 1 2"),
             nrrd("raw", b"", "data file: a.nrrd\n"),
+            nrrd("gzip", members, layers, "2 2 1 2"),
+            nrrd("raw", bytes(16), vectors),
         ],
         "metaimage": [
             metaimage(place + "HeaderSize = -1\nBinaryDataByteOrderMSB = True\n", bytes(32)),
             metaimage("CompressedData = True\n", zlib.compress(bytes(32))),
             metaimage("BinaryData = False\nElementNumberOfChannels = 1\n", b"1 2 3 4 5 6 7 8"),
+            metaimage(
+                "ElementNumberOfChannels = 2\nSegment0_Name = a\nintent_code = 1002\n", bytes(64)
+            ),
         ],
         "npy_volume": [
             npy("'>i2'", "2, 2, 2", bytes(16)),
@@ -134,5 +168,6 @@ def seeds() -> dict[str, list[bytes]]:
             tiff(ome, tile=16),
             tiff(side=16, packed=True),
         ],
+        "png_volume": [png(), png(16, 6), png(1, 3), png(8, 4)],
         "dicom": [dicom(), dicom(3)],
     }

@@ -1,14 +1,17 @@
 #include "volume/formats/byte_stream.hpp"
 
 #include <bzlib.h>
-#include <zlib.h>
+#include <fmt/format.h>
+#include <isa-l/igzip_lib.h>
 
 #include <charconv>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <headrace/error.hpp>
 #include <headrace/random_file.hpp>
-#include <vector>
+#include <headrace/volume/conversion.hpp>
+#include <string>
 
 namespace headrace::volume {
 namespace {
@@ -37,22 +40,27 @@ enum class CodecStatus : std::uint8_t { running, ended, broken };
 
 struct Deflate {
   static constexpr std::uint64_t max_ratio = 1032;
-  static constexpr std::byte first_byte{0x1f};
-  using State = z_stream;
-  static bool start(State& state) { return inflateInit2(&state, MAX_WBITS + 32) == Z_OK; }
-  static void stop(State& state) { inflateEnd(&state); }
+  static constexpr std::string_view magic = "\x1f\x8b";
+  using State = inflate_state;
+  static bool start(State& state, bool has_magic) {
+    isal_inflate_init(&state);
+    state.crc_flag = has_magic ? ISAL_GZIP : ISAL_ZLIB;
+    return true;
+  }
+  static void stop(State& /*state*/) {}
   static CodecStatus step(State& state) {
-    const int status = inflate(&state, Z_NO_FLUSH);
-    if (status == Z_STREAM_END) return CodecStatus::ended;
-    return status == Z_OK || status == Z_BUF_ERROR ? CodecStatus::running : CodecStatus::broken;
+    if (isal_inflate(&state) != ISAL_DECOMP_OK) return CodecStatus::broken;
+    return state.block_state == ISAL_BLOCK_FINISH ? CodecStatus::ended : CodecStatus::running;
   }
 };
 
 struct Bzip2 {
   static constexpr std::uint64_t max_ratio = 2'000'000;
-  static constexpr std::byte first_byte{'B'};
+  static constexpr std::string_view magic = "BZ";
   using State = bz_stream;
-  static bool start(State& state) { return BZ2_bzDecompressInit(&state, 0, 0) == BZ_OK; }
+  static bool start(State& state, bool /*has_magic*/) {
+    return BZ2_bzDecompressInit(&state, 0, 0) == BZ_OK;
+  }
   static void stop(State& state) { BZ2_bzDecompressEnd(&state); }
   static CodecStatus step(State& state) {
     const int status = BZ2_bzDecompress(&state);
@@ -67,83 +75,130 @@ class CompressedBytes final : public ByteStream {
  public:
   CompressedBytes(const fs::path& file, std::uint64_t offset)
       : compressed_(file, offset), max_bytes_(compressed_.max_bytes() * Codec::max_ratio) {
-    if (!Codec::start(state_)) throw std::bad_alloc();
+    state_.next_in = reinterpret_cast<Pointer>(input_.get());
+    start_stream();
   }
   CompressedBytes(const CompressedBytes&) = delete;
   CompressedBytes& operator=(const CompressedBytes&) = delete;
   ~CompressedBytes() override { Codec::stop(state_); }
 
   std::size_t read(std::span<std::byte> to) override {
-    state_.next_out = reinterpret_cast<decltype(state_.next_out)>(to.data());
-    state_.avail_out = static_cast<unsigned>(to.size());
-    while (state_.avail_out > 0) {
-      if (state_.avail_in == 0) {
-        state_.next_in = reinterpret_cast<decltype(state_.next_in)>(input_.data());
-        state_.avail_in = static_cast<unsigned>(compressed_.read(input_));
-      }
-      const bool is_input_exhausted = state_.avail_in == 0;
+    std::size_t filled = 0;
+    while (filled < to.size()) {
       if (has_ended_) {
-        if (is_input_exhausted || static_cast<std::byte>(*state_.next_in) != Codec::first_byte) {
-          break;
-        }
+        if (!is_at_magic()) break;
         Codec::stop(state_);
-        if (!Codec::start(state_)) throw std::bad_alloc();
+        start_stream();
       }
+      if (state_.avail_in == 0) refill();
+      const bool is_input_exhausted = state_.avail_in == 0;
+      const std::size_t room = min<std::size_t>(to.size() - filled, 1U << 30U);
+      state_.next_out = reinterpret_cast<Pointer>(&to[filled]);
+      state_.avail_out = static_cast<unsigned>(room);
       const CodecStatus status = Codec::step(state_);
+      filled += room - state_.avail_out;
       has_ended_ = status == CodecStatus::ended;
       if (status == CodecStatus::broken) throw Error("the compressed data is damaged");
       if (is_input_exhausted && !has_ended_ && state_.avail_out > 0) {
         throw Error("the file is cut short: its compressed data ends too soon");
       }
     }
-    return to.size() - state_.avail_out;
-  }
-  std::uint64_t max_bytes() const override { return max_bytes_; }
-
- private:
-  RawBytes compressed_;
-  std::uint64_t max_bytes_;
-  typename Codec::State state_{};
-  bool has_ended_ = false;
-  std::vector<std::byte> input_ = std::vector<std::byte>(256U << 10U);
-};
-
-class TextNumbers final : public ByteStream {
- public:
-  TextNumbers(const fs::path& file, std::uint64_t offset)
-      : in_(file), max_bytes_((RawBytes(file, offset).max_bytes() + 1) / 2 * sizeof(double)) {
-    in_.seekg(static_cast<std::streamoff>(offset));
-  }
-
-  std::size_t read(std::span<std::byte> to) override {
-    std::size_t filled = 0;
-    for (std::string word; filled + sizeof(double) <= to.size() && in_ >> word;
-         filled += sizeof(double)) {
-      double value = 0;
-      const char* end = word.data() + word.size() - (word.ends_with(',') ? 1 : 0);
-      const auto parsed = std::from_chars(word.data(), end, value);
-      if (parsed.ec != std::errc() || parsed.ptr != end) {
-        throw Error("a voxel's text is not a number");
-      }
-      std::memcpy(&to[filled], &value, sizeof(double));
-    }
     return filled;
   }
   std::uint64_t max_bytes() const override { return max_bytes_; }
 
  private:
+  using Pointer = decltype(Codec::State::next_in);
+  static constexpr std::size_t input_size = 256U << 10U;
+
+  void refill() {
+    const std::size_t kept = state_.avail_in;
+    std::memmove(input_.get(), state_.next_in, kept);
+    state_.next_in = reinterpret_cast<Pointer>(input_.get());
+    state_.avail_in =
+        static_cast<unsigned>(kept + compressed_.read({&input_[kept], input_size - kept}));
+  }
+
+  /// This also buffers the stream's whole header, since ISA-L cannot resume in the middle of one.
+  bool is_at_magic() {
+    if (state_.avail_in < input_size / 2 && compressed_.max_bytes() > 0) refill();
+    return std::string_view(reinterpret_cast<const char*>(state_.next_in), state_.avail_in)
+        .starts_with(Codec::magic);
+  }
+
+  void start_stream() {
+    const bool has_magic = is_at_magic();
+    const auto input = std::pair(state_.next_in, state_.avail_in);
+    if (!Codec::start(state_, has_magic)) throw std::bad_alloc();
+    std::tie(state_.next_in, state_.avail_in) = input;
+  }
+
+  RawBytes compressed_;
+  std::uint64_t max_bytes_;
+  typename Codec::State state_{};
+  bool has_ended_ = false;
+  std::unique_ptr<std::byte[]> input_ = std::make_unique_for_overwrite<std::byte[]>(input_size);
+};
+
+template <class T>
+bool parse_whole_word(std::string_view word, T& number) {
+  const auto parsed = std::from_chars(word.begin(), word.end(), number);
+  return parsed.ec == std::errc() && parsed.ptr == word.end();
+}
+
+class TextNumbers final : public ByteStream {
+ public:
+  TextNumbers(const fs::path& file, std::uint64_t offset, Scalar scalar)
+      : in_(file),
+        scalar_(scalar),
+        max_bytes_((RawBytes(file, offset).max_bytes() + 1) / 2 * size_of(scalar)) {
+    in_.seekg(static_cast<std::streamoff>(offset));
+  }
+
+  std::size_t read(std::span<std::byte> to) override {
+    std::size_t filled = 0;
+    visit(scalar_, [&](auto number) {
+      for (std::string text; filled + sizeof(number) <= to.size() && in_ >> text;
+           filled += sizeof(number)) {
+        std::string_view word = text;
+        if (word.ends_with(',')) word.remove_suffix(1);
+        if (word.starts_with('+')) word.remove_prefix(1);
+        if (!parse_whole_word(word, number)) {
+          parse_through_double(word, reinterpret_cast<std::byte*>(&number));
+        }
+        std::memcpy(&to[filled], &number, sizeof(number));
+      }
+    });
+    return filled;
+  }
+  std::uint64_t max_bytes() const override { return max_bytes_; }
+
+ private:
+  /// Some programs write integers as 7.0 or 1e+06.
+  void parse_through_double(std::string_view word, std::byte* to) const {
+    double value = 0;
+    if (!parse_whole_word(word, value)) throw Error("a voxel's text is not a number");
+    const ValueRange exact{value, value, value == std::rint(value) && std::abs(value) < 0x1p53};
+    if (scalar_ != Scalar::float32 && !holds(scalar_, exact)) {
+      throw Error(fmt::format("a voxel's text is {:.40}, which the header's type {} cannot hold",
+                              word, name_of(scalar_)));
+    }
+    convert_voxels(reinterpret_cast<const std::byte*>(&value), {Scalar::float64}, 1, to, scalar_);
+  }
+
   std::ifstream in_;
+  Scalar scalar_;
   std::uint64_t max_bytes_;
 };
 
 }  // namespace
 
 std::unique_ptr<ByteStream> ByteStream::open(const fs::path& file, std::uint64_t offset,
-                                             Encoding encoding) {
+                                             Encoding encoding, Scalar scalar) {
   switch (encoding) {
     case Encoding::deflate: return std::make_unique<CompressedBytes<Deflate>>(file, offset);
     case Encoding::bzip2: return std::make_unique<CompressedBytes<Bzip2>>(file, offset);
-    case Encoding::text: return std::make_unique<TextNumbers>(file, offset);
+    case Encoding::text: return std::make_unique<TextNumbers>(file, offset, scalar);
     case Encoding::raw: break;
   }
   return std::make_unique<RawBytes>(file, offset);

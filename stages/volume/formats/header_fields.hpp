@@ -13,6 +13,11 @@ inline std::span<const std::size_t> sides_of(const VolumeLayout& layout) {
   return std::span(layout.shape).first(layout.has_fourth_axis ? 4 : 3);
 }
 
+/// Returns whether the fourth axis holds layers or components, which belong to one image.
+inline bool has_channels(const VolumeLayout& layout) {
+  return layout.has_fourth_axis && layout.fourth_axis != FourthAxis::series;
+}
+
 /// Returns `vector` times `factor`, padded with zeros to `size` numbers.
 inline std::vector<double> scaled(const Vector& vector, double factor, std::size_t size) {
   std::vector<double> numbers(size);

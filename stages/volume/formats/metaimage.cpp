@@ -1,10 +1,9 @@
-// Reads MetaImage, as one .mha file or as an .mhd header with a data file, and makes its headers.
-// MetaImage's coordinates are LPS.
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
+// Reads MetaImage, as one .mha file or as an .mhd header with a data file. Its coordinates are
+// LPS.
+#include "volume/formats/data_file.hpp"
 #include "volume/formats/header_fields.hpp"
-#include "volume/formats/output_headers.hpp"
+#include "volume/formats/header_names.hpp"
+#include "volume/formats/meaning_fields.hpp"
 #include "volume/formats/streamed_reader.hpp"
 #include "volume/formats/text_header.hpp"
 
@@ -12,10 +11,6 @@ namespace headrace::volume {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::array<std::string_view, 10> metaimage_types = {
-    "MET_UCHAR", "MET_CHAR",       "MET_USHORT",    "MET_SHORT", "MET_UINT",
-    "MET_INT",   "MET_ULONG_LONG", "MET_LONG_LONG", "MET_FLOAT", "MET_DOUBLE"};
 
 TextHeader read_metaimage_header(const fs::path& file) { return {file, '=', "elementdatafile"}; }
 
@@ -30,11 +25,19 @@ class MetaImageReader final : public StreamedReader {
   explicit MetaImageReader(const fs::path& file) {
     const TextHeader header = read_metaimage_header(file);
     const std::size_t axes = header.integers("NDims", 1)[0];
-    settle_shape(header.integers("DimSize", axes));
-    read_geometry(header, axes);
-    if (header.integers("ElementNumberOfChannels", 1, {1})[0] != 1) {
-      throw Error("a voxel has several channels; it must be one number");
+    std::vector<std::int64_t> sides = header.integers("DimSize", axes);
+    layout.meaning = meaning_in(header.pairs);
+    const std::int64_t channels = header.integers("ElementNumberOfChannels", 1, {1})[0];
+    if (channels != 1) {
+      while (sides.size() > 3 && sides.back() == 1) sides.pop_back();
+      sides.resize(max<std::size_t>(sides.size(), 3), 1);
+      sides.push_back(channels);
+      layout.fourth_axis =
+          layout.meaning.segments.empty() ? FourthAxis::components : FourthAxis::layers;
+      layout.has_lps_vectors = true;
     }
+    settle_shape(sides);
+    read_geometry(header, axes);
     const auto is_set = [&](TextHeader::Keys keys) {
       return header.word(keys).starts_with('t') || header.word(keys) == "1";
     };
@@ -51,6 +54,7 @@ class MetaImageReader final : public StreamedReader {
     if (type == "met_long" || type == "met_ulong") type.replace(type.size() - 4, 4, "int");
     data.stored.scalar =
         scalar_in(metaimage_types, [&](std::string_view name) { return normalised(name) == type; });
+    if (channels != 1) data.order.stored = {1, 2, 3, 0};
     open_data(data);
   }
 
@@ -73,27 +77,6 @@ class MetaImageReader final : public StreamedReader {
 };
 
 }  // namespace
-
-std::string metaimage_header(const VolumeLayout& layout, Scalar scalar,
-                             const std::string& data_file) {
-  const auto sides = sides_of(layout);
-  std::string matrix;
-  for (const Vector& axis : layout.axes) {
-    matrix +=
-        fmt::format(" {}", fmt::join(scaled(VolumeLayout::flipped(axis), 1, sides.size()), " "));
-  }
-  if (layout.has_fourth_axis) matrix += " 0 0 0 1";
-  const std::string geometry = fmt::format(
-      "TransformMatrix ={}\nOffset = {}\nElementSpacing = {}\n", matrix,
-      fmt::join(scaled(VolumeLayout::flipped(layout.origin), layout.unit_in_mm, sides.size()), " "),
-      fmt::join(spacing_in_mm(layout), " "));
-  return fmt::format(
-      "ObjectType = Image\nNDims = {}\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"
-      "CompressedData = False\n{}DimSize = {}\nElementType = {}\nElementDataFile = {}\n",
-      sides.size(), layout.has_spacing ? geometry : "", fmt::join(sides, " "),
-      metaimage_types.at(static_cast<std::size_t>(scalar)),
-      data_file.empty() ? "LOCAL" : data_file);
-}
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<MetaImageReader>("metaimage", {".mha", ".mhd"});

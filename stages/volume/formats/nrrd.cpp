@@ -1,4 +1,4 @@
-// Reads NRRD, with attached data or a separate data file, and makes its headers.
+// Reads NRRD, with attached data or a separate data file.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -10,9 +10,11 @@
 #include <limits>
 #include <sstream>
 
+#include "volume/formats/data_file.hpp"
 #include "volume/formats/header_fields.hpp"
+#include "volume/formats/header_names.hpp"
 #include "volume/formats/length_units.hpp"
-#include "volume/formats/output_headers.hpp"
+#include "volume/formats/meaning_fields.hpp"
 #include "volume/formats/streamed_reader.hpp"
 #include "volume/formats/text_header.hpp"
 
@@ -20,20 +22,6 @@ namespace headrace::volume {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Each `Scalar` has the name that Headrace writes, and a list of aliases with their spaces
-/// removed.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 10> nrrd_types = {
-    {{"uint8", " uchar unsignedchar uint8_t "},
-     {"int8", " signedchar int8_t "},
-     {"uint16", " ushort unsignedshort unsignedshortint uint16_t "},
-     {"int16", " short shortint signedshort signedshortint int16_t "},
-     {"uint32", " uint unsignedint uint32_t "},
-     {"int32", " int signedint int32_t "},
-     {"uint64", " ulonglong unsignedlonglong unsignedlonglongint uint64_t "},
-     {"int64", " longlong longlongint signedlonglong signedlonglongint int64_t "},
-     {"float", ""},
-     {"double", ""}}};
 
 Encoding nrrd_encoding(const std::string& encoding) {
   if (encoding == "raw") return Encoding::raw;
@@ -48,6 +36,60 @@ fs::path nrrd_data_file(const TextHeader& header, const fs::path& file) {
   return name.empty() ? fs::path() : data_file_beside(file, name);
 }
 
+/// Returns the key:=value lines. In a value, \n stands for a line break and \\ for a backslash.
+TextFields unescaped_pairs(const TextHeader& header) {
+  TextFields fields;
+  for (const auto& [key, escaped] : header.pairs) {
+    std::string& value = fields.emplace_back(key, "").second;
+    for (std::size_t i = 0; i < escaped.size(); ++i) {
+      const bool is_escape =
+          escaped[i] == '\\' && (escaped[i + 1] == 'n' || escaped[i + 1] == '\\');
+      value += is_escape && escaped[++i] == 'n' ? '\n' : escaped[i];
+    }
+  }
+  return fields;
+}
+
+std::vector<std::string> words_in(const std::string& text) {
+  std::vector<std::string> all;
+  std::istringstream words(text);
+  for (std::string word; words >> std::quoted(word);) all.push_back(word);
+  return all;
+}
+
+/// Describes the axis that is not in space. If there is none, its index is the number of axes.
+struct OtherAxis {
+  OtherAxis(const TextHeader& header, std::size_t axes) : index(axes) {
+    const std::string directions = header.word({"space directions"});
+    const std::size_t none = directions.find("none");
+    if (none != std::string::npos) {
+      index = min<std::size_t>(axes, std::ranges::count(directions.substr(0, none), '('));
+    }
+    std::vector<std::string> kinds = words_in(header.text({"kinds"}));
+    for (std::size_t axis = 0; axis < min(axes, kinds.size()) && axis <= index; ++axis) {
+      const std::string name = normalised(kinds[axis]);
+      if (name == "domain" || name == "space" || name == "???" || name == "none") continue;
+      index = axis;
+      kind = name;
+    }
+  }
+
+  /// Moves this axis's entry of a list that has one for each axis to the fourth place. An image
+  /// with only two axes in space gets `filler` for z.
+  template <class T>
+  std::vector<T> placed_fourth(std::vector<T> entries, const T& filler) const {
+    if (index >= min<std::size_t>(entries.size(), 3)) return entries;
+    const T own = entries[index];
+    entries.erase(entries.begin() + index);
+    entries.resize(max<std::size_t>(entries.size(), 3), filler);
+    entries.insert(entries.begin() + 3, own);
+    return entries;
+  }
+
+  std::size_t index;
+  std::string kind;
+};
+
 class NrrdReader final : public StreamedReader {
  public:
   explicit NrrdReader(const fs::path& file) {
@@ -56,14 +98,20 @@ class NrrdReader final : public StreamedReader {
       throw Error("not a NRRD file");
     }
     const std::size_t axes = header.integers("dimension", 1)[0];
-    settle_shape(header.integers("sizes", axes));
-    read_geometry(header, axes);
+    const std::vector<std::int64_t> sizes = header.integers("sizes", axes);
+    layout.meaning = meaning_in(unescaped_pairs(header));
+    const OtherAxis other = read_shape(OtherAxis(header, axes), sizes);
+    read_geometry(header, axes, other);
 
     const fs::path detached = nrrd_data_file(header, file);
     layout.format = detached.empty() ? "nrrd" : "nhdr";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0,
                    nrrd_encoding(header.word({"encoding"})),
                    header.integers("byte skip", 1, {0})[0], header.word({"endian"}) == "big"};
+    if (other.index < min<std::size_t>(axes, 3)) {
+      std::ranges::copy(other.placed_fourth<std::size_t>({0, 1, 2, 3}, 0),
+                        data.order.stored.begin());
+    }
     const std::string type = header.word({"type"});
     data.stored.scalar = scalar_in(nrrd_types, [&](const auto& names) {
       return names.first == type ||
@@ -82,35 +130,51 @@ class NrrdReader final : public StreamedReader {
   }
 
  private:
-  void read_geometry(const TextHeader& header, std::size_t axes) {
-    const std::string directions = header.word({"space directions"});
-    const std::string kinds = header.word({"kinds"});
-    const bool starts_in_space = kinds.empty() || kinds.starts_with("domain") ||
-                                 kinds.starts_with("space") || kinds.starts_with("???") ||
-                                 kinds.starts_with("none");
-    if (directions.find("none(") != std::string::npos || !starts_in_space) {
-      throw Error("an axis that is not in space comes before one that is; it must be the last");
+  /// Returns the axis that has become the fourth.
+  OtherAxis read_shape(OtherAxis other, const std::vector<std::int64_t>& sizes) {
+    const auto* kind = std::ranges::find(nrrd_component_kinds, other.kind, normalised);
+    const bool has_components = kind != nrrd_component_kinds.end();
+    const bool is_last = other.index + 1 == sizes.size();
+    // Pictures that follow one another in a list or in time are slices.
+    if (is_last && !has_components) other.index = sizes.size();
+    settle_shape(other.placed_fourth<std::int64_t>(sizes, 1));
+    if (!layout.has_fourth_axis) return other;
+    if (has_components) {
+      layout.fourth_axis = FourthAxis::components;
+      layout.nrrd_kind = *kind;
+    } else if (other.kind == "list") {
+      // Diffusion images and 3D Slicer's sequences are lists of whole volumes.
+      if (!is_last || !layout.meaning.segments.empty()) layout.fourth_axis = FourthAxis::layers;
+      layout.nrrd_kind = other.kind;
     }
-    std::vector<std::string> units;
-    std::istringstream words(header.text({"space units", "units"}));
-    for (std::string unit; units.size() < 3 && words >> std::quoted(unit);) units.push_back(unit);
+    layout.has_lps_vectors = true;
+    return other;
+  }
+
+  void read_geometry(const TextHeader& header, std::size_t axes, const OtherAxis& other) {
+    std::vector<std::string> units = words_in(header.text({"space units", "units"}));
+    if (header.text({"space units"}).empty() && !units.empty()) {
+      units = other.placed_fourth(units, units[other.index == 0 ? units.size() - 1 : 0]);
+    }
+    units.resize(min<std::size_t>(units.size(), 3));
     for (const std::string& unit : units) {
       layout.unit_in_mm = length_in_mm(units[0]).value_or(1);
       if (length_in_mm(unit).value_or(1) != layout.unit_in_mm) {
         throw Error("its axes have different units");
       }
     }
-    if (directions.empty()) return read_spacings(header, axes);
-    read_directions(header, std::ranges::count(directions, '('));
+    if (header.word({"space directions"}).empty()) return read_spacings(header, axes, other);
+    read_directions(header, axes, other);
   }
 
   /// Reads the geometry from "spacings" and "axis mins". An axis's minimum is the edge of its first
   /// voxel, or that voxel's centre if the header says that the samples are nodes.
-  void read_spacings(const TextHeader& header, std::size_t axes) {
-    const std::vector<double> spacings = header.numbers({"spacings"}, axes);
-    const std::vector<double> mins = header.numbers({"axis mins"}, axes);
+  void read_spacings(const TextHeader& header, std::size_t axes, const OtherAxis& other) {
+    const auto spacings = other.placed_fourth<double>(header.numbers({"spacings"}, axes), NAN);
+    const auto mins = other.placed_fourth<double>(header.numbers({"axis mins"}, axes), NAN);
     if (spacings.empty()) return;
-    const double inset = header.word({"centerings", "centers"}).starts_with("node") ? 0 : 0.5;
+    const bool has_nodes = header.word({"centerings", "centers"}).find("node") != std::string::npos;
+    const double inset = has_nodes ? 0 : 0.5;
     std::array<Vector, 3> steps = layout.axes;
     Vector origin{};
     for (std::size_t axis = 0; axis < min<std::size_t>(axes, 3); ++axis) {
@@ -121,12 +185,13 @@ class NrrdReader final : public StreamedReader {
       }
     }
     settle_place(VolumeLayout::flipped(origin), steps);
-    if (axes > 3 && spacings[3] > 0) layout.spacing[3] = spacings[3];
+    if (spacings.size() > 3 && spacings[3] > 0) layout.spacing[3] = spacings[3];
   }
 
   /// Reads the geometry from "space directions". Like ITK, it takes a space that is unnamed or not
   /// anatomical as LPS.
-  void read_directions(const TextHeader& header, std::size_t vectors) {
+  void read_directions(const TextHeader& header, std::size_t axes, const OtherAxis& other) {
+    const std::size_t vectors = std::ranges::count(header.text({"space directions"}), '(');
     const std::string space = header.word({"space"});
     const bool has_time = space.ends_with("time") || (space.size() == 4 && space.ends_with('t'));
     const std::size_t size = header.integers("space dimension", 1, {has_time ? 4 : 3})[0];
@@ -140,42 +205,21 @@ class NrrdReader final : public StreamedReader {
     const std::vector<double> numbers = header.numbers({"space directions"}, vectors * size);
     std::array<Vector, 3> steps = layout.axes;
     for (std::size_t axis = 0; axis < min<std::size_t>(vectors, 3); ++axis) {
-      steps[axis] = in_ras(vector_at(numbers, axis * size, size));
+      const std::size_t stored = axis + (vectors == axes && axis >= other.index ? 1 : 0);
+      if (stored < vectors) steps[axis] = in_ras(vector_at(numbers, stored * size, size));
     }
     settle_place(in_ras(vector_at(header.numbers({"space origin"}, size), 0, size)), steps);
-    if (numbers.size() == 16 && numbers.back() > 0) layout.spacing[3] = numbers.back();
+    const double interval =
+        numbers.size() == 16 ? numbers[min<std::size_t>(other.index, 3) * 4 + 3] : 0;
+    if (interval > 0) layout.spacing[3] = interval;
+    const std::vector<double> frame = header.numbers({"measurement frame"}, size * size);
+    if (frame.size() != 9 || !layout.has_fourth_axis) return;
+    layout.measurement_frame = {in_ras(vector_at(frame, 0, 3)), in_ras(vector_at(frame, 3, 3)),
+                                in_ras(vector_at(frame, 6, 3))};
   }
 };
 
-std::string geometry_lines(const VolumeLayout& layout) {
-  const std::size_t axes = sides_of(layout).size();
-  const auto in_lps = [&](const Vector& vector, double factor) {
-    return fmt::format(
-        "({})",
-        fmt::join(scaled(VolumeLayout::flipped(vector), factor * layout.unit_in_mm, axes), ","));
-  };
-  // ITK reads a fourth axis as an axis only if the space has four dimensions too.
-  std::string lines = axes == 3 ? "space: left-posterior-superior\n" : "space dimension: 4\n";
-  lines += "space directions:";
-  for (int axis = 0; axis < 3; ++axis) {
-    lines += fmt::format(" {}", in_lps(layout.axes[axis], layout.spacing[axis]));
-  }
-  if (axes == 4) lines += fmt::format(" (0,0,0,{})", spacing_in_mm(layout)[3]);
-  return fmt::format("{}\nspace origin: {}\n", lines, in_lps(layout.origin, 1));
-}
-
 }  // namespace
-
-std::string nrrd_header(const VolumeLayout& layout, Scalar scalar, const std::string& data_file) {
-  const auto sides = sides_of(layout);
-  std::string text = fmt::format("NRRD0004\ntype: {}\ndimension: {}\nsizes: {}\nkinds: {}\n",
-                                 nrrd_types.at(static_cast<std::size_t>(scalar)).first,
-                                 sides.size(), fmt::join(sides, " "),
-                                 fmt::join(std::vector<std::string>(sides.size(), "domain"), " "));
-  if (layout.has_spacing) text += geometry_lines(layout);
-  text += "endian: little\nencoding: raw\n";
-  return text + (data_file.empty() ? "\n" : fmt::format("data file: {}\n", data_file));
-}
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NrrdReader>("nrrd", {".nhdr", ".nrrd"});

@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
+#include <cstring>
 
+#include "volume/formats/byte_order.hpp"
 #include "volume/formats/header_fields.hpp"
 
 namespace headrace::volume {
 namespace {
-
-namespace fs = std::filesystem;
 
 void skip(ByteStream& stream, std::uint64_t bytes) {
   std::vector<std::byte> discarded(min<std::uint64_t>(bytes, 1U << 16U));
@@ -24,12 +23,10 @@ void skip(ByteStream& stream, std::uint64_t bytes) {
 void StreamedReader::open_data(VoxelData data) {
   data_ = std::move(data);
   voxel_type = {data_.stored.scalar, data_.stored.slope, data_.stored.intercept};
-  if (data_.encoding == Encoding::text) {
-    data_.stored.scalar = Scalar::float64;
-    data_.is_big_endian = false;
-  }
+  layout.is_compressed = data_.encoding == Encoding::deflate || data_.encoding == Encoding::bzip2;
+  if (data_.encoding == Encoding::text) data_.is_big_endian = false;
   slice_bytes_ = layout.width() * layout.height() * size_of(data_.stored.scalar);
-  stream_ = ByteStream::open(data_.file, data_.offset, data_.encoding);
+  stream_ = ByteStream::open(data_.file, data_.offset, data_.encoding, data_.stored.scalar);
   const std::uint64_t available = stream_->max_bytes();
   const std::uint64_t wanted = slice_bytes_ * layout.slices();
   const bool ends_file = data_.skip == -1 && data_.encoding == Encoding::raw;
@@ -41,29 +38,43 @@ void StreamedReader::open_data(VoxelData data) {
                     data_.encoding == Encoding::raw ? "holds" : "can hold at most");
   }
   skip(*stream_, before);
+  if (data_.order != AxisOrder()) {
+    reorderer_.emplace(layout.shape, data_.order, size_of(data_.stored.scalar));
+  }
 }
 
 StoredSlice StreamedReader::next() {
+  const auto source = [this] { return next_stored(); };
+  data_.stored.bytes = (reorderer_ ? reorderer_->next(source) : source()).data();
+  return data_.stored;
+}
+
+void StreamedReader::read_into(std::span<std::byte> to) {
+  if (reorderer_) {
+    std::memcpy(to.data(), next().bytes, to.size());
+  } else {
+    finish_slice(to.first(stream_->read(to)));
+  }
+}
+
+std::span<const std::byte> StreamedReader::next_stored() {
   std::size_t got = stream_->read(slice_);
   // Compressed data may end long before its header says, so the buffer grows as voxels arrive.
   while (got == slice_.size() && got < slice_bytes_) {
     slice_.resize(min<std::size_t>(slice_bytes_, max<std::size_t>(4 * got, 16U << 20U)));
     got += stream_->read(std::span(slice_).subspan(got));
   }
-  if (got < slice_bytes_) throw_too_short(slices_read_ * slice_bytes_ + got, "holds");
-  // The checksum follows the last voxel, and is verified only if the stream is read to its end.
-  const bool has_checksum =
-      data_.encoding == Encoding::deflate || data_.encoding == Encoding::bzip2;
-  if (++slices_read_ == layout.slices() && has_checksum) skip(*stream_, UINT64_MAX);
-  if (data_.is_big_endian) {
-    visit(data_.stored.scalar, [&](auto zero) {
-      for (auto at = slice_.begin(); at != slice_.end(); at += sizeof(zero)) {
-        std::reverse(at, at + sizeof(zero));
-      }
-    });
+  finish_slice(std::span(slice_).first(got));
+  return slice_;
+}
+
+void StreamedReader::finish_slice(std::span<std::byte> voxels) {
+  if (voxels.size() < slice_bytes_) {
+    throw_too_short(slices_read_ * slice_bytes_ + voxels.size(), "holds");
   }
-  data_.stored.bytes = slice_.data();
-  return data_.stored;
+  // The checksum follows the last voxel, and is verified only if the stream is read to its end.
+  if (++slices_read_ == layout.slices() && layout.is_compressed) skip(*stream_, UINT64_MAX);
+  if (data_.is_big_endian) swap_bytes(voxels, data_.stored.scalar);
 }
 
 void StreamedReader::throw_too_short(std::uint64_t held, const char* verb) const {
@@ -71,23 +82,6 @@ void StreamedReader::throw_too_short(std::uint64_t held, const char* verb) const
                           fmt::group_digits(layout.width() * layout.height() * layout.slices()),
                           fmt::join(sides_of(layout), " x "), data_.file.filename().string(), verb,
                           fmt::group_digits(held / size_of(data_.stored.scalar))));
-}
-
-fs::path data_file_beside(const fs::path& header, const std::string& name) {
-  fs::path file = header.parent_path() / name;
-  std::error_code error;
-  const fs::path below =
-      fs::relative(fs::absolute(file), fs::absolute(header).parent_path(), error);
-  if (below.empty() || *below.begin() == "..") {
-    throw Error(fmt::format("its data file {:.200} lies outside the header's own folder", name));
-  }
-  if (!fs::is_regular_file(file, error)) {
-    if (name.starts_with("LIST") || name.find('%') != std::string::npos) {
-      throw Error("the header spreads its data over several files, which is not supported");
-    }
-    throw Error(fmt::format("its data file {:.200} is missing, or is not a regular file", name));
-  }
-  return file;
 }
 
 }  // namespace headrace::volume

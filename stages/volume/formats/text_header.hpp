@@ -11,6 +11,7 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace headrace::volume {
@@ -39,13 +40,16 @@ class TextHeader {
       end += line.size() + 1;
       if (last_key.empty() && normalised(line).empty()) return;
       const std::size_t split = line.find(separator);
-      if (line.starts_with('#') || split == std::string::npos ||
-          line.compare(split, 2, ":=") == 0) {
+      if (line.starts_with('#') || split == std::string::npos) continue;
+      if (line.compare(split, 2, ":=") == 0) {
+        pairs.emplace_back(line.substr(0, split),
+                           line.substr(split + 2, line.find_last_not_of('\r') - split - 1));
         continue;
       }
       const std::string key = normalised(line.substr(0, split));
       const std::size_t first = min(line.find_first_not_of(" \t\r", split + 1), line.size());
       values_[key] = line.substr(first, line.find_last_not_of(" \t\r") + 1 - first);
+      if (separator == '=') pairs.emplace_back(first_word(line.substr(0, split)), values_[key]);
       if (key == last_key) return;
     }
     if (text.size() == max_bytes) throw Error("the header does not end within 1 MiB");
@@ -99,8 +103,16 @@ class TextHeader {
   }
 
   std::size_t end = 0;  ///< The offset just past the header, where attached data starts.
+  /// These are NRRD's key:=value lines, or all lines of MetaImage, with their case and in order.
+  std::vector<std::pair<std::string, std::string>> pairs;
 
  private:
+  static std::string first_word(const std::string& text) {
+    std::string word;
+    std::istringstream(text) >> word;
+    return word;
+  }
+
   std::map<std::string, std::string> values_;
 };
 

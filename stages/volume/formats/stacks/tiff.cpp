@@ -6,13 +6,11 @@
 #include <cmath>
 #include <headrace/random_file.hpp>
 #include <headrace/volume_reader.hpp>
-#include <map>
 #include <optional>
 
-#include "volume/formats/header_warnings.hpp"
-#include "volume/formats/numbered_files.hpp"
-#include "volume/formats/tiff_description.hpp"
-#include "volume/formats/tiff_file.hpp"
+#include "volume/formats/stacks/numbered_files.hpp"
+#include "volume/formats/stacks/tiff_description.hpp"
+#include "volume/formats/stacks/tiff_file.hpp"
 
 namespace headrace::volume {
 namespace {
@@ -36,40 +34,18 @@ bool has_several_slices(const fs::path& file) {
   }
 }
 
-std::vector<FileGroup> group_slices(const std::vector<fs::path>& files) {
-  std::map<std::string, std::vector<NumberedName>> families;
-  for (const fs::path& file : files) {
-    const NumberedName name(file);
-    families[has_several_slices(file) ? file.filename().string() : name.without_numbers()]
-        .push_back(name);
-  }
-  std::map<std::string, std::multimap<std::int64_t, fs::path>> stacks;
-  for (const auto& [family, names] : families) {
-    const std::optional<std::size_t> index = slice_number_in(names);
-    for (const NumberedName& name : names) {
-      stacks[index ? name.pattern(*index) : name.file.filename().string()].emplace(
-          index ? name.numbers[*index].value : 0, name.file);
-    }
-  }
-  std::vector<FileGroup> groups;
-  for (const auto& [label, slices] : stacks) {
-    groups.push_back({slices.size() == 1 ? slices.begin()->second.filename().string() : label, {}});
-    for (const auto& slice : slices) groups.back().files.push_back(slice.second);
-  }
-  return groups;
-}
-
-class TiffReader final : public VolumeReader, public HeaderWarnings {
+class TiffReader final : public VolumeReader {
  public:
   explicit TiffReader(const fs::path& paths) : files_(split_paths(paths.native())) {
+    require_consecutive(files_);
     std::int64_t pages = 0;
+    bool do_calibrations_differ = false;
     for (const fs::path& file : files_) {
-      if (pages > 0 && !is_next_slice(NumberedName((&file)[-1]), NumberedName(file))) {
-        throw Error(fmt::format("a slice is missing or repeated between {} and {}",
-                                (&file)[-1].filename().string(), file.filename().string()));
-      }
       naming_errors(file, [&] {
         TiffFile tiff(file);
+        const ImageJCalibration own = TiffDescription(tiff).calibration;
+        do_calibrations_differ |= pages > 0 && own != calibration_;
+        calibration_ = own;
         do {
           if (pages++ == 0) page_format_ = tiff.page_format();
           if (tiff.page_format() != page_format_) throw Error("the slices differ in size or type");
@@ -81,6 +57,10 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
     is_single_directory_ = files_.size() == 1 && is_single_directory_stack(first, description);
     set_shape(description, is_single_directory_ ? std::llround(description.images) : pages);
     set_spacing(description);
+    voxel_type = calibration_.type_of(page_format_.scalar);
+    if (do_calibrations_differ && size_of(page_format_.scalar) <= 2) voxel_type = {Scalar::float32};
+    // ImageJ stores signed CT as unsigned numbers with an offset.
+    if (voxel_type == VoxelType{Scalar::uint16, 1, INT16_MIN}) voxel_type = {Scalar::int16};
   }
 
   StoredSlice next() override {
@@ -135,9 +115,10 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
 
   void set_spacing(const TiffDescription& description) {
     if (!description.unknown_unit.empty()) {
-      assumed_spacing =
-          fmt::format("the unit \"{:.40}\" is no known length, so the spacing was taken as 1",
-                      description.unknown_unit);
+      warnings.push_back(
+          {"spacing_assumed",
+           fmt::format("the unit \"{:.40}\" is no known length, so the spacing was taken as 1",
+                       description.unknown_unit)});
     }
     const auto is_given = [](double step) { return step > 0 && std::isnormal(step); };
     const auto [x, y, z] = description.spacing;
@@ -146,9 +127,10 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
     layout.has_spacing = true;
     layout.unit_in_mm = description.unit_in_mm;
     if (!is_given(z) && layout.depth() > 1) {
-      assumed_spacing =
-          fmt::format("the file gives no distance between slices, so it was taken as {:g} mm",
-                      layout.unit_in_mm);
+      warnings.push_back(
+          {"spacing_assumed",
+           fmt::format("the file gives no distance between slices, so it was taken as {:g} mm",
+                       layout.unit_in_mm)});
     }
   }
 
@@ -162,11 +144,10 @@ class TiffReader final : public VolumeReader, public HeaderWarnings {
   std::size_t next_ = 0;
 };
 
-/// Tells `headrace info` whether the files may be a stack. More than 8,192 files are taken as a
-/// film's frames, which would take too long to read in full.
+/// Tells `headrace info` whether the files may be a stack.
 bool may_be_stack(const fs::path& paths) {
   const std::vector<fs::path> files = split_paths(paths.native());
-  return files.size() <= 8192 &&
+  return files.size() <= most_described_slices &&
          TiffFile(files.front()).field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) == 1;
 }
 
@@ -174,7 +155,9 @@ bool may_be_stack(const fs::path& paths) {
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<TiffReader>("tiff stack", {".tif", ".tiff"});
-  format.group = group_slices;
+  format.group = [](const std::vector<fs::path>& files) {
+    return group_numbered(files, has_several_slices);
+  };
   format.suits = may_be_stack;
   registry.add(format);
 }

@@ -12,8 +12,9 @@
 #include <memory>
 #include <vector>
 
+#include "volume/formats/byte_order.hpp"
 #include "volume/formats/header_fields.hpp"
-#include "volume/formats/zlib_check.hpp"
+#include "volume/formats/stacks/zlib_check.hpp"
 
 namespace headrace::volume {
 
@@ -121,12 +122,7 @@ class TiffFile {
     const std::size_t size = size_of(page.scalar);
     to.resize(checked_size(std::size_t{page.width} * page.height * size, "page"));
     file_.read(TIFFGetStrileOffset(tiff_.get(), 0) + index * to.size(), to);
-    if (TIFFIsByteSwapped(tiff_.get()) == 0) return;
-    visit(page.scalar, [&](auto zero) {
-      for (auto at = to.begin(); at != to.end(); at += sizeof(zero)) {
-        std::reverse(at, at + sizeof(zero));
-      }
-    });
+    if (TIFFIsByteSwapped(tiff_.get()) != 0) swap_bytes(to, page.scalar);
   }
 
  private:

@@ -64,6 +64,26 @@ struct ImageJCalibration {
         fmt::format("its ImageJ calibration cf={} is not supported", static_cast<int>(function)));
   }
 
+  /// ImageJ calibrates only 8 and 16 bits, and gives an optical density only for 8.
+  bool applies_to(Scalar scalar) const {
+    return function != Function::none &&
+           size_of(scalar) <= (function == Function::optical_density ? 1U : 2U);
+  }
+  /// A level line counts as a curve, since a slope of 0 in a header means that there is no scale.
+  bool is_curve() const {
+    return function != Function::line || clips_at_zero || coefficients[1] == 0;
+  }
+  /// ImageJ adds 32,768 to signed numbers as it loads them, and calibrates the sums.
+  static unsigned shift_of(Scalar scalar) { return scalar == Scalar::int16 ? 32'768 : 0; }
+
+  /// Returns the type in which a page of `scalar` has its calibrated values.
+  VoxelType type_of(Scalar scalar) const {
+    if (!applies_to(scalar)) return {scalar};
+    if (is_curve()) return {Scalar::float32};
+    return {size_of(scalar) == 1 ? Scalar::uint8 : scalar, coefficients[1],
+            value_of(shift_of(scalar))};
+  }
+
   Function function = Function::none;
   std::array<double, 5> coefficients{};
   bool clips_at_zero = false;
@@ -76,19 +96,12 @@ class ImageJCalibrator {
   /// The result is valid until the next call, and for as long as `bytes` is.
   StoredSlice apply(const ImageJCalibration& calibration, std::span<const std::byte> bytes,
                     Scalar scalar) {
-    using Function = ImageJCalibration::Function;
+    if (!calibration.applies_to(scalar) || !calibration.is_curve()) {
+      const VoxelType type = calibration.type_of(scalar);
+      return {bytes.data(), type.scalar, type.slope, type.intercept};
+    }
     const std::size_t size = size_of(scalar);
-    // ImageJ calibrates only 8 and 16 bits, and gives an optical density only for 8.
-    if (calibration.function == Function::none ||
-        size > (calibration.function == Function::optical_density ? 1U : 2U)) {
-      return {bytes.data(), scalar};
-    }
-    // ImageJ adds 32,768 to signed numbers as it loads them, and calibrates the sums.
-    const unsigned shift = scalar == Scalar::int16 ? 32'768 : 0;
-    if (calibration.function == Function::line && !calibration.clips_at_zero) {
-      return {bytes.data(), size == 1 ? Scalar::uint8 : scalar, calibration.coefficients[1],
-              calibration.value_of(shift)};
-    }
+    const unsigned shift = ImageJCalibration::shift_of(scalar);
     tabulate(calibration, size == 1 ? 256 : 65'536);
     values_.resize(bytes.size() / size);
     for (std::size_t i = 0; i < values_.size(); ++i) {

@@ -7,6 +7,8 @@
 #include <cctype>
 #include <cstdint>
 #include <filesystem>
+#include <headrace/plugin.hpp>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -98,5 +100,45 @@ inline bool is_next_slice(const NumberedName& before, const NumberedName& after)
   }
   return steps == 1;
 }
+
+/// Throws if a slice is missing or repeated among a stack's files.
+inline void require_consecutive(const std::vector<std::filesystem::path>& files) {
+  for (std::size_t i = 1; i < files.size(); ++i) {
+    if (is_next_slice(NumberedName(files[i - 1]), NumberedName(files[i]))) continue;
+    throw Error(fmt::format("a slice is missing or repeated between {} and {}",
+                            files[i - 1].filename().string(), files[i].filename().string()));
+  }
+}
+
+/// Sorts files into stacks, each in the order of its slices. A file that joins none, or for which
+/// `stands_alone` is true, is a group of its own.
+template <class Test>
+std::vector<FileGroup> group_numbered(const std::vector<std::filesystem::path>& files,
+                                      Test stands_alone) {
+  std::map<std::string, std::vector<NumberedName>> families;
+  for (const std::filesystem::path& file : files) {
+    const NumberedName name(file);
+    families[stands_alone(file) ? file.filename().string() : name.without_numbers()].push_back(
+        name);
+  }
+  std::map<std::string, std::multimap<std::int64_t, std::filesystem::path>> stacks;
+  for (const auto& [family, names] : families) {
+    const std::optional<std::size_t> index = slice_number_in(names);
+    for (const NumberedName& name : names) {
+      stacks[index ? name.pattern(*index) : name.file.filename().string()].emplace(
+          index ? name.numbers[*index].value : 0, name.file);
+    }
+  }
+  std::vector<FileGroup> groups;
+  for (const auto& [label, slices] : stacks) {
+    groups.push_back({slices.size() == 1 ? slices.begin()->second.filename().string() : label, {}});
+    for (const auto& slice : slices) groups.back().files.push_back(slice.second);
+  }
+  return groups;
+}
+
+/// `headrace info` takes more files than this as a film's frames, which would take too long to read
+/// in full.
+inline constexpr std::size_t most_described_slices = 8192;
 
 }  // namespace headrace::volume

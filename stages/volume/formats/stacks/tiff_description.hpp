@@ -10,9 +10,9 @@
 #include <headrace/table.hpp>
 #include <string>
 
-#include "volume/formats/imagej_calibration.hpp"
 #include "volume/formats/length_units.hpp"
-#include "volume/formats/tiff_file.hpp"
+#include "volume/formats/stacks/imagej_calibration.hpp"
+#include "volume/formats/stacks/tiff_file.hpp"
 
 namespace headrace::volume {
 
