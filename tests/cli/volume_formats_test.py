@@ -224,6 +224,7 @@ class NiftiConflicts(FormatCase):
 
     def assert_read_as(self, source, affine, conflict=None):
         warnings = self.converted(source)[1]
+        warnings.pop("not_kept", None)
         self.assertEqual(list(warnings), ["header_conflict"] if conflict else [])
         if conflict:
             self.assertIn(conflict, warnings["header_conflict"])

@@ -38,7 +38,7 @@ class Links(InputCase):
     HASH = "0{0}/" + "c" * 29 + "{0}"
 
     def lay_out(self, header, data, name="a.raw"):
-        """Stores a header and its data under these paths, and links p/in/a.mhd and a.raw to them."""
+        """Stores a header and its data at these paths, with links to them in p/in."""
         for folder in Path().iterdir():
             shutil.rmtree(folder)
         text = f"NDims = 3\nDimSize = 37 35 18\nElementType = MET_UCHAR\nElementDataFile = {name}\n"

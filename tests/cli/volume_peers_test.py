@@ -129,9 +129,7 @@ class Peers(Case):
                 found = nibabel.load(result / "volume.nii.gz")
                 self.assertEqual(found.header["sizeof_hdr"], 540 if order == ">" else 348)
                 np.testing.assert_allclose(found.affine, source.affine, 0, 1e-5)
-                np.testing.assert_array_equal(
-                    found.get_fdata(), source.get_fdata().astype(np.float32)
-                )
+                np.testing.assert_array_equal(found.get_fdata(), source.get_fdata())
 
     def test_filters_match_scipy(self):
         SimpleITK.WriteImage(itk_image(np.stack([VOXELS, -VOXELS])), "a.mha")
