@@ -137,8 +137,9 @@ struct Read : Source {
   std::unique_ptr<VolumeReader> open(const Feed& feed, const InputFile& option) const {
     const fs::path file = std::get<std::string>(option.value);
     return naming_file(feed, option, [&]() -> std::unique_ptr<VolumeReader> {
-      if (!*shape || option.all().size() != 1 || !is_raw(feed, file))
+      if (!*shape || option.all().size() != 1 || !is_raw(feed, file)) {
         return open_volume(feed, option, salvage);
+      }
       VoxelData data{file, static_cast<std::uint64_t>(*raw_offset)};
       data.is_big_endian = raw_big_endian;
       data.stored.scalar = scalar_named(raw_type);
@@ -168,8 +169,9 @@ struct Read : Source {
                     reordered.what());
       }
     }
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       layout.origin[i] = model.origin[i] * model.unit_in_mm / layout.unit_in_mm;
+    }
     return order;
   }
 

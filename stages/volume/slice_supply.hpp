@@ -23,8 +23,9 @@ class SliceSupply {
         streamed_(dynamic_cast<StreamedReader*>(&reader)),
         type_(type),
         masks_padding_(masks_padding) {
-    for (std::size_t axis = 0; axis < 4; ++axis)
+    for (std::size_t axis = 0; axis < 4; ++axis) {
       shape_[axis] = reader.layout.shape[order.stored[axis]];
+    }
     if (order != AxisOrder()) reorderer_.emplace(shape_, order, size_of(type.scalar));
   }
 

@@ -270,6 +270,9 @@ class Channels(ConversionCase):
                 self.assertIn(b"sizes: 2 7 5 3\nkinds: list domain", written.read_bytes())
         self.assert_itk_sees_the_same(self.converted(source, "nii"), source)
 
+    def test_an_unknown_kind_of_axis_is_refused(self):
+        self.assertIn('kind of axis "lists" is unknown', self.refusal(self.write("lists")))
+
     def test_a_list_of_volumes_stays_a_series(self):
         source = self.write("list", 3)
         self.assertEqual(nibabel.load(self.converted(source, "nii")).shape, (7, 5, 3, 3))

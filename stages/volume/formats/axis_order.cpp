@@ -78,8 +78,9 @@ void AxisReorderer::gather(std::size_t first, std::size_t count) {
             std::memcpy(to, from, length * size);
             continue;
           }
-          for (std::ptrdiff_t x = 0; x < length; ++x)
+          for (std::ptrdiff_t x = 0; x < length; ++x) {
             std::memcpy(to + x * size, from + x * step, size);
+          }
         }
       }
     }

@@ -137,8 +137,9 @@ class NiftiReader final : public StreamedReader {
     NiftiSform sform{max<int>(header.sform_code, 0),
                      {},
                      {layout.spacing[0], layout.spacing[1], layout.spacing[2]}};
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       sform.columns[i] = {header.srow_x[i], header.srow_y[i], header.srow_z[i]};
+    }
     if (sform.space == 0 && qform.space == 0) return;
     if (sform.space == 0) {
       place_by_qform(qform, sform.pixdim);
@@ -215,8 +216,9 @@ class NiftiReader final : public StreamedReader {
 Facts describe_nifti(const fs::path& file) {
   NiftiReader reader(file);
   Facts facts = describe_volume(reader);
-  for (const VolumeWarning& warning : reader.warnings)
+  for (const VolumeWarning& warning : reader.warnings) {
     facts.emplace_back(warning.code, warning.message);
+  }
   return facts;
 }
 

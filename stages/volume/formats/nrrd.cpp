@@ -65,7 +65,7 @@ struct OtherAxis {
     if (none != std::string::npos) {
       index = min<std::size_t>(axes, std::ranges::count(directions.substr(0, none), '('));
     }
-    std::vector<std::string> kinds = words_in(header.text({"kinds"}));
+    const std::vector<std::string> kinds = words_in(header.text({"kinds"}));
     for (std::size_t axis = 0; axis < min(axes, kinds.size()) && axis <= index; ++axis) {
       const std::string name = normalised(kinds[axis]);
       if (name == "domain" || name == "space" || name == "???" || name == "none") continue;
@@ -135,6 +135,11 @@ class NrrdReader final : public StreamedReader {
     const auto* kind = std::ranges::find(nrrd_component_kinds, other.kind, normalised);
     const bool has_components = kind != nrrd_component_kinds.end();
     const bool is_last = other.index + 1 == sizes.size();
+    const bool is_known = has_components || other.kind.empty() || other.kind == "list" ||
+                          other.kind == "time" || sizes[other.index] == 1;
+    if (!is_known && !is_last) {
+      throw Error(fmt::format("the header's kind of axis \"{:.40}\" is unknown", other.kind));
+    }
     // Pictures that follow one another in a list or in time are slices.
     if (is_last && !has_components) other.index = sizes.size();
     settle_shape(other.placed_fourth<std::int64_t>(sizes, 1));

@@ -67,8 +67,9 @@ class PngFile {
       }
       png_read_end(library_.png, nullptr);
     });
-    if (channels == 3 && !(size == 1 ? keep_one_channel<1>(to) : keep_one_channel<2>(to)))
+    if (channels == 3 && !(size == 1 ? keep_one_channel<1>(to) : keep_one_channel<2>(to))) {
       return false;
+    }
     swap_bytes(to, format.scalar);
     return true;
   }

@@ -39,8 +39,9 @@ struct BlockWriter::Block {
     stream.avail_in = plain_size;
     stream.next_out = compressed.data();
     stream.avail_out = compressed.size();
-    if (isal_deflate_stateless(&stream) != COMP_OK)
+    if (isal_deflate_stateless(&stream) != COMP_OK) {
       throw Error("the voxels could not be compressed");
+    }
     bytes = std::as_bytes(std::span(compressed).first(stream.total_out));
   }
 

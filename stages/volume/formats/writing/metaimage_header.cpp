@@ -42,8 +42,9 @@ OutputHeader metaimage_header(const VolumeOutput& output, const OutputData& data
                       {},
                       has_channels(layout)};
   std::string& text = header.bytes;
-  if (data.is_compressed)
+  if (data.is_compressed) {
     text += fmt::format("CompressedDataSize = {:<20}\n", data.compressed_size);
+  }
   if (layout.has_spacing) text += metaimage_geometry(layout, sides.size());
   for (const auto& [key, value] : fields_of(layout.meaning)) {
     if (fits_metaimage(value)) {

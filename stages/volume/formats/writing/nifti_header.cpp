@@ -14,8 +14,9 @@ NiftiSform sform_for(const VolumeLayout& layout) {
   NiftiSform sform{layout.nifti_space};
   for (int axis = 0; axis < 3; ++axis) {
     sform.pixdim[axis] = layout.spacing[axis];
-    for (int i = 0; i < 3; ++i)
+    for (int i = 0; i < 3; ++i) {
       sform.columns[axis][i] = layout.axes[axis][i] * layout.spacing[axis];
+    }
   }
   sform.columns[3] = layout.origin;
   return sform;

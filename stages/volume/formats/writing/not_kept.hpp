@@ -22,7 +22,7 @@ inline std::vector<std::string> not_kept_by(const std::string& format, const Vol
   const bool is_npy = format == "npy";
   const bool is_nifti = format.starts_with("nii");
   const bool is_nrrd = format == "nrrd" || format == "nhdr";
-  const bool has_special_kind = layout.has_fourth_axis && !layout.nrrd_kind.empty() &&
+  const bool has_special_kind = has_channels(layout) && !layout.nrrd_kind.empty() &&
                                 layout.nrrd_kind != "list" && layout.nrrd_kind != "vector";
   std::vector<std::string> lost;
   if (is_npy && layout.has_spacing) lost.emplace_back("the spacing, origin or orientation");

@@ -111,8 +111,9 @@ class StreamedWriter final : public VolumeWriter {
     const auto source = [&](std::size_t offset, std::span<std::byte> room) -> const std::byte* {
       if (is_ready) return &slab.numbers<std::byte>()[offset];
       pack(slab, offset / size, room).warn(context, output_.scalar);
-      for (std::size_t i = size - 1; negates && i < room.size(); i += size)
+      for (std::size_t i = size - 1; negates && i < room.size(); i += size) {
         room[i] ^= std::byte{0x80};
+      }
       return room.data();
     };
     (spool_ ? spooled_voxels_ : voxels_)->write(context, slab.count * slice_bytes(), source);
@@ -122,8 +123,9 @@ class StreamedWriter final : public VolumeWriter {
     if (spool_) interleave(context);
     data_.compressed_size = voxels_->finish();
     // ITK cannot read compressed MetaImage without this size.
-    if (compression_ == Compression::zlib)
+    if (compression_ == Compression::zlib) {
       header_file_.seekp(0) << header_for(output_, data_).bytes;
+    }
   }
 
  private:
