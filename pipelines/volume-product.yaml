@@ -11,14 +11,14 @@ params:
   raw_type: {help: "The type of a raw file's voxels: uint8, int16, uint16 and so on; by default float32"}
   salvage: {default: false, help: "Interpolate missing DICOM slices, and mark the result as damaged"}
   slab: {help: "The number of slices in a batch; by default a small volume is one batch, and a large one has slabs of about 32 MiB"}
-  pitched: {default: false, help: Start each row at a multiple of 128 bytes}
+  pitched: {default: false, help: Start each row at a multiple of 32 voxels}
 stages:
   slices:
     use: volume.read
-    with: {path: $input, like: $with, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
+    with: {path: $input, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
   other:
     use: volume.read
-    with: {path: $with, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
+    with: {path: $with, like: $input, pitched: $pitched, spacing: $spacing, shape: $shape, raw_type: $raw_type, salvage: $salvage, slab: $slab}
   product: {use: volume.multiply, from: {slices: slices, other: other}}
   file: {use: volume.write, from: product, with: {file: $file, format: $format, type: $type}}
   middle: {use: volume.slices, from: product, device: cpu} # The voxels come to the host anyway.

@@ -42,7 +42,11 @@ class Geometry:
     unit_in_mm: float
     nifti_space: int
     nifti_time_unit: int
-    nifti_qform: tuple[int, list[float], list[float], float] | None
+    nifti_transforms: tuple[object, object] | None
+    nrrd_kind: str
+    measurement_frame: list[list[float]] | None
+    has_lps_vectors: bool
+    is_compressed: bool
     fourth_axis: int
     meaning: tuple[int, list[float], list[tuple[str, str]]]
     def __init__(self, other: Geometry = ..., /) -> None: ...

@@ -85,7 +85,7 @@ def geometry_for(
 
     geometry = _core.Geometry(like._geometry) if like else _core.Geometry()
     if spacing is not None or affine is not None:
-        geometry.nifti_qform = None
+        geometry.nifti_transforms = None
     if like and spacing is None and affine is None and like.voxels.shape[-3:] != shape[-3:]:
         raise ValueError(f"the shape {shape} is not on the grid of {like}; give spacing or affine")
     if affine is not None:

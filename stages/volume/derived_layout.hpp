@@ -33,6 +33,8 @@ inline SharedLayout as_labels(const VolumeLayout& layout) {
   const auto result = std::make_shared<VolumeLayout>(layout);
   result->meaning = {nifti_label_intent, {}, {}};
   if (layout.fourth_axis == FourthAxis::components) result->fourth_axis = FourthAxis::series;
+  result->nrrd_kind.clear();
+  result->measurement_frame.reset();
   return result;
 }
 

@@ -42,17 +42,15 @@ class SlabOption : public Option<int> {
   }
 };
 
-/// Emits a whole volume without padding, and has `fill` write each slab's voxels.
+/// Emits a whole volume in slabs that have the members of `model`, and at most `slices` slices.
+/// `fill` writes each slab's voxels.
 template <class Fill>
-void emit_slabs(Feed& feed, const Output<Slab>& out,
-                const std::shared_ptr<const VolumeLayout>& layout, Scalar scalar,
-                const SlabOption& option, Fill fill) {
-  const std::size_t slices = option.slices_for(feed, *layout);
+void emit_slabs(Feed& feed, const Output<Slab>& out, Slab model, std::size_t slices, Fill fill) {
+  const VolumeLayout& layout = *model.layout;
   const Run run = feed.open_run();
-  for (std::size_t first = 0; first < layout->slices();) {
-    auto slab = feed.allocate<Slab>(min(slices, layout->depth() - first % layout->depth()), layout,
-                                    layout->width(), VoxelType{scalar});
-    slab.first = std::exchange(first, first + slab.count);
+  for (; model.first < layout.slices(); model.first += model.count) {
+    model.count = min(slices, layout.depth() - model.first % layout.depth());
+    Slab slab = feed.allocate_like(model);
     fill(slab);
     feed.put(out, std::move(slab));
     feed.emit(run);

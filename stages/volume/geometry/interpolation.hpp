@@ -53,9 +53,13 @@ struct Trilinear {
   using Result = Real;
 
   HEADRACE_ANYWHERE static Real mix(Real low, Real high, const AxisSample& at) {
-    // This test keeps an infinite voxel from becoming NaN.
-    if (std::is_floating_point_v<T> && low == high) return low;
-    return low + static_cast<Real>(at.weight) * (high - low);
+    const auto weight = static_cast<Real>(at.weight);
+    if constexpr (std::is_integral_v<T>) {
+      return low + weight * (high - low);
+    } else {
+      // This form keeps an infinite voxel from becoming NaN.
+      return low == high ? low : (1 - weight) * low + weight * high;
+    }
   }
 
   HEADRACE_ANYWHERE Real operator()(const OldSlices& old, const AxisSample& x, const AxisSample& y,

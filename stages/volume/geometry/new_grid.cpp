@@ -27,6 +27,21 @@ void require_sane_size(const Vector& sides, const VolumeLayout& old) {
   throw Error(message.str());
 }
 
+/// Makes the map's numbers whole where they differ from that only by rounding, such as a header's
+/// floats give. Voxels that lie on old ones are then copied, and not blurred.
+void snap_to_voxels(NewGrid& grid) {
+  const auto snap = [](Vector& numbers, double tolerance) {
+    for (double& number : numbers) {
+      if (std::abs(number - std::rint(number)) < tolerance) number = std::rint(number);
+    }
+  };
+  constexpr double voxel_tolerance = 1e-5;
+  snap(grid.old_index.offset, voxel_tolerance);
+  for (int axis = 0; axis < 3; ++axis) {
+    snap(grid.old_index.steps[axis], voxel_tolerance / static_cast<double>(grid.layout.shape[axis]));
+  }
+}
+
 }  // namespace
 
 std::pair<double, double> NewGrid::old_range(int axis, std::size_t first, std::size_t last) const {
@@ -86,6 +101,8 @@ NewGrid grid_like(const VolumeLayout& old, const VolumeLayout& model) {
   layout.unit_in_mm = model.unit_in_mm;
   layout.nifti_space = model.nifti_space;
   layout.nifti_qform = model.nifti_qform;
+  layout.nifti_sform = model.nifti_sform;
+  snap_to_voxels(grid);
   for (int axis = 0; axis < 3; ++axis) {
     const auto [least, most] = grid.old_range(axis, 0, layout.depth() - 1);
     if (!(most >= -0.5 && least < static_cast<double>(old.shape[axis]) - 0.5)) {

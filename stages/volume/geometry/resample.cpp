@@ -122,7 +122,8 @@ struct Resample : TakesAnyVoxels<Source> {
       return std::pair(within(least - 1), within(most + 2));
     };
     const std::size_t depth = grid.layout.depth();
-    emit_slabs(feed, out, std::make_shared<VolumeLayout>(grid.layout), scalar, slab, [&](Slab& to) {
+    const Slab model(std::make_shared<VolumeLayout>(grid.layout), grid.layout.width(), {scalar});
+    emit_slabs(feed, out, model, slab.slices_for(feed, grid.layout), [&](Slab& to) {
       const std::size_t z = to.first % depth;
       const auto [first, last] = old_slices(z, z + to.count);
       const OldSlices from =

@@ -51,7 +51,7 @@ struct Components : TakesAnyVoxels<Source> {
     const Scalar scalar = labels.count <= UINT8_MAX    ? Scalar::uint8
                           : labels.count <= UINT16_MAX ? Scalar::uint16
                                                        : Scalar::uint32;
-    emit_slabs(feed, out, layout, scalar, slab,
+    emit_slabs(feed, out, Slab(layout, layout->width(), {scalar}), slab.slices_for(feed, *layout),
                [&](Slab& part) { draw_labels(feed, mask.runs, labels, part); });
   }
 };

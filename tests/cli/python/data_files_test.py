@@ -120,6 +120,15 @@ class Volumes(PythonCase):
             found = headrace.read_volume("a.nii").voxels
             self.assertEqual((found.dtype, found.min(), found.max()), (kind, value, value))
 
+    def test_a_segmentation_keeps_its_names_and_an_array_like_it_has_none(self):
+        header = "NRRD0004\ntype: uint8\ndimension: 3\nsizes: 2 1 1\nencoding: raw\n"
+        Path("a.nrrd").write_text(f"{header}Segment0_Name:=liver\n\n\0\1")
+        labels = pickle.loads(pickle.dumps(headrace.read_volume("a.nrrd")))
+        headrace.write_volume("b.nrrd", labels)
+        self.assertIn(b"Segment0_Name:=liver", Path("b.nrrd").read_bytes())
+        headrace.write_volume("c.nrrd", labels.voxels / 2, like=labels)
+        self.assertNotIn(b"liver", Path("c.nrrd").read_bytes())
+
     def test_wrong_volumes(self):
         headrace.write_volume("like.nrrd", np.ones((2, 2, 2)))
         for voxels, options, words in [
