@@ -4,7 +4,8 @@ find_package(yaml-cpp REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 file(GLOB library_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  collection/*.cpp collection/freshness/*.cpp io/*.cpp pipeline/*.cpp runtime/*.cpp runtime/nodes/*.cpp)
+  collection/*.cpp collection/freshness/*.cpp collection/series/*.cpp
+  io/*.cpp pipeline/*.cpp runtime/*.cpp runtime/nodes/*.cpp)
 list(REMOVE_ITEM library_sources pipeline/manifest_tool.cpp)
 list(APPEND library_sources device/algorithms.cpp device/host_limits.cpp device/host_pool.cpp device/memory.cpp)
 if(HEADRACE_WITH_CUDA)

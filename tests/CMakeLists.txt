@@ -100,7 +100,7 @@ add_cli_suites("cpu;cuda" cleaning collections extending neighbours scans terrai
   film/archive film/cookbook film/corpus film/correction film/detector film/exports film/film_check film/film_check_corpus
   film/film_check_tape film/films film/fixity film/frames film/ingest film/masters film/proxy film/sequences film/sound_check
   film/split film/tables film/tape film/timecode)
-add_cli_suites(cpu dicom)
+add_cli_suites(cpu dicom dicom_series)
 file(GLOB scan_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/cli cli/scan/*_test.py)
 list(TRANSFORM scan_suites REPLACE _test.py "")
 add_cli_suites("cpu;cuda" opencv ${scan_suites})

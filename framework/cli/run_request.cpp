@@ -8,6 +8,7 @@
 #include "cli/tiling.hpp"
 #include "collection/input_list.hpp"
 #include "collection/installation.hpp"
+#include "collection/series/naming.hpp"
 #include "embed/planner.hpp"
 
 namespace headrace {
@@ -91,6 +92,7 @@ RunRequest::RunRequest(const Arguments& arguments) {
   named.insert(named.end(), listed.begin(), listed.end());
   if (named.empty()) throw Error("the list of inputs is empty");
   found = find_inputs(named, search_for(plan, arguments.search), catalog);
+  name_series_after_results(found, settings);
   if (const std::size_t count = found.passed_over.size(); count > 0 && !arguments.quiet) {
     std::string files = printable(found.passed_over.front());
     if (count > 1) files += fmt::format(" and {} more", count - 1);

@@ -71,7 +71,10 @@ Shard Shard::parse(const std::string& text) {
 }
 
 bool Shard::has(const FoundInput& input) const {
-  return XXH3_64bits(input.name.data(), input.name.size()) % count == index;
+  // Shards may start at different times, so what the output folder holds must not count.
+  const bool is_renamed = input.series && !input.series->listed_name.empty();
+  const std::string& name = is_renamed ? input.series->listed_name : input.name;
+  return XXH3_64bits(name.data(), name.size()) % count == index;
 }
 
 }  // namespace headrace

@@ -7,9 +7,11 @@
 #include <map>
 #include <set>
 
+#include "collection/checksum.hpp"
 #include "collection/context_files.hpp"
 #include "collection/folder_walk.hpp"
 #include "collection/run_record.hpp"
+#include "collection/series/joining.hpp"
 #include "collection/stray_files.hpp"
 #include "pipeline/problems.hpp"
 
@@ -23,11 +25,6 @@ bool matches_any(const std::vector<std::string>& globs, const fs::path& below) {
     const fs::path subject = glob.find('/') == std::string::npos ? below.filename() : below;
     return fnmatch(glob.c_str(), subject.c_str(), 0) == 0;
   });
-}
-
-fs::path name_of_folder(const fs::path& folder) {
-  const fs::path whole = fs::absolute(folder / ".").lexically_normal().parent_path();
-  return whole.has_filename() ? whole.filename() : "root";
 }
 
 FoundInput input_of(const fs::path& file, const fs::path& name) { return {WorkItem(name, {file})}; }
@@ -81,8 +78,13 @@ class Finder {
   }
 
   /// Groups files that were named one by one, as when the shell expands reel/*.dpx. A file that
-  /// joins no group is an input of its own.
-  void add_named(const std::vector<fs::path>& files) {
+  /// joins no group is an input of its own. So is the only one in its folder, unless the files
+  /// that were named in other folders continue its series.
+  void add_named(const std::vector<fs::path>& files, bool has_other_folders) {
+    const SeriesFinder* finder = series_finder_of(*format_of(files.front()));
+    if (files.size() == 1 && has_other_folders && finder != nullptr) {
+      for (SeriesGroup& group : finder->group(files)) note_part(group, finder, "");
+    }
     const auto grouped = files.size() > 1 ? add_groups(files, "") : std::set<fs::path>();
     for (const fs::path& file : files) {
       if (!grouped.contains(file)) found.inputs.push_back(input_of(file, file.filename()));
@@ -102,6 +104,7 @@ class Finder {
   }
 
   FoundInputs found;
+  std::vector<SeriesPart> series_parts;
   bool has_skipped_results = false;
   bool has_last_resort = false;
 
@@ -111,15 +114,49 @@ class Finder {
            (search_.include.empty() || matches_any(search_.include, below));
   }
 
+  const SeriesFinder* series_finder_of(const FormatInfo& format) const {
+    const auto all =
+        catalog_.find_extensions(SeriesFinder::extension_kind, format.name, Device::cpu);
+    return all.empty() ? nullptr : &all.front()->as<SeriesFinder>();
+  }
+
+  static SeriesOrigin origin_of(const SeriesGroup& group, const fs::path& below) {
+    return {checksum_of_text(group.identity),
+            group.stem,
+            {below.empty() ? name_of_folder(group.files.front().parent_path()) : below}};
+  }
+
+  /// Notes that the next input to be added may be a part of a series.
+  void note_part(SeriesGroup& group, const SeriesFinder* finder, const fs::path& below) {
+    if (!group.outline.has_value() || !search_.merge.empty() || search_.are_tiles) return;
+    series_parts.push_back(
+        {found.inputs.size(), finder, origin_of(group, below), below, std::move(group.outline)});
+  }
+
+  struct FoundGroup : SeriesGroup {
+    const SeriesFinder* finder = nullptr;
+  };
+
+  std::vector<FoundGroup> groups_among(const std::vector<fs::path>& files) const {
+    std::map<const FormatInfo*, std::vector<fs::path>> by_format;
+    for (const fs::path& file : files) by_format[format_of(file)].push_back(file);
+    std::vector<FoundGroup> groups;
+    for (const auto& [info, own] : by_format) {
+      if (const SeriesFinder* finder = series_finder_of(*info)) {
+        for (SeriesGroup& group : finder->group(own)) groups.push_back({std::move(group), finder});
+      } else {
+        for (FileGroup& group : catalog_.load(*info).group(own)) {
+          groups.push_back({{std::move(group), "", "", {}}});
+        }
+      }
+    }
+    return groups;
+  }
+
   /// Adds the groups among `files`, which are all in one folder. The groups are named after that
   /// folder. Returns the files that joined a group.
   std::set<fs::path> add_groups(const std::vector<fs::path>& files, const fs::path& below) {
-    std::map<const FormatInfo*, std::vector<fs::path>> by_format;
-    for (const fs::path& file : files) by_format[format_of(file)].push_back(file);
-    std::vector<FileGroup> groups;
-    for (const auto& [info, own] : by_format) {
-      std::ranges::move(catalog_.load(*info).group(own), std::back_inserter(groups));
-    }
+    std::vector<FoundGroup> groups = groups_among(files);
     for (FileGroup& group : groups) {
       if (!group.is_last_resort || !below.empty()) continue;
       has_last_resort = true;
@@ -132,7 +169,7 @@ class Finder {
       return !is_file(group) && group.left_out_as.empty();
     });
     std::set<fs::path> grouped;
-    for (const FileGroup& group : groups) {
+    for (FoundGroup& group : groups) {
       const fs::path folder = below.empty() ? name_of_folder(files.front().parent_path()) : below;
       if (!group.left_out_as.empty()) {
         found.notices.push_back(
@@ -140,8 +177,10 @@ class Finder {
       } else if (is_file(group)) {
         found.inputs.push_back(input_of(group.files.front(), below / group.label));
       } else {
+        note_part(group, group.finder, below);
         found.inputs.push_back(
             {WorkItem(sets == 1 ? folder : folder / group.label, group.files), true});
+        if (!group.identity.empty()) found.inputs.back().series = origin_of(group, below);
       }
       grouped.insert(group.files.begin(), group.files.end());
     }
@@ -227,6 +266,11 @@ FoundInput merged(const std::vector<FoundInput>& inputs, const std::string& name
 
 }  // namespace
 
+fs::path name_of_folder(const fs::path& folder) {
+  const fs::path whole = fs::absolute(folder / ".").lexically_normal().parent_path();
+  return whole.has_filename() ? whole.filename() : "root";
+}
+
 InputSearch search_for(const Plan& plan, InputSearch search) {
   for (const PlannedStage& stage : plan.stages) {
     for (std::size_t option = 0; option < stage.options.size(); ++option) {
@@ -268,7 +312,8 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
           finder.has_skipped_results ? "; --in-results also searches its results" : ""));
     }
   }
-  for (const auto& [folder, files] : parts) finder.add_named(files);
+  for (const auto& [folder, files] : parts) finder.add_named(files, parts.size() > 1);
+  join_series(found, finder.series_parts);
   if (found.inputs.empty() && finder.has_last_resort && !search.takes_last_resorts) {
     InputSearch wider = search;
     wider.takes_last_resorts = true;

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <headrace/work_item.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,17 @@ struct InputSearch {
   bool takes_last_resorts = false;  ///< See `FileGroup::is_last_resort`.
 };
 
+/// Says which series an input is, if a `SeriesFinder` has found it.
+struct SeriesOrigin {
+  std::string identity;  ///< This is a checksum of `SeriesGroup::identity`.
+  std::string stem;
+  /// These are the names that an input would have as the only one in each of the series' folders.
+  std::vector<std::filesystem::path> folder_names;
+  /// The search gave the input this name, which differs from its present one if a stored result has
+  /// decided that.
+  std::string listed_name{};
+};
+
 struct FoundInput : WorkItem {
   /// Returns what `{stem}` stands for in the names of result files. An input that is not named
   /// after a file, such as a folder of slices or a merged cloud, gives its whole name.
@@ -37,6 +49,7 @@ struct FoundInput : WorkItem {
   std::string title() const { return files.size() == 1 && !region ? files.front().string() : name; }
 
   bool is_group = false;  ///< Whether the files are slices or frames, and not from `--merge`.
+  std::optional<SeriesOrigin> series{};
 };
 
 struct FoundInputs {
@@ -47,6 +60,9 @@ struct FoundInputs {
   /// These files have no format that the pipeline reads, and are no input's context.
   std::vector<std::string> passed_over;
 };
+
+/// Returns the name of an input that is the whole of a folder which was named on the command line.
+std::filesystem::path name_of_folder(const std::filesystem::path& folder);
 
 /// Adds the formats that a plan reads, and its context files, to a search.
 InputSearch search_for(const Plan& plan, InputSearch search = {});

@@ -79,6 +79,12 @@ std::optional<std::string> output_folder_fault(std::error_code code, const fs::p
 
 }  // namespace
 
+fs::path ResultSettings::folder_named(const fs::path& name) const {
+  const std::string suffix = "." + label;
+  const std::size_t room = most_name_bytes - min(suffix.size(), most_name_bytes);
+  return output / name.parent_path() / (shortened(name.filename(), room) + suffix);
+}
+
 Results Results::of_collection() const {
   Results collection(*plan.collect, settings);
   collection.objection_ = [this, wanted = provenance_reader_.in_common()](const RunRecord& record) {
@@ -87,16 +93,10 @@ Results Results::of_collection() const {
   return collection;
 }
 
-fs::path Results::folder_named(const fs::path& name) const {
-  const std::string suffix = "." + settings.label;
-  const std::size_t room = most_name_bytes - min(suffix.size(), most_name_bytes);
-  return settings.output / name.parent_path() / (shortened(name.filename(), room) + suffix);
-}
-
 fs::path Results::folder_of(const FoundInput& input) const {
-  fs::path usual = folder_named(input.name);
+  fs::path usual = settings.folder_named(input.name);
   if (objection_ || input.name != collection_name) return usual;
-  fs::path displaced = folder_named(displaced_name);
+  fs::path displaced = settings.folder_named(displaced_name);
   std::error_code error;
   if (exists(displaced, error)) return displaced;
   const std::optional<RunRecord> record = read_record(usual);
@@ -106,12 +106,12 @@ fs::path Results::folder_of(const FoundInput& input) const {
 }
 
 void Results::make_way_for_collection() const {
-  const fs::path folder = folder_named(collection_name);
+  const fs::path folder = settings.folder_named(collection_name);
   const std::optional<RunRecord> record = read_record(folder);
   if (!record || record->provenance.collection) return;
   // If this fails, the collection is refused, and names the folder.
   std::error_code ignored;
-  fs::rename(folder, folder_named(displaced_name), ignored);
+  fs::rename(folder, settings.folder_named(displaced_name), ignored);
 }
 
 Outcome Results::attempt(const FoundInput& input, const std::function<Outcome()>& work) const {

@@ -14,6 +14,9 @@ namespace headrace {
 class ResultDraft;
 
 struct ResultSettings {
+  /// Returns the result folder of an input with this name.
+  std::filesystem::path folder_named(const std::filesystem::path& name) const;
+
   std::filesystem::path output = "results";
   std::string label;  ///< A result folder is named INPUT.LABEL.
   bool force = false;
@@ -90,7 +93,6 @@ class Results {
     Survey survey{};                  ///< This is filled in only for a collection.
   };
 
-  std::filesystem::path folder_named(const std::filesystem::path& name) const;
   Survey survey() const { return survey_results(settings.output, settings.label, objection_); }
   /// Fills the draft and publishes it, for an input that `checked` says is to be done.
   Outcome run_and_publish(const FoundInput& input, InputCheck& checked, ResultDraft& draft,

@@ -108,6 +108,7 @@ std::optional<RunRecord> read_record(const fs::path& folder) {
     for (const auto& file : json.value("context_files", nlohmann::json::array())) {
       record.provenance.context.push_back(fingerprint_in(file));
     }
+    record.provenance.series = json.value("series", "");
     record.provenance.region = json.value("region", "");
     if (const auto key = json.find("collection"); key != json.end()) {
       record.provenance.collection =
@@ -147,6 +148,7 @@ void write_record(const fs::path& folder, const Plan& plan, const Provenance& pr
   }
   for (const Fingerprint& file : provenance.reads) json["files_read"].push_back(json_of(file));
   for (const Fingerprint& file : provenance.context) json["context_files"].push_back(json_of(file));
+  if (!provenance.series.empty()) json["series"] = provenance.series;
   if (!provenance.region.empty()) json["region"] = provenance.region;
   if (const auto& key = provenance.collection) {
     json["collection"] = {{"label", key->label},

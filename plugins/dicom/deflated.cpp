@@ -2,7 +2,10 @@
 
 #include <zlib.h>
 
+#include <fstream>
 #include <memory>
+#include <optional>
+#include <sstream>
 #include <string_view>
 
 #include "tags.hpp"
@@ -41,8 +44,8 @@ std::optional<std::uint64_t> deflated_data_offset(const RandomFile& file) {
   return is_deflated ? std::optional(at) : std::nullopt;
 }
 
-}  // namespace
-
+/// Returns the bytes of an equivalent file that is not deflated, or nothing if `file` is not
+/// deflated.
 std::optional<std::string> inflated(const RandomFile& file) {
   const std::optional<std::uint64_t> start = deflated_data_offset(file);
   if (!start) return std::nullopt;
@@ -72,6 +75,18 @@ std::optional<std::string> inflated(const RandomFile& file) {
     if (status != Z_OK && status != Z_STREAM_END) throw Error("its deflated data is damaged");
   }
   return plain;
+}
+
+}  // namespace
+
+PlainFile::PlainFile(const std::filesystem::path& path) : stored(path), size(stored.size()) {
+  if (std::optional<std::string> bytes = inflated(stored)) {
+    size = bytes->size();
+    is_inflated = true;
+    stream = std::make_unique<std::istringstream>(std::move(*bytes));
+  } else {
+    stream = std::make_unique<std::ifstream>(path);
+  }
 }
 
 }  // namespace headrace::dicom

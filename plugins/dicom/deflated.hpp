@@ -3,13 +3,20 @@
 #pragma once
 
 #include <headrace/random_file.hpp>
-#include <optional>
-#include <string>
+#include <istream>
+#include <memory>
 
 namespace headrace::dicom {
 
-/// Returns the bytes of an equivalent file that is not deflated, or nothing if `file` is not
-/// deflated. Throws an `Error` if the deflated data is damaged or cut short.
-std::optional<std::string> inflated(const RandomFile& file);
+/// A file's bytes as GDCM should see them, which is inflated if the file is deflated.
+struct PlainFile {
+  /// Throws an `Error` if the deflated data is damaged or cut short.
+  explicit PlainFile(const std::filesystem::path& path);
+
+  RandomFile stored;
+  std::uint64_t size;
+  bool is_inflated = false;
+  std::unique_ptr<std::istream> stream;
+};
 
 }  // namespace headrace::dicom

@@ -1,73 +1,32 @@
 #include "dicom_file.hpp"
 
 #include <gdcmMediaStorage.h>
-#include <gdcmPixmapReader.h>
+#include <gdcmReader.h>
 #include <gdcmUIDs.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
-#include <fstream>
 #include <headrace/random_file.hpp>
-#include <memory>
 #include <nlohmann/json.hpp>
-#include <optional>
-#include <sstream>
 
 #include "deflated.hpp"
 #include "frames.hpp"
+#include "header_cache.hpp"
+#include "subprocess.hpp"
 #include "tags.hpp"
 
 namespace headrace::dicom {
 
 // The child process sends these types to its parent as CBOR.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, index, position, axes, spacing, slope, intercept, padding,
-                                   phase_keys)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, series, instance, series_number, size, frames, is_scout,
-                                   stands_alone, is_dicomdir, error)
+                                   phase_keys, number)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PixelLayout, storage, scalar, bits_stored, syntax, offsets)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Header, series, instance, identity, series_number, size, frames,
+                                   pixels, is_scout, stands_alone, is_dicomdir, error)
 
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A file's bytes as GDCM should see them, which is inflated if the file is deflated.
-struct PlainFile {
-  explicit PlainFile(const fs::path& path) : stored(path), size(stored.size()) {
-    if (std::optional<std::string> bytes = inflated(stored)) {
-      size = bytes->size();
-      stream = std::make_unique<std::istringstream>(std::move(*bytes));
-    } else {
-      stream = std::make_unique<std::ifstream>(path);
-    }
-  }
-
-  RandomFile stored;
-  std::uint64_t size;
-  std::unique_ptr<std::istream> stream;
-};
-
-/// Throws if the pixel data at the stream's position is cut short, since GDCM would pad it with
-/// zeros.
-void require_pixels(const PlainFile& file, const gdcm::File& parsed, double frames) {
-  const gdcm::TransferSyntax& syntax = parsed.GetHeader().GetDataSetTransferSyntax();
-  const DataSet& set = parsed.GetDataSet();
-  std::uint64_t at = file.stream->tellg();
-  if (!syntax.IsEncapsulated()) {
-    const auto bits = static_cast<double>(short_of(set, rows) * short_of(set, columns) *
-                                          short_of(set, bits_allocated));
-    if (static_cast<double>(at) + frames * bits / 8 > static_cast<double>(file.size)) {
-      throw Error("the file is cut short: it holds fewer pixels than its header promises");
-    }
-    return;
-  }
-  constexpr std::uint32_t end_of_fragments = 0xe0ddfffe;
-  while (at + 8 <= file.size) {
-    const std::string item = file.stored.text(at, 8);
-    if (number_at<std::uint32_t>(item, 0) == end_of_fragments) return;
-    at += 8 + std::uint64_t{number_at<std::uint32_t>(item, 4)};
-  }
-  throw Error("the file is cut short within its compressed pixels");
-}
 
 /// Returns whether a file of this SOP class must have pixels. GDCM's `IsImage` alone is also true
 /// of registrations, fiducials and treatment records, so the class's name in the standard is
@@ -81,6 +40,17 @@ bool needs_pixels(const std::string& uid, const DataSet& set) {
   return name.find("Image Storage") != std::string_view::npos;
 }
 
+std::string identity_of(const DataSet& set) {
+  std::string identity;
+  for (const Tag tag : {series_uid, series_number, series_date, study_uid, frame_of_reference_uid,
+                        patient_id, patient_name, birth_date}) {
+    const std::string value = bytes_of(set, tag);
+    // Writers differ in how they pad a value to an even length.
+    identity.append(value, 0, value.find_last_not_of(std::string_view(" \0", 2)) + 1).append("\\");
+  }
+  return identity;
+}
+
 void read_header(const fs::path& path, Header& header) {
   const PlainFile file(path);
   file.stream->exceptions(std::ios::failbit | std::ios::eofbit);  // GDCM misses some short reads.
@@ -91,6 +61,7 @@ void read_header(const fs::path& path, Header& header) {
   const DataSet& set = reader.GetFile().GetDataSet();
   header.series = bytes_of(set, series_uid);
   header.instance = bytes_of(set, sop_instance_uid);
+  header.identity = identity_of(set);
   header.series_number = std::llround(clamp(numbers_of(set, series_number, {0})[0], 0.0, 1e15));
   if (!has_more || (!has_tag(set, samples_per_pixel) && !has_tag(set, rows))) {
     const std::string uid = std::max(
@@ -107,11 +78,15 @@ void read_header(const fs::path& path, Header& header) {
   const double frames = max(numbers_of(set, number_of_frames, {1})[0], 1.0);
   if (short_of(set, samples_per_pixel) != 1) return;
   header.size = {short_of(set, columns), short_of(set, rows)};
-  require_pixels(file, reader.GetFile(), frames);
+  header.pixels = locate_pixels(file, reader.GetFile(), frames);
   header.stands_alone = has_implied_positions(set, frames);
   header.frames = frames_of(set, frames);
+  const std::int64_t bits = short_of(set, bits_allocated);
+  if (!header.frames.empty() && bits != 8 && bits != 16 && bits != 32) {
+    throw Error("its pixels must have 8, 16 or 32 bits");
+  }
   // Writers disagree on the order of the two halves of such a number.
-  if (has_tag(set, dose_grid_scaling) && short_of(set, bits_allocated) == 32 &&
+  if (has_tag(set, dose_grid_scaling) && bits == 32 &&
       reader.GetFile().GetHeader().GetDataSetTransferSyntax() ==
           gdcm::TransferSyntax::ExplicitVRBigEndian) {
     throw Error("a 32-bit dose in big-endian byte order is ambiguous; export it as little-endian");
@@ -124,60 +99,42 @@ void read_header(const fs::path& path, Header& header) {
   }
 }
 
-/// Returns the decoded pixels, followed by one byte that holds their `Scalar`.
-std::string read_pixels(const fs::path& path) {
-  const PlainFile file(path);
-  gdcm::PixmapReader reader;
-  reader.SetStream(*file.stream);
-  if (!reader.Read()) throw Error("its pixels cannot be read");
-  const DataSet& set = reader.GetFile().GetDataSet();
-  const gdcm::Pixmap& pixmap = reader.GetPixmap();
-  const int bits = pixmap.GetPixelFormat().GetBitsAllocated();
-  if (bits != 8 && bits != 16 && bits != 32) throw Error("its pixels must have 8, 16 or 32 bits");
-  std::string bytes(pixmap.GetBufferLength(), '\0');
-  if (!pixmap.GetBuffer(bytes.data())) throw Error("its pixels cannot be decoded");
-  if (short_of(set, pixel_representation) == 0) {
-    bytes += static_cast<char>(bits == 8 ? Scalar::uint8
-                                         : (bits == 16 ? Scalar::uint16 : Scalar::uint32));
-    return bytes;
+std::string encoded_header(const fs::path& file) {
+  limit_memory(file);
+  Header header;
+  try {
+    read_header(file, header);
+  } catch (const Error& error) {
+    header.error = error.what();
   }
-  // A JPEG 2000 stream can call values unsigned that the DICOM header calls signed. The header is
-  // right, so the sign is extended here.
-  const auto unused_bits =
-      static_cast<int>(16 - clamp<std::int64_t>(short_of(set, bits_stored), 1, 16));
-  for (std::size_t at = 0; bits == 16 && unused_bits > 0 && at + 2 <= bytes.size(); at += 2) {
-    const auto value = static_cast<std::int16_t>(
-        static_cast<std::int16_t>(number_at<std::uint16_t>(bytes, at) << unused_bits) >>
-        unused_bits);
-    std::memcpy(&bytes[at], &value, sizeof(value));
-  }
-  bytes +=
-      static_cast<char>(bits == 8 ? Scalar::int8 : (bits == 16 ? Scalar::int16 : Scalar::int32));
+  std::string bytes;
+  nlohmann::json::to_cbor(header, bytes);
   return bytes;
 }
 
 }  // namespace
 
 std::vector<Header> read_headers(const std::vector<fs::path>& files) {
-  Subprocess child(files, [](const fs::path& file) {
-    Header header;
-    try {
-      read_header(file, header);
-    } catch (const Error& error) {
-      header.error = error.what();
-    }
-    std::string bytes;
-    nlohmann::json::to_cbor(header, bytes);
-    return bytes;
-  });
   std::vector<Header> headers(files.size());
-  for (Header& header : headers) {
+  std::vector<std::pair<std::size_t, FileVersion>> unknown;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const FileVersion version = version_of(files[i]);
+    if (!recall_header(version, headers[i])) unknown.emplace_back(i, version);
+  }
+  Subprocesses children(
+      unknown.size(), [&](std::size_t task) { return encoded_header(files[unknown[task].first]); });
+  std::string bytes;
+  for (const auto& [i, version] : unknown) {
     try {
-      nlohmann::json::from_cbor(child.next()).get_to(header);
+      children.next(bytes);
+      nlohmann::json::from_cbor(bytes).get_to(headers[i]);
+      if (headers[i].error.empty()) remember_header(version, headers[i]);
     } catch (const Error& error) {
-      header.error = error.what();
+      headers[i].error = error.what();
     }
-    for (Frame& frame : header.frames) frame.file = &header - headers.data();
+  }
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    for (Frame& frame : headers[i].frames) frame.file = i;
   }
   return headers;
 }
@@ -190,12 +147,15 @@ bool is_dicom(const fs::path& file) {
   }
 }
 
-PixelReader::PixelReader(std::vector<fs::path> files) : child_(std::move(files), read_pixels) {}
+std::string name_of(std::size_t file, const Files& files) {
+  const fs::path& path = files[file];
+  const bool is_spread = files.front().parent_path() != files.back().parent_path();
+  return is_spread ? path.parent_path().filename() / path.filename() : path.filename();
+}
 
-void PixelReader::read_next() {
-  bytes = child_.next();
-  scalar = static_cast<Scalar>(bytes.back());
-  bytes.pop_back();
+std::string name_of(const Frame& frame, const Files& files) {
+  return name_of(frame.file, files) +
+         (frame.index > 0 ? fmt::format(" (frame {})", frame.index + 1) : "");
 }
 
 }  // namespace headrace::dicom

@@ -1,4 +1,4 @@
-// Reads the headers and pixels of DICOM files through GDCM.
+// Reads the headers of DICOM files through GDCM.
 #pragma once
 
 #include <array>
@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "subprocess.hpp"
+#include "pixels/pixel_layout.hpp"
 
 namespace headrace::dicom {
 
@@ -30,6 +30,7 @@ struct Frame {
   /// These numbers may tell apart frames at one position, such as the acquisition's or the echo's
   /// number. The most telling comes first, and a missing one is 0.
   std::array<double, 6> phase_keys{};
+  double number = 0;  ///< The file's instance number, or 0 if it has none.
 
   bool operator==(const Frame&) const = default;
 };
@@ -37,11 +38,14 @@ struct Frame {
 struct Header {
   std::string series;    ///< The series' UID, or empty if the header could not be read that far.
   std::string instance;  ///< The SOP instance UID, which copies of a file share.
+  /// This names the series, its study and its patient, since anonymisers may reuse a series' UID.
+  std::string identity;
   std::int64_t series_number = 0;
   /// The numbers of columns and rows, or zeros unless the picture is grey.
   std::array<std::int64_t, 2> size{};
   /// It is empty for a report, and for a picture that has no position in the patient.
   std::vector<Frame> frames;
+  PixelLayout pixels;
   bool is_scout = false;
   /// It is true if the file has several frames and states only the first one's position. Such a
   /// file is a whole volume, whatever else its series holds.
@@ -56,18 +60,9 @@ std::vector<Header> read_headers(const std::vector<std::filesystem::path>& files
 /// Returns whether the file has DICOM's marker.
 bool is_dicom(const std::filesystem::path& file);
 
-/// Decodes the pixels of one file after another.
-class PixelReader {
- public:
-  explicit PixelReader(std::vector<std::filesystem::path> files);
-  /// Sets `bytes` and `scalar` from all frames of the next file. Throws if that file is damaged.
-  void read_next();
-
-  std::string bytes;
-  Scalar scalar = Scalar::uint8;
-
- private:
-  Subprocess child_;
-};
+/// Returns what messages call a file of a series. That is its name, after that of its folder if the
+/// series lies in several.
+std::string name_of(std::size_t file, const Files& files);
+std::string name_of(const Frame& frame, const Files& files);
 
 }  // namespace headrace::dicom

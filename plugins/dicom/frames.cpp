@@ -3,7 +3,7 @@
 #include <cmath>
 #include <optional>
 
-#include "directions.hpp"
+#include "geometry/directions.hpp"
 
 namespace headrace::dicom {
 namespace {
@@ -75,7 +75,8 @@ std::optional<Frame> frame_of(const FrameTags& tags) {
       .phase_keys = {tags.content<std::uint32_t>(temporal_position_index),
                      own_number(temporal_position), own_number(echo_number),
                      tags.content<std::uint16_t>(frame_acquisition_number),
-                     own_number(acquisition_number), own_number(trigger_time)}};
+                     own_number(acquisition_number), own_number(trigger_time)},
+      .number = own_number(instance_number)};
   if (frame.slope == 0) throw Error("its rescale slope is 0");
   return frame;
 }

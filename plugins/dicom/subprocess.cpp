@@ -1,6 +1,8 @@
 #include "subprocess.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,8 +23,36 @@ struct MessageHeader {
   std::uint64_t is_error = 0;
 };
 
-/// Limits the child's memory, since a damaged length field can ask for any amount. No valid file
-/// decompresses to more than the limit allows.
+std::size_t children_for(std::size_t tasks) {
+  constexpr std::size_t max_children = 8;
+  constexpr std::size_t tasks_worth_a_fork = 16;
+  cpu_set_t usable;
+  const int cores = sched_getaffinity(0, sizeof(usable), &usable) == 0 ? CPU_COUNT(&usable) : 1;
+  return clamp<std::size_t>(tasks / tasks_worth_a_fork, 1, min<std::size_t>(cores, max_children));
+}
+
+void send_to_parent(const void* bytes, std::size_t size) {
+  for (const auto* at = static_cast<const char*>(bytes); size > 0;) {
+    const ssize_t sent = TEMP_FAILURE_RETRY(write(STDIN_FILENO, at, size));
+    if (sent < 0) _exit(1);
+    at += sent;
+    size -= sent;
+  }
+}
+
+/// Returns false if the pipe ends too soon.
+bool receive(int pipe, void* bytes, std::size_t size) {
+  for (auto* at = static_cast<char*>(bytes); size > 0;) {
+    const ssize_t received = TEMP_FAILURE_RETRY(read(pipe, at, size));
+    if (received <= 0) return false;
+    at += received;
+    size -= received;
+  }
+  return true;
+}
+
+}  // namespace
+
 void limit_memory(const std::filesystem::path& file) {
   std::ifstream status("/proc/self/statm");
   std::uint64_t data_pages = 0;
@@ -34,58 +64,63 @@ void limit_memory(const std::filesystem::path& file) {
   if (status) setrlimit(RLIMIT_DATA, &limit);
 }
 
-void send_to_parent(const void* bytes, std::size_t size) {
-  for (const auto* at = static_cast<const char*>(bytes); size > 0;) {
-    const ssize_t sent = write(STDIN_FILENO, at, size);
-    if (sent < 0) _exit(1);
-    at += sent;
-    size -= sent;
-  }
+Subprocesses::Subprocesses(std::size_t tasks, Work work)
+    : tasks_(tasks), work_(std::move(work)), children_(children_for(tasks)) {}
+
+Subprocesses::~Subprocesses() {
+  for (Child& child : children_) child.stop();
 }
 
-}  // namespace
-
-std::string Subprocess::next() {
-  if (child_ == 0) start();
-  ++next_;
-  MessageHeader header;
-  if (std::fread(&header, sizeof(header), 1, results_) == 1) {
-    std::string bytes(header.size, '\0');
-    if (std::fread(bytes.data(), 1, bytes.size(), results_) == bytes.size()) {
-      if (header.is_error != 0) throw Error(bytes);
-      return bytes;
+void Subprocesses::next(std::string& result) {
+  for (std::size_t task = next_; task < min(tasks_, next_ + children_.size()); ++task) {
+    if (children_[task % children_.size()].id == 0) start(task);
+  }
+  Child& child = children_[next_++ % children_.size()];
+  if (MessageHeader header; receive(child.pipe, &header, sizeof(header))) {
+    result.resize(header.size);
+    if (receive(child.pipe, result.data(), result.size())) {
+      if (header.is_error != 0) throw Error(result);
+      return;
     }
   }
-  stop();
+  child.stop();
   throw Error("the file is damaged");
 }
 
-void Subprocess::start() {
+void Subprocesses::start(std::size_t first_task) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category());
-  const pid_t child = fork();
-  if (child == 0) {
+  // With room for a few slices, a child need not wait for its turn. A refusal only costs time.
+  if (children_.size() > 1) fcntl(ends[1], F_SETPIPE_SZ, 1U << 20U);
+  const pid_t id = fork();
+  if (id == 0) {
     // Only the pipe stays open, so the child holds no file lock and prints nothing.
     dup2(ends[1], STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    run_child();
+    run_child(first_task);
   }
   const int error = errno;
   close(ends[1]);
-  results_ = fdopen(ends[0], "r");
-  if (child < 0) throw std::system_error(error, std::generic_category());
-  child_ = child;
+  if (id < 0) {
+    close(ends[0]);
+    throw std::system_error(error, std::generic_category());
+  }
+  children_[first_task % children_.size()] = {id, ends[0]};
 }
 
-void Subprocess::run_child() const {
+void Subprocesses::run_child(std::size_t first_task) const {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
-  for (std::size_t i = next_; i < files_.size(); ++i) {
+  // GDCM copies each frame several times. Keeping the freed memory saves a page fault for each
+  // page.
+  constexpr int kept_bytes = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kept_bytes);
+  mallopt(M_TRIM_THRESHOLD, kept_bytes);
+  for (std::size_t task = first_task; task < tasks_; task += children_.size()) {
     std::string bytes;
     bool is_error = true;
     try {
-      limit_memory(files_[i]);
-      bytes = work_(files_[i]);
+      bytes = work_(task);
       is_error = false;
     } catch (const Error& error) {
       bytes = error.what();
@@ -101,11 +136,11 @@ void Subprocess::run_child() const {
   _exit(0);
 }
 
-void Subprocess::stop() {
-  if (results_ != nullptr) static_cast<void>(std::fclose(std::exchange(results_, nullptr)));
-  if (child_ == 0) return;
-  kill(child_, SIGKILL);
-  waitpid(std::exchange(child_, 0), nullptr, 0);
+void Subprocesses::Child::stop() {
+  if (id == 0) return;
+  close(pipe);
+  kill(id, SIGKILL);
+  waitpid(std::exchange(id, 0), nullptr, 0);
 }
 
 }  // namespace headrace::dicom

@@ -1,43 +1,50 @@
-// Isolates GDCM in a child process, since some damaged files make it abort or exhaust memory.
+// Isolates GDCM in child processes, since some damaged files make it abort or exhaust memory.
 #pragma once
 
 #include <sys/types.h>
 
-#include <cstdio>
+#include <cstddef>
 #include <filesystem>
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace headrace::dicom {
 
-/// Calls a function on each of a list of files in a child process. The child works on the next file
-/// while the caller uses the previous result.
-class Subprocess {
+/// Runs numbered tasks in child processes, which take them in turn. The children work on the next
+/// tasks while the caller uses a result.
+class Subprocesses {
  public:
-  using Work = std::function<std::string(const std::filesystem::path&)>;
+  using Work = std::function<std::string(std::size_t task)>;
 
-  Subprocess(std::vector<std::filesystem::path> files, Work work)
-      : files_(std::move(files)), work_(std::move(work)) {}
-  Subprocess(const Subprocess&) = delete;
-  Subprocess& operator=(const Subprocess&) = delete;
-  ~Subprocess() { stop(); }
+  Subprocesses(std::size_t tasks, Work work);
+  Subprocesses(const Subprocesses&) = delete;
+  Subprocesses& operator=(const Subprocesses&) = delete;
+  ~Subprocesses();
 
-  /// Returns the function's result for the next file. Throws an `Error` if the function threw or
-  /// the child died on that file. The next call then continues with the following file.
-  std::string next();
+  /// Sets `result` to that of the next task. Throws an `Error` if the function threw or the child
+  /// died on that task. The next call then continues with the following task.
+  void next(std::string& result);
 
  private:
-  void start();
-  [[noreturn]] void run_child() const;
-  void stop();
+  struct Child {
+    void stop();
 
-  std::vector<std::filesystem::path> files_;
+    pid_t id = 0;
+    int pipe = -1;
+  };
+
+  void start(std::size_t first_task);
+  [[noreturn]] void run_child(std::size_t first_task) const;
+
+  std::size_t tasks_;
   Work work_;
   std::size_t next_ = 0;
-  pid_t child_ = 0;
-  std::FILE* results_ = nullptr;
+  std::vector<Child> children_;
 };
+
+/// Limits the memory of a child that is about to read the file, since a damaged length field can
+/// ask for any amount. No valid file decompresses to more than the limit allows.
+void limit_memory(const std::filesystem::path& file);
 
 }  // namespace headrace::dicom

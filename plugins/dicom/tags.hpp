@@ -24,7 +24,11 @@ constexpr Tag transfer_syntax = 0x00020010;
 constexpr Tag image_type = 0x00080008;
 constexpr Tag sop_class = 0x00080016;
 constexpr Tag sop_instance_uid = 0x00080018;
+constexpr Tag series_date = 0x00080021;
 constexpr Tag modality = 0x00080060;
+constexpr Tag patient_name = 0x00100010;
+constexpr Tag patient_id = 0x00100020;
+constexpr Tag birth_date = 0x00100030;
 constexpr Tag slice_thickness = 0x00180050;
 constexpr Tag echo_number = 0x00180086;
 constexpr Tag spacing_between_slices = 0x00180088;
@@ -32,11 +36,14 @@ constexpr Tag trigger_time = 0x00181060;
 constexpr Tag frame_time = 0x00181063;
 constexpr Tag frame_time_vector = 0x00181065;
 constexpr Tag slice_location_vector = 0x00182005;
+constexpr Tag study_uid = 0x0020000d;
 constexpr Tag series_uid = 0x0020000e;
 constexpr Tag series_number = 0x00200011;
 constexpr Tag acquisition_number = 0x00200012;
+constexpr Tag instance_number = 0x00200013;
 constexpr Tag image_position = 0x00200032;
 constexpr Tag image_orientation = 0x00200037;
+constexpr Tag frame_of_reference_uid = 0x00200052;
 constexpr Tag temporal_position = 0x00200100;
 constexpr Tag frame_content_group = 0x00209111;
 constexpr Tag plane_position_group = 0x00209113;
@@ -91,9 +98,9 @@ inline std::vector<double> numbers_of(const DataSet& set, Tag tag,
   std::istringstream words(text);
   std::vector<double> numbers;
   for (double number = 0; words >> number;) numbers.push_back(number);
-  constexpr std::array dispensable = {slice_thickness,  spacing_between_slices, series_number,
-                                      echo_number,      trigger_time,           acquisition_number,
-                                      temporal_position};
+  constexpr std::array dispensable = {slice_thickness,   spacing_between_slices, series_number,
+                                      echo_number,       trigger_time,           acquisition_number,
+                                      temporal_position, instance_number};
   if (!words.eof() && std::ranges::count(dispensable, tag) == 0) {
     throw Error(
         fmt::format("the number in the tag ({:04X},{:04X}) is broken", tag >> 16U, tag & 0xffffU));

@@ -5,16 +5,18 @@ HEADRACE_PEER_PYTHON names a Python that has it and pydicom.
 
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
-from program import Case, entries, load, main, use_peers
+from program import PROGRAM, Case, entries, load, main, use_peers
 
 try:
     import nibabel
     import numpy as np
     import pydicom
     import SimpleITK
-    from pydicom import uid
+    from pydicom import encaps, uid
 except ImportError as error:
     use_peers(error)
 
@@ -53,6 +55,7 @@ def write(file, pixels=None, syntax=uid.ExplicitVRLittleEndian, **tags):
         narrow = pixels if pixels.itemsize < 4 else pixels.astype(np.uint16)
         data.set_pixel_data(narrow, "MONOCHROME2", bits, generate_instance_uid=False)
         data.BitsAllocated = data.BitsStored = 8 * pixels.itemsize
+        data.BitsStored = tags.get("BitsStored", data.BitsStored)
         data.HighBit, data.PixelData = data.BitsStored - 1, pixels.tobytes()
     data.file_meta.TransferSyntaxUID = syntax
     Path(file).parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +70,61 @@ def series(prefix, voxels=VOXELS, step=(0, 0, 1.5), decimals=5, **tags):
         write(f"{prefix}{k}", pixels, ImagePositionPatient=places[k], **tags)
         for k, pixels in enumerate(voxels)
     ]
+
+
+def slices_at(prefix, heights, voxels, numbers=None, **tags):
+    """Writes a slice at each height above the corner. A tag may be a function of the slice's index."""
+    for k, height in enumerate(heights):
+        own = {name: value(k) if callable(value) else value for name, value in tags.items()}
+        place = list((CORNER + [0, 0, height]).round(5))
+        number = numbers and numbers[k]
+        write(f"{prefix}{k}", voxels[k], ImagePositionPatient=place, InstanceNumber=number, **own)
+
+
+def noise(depth):
+    return np.random.default_rng(7).integers(-900, 2500, (depth, 3, 4)).astype(np.int16)
+
+
+def interpolated(voxels, heights, at):
+    return np.apply_along_axis(lambda column: np.interp(at, heights, column), 0, voxels)
+
+
+def enhanced(file, voxels, **tags):
+    """Writes one file whose frames lie in descending order, so that it is read backwards."""
+    frames = [
+        dataset(PlanePositionSequence=[dataset(ImagePositionPatient=[0, 0, -k])])
+        for k in range(len(voxels))
+    ]
+    return write(file, voxels[::-1], PerFrameFunctionalGroupsSequence=frames, **tags)
+
+
+def compress(file, compressor, fragments=1):
+    """Has SimpleITK compress each frame of a file."""
+    data, streams = pydicom.dcmread(file), {}
+    frames = data.pixel_array.reshape(-1, data.Rows, data.Columns)
+    for frame in frames:
+        if frame.tobytes() not in streams:
+            image = SimpleITK.GetImageFromArray(frame)
+            SimpleITK.WriteImage(image, "frame.dcm", True, compressor=compressor)
+            packed = pydicom.dcmread("frame.dcm")
+            streams[frame.tobytes()] = next(encaps.generate_frames(packed.PixelData))
+    each = [streams[frame.tobytes()] for frame in frames]
+    data.PixelData = encaps.encapsulate(each, fragments, has_bot=False)
+    data["PixelData"].VR = "OB"
+    data.file_meta.TransferSyntaxUID = packed.file_meta.TransferSyntaxUID
+    data.save_as(file)
+    return file
+
+
+def peak_megabytes(file):
+    """Returns the most memory that any process held while the file was read."""
+    # A new Python starts it, since a child's peak includes the size of the process that forked it.
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True); "
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", script, PROGRAM, "info", file]
+    return int(subprocess.check_output(command).split()[-1]) / 1024
 
 
 def dose(file, offsets, dtype=np.uint16, **tags):
@@ -106,6 +164,169 @@ class Dicom(Case):
         said = self.headrace("run", "volume-convert", source, "--force", status=1).stderr
         self.assertIn(message, said)
 
+    def warnings(self, source="in"):
+        record = load(f"results/{source}.volume-convert/run.json")
+        return record["status"], {each["code"]: each["count"] for each in record["warnings"]}
+
+    def assert_exact(self, source, dtype, expected, *settings):
+        result = self.result("volume-convert", source, "format=npy", *settings)
+        found = np.load(result / "volume.npy")
+        self.assertEqual(found.dtype, dtype)
+        np.testing.assert_array_equal(found, expected)
+
+    def test_values_are_kept_in_their_natural_type(self):
+        for dtype, bits, slope, intercept, natural in [
+            (np.uint16, 12, 1, -1024, np.int16),
+            (np.int16, 12, 1, -1024, np.int16),
+            (np.int16, 16, 1, 0, np.int16),
+            (np.uint16, 12, 1, 0, np.uint16),
+            (np.uint16, 16, 1, -32768, np.int16),
+            (np.uint16, 12, -3, 7, np.int16),
+            (np.int16, 16, 1, 32768, np.uint16),
+            (np.uint8, 8, 1, 0, np.uint8),
+            (np.uint8, 8, 1, -100, np.int16),
+            (np.uint32, 32, 1, 0, np.uint32),
+            (np.uint16, 16, 1, -1024, np.int32),
+            (np.int16, 16, 0.25, 3, np.float32),
+        ]:
+            least = -(2 ** (bits - 1)) if np.iinfo(dtype).min else 0
+            stored = np.linspace(least, least + 2**bits - 1, 24).astype(dtype).reshape(2, 3, 4)
+            series("in/", stored, BitsStored=bits, RescaleSlope=slope, RescaleIntercept=intercept)
+            expected = stored.astype(float) * slope + intercept
+            self.assert_exact("in", natural, expected)
+            nifti = nibabel.load(self.result("volume-convert", "in") / "volume.nii.gz")
+            keeps_scale = natural in (np.int32, np.float32)
+            self.assertEqual(nifti.get_data_dtype(), dtype if keeps_scale else natural)
+            self.assertEqual(nifti.dataobj.inter, intercept if keeps_scale else 0)
+            np.testing.assert_array_equal(nifti.get_fdata().T, expected)
+
+    def test_slices_with_scales_of_their_own_get_a_type_that_holds_them(self):
+        stored = (VOXELS[:3] + 900).astype(np.uint16)
+        for slopes, natural in [
+            ([1, 2, 3], np.int16),
+            ([1, 2, 300], np.int32),
+            ([1, 0.5, 0.125], np.float32),
+        ]:
+            tags = {"RescaleSlope": slopes.__getitem__, "RescaleIntercept": -5, "BitsStored": 12}
+            slices_at("in/", range(3), stored, **tags)
+            self.assert_exact("in", natural, stored * np.reshape(slopes, (3, 1, 1)) - 5)
+
+    def test_a_dose_of_32_bits_loses_nothing(self):
+        stored = (2**32 - 1 - np.arange(VOXELS.size)).astype(np.uint32).reshape(VOXELS.shape)
+        data = pydicom.dcmread(dose("a.dcm", range(9), np.uint32))
+        data.PixelData = stored.tobytes()
+        data.save_as("a.dcm")
+        self.assert_exact("a.dcm", np.float64, stored * 0.02)
+
+    def test_bits_above_those_stored_are_cleared_except_in_padding(self):
+        for dtype, padding, natural in (np.int16, -32768, np.int32), (np.uint16, 8000, np.int16):
+            values = (VOXELS // 2 + (0 if dtype == np.int16 else 900)).astype(dtype)
+            stored = (values & 0x0FFF | 0x5000).astype(dtype)
+            stored[:, 0, 0] = values[:, 0, 0] = padding
+            for file in series("in/", stored, BitsStored=12, RescaleIntercept=-1024):
+                data = pydicom.dcmread(file)
+                data.add_new(0x00280120, "SS" if padding < 0 else "US", padding)
+                if file == "in/3":
+                    data.BitsStored = 16  # The encoder would drop the bits.
+                    data.compress(uid.RLELossless)
+                    data.BitsStored = 12
+                if file == "in/4":
+                    data.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+                data.save_as(file)
+            self.assert_exact("in", natural, values.astype(int) - 1024)
+            found = load(self.result("volume-survey", "in") / "statistics.json")
+            self.assertEqual(found["not_finite"], 9)
+
+    def test_several_spacings_are_resampled_onto_the_finest(self):
+        for gaps, spacing in [
+            ([2.5] * 5 + [5] * 6, 2.5),
+            ([5] * 4 + [1.25] * 9 + [5] * 4, 1.25),
+            ([2] * 3 + [3] * 3, 2),
+            ([3] * 3 + [2.5] + [2] * 3, 2),
+            ([0.5] * 6 + [0.6] * 6, 0.5),
+            ([0.1] * 2 + [50] * 4, 200.2 / 27),
+        ]:
+            heights = np.cumsum([0, *gaps])
+            voxels = noise(len(heights))
+            slices_at("in/", heights, voxels)
+            found = self.read("in")
+            np.testing.assert_allclose(found.GetOrigin(), CORNER)
+            self.assertAlmostEqual(found.GetSpacing()[2], spacing)
+            at = np.arange(0, heights[-1] + 1e-6, spacing)
+            expected = interpolated(voxels, heights, at)
+            np.testing.assert_allclose(SimpleITK.GetArrayFromImage(found), expected, 0, 0.50001)
+            self.assertEqual(self.warnings(), ("ok", {"uneven_spacing": 1}))
+            shutil.rmtree("in")
+
+    def test_missing_slices_are_no_second_spacing_and_can_be_salvaged(self):
+        voxels = noise(20)
+        for missing, numbered in [
+            ([5], False),
+            ([1], False),
+            ([5, 6, 7], False),
+            ([3, 5, 7, 9], False),
+            ([14, 16, 18], False),
+            ([8, 10, 12, 14, 16, 18], True),
+        ]:
+            kept = [k for k in range(20) if k not in missing]
+            slices_at("in/", np.multiply(kept, 1.5), voxels[kept], kept if numbered else None)
+            self.assert_refused("in", "salvage=true")
+            expected = interpolated(voxels[kept], kept, range(20))
+            result = self.result("volume-convert", "in", "format=nrrd", "salvage=true")
+            found = SimpleITK.ReadImage(result / "volume.nrrd")
+            np.testing.assert_allclose(SimpleITK.GetArrayFromImage(found), expected, 0, 0.50001)
+            self.assertAlmostEqual(found.GetSpacing()[2], 1.5)
+            self.assertEqual(self.warnings(), ("damaged", {"missing_slices": len(missing)}))
+            shutil.rmtree("in")
+
+    def test_a_slice_that_is_missing_from_either_spacing_is_noticed(self):
+        heights = [*range(8), *range(9, 27, 2)]
+        for missing in 3, 13:
+            slices_at("in/", np.delete(heights, missing), noise(16))
+            self.assert_refused("in", f"a slice is missing between {missing - 1} and {missing}")
+
+    def test_salvage_does_not_fill_a_vast_gap(self):
+        slices_at("in/", [0, 1, 2, 1e6], noise(4))
+        said = self.headrace("run", "volume-convert", "in", "--set", "salvage=true", status=1)
+        self.assertIn("too many are missing", said.stderr)
+
+    def test_interpolation_follows_scales_and_does_not_blend_padding(self):
+        stored = np.full((4, 1, 3), 100, np.int16)
+        stored[2, 0, 0] = stored[3, 0, 1] = -2000
+        slices_at("in/", [0, 1, 2, 5], stored, RescaleSlope=[1, 1, 1, 4].__getitem__)
+        for file in Path("in").iterdir():
+            data = pydicom.dcmread(file)
+            data.add_new(0x00280120, "SS", -2000)
+            data.save_as(file)
+        rows = [[100] * 3] * 2 + [[-2000, 100, 100], [-2000, 100, 200]]
+        rows += [[400, -8000, 300], [400, -8000, 400]]
+        self.assert_exact("in", np.int32, np.reshape(rows, (6, 1, 3)), "salvage=true")
+
+    def test_a_slice_that_one_phase_lacks_can_be_salvaged(self):
+        series("in/a", 2 * VOXELS, AcquisitionNumber=1)
+        os.remove(series("in/b", 2 * VOXELS + 2, AcquisitionNumber=2)[4])
+        expected = np.array([2 * VOXELS, 2 * VOXELS + 2])
+        expected[1, 4] = (expected[1, 3] + expected[1, 5]) // 2
+        self.assert_refused("in", "salvage=true")
+        self.assert_exact("in", np.int16, expected, "salvage=true")
+        self.assertEqual(self.warnings()[1]["missing_slices"], 1)
+
+    def test_compressed_frames_are_found_among_their_fragments(self):
+        voxels = np.random.default_rng(8).integers(-900, 2500, (40, 34, 36)).astype(np.int16)
+        for compressor, fragments in ("JPEG", 1), ("JPEG", 3), ("JPEG2000", 2):
+            compress(enhanced("a.dcm", voxels), compressor, fragments)
+            self.assert_exact("a.dcm", np.int16, voxels)
+            data = pydicom.dcmread("a.dcm")
+            data.Rows -= 1
+            data.save_as("a.dcm")
+            self.assert_refused("a.dcm", "another size or type")
+
+    def test_an_enhanced_file_takes_memory_for_a_few_frames(self):
+        voxels = np.tile(np.arange(512, dtype=np.int16) // 64, (80, 512, 1))
+        usual = peak_megabytes(compress(enhanced("small.dcm", voxels[:2]), "JPEG"))
+        self.assertLess(peak_megabytes(enhanced("a.dcm", voxels)), usual + 15)
+        self.assertLess(peak_megabytes(compress("a.dcm", "JPEG")), usual + 15)
+
     def test_padding_is_left_out_of_the_statistics(self):
         for dtype, stored, tags in [
             (np.int16, [-2000], [("SS", -2000)]),
@@ -126,21 +347,6 @@ class Dicom(Case):
             found = load(self.result("volume-survey", "in") / "statistics.json")
             self.assertEqual(found["not_finite"], 9 * len(stored))
             self.assertAlmostEqual(found["mean"], np.nanmean(expected), 3)
-
-    def test_a_series_in_two_folders_is_noticed_and_can_be_merged(self):
-        files = series("in/a/")
-        expected = SimpleITK.ReadImage(files)
-        shutil.copytree("in/a", "in/b")
-        self.assertNotIn("continues", self.headrace("run", "volume-survey", "in").stderr)
-        for k in range(9):
-            os.remove(f"in/{'b' if k < 4 else 'a'}/{k}")
-        said = self.headrace("run", "volume-convert", "in").stderr
-        self.assertRegex(said, "in/a/0: its series continues in .*in/b;")
-        self.assertRegex(said, "in/b/4: its series continues in .*in/a;")
-        self.headrace("run", "volume-convert", "in", "--merge", "whole")
-        found = SimpleITK.ReadImage("results/whole.volume-convert/volume.nii.gz")
-        self.assert_voxels(found, VOXELS)
-        self.assertEqual(found.GetOrigin(), expected.GetOrigin())
 
     def test_rounded_positions_are_even_but_hide_no_missing_slice(self):
         for spacing, decimals in (0.625, 1), (0.3125, 1), (1.25, 1), (0.075, 2):

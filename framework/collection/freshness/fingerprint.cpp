@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <headrace/error.hpp>
+#include <utility>
 
 #include "collection/checksum.hpp"
 #include "pipeline/value_json.hpp"
@@ -79,6 +80,17 @@ bool Fingerprint::is_unchanged(const Fingerprint& stored) const {
   if (!is_group && size <= 2 * end_bytes) return true;  // `ends` covers the whole file.
   return checksum.empty() || stored.checksum.empty() ? is_same_file(stored)
                                                      : checksum == stored.checksum;
+}
+
+std::vector<InputFiles> groups_by_folder(const std::vector<fs::path>& files) {
+  std::vector<InputFiles> groups;
+  fs::path folder;
+  for (const fs::path& file : files) {
+    const fs::path before = std::exchange(folder, file.parent_path());
+    if (groups.empty() || folder != before) groups.push_back({{}, true});
+    groups.back().paths.push_back(file);
+  }
+  return groups;
 }
 
 Fingerprint stat_files(const InputFiles& files) {

@@ -43,6 +43,9 @@ struct InputFiles {
   bool is_named_by_caller = false;  ///< If so, errors do not repeat the file's name.
 };
 
+/// Divides a group's files wherever their folder changes.
+std::vector<InputFiles> groups_by_folder(const std::vector<std::filesystem::path>& files);
+
 /// Fills in the size, the times and the stamp, and opens no file. Throws an `Error` if a file is
 /// missing or is not a regular file.
 Fingerprint stat_files(const InputFiles& files);

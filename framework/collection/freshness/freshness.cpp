@@ -107,6 +107,9 @@ std::optional<Difference> compare(const RunRecord& record, const Plan& plan,
                                                 : compare_sets(stored.reads, wanted.reads);
   const bool is_other_input = files && files->needs_force;
   if (is_other_input && has_as_many) return files;
+  if (!stored.series.empty() && stored.series != wanted.series) {
+    return Difference{"was made from another series", true};
+  }
   if (stored.settings != wanted.settings) {
     // The records of Headrace 0.1.0 do not say what the user asked for, so their stages must tell.
     if (stored.request.empty() ? !has_only_gained_stages(record, plan)

@@ -114,7 +114,7 @@ ProvenanceReader::FileLists ProvenanceReader::files_read(const FoundInput& input
     if (!data.empty()) all.reads.push_back({{data}});
   };
   if (input.is_group) {
-    all.reads.push_back({input.files, true});
+    all.reads = groups_by_folder(input.files);
   } else {
     for (const fs::path& file : input.files) add(file, input.files.size() == 1);
   }
@@ -145,6 +145,7 @@ Provenance ProvenanceReader::gather(
   const FileLists files = files_read(input);
   fill(&Provenance::reads, files.reads);
   fill(&Provenance::context, files.context);
+  if (input.series) provenance.series = input.series->identity;
   if (const auto& region = input.region) {
     // This is text, since JSON has no number for a side that lies at infinity.
     provenance.region =

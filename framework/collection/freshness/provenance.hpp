@@ -37,6 +37,7 @@ struct Provenance {
   std::vector<Fingerprint> reads;
   /// The input's context files come first, and then the sidecars of other options' files.
   std::vector<Fingerprint> context;
+  std::string series;  ///< This is `SeriesOrigin::identity`, if the input has one.
   std::string region;  ///< This describes the region and the tile, if the input has them.
   std::optional<CollectionKey> collection;  ///< This is set only for the result of `collect:`.
 };

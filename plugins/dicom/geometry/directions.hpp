@@ -4,7 +4,7 @@
 #include <cmath>
 #include <headrace/error.hpp>
 
-#include "dicom_file.hpp"
+#include "../dicom_file.hpp"
 
 namespace headrace::dicom {
 
@@ -30,6 +30,11 @@ inline Vector normal_of(const Frame& frame) {
                         a[0] * b[1] - a[1] * b[0]};
   if (!(std::abs(dot(cross, cross) - 1) < 0.02)) throw Error("the slices' orientation is broken");
   return scaled(cross, 1 / std::sqrt(dot(cross, cross)));
+}
+
+inline bool have_same_pixel_spacing(const Frame& a, const Frame& b) {
+  return std::abs(a.spacing[0] / b.spacing[0] - 1) < 1e-4 &&
+         std::abs(a.spacing[1] / b.spacing[1] - 1) < 1e-4;
 }
 
 inline bool have_same_orientation(const Frame& a, const Frame& b) {

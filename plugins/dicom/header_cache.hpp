@@ -1,0 +1,23 @@
+// Remembers the headers that were parsed last. A run parses a series to find it, and its workers,
+// which are forked afterwards, then need not parse it again to read it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <filesystem>
+
+#include "dicom_file.hpp"
+
+namespace headrace::dicom {
+
+/// Holds a file's device, inode, size and change time, or zeros if they are unknown.
+using FileVersion = std::array<std::int64_t, 5>;
+
+FileVersion version_of(const std::filesystem::path& file);
+
+/// Sets `header` and returns true if that of this version is remembered.
+bool recall_header(const FileVersion& version, Header& header);
+/// Older headers may be forgotten to make room.
+void remember_header(const FileVersion& version, const Header& header);
+
+}  // namespace headrace::dicom
