@@ -25,8 +25,8 @@ HeaderCache& header_cache() {
 
 FileVersion version_of(const std::filesystem::path& file) {
   struct stat status {};
-  if (stat(file.c_str(), &status) != 0 || status.st_ino == 0) return {};
-  return {static_cast<std::int64_t>(status.st_dev), static_cast<std::int64_t>(status.st_ino),
+  if (stat(file.c_str(), &status) != 0) return {};
+  return {static_cast<std::int64_t>(hash_value(file)), static_cast<std::int64_t>(status.st_ino),
           status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
 }
 

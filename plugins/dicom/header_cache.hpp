@@ -10,7 +10,7 @@
 
 namespace headrace::dicom {
 
-/// Holds a file's device, inode, size and change time, or zeros if they are unknown.
+/// Holds a hash of a file's path, and its inode, size and change time. All are 0 if it is missing.
 using FileVersion = std::array<std::int64_t, 5>;
 
 FileVersion version_of(const std::filesystem::path& file);

@@ -73,7 +73,9 @@ class Series(Case):
         self.assertIn("up to date -> results/in/series-2-2.", self.convert())
         remove(second)
         numbered("in/m", 7)
-        self.assertIn("results/in.volume-convert is of another series", self.convert("in", "--force"))
+        self.assertIn(
+            "results/in.volume-convert is of another series", self.convert("in", "--force")
+        )
         self.assert_results({"in": 5, "in/series-2-2": 6, "in/series-2": 7})
 
     def test_repeated_numbers_do_not_shift_results(self):

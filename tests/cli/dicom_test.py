@@ -73,7 +73,7 @@ def series(prefix, voxels=VOXELS, step=(0, 0, 1.5), decimals=5, **tags):
 
 
 def slices_at(prefix, heights, voxels, numbers=None, **tags):
-    """Writes a slice at each height above the corner. A tag may be a function of the slice's index."""
+    """Writes a slice at each height above the corner. A tag may be a function of its index."""
     for k, height in enumerate(heights):
         own = {name: value(k) if callable(value) else value for name, value in tags.items()}
         place = list((CORNER + [0, 0, height]).round(5))

@@ -150,6 +150,7 @@ class Runs {
 }  // namespace
 
 Spacing spacing_of(Levels levels, double rounding) {
+  if (!std::isfinite(mean_gap(levels))) return {};
   if (is_even(levels, rounding)) {
     return {Spacing::Kind::single, mean_gap(levels), mean_gap(levels),
             std::vector<double>(levels.size() - 1)};

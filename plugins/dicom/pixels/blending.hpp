@@ -24,7 +24,7 @@ class SliceBlender {
     for (std::size_t i = 0; i < count; ++i) {
       if (is_padding(blended_[i], nearer) || is_padding(farther_[i], farther)) continue;
       const double exact = blended_[i] + weight * (farther_[i] * slope + intercept - blended_[i]);
-      const double number = are_alike ? std::rint(exact) : exact;
+      const double number = are_alike ? std::round(exact) : exact;
       if (!is_padding(number, nearer)) blended_[i] = number;
     }
     StoredSlice slice = nearer;

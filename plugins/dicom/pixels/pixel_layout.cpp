@@ -61,6 +61,16 @@ int jpeg_2000_precision(const RandomFile& file, std::uint64_t at) {
   return 1 + static_cast<int>(number_at<std::uint8_t>(opening, precision_offset) & 0x7fU);
 }
 
+/// Returns the length of little-endian pixel data that starts at `at`. It is undefined unless the
+/// element's tag comes just before, with or without a value representation.
+std::uint32_t length_before(const RandomFile& file, std::uint64_t at) {
+  constexpr std::uint64_t long_header = 12;
+  if (at < long_header) return undefined_length;
+  const std::string header = file.text(at - long_header, long_header);
+  const std::size_t tag = header.find("\xe0\x7f\x10\0"sv);
+  return tag == 0 || tag == 4 ? number_at<std::uint32_t>(header, 8) : undefined_length;
+}
+
 Scalar scalar_of(std::int64_t bits, bool is_signed) {
   if (bits <= 8) return is_signed ? Scalar::int8 : Scalar::uint8;
   if (bits <= 16) return is_signed ? Scalar::int16 : Scalar::uint16;
@@ -98,9 +108,7 @@ PixelLayout locate_pixels(const PlainFile& file, const gdcm::File& parsed, doubl
       !file.is_inflated && (syntax == gdcm::TransferSyntax::ImplicitVRLittleEndian ||
                             syntax == gdcm::TransferSyntax::ExplicitVRLittleEndian);
   const bool fits = static_cast<double>(at) + size <= static_cast<double>(file.size);
-  const std::uint32_t length = fits && is_plain
-                                   ? number_at<std::uint32_t>(file.stored.text(at - 4, 4), 0)
-                                   : undefined_length;
+  const std::uint32_t length = fits && is_plain ? length_before(file.stored, at) : undefined_length;
   if (!fits || (length != undefined_length && length < size)) {
     throw Error("the file is cut short: it holds fewer pixels than its header promises");
   }
