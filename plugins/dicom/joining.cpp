@@ -57,8 +57,9 @@ class Assembly {
     if (first_ == nullptr) first_ = &part;
     ends_ = ends_with(part);
     parts_.push_back(&part);
-    for (const OutlineFrame& frame : part.frames)
+    for (const OutlineFrame& frame : part.frames) {
       instances_.emplace(place_of(frame), frame.instance);
+    }
   }
 
   /// Two unrelated stacks that run through each other may fit a fine grid, but leave much of it

@@ -50,8 +50,9 @@ class StoredSources {
     for (fs::directory_iterator at(settings_.output / folder, error);
          !error && at != fs::directory_iterator(); at.increment(error)) {
       const std::string name = at->path().filename();
-      if (name.ends_with(suffix))
+      if (name.ends_with(suffix)) {
         names.insert(folder / name.substr(0, name.size() - suffix.size()));
+      }
     }
     for (const fs::path& name : names) {
       if (const StoredSource* source = named(name)) {
@@ -175,8 +176,9 @@ class SeriesNamer {
   const std::set<std::int64_t>& times_in(const fs::path& folder) {
     const auto [entry, is_new] = times_.try_emplace(folder);
     for (const fs::path& file : is_new ? files_in(folder) : std::vector<fs::path>()) {
-      if (const auto now = try_fingerprint(stat_files, {{file}}))
+      if (const auto now = try_fingerprint(stat_files, {{file}})) {
         entry->second.insert(now->modified_ns);
+      }
     }
     return entry->second;
   }
