@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <headrace/random_file.hpp>
+#include <mutex>
 
 #include "collection/checksum.hpp"
 #include "pipeline/option_value.hpp"
@@ -98,7 +99,28 @@ Json describe_pipeline(const Plan& plan) {
           {"request_checksum", checksum_of_text(plan.request)}};
 }
 
-ProvenanceReader::ProvenanceReader(const Plan& plan) : plan_(plan) {
+/// Takes the fingerprint of a large folder once for all tiles, of which each reads only a few of
+/// its files. That happens before any tile reads, so a later change puts their results out of date.
+/// It gets no checksum, since each tile's record would then have to name every file.
+class ProvenanceReader::SharedFolders {
+ public:
+  /// Returns null unless the path is that of a large folder.
+  const Fingerprint* fingerprint_of(const std::string& path) {
+    constexpr std::size_t least_files = 33;
+    const std::lock_guard lock(mutex_);
+    if (const auto found = known_.find(path); found != known_.end()) return &found->second;
+    const InputFiles files{files_in(path), true};
+    if (files.paths.size() < least_files) return nullptr;
+    return &known_.emplace(path, take_fingerprint(files)).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Fingerprint> known_;
+};
+
+ProvenanceReader::ProvenanceReader(const Plan& plan)
+    : plan_(plan), folders_(std::make_shared<SharedFolders>()) {
   const Json pipeline = describe_pipeline(plan);
   shared_.settings = pipeline.at("stages_checksum");
   shared_.revisions = pipeline.at("revisions_checksum");
@@ -109,24 +131,28 @@ ProvenanceReader::ProvenanceReader(const Plan& plan) : plan_(plan) {
 ProvenanceReader::FileLists ProvenanceReader::files_read(const FoundInput& input) const {
   FileLists all;
   const auto add = [&](const fs::path& file, bool is_named_by_caller) {
-    all.reads.push_back({{file}, false, is_named_by_caller});
+    all.reads.push_back({{{file}, false, is_named_by_caller}});
     const fs::path data = plan_.catalog->data_file_of(file);
-    if (!data.empty()) all.reads.push_back({{data}});
+    if (!data.empty()) all.reads.push_back({{{data}}});
   };
   if (input.is_group) {
-    all.reads.push_back({input.files, true});
+    all.reads.push_back({{input.files, true}});
   } else {
     for (const fs::path& file : input.files) add(file, input.files.size() == 1);
   }
-  for (const fs::path& file : input.context) all.context.push_back({{file}});
+  for (const fs::path& file : input.context) all.context.push_back({{{file}}});
   for (const auto& [option, file] : files_of_options(plan_, input)) {
+    if (const Fingerprint* shared = input.tile ? folders_->fingerprint_of(file) : nullptr) {
+      all.reads.push_back({{}, shared});
+      continue;
+    }
     if (const auto parts = files_in(file); !parts.empty()) {
-      all.reads.push_back({parts, true});
+      all.reads.push_back({{parts, true}});
       continue;
     }
     add(file, false);
     for (const fs::path& sidecar : plan_.catalog->sidecars_of(file)) {
-      all.context.push_back({{sidecar}});
+      all.context.push_back({{{sidecar}}});
     }
   }
   return all;
@@ -136,10 +162,12 @@ Provenance ProvenanceReader::gather(
     const FoundInput& input, const Provenance* stored,
     const std::function<Fingerprint(const InputFiles&, const Fingerprint*)>& take) const {
   Provenance provenance = shared_;
-  const auto fill = [&](auto list, const std::vector<InputFiles>& all) {
+  const auto fill = [&](auto list, const std::vector<Source>& all) {
     for (std::size_t i = 0; i < all.size(); ++i) {
       const bool is_stored = stored != nullptr && i < (stored->*list).size();
-      (provenance.*list).push_back(take(all[i], is_stored ? &(stored->*list)[i] : nullptr));
+      const Fingerprint* then = is_stored ? &(stored->*list)[i] : nullptr;
+      const auto& [files, shared] = all[i];
+      (provenance.*list).push_back(shared != nullptr ? *shared : take(files, then));
     }
   };
   const FileLists files = files_read(input);
@@ -176,11 +204,11 @@ Provenance ProvenanceReader::to_record(const FoundInput& input, const Provenance
 
 void ProvenanceReader::add_checksums(const FoundInput& input, Provenance& provenance) const {
   std::uint64_t left = most_checksummed_bytes;
-  const auto add = [&](std::vector<Fingerprint>& reads, const std::vector<InputFiles>& all) {
+  const auto add = [&](std::vector<Fingerprint>& reads, const std::vector<Source>& all) {
     for (std::size_t i = 0; i < min(all.size(), reads.size()); ++i) {
-      if (reads[i].size > left) continue;
+      if (all[i].shared != nullptr || reads[i].size > left) continue;
       left -= reads[i].size;
-      if (reads[i].checksum.empty()) add_checksum(reads[i], all[i]);
+      if (reads[i].checksum.empty()) add_checksum(reads[i], all[i].files);
     }
   };
   const FileLists files = files_read(input);

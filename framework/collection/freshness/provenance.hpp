@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -51,10 +52,10 @@ class ProvenanceReader {
   explicit ProvenanceReader(const Plan& plan);
 
   /// Finds out enough to compare the provenance with a `stored` one, and reads as little as that
-  /// allows. With no stored provenance it opens no file.
+  /// allows. With no stored provenance it opens none of the input's files.
   Provenance to_compare(const FoundInput& input, const Provenance* stored) const;
-  /// Takes every file's fingerprint anew. Only those that the comparison with a `stored` provenance
-  /// needs get a checksum.
+  /// Takes every file's fingerprint anew, except that of a large folder which tiles share. Only
+  /// those that the comparison with a `stored` provenance needs get a checksum.
   Provenance to_record(const FoundInput& input, const Provenance* stored = nullptr) const;
   /// Adds checksums for as many of the provenance's files as can be read without slowing a run
   /// down.
@@ -65,9 +66,17 @@ class ProvenanceReader {
   Provenance in_common() const;
 
  private:
+  class SharedFolders;
+
+  /// Holds either files, or the fingerprint that was taken of them for all tiles.
+  struct Source {
+    InputFiles files;
+    const Fingerprint* shared = nullptr;
+  };
+
   struct FileLists {
-    std::vector<InputFiles> reads;
-    std::vector<InputFiles> context;
+    std::vector<Source> reads;
+    std::vector<Source> context;
   };
 
   FileLists files_read(const FoundInput& input) const;
@@ -78,6 +87,7 @@ class ProvenanceReader {
 
   const Plan& plan_;
   Provenance shared_;
+  std::shared_ptr<SharedFolders> folders_;
 };
 
 }  // namespace headrace

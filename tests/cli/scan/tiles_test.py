@@ -422,6 +422,21 @@ class Reference(Project):
             for name in "cut", "fill":
                 self.assertAlmostEqual(project[name], volumes[name], delta=0.01 * volumes["fill"])
 
+    def test_any_change_to_a_reference_of_many_files_redoes_the_tiles(self):
+        write_tiles("may", site(1, (60, 60)), 10)
+        write_tiles("june", site(2, (60, 30)), 30)
+        run = partial(self.run_on, "scan-change", "june", "--tiles", "--set", "reference=may")
+        self.assertIn("2 done, 0 up to date", run())
+        self.assertNotIn("5-5.las", Path("results/0-0.las.scan-change/run.json").read_text())
+        self.assertIn("0 done, 2 up to date", run())
+        file = Path("may/1-1.las")
+        times = file.stat()
+        file.write_bytes(file.read_bytes())
+        os.utime(file, ns=(times.st_atime_ns, times.st_mtime_ns))
+        self.assertIn("2 done, 0 up to date", run())
+        file.unlink()
+        self.assertIn("2 done, 0 up to date", run())
+
     def test_ground_in_several_tiles_counts_once(self):
         before, after = site(1), site(2)
         after[np.hypot(*(after[:, :2] - ORIGIN[:2] - [160, 40]).T) < 15, 2] += 2
