@@ -9,6 +9,7 @@
 
 #include "points/change/epochs.hpp"
 #include "points/change/height_change.hpp"
+#include "points/change/stray_clusters.hpp"
 #include "points/change/zones.hpp"
 #include "points/ordered_sum.hpp"
 
@@ -20,7 +21,7 @@ namespace {
 /// A cell's result depends on the points within this many cells.
 constexpr int cells_reached =
     ((fit_reach + 1) << (height_levels - 1)) + window_reaches.back() + zone_widening + 3;
-/// A grid has at most this many cells, which take about 130 bytes each.
+/// A grid has at most this many cells, which take about 150 bytes each.
 constexpr double most_cells = 0x1p28;
 
 BoundingBox common_part(const BoundingBox& a, const BoundingBox& b) {
@@ -142,6 +143,17 @@ HeightChange change_within(Context& context, const CellGrid grid, const Bounding
   return change;
 }
 
+/// Returns a `Difference` for each cell.
+Buffer differences_between(Context& context, const Epochs& epochs, const CellGrid& grid,
+                           const BoundingBox& covered) {
+  Buffer later = sums_of(context, epochs.later.positions(), grid);
+  Buffer earlier = sums_of(context, epochs.earlier.positions(), grid);
+  remove_stray_clusters(context, grid, covered, {later.as<CellSums>(), earlier.as<CellSums>()});
+  const Buffer after = heights_of(context, std::move(later), grid, covered);
+  const Buffer before = heights_of(context, std::move(earlier), grid, covered);
+  return differences_of(context, after.as<Height>(), before.as<Height>(), grid.cell);
+}
+
 HeightChange no_overlap(Context& context) {
   auto change = context.allocate<HeightChange>(1);
   fill(context, change.cells(), NAN);
@@ -198,16 +210,14 @@ struct CutFill : Stage {
                         : tile ? tile->resolution
                                : default_cell(cloud, reference, epochs, covered);
     const CellGrid grid = checked_grid(context, covered, side);
-    Buffer differences = differences_of(
-        context, heights_of(context, epochs.later.positions(), grid, covered).as<Height>(),
-        heights_of(context, epochs.earlier.positions(), grid, covered).as<Height>(), side);
+    Buffer differences = differences_between(context, epochs, grid, covered);
     const auto zones = find_zones(context, grid, differences.as<Difference>(), registration_error);
     return change_within(context, grid, own, differences.as<Difference>().data(), zones.data());
   }
 
   static CellGrid checked_grid(Context& context, const BoundingBox& box, double side) {
     constexpr double block = 1U << height_levels;
-    constexpr std::size_t bytes_per_cell = sizeof(CellSums) + sizeof(CellMean) + 2 * sizeof(Height);
+    constexpr std::size_t bytes_per_cell = 2 * sizeof(CellSums) + sizeof(CellMean) + sizeof(Height);
     const auto cells_along = [&](int axis) {
       return (box.high[axis] - box.low[axis]) / side + block;
     };
@@ -224,5 +234,5 @@ struct CutFill : Stage {
 
 HEADRACE_PLUGIN(points, registry) {
   registry.add<CutFill>("cut_fill",
-                        "Sum the volumes that have been cut and filled since a reference", 2);
+                        "Sum the volumes that have been cut and filled since a reference", 3);
 }

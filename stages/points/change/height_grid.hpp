@@ -171,6 +171,14 @@ inline void add_points(Context& context, std::span<const Vector> points, const C
   for_each(context, points.size(), add_point, 16384);
 }
 
+/// Returns the `CellSums` of each cell.
+inline Buffer sums_of(Context& context, std::span<const Vector> points, const CellGrid& grid) {
+  Buffer sums = context.buffer<CellSums>(grid.count());
+  fill(context, sums.as<CellSums>(), CellSums());
+  add_points(context, points, grid, sums.as<CellSums>());
+  return sums;
+}
+
 /// Returns a `CellMean` for each cell of a level.
 inline Buffer means_of(Context& context, const CellGrid grid, std::span<const CellSums> cells,
                        const CellGrid level) {
@@ -227,11 +235,8 @@ HEADRACE_ANYWHERE inline double area_of(const BoundingBoxN<2>& part) {
 }
 
 /// Returns a `Height` for the middle of the part of each cell that lies within `covered`.
-inline Buffer heights_of(Context& context, std::span<const Vector> points, const CellGrid grid,
+inline Buffer heights_of(Context& context, Buffer sums, const CellGrid grid,
                          const BoundingBox covered) {
-  Buffer sums = context.buffer<CellSums>(grid.count());
-  fill(context, sums.as<CellSums>(), CellSums());
-  add_points(context, points, grid, sums.as<CellSums>());
   Buffer buffer = context.buffer<Height>(grid.count());
   const auto heights = buffer.as<Height>();
   fill(context, heights, Height());

@@ -186,6 +186,29 @@ class Volumes(Comparing):
         self.compare(field(1, 4), np.vstack([field(2, 4) - 0.5 * UP, field(3, 0.005) + 20 * UP]))
         self.assert_volumes(cut=800)
 
+    def test_a_cluster_of_strays_in_either_scan_adds_nothing(self):
+        random = np.random.default_rng(1)
+        for densities, count, height in ((1, 1), 15, 20), ((4, 4), 60, -8), ((20, 1), 20, 30):
+            with self.subTest(densities=densities, height=height):
+                strays = random.normal((20, 20, hills(20, 20) + height), (1.5, 1.5, 0.5), (count, 3))
+                clean = field(1, densities[0], hills)
+                other = np.vstack([field(2, densities[1], hills), strays])
+                for scans in (clean, other), (other, clean):
+                    self.compare(*scans)
+                    self.assert_volumes()
+
+    def test_strays_over_a_pile_leave_its_volume(self):
+        strays = np.random.default_rng(1).normal((22, 20, 15), 0.8, (60, 3))
+        self.compare(field(1, 10), np.vstack([field(2, 10, cone), strays]))
+        self.assert_volumes(fill=CONE)
+
+    def test_narrow_stacks_that_hide_the_ground_are_not_strays(self):
+        def stacks(x, y):
+            return 8.0 * ((abs(x % 15 - 7.5) < 2) & (abs(y % 15 - 7.5) < 2))
+
+        self.compare(field(1, 4, side=180), field(2, 4, stacks, side=180))
+        self.assert_volumes(fill=12**2 * 4 * 4 * 8)
+
     def test_the_map_has_north_up_with_fill_in_red_and_cut_in_blue(self):
         def works(x, y):
             return cone(x, y, (10, 30)) - cone(x, y, (30, 10))
