@@ -116,7 +116,8 @@ Alignment align(Context& context, const FramedCloud& scan, const FramedCloud& re
   const OutlinePair pair{*sides[0].outline, *sides[1].outline};
   const std::vector<Candidate> candidates = find_candidates(context, pair, unmoved, options.guess);
   const Choice choice = choose(candidates, pair, options.guess);
-  const SurfacePair surfaces{sides[0].surface, sides[1].surface, pair.tolerance()};
+  const SurfacePair surfaces{sides[0].surface, sides[1].surface, pair.tolerance(), pair.scan.cell,
+                             max(pair.scan.radius, pair.reference.radius)};
   const Fit fit = refine_pose(context, surfaces, choice.best.pose);
   return {fit, choice.best.conflict_share(), doubt_about(choice, fit.residuals, options)};
 }

@@ -253,8 +253,36 @@ void measure_distances(Context& context, const Links links, std::span<const std:
   residuals.percentile_95 = quantile_of(distances, 0.95);
 }
 
-Residuals residuals_of(Context& context, const SurfacePair& pair, const Links& links,
-                       std::span<const std::uint32_t> used, const Pivot& pivot, const Step& last) {
+std::optional<Reliance> reliance_of(Context& context, const SurfacePair& pair, const Links& links,
+                                    std::span<const std::uint32_t> used, const Pivot& pivot,
+                                    double least_hold) {
+  constexpr double movable_radii = 0.25;
+  constexpr double shift_misfits = 16;
+  constexpr double shift_voxels = 0.1;  // Scans without noise have next to no misfit.
+  const auto evidence_of = [&](std::span<const std::uint32_t> some) {
+    return Evidence{agreement_of(context, links, some, pivot),
+                    weigh_gaps(context, links, some, pivot).equations};
+  };
+  const std::vector<Link> all = context.download(links.all);
+  const std::vector<Surfel> reference = context.download(links.reference);
+  const std::vector<std::uint32_t> listed = context.download(used);
+  std::vector<std::uint32_t> planar;
+  std::vector<Patch> patches;
+  for (const std::uint32_t link : listed) {
+    if (!all[link].is_planar) continue;
+    planar.push_back(link);
+    patches.push_back(reference[all[link].of_reference].patch);
+  }
+  const RelianceLimits limits{pair.cell, movable_radii * pair.radius, least_hold,
+                              max(shift_misfits * links.misfit, shift_voxels * pair.scan.voxel)};
+  return find_reliance(patches, evidence_of(used), limits, [&](std::vector<std::uint32_t> rows) {
+    for (std::uint32_t& row : rows) row = planar[row];
+    return evidence_of(context.upload(std::span<const std::uint32_t>(rows)));
+  });
+}
+
+Fit fit_of(Context& context, const SurfacePair& pair, const Links& links,
+           std::span<const std::uint32_t> used, const Pivot& pivot, const Step& last) {
   // A direction is fixed by surfaces that face it with this many links, and this share of all.
   constexpr double least_links = 10;
   constexpr double least_share = 4e-4;
@@ -273,7 +301,7 @@ Residuals residuals_of(Context& context, const SurfacePair& pair, const Links& l
     residuals.rotation_error[axis] = std::sqrt(2 * variances[axis]) / pivot.radius / degree;
     residuals.shift_error[axis] = std::sqrt(2 * variances[3 + axis]);
   }
-  return residuals;
+  return {links.pose, residuals, reliance_of(context, pair, links, used, pivot, least)};
 }
 
 }  // namespace
@@ -311,13 +339,12 @@ Fit refine_pose(Context& context, const SurfacePair& pair, RigidTransform pose) 
       links.misfit = max(step.misfit, tiny_move * voxel);
       const Twist twist = step.equations.solve();
       links.pose = composed(links.pose, pivot.pose_of(twist));
-      const double move =
-          norm({twist[0], twist[1], twist[2]}) + norm({twist[3], twist[4], twist[5]});
+      const double move = length_of(twist);
       moved += move;
       if (steps > 1 && move < max(tiny_move * voxel, tiny_share * links.misfit)) break;
     }
     if (moved < max(small_move * voxel, links.misfit / 2) || search == most_searches) {
-      return {links.pose, residuals_of(context, pair, links, used, pivot, step)};
+      return fit_of(context, pair, links, used, pivot, step);
     }
   }
 }

@@ -10,6 +10,11 @@ namespace headrace::points::registration {
 /// Holds three unknowns of rotation, and then three of shift.
 using Twist = std::array<double, 6>;
 
+/// Returns about how far a step moves the points.
+inline double length_of(const Twist& step) {
+  return norm({step[0], step[1], step[2]}) + norm({step[3], step[4], step[5]});
+}
+
 /// Rotations are about `centre`, and are measured as arcs at `radius`, so all unknowns are lengths.
 struct Pivot {
   /// Returns how each unknown changes a point's distance from a plane with this normal.

@@ -5,6 +5,7 @@
 #include <headrace/points/bounds.hpp>
 #include <headrace/points/cloud.hpp>
 #include <headrace/points/crs.hpp>
+#include <sstream>
 
 #include "points/filters/moving.hpp"
 #include "points/registration/align.hpp"
@@ -85,6 +86,26 @@ Registration record_of(Context& context, const Alignment& alignment, const Rigid
   return record;
 }
 
+void warn_of_reliance(Context& context, const Reliance& reliance, const WorkingFrame& frame) {
+  const auto in_file = [&](int axis) {
+    return std::to_string(
+        std::llround(frame.origin[axis] + reliance.place[axis] / frame.units[axis]));
+  };
+  const std::string object =
+      "the object near x " + in_file(0) + ", y " + in_file(1) + " of the reference";
+  std::ostringstream text;
+  text.precision(2);
+  if (reliance.shift) {
+    text << "the fit is ambiguous: without " << object << ", the pose would differ by about "
+         << *reliance.shift << "; cut out what has moved between the scans";
+  } else {
+    text << "in one direction only " << object
+         << " holds the pose, which is wrong if that object has moved between the scans; check "
+            "that it stood still";
+  }
+  context.warn(reliance.shift ? "ambiguous_pose" : "unconfirmed_pose", text.str(), 1);
+}
+
 struct Register : Stage {
   Input<PointCloud> in{this, "cloud"};
   Input<PointCloud> reference_in{this, "reference"};
@@ -130,7 +151,11 @@ struct Register : Stage {
     const WorkingFrame to = frame_of(reference, *reference.layout);
     const Alignment alignment = align(context, {cloud, from}, {reference, to},
                                       {guess(from, to), min_overlap, max_conflict});
-    if (!alignment.doubt.empty()) raise(context, alignment.doubt);
+    if (!alignment.doubt.empty()) {
+      raise(context, alignment.doubt);
+    } else if (alignment.fit.reliance) {
+      warn_of_reliance(context, *alignment.fit.reliance, to);
+    }
     const RigidTransform motion = in_files(alignment.fit.pose, from, to);
     const PointLayout layout =
         with_grid(context, cloud, motion, relabelled(*cloud.layout, *reference.layout));
@@ -162,5 +187,5 @@ HEADRACE_PLUGIN(points, registry) {
   registry
       .add<headrace::points::registration::Register>("register",
                                                      "Align a levelled scan with a reference scan")
-      .revision = 2;
+      .revision = 3;
 }
