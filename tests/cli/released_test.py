@@ -63,6 +63,12 @@ class Released(Case):
             file.write_text(file.read_text().replace(old, new, 1))
         return shutil.copy(PROGRAM, "new/bin")
 
+    def test_a_changed_default_is_no_reason_to_replace_a_result_that_asked_otherwise(self):
+        (command,) = [command for command in self.commands if "volume-filter" in command]
+        for setting in "type=int16", "file.type=int16":
+            said = self.headrace(*command, "--set", setting, status=1).stderr
+            self.assertIn("was made with other settings", said)
+
     def test_the_stored_commands_run_again(self):
         self.assert_all_done()
         before = results("results")

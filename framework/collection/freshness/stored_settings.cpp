@@ -46,13 +46,15 @@ Json shared_params(const Json& record, const Plan& plan) {
   return shared;
 }
 
-/// Removes the options that a stage has gained from new params of their names.
-void drop_new_params(Json& now, const Json& then, const Json& stored_params, const Plan& plan) {
+/// Removes the options that a stage has gained from params of their names. Such a param is new, or
+/// has its stored value, which was then the option's default and so was not recorded.
+void drop_gained_options(Json& now, const Json& then, const Json& stored_params, const Plan& plan) {
   for (const PlannedParam& param : plan.params) {
-    const bool is_new = !stored_params.contains(param.name) &&
-                        !then.value("with", Json::object()).contains(param.name);
-    if (is_new && now.contains("with")) now["with"].erase(param.name);
+    const Json option = now.value("with", Json::object()).value(param.name, Json());
+    if (option.is_null() || then.value("with", Json::object()).contains(param.name)) continue;
+    if (stored_params.value(param.name, option) == option) now["with"].erase(param.name);
   }
+  if (now.contains("with") && now["with"].empty()) now.erase("with");
 }
 
 /// Returns whether a stage is unchanged, except that a new stage may now feed it. A stage of an
@@ -105,7 +107,7 @@ bool has_only_gained_stages(const RunRecord& record, const Plan& plan) {
       const bool is_installed = plan.catalog->is_installed(stage.where.source);
       if (!stored.contains(stage.name)) return is_installed;
       Json now = wanted.at(stage.name);
-      if (is_installed) drop_new_params(now, stored.at(stage.name), json.at("params"), plan);
+      if (is_installed) drop_gained_options(now, stored.at(stage.name), json.at("params"), plan);
       return is_same_stage(stored.at(stage.name), now, stored, is_installed);
     });
   } catch (const Json::exception&) {
