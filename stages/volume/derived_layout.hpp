@@ -25,6 +25,8 @@ inline SharedLayout with_new_values(const SharedLayout& layout) {
   if (layout->fourth_axis == FourthAxis::components) return layout;
   const auto result = std::make_shared<VolumeLayout>(*layout);
   result->meaning = {};
+  // Some programs read only the qform, so the writer makes one if the input had none.
+  if (result->nifti_qform && result->nifti_qform->space <= 0) result->nifti_qform.reset();
   return result;
 }
 

@@ -3,6 +3,7 @@
 import csv
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -144,6 +145,7 @@ def measure_stages(bench: Bench) -> Iterator[Row]:
         timed="use: volume.resample, from: there, with: {spacing_mm: 1, slab: 65535}",
     )
     seconds = bench.run_warm(pipeline, file, runs=3).warm_seconds("timed")
+    warnings.filterwarnings("ignore", "The behavior of affine_transform with a 1-D array")
     steps = 1 / arrays.asarray(SPACING[::-1])
     shape = tuple(round(n * step) for n, step in zip(voxels.shape, SPACING[::-1], strict=True))
     work = ndimage and partial(ndimage.affine_transform, voxels, steps, 0, shape, np.float32, 1)

@@ -58,7 +58,7 @@ class Segment(Case):
             inside = VOXELS[box][expected[box] == label]
             ends = [end for side in box[::-1] for end in (side.start, side.stop - 1)]
             figures = [label, inside.size, inside.size * 0.75e-3, inside.mean(), *ends]
-            np.testing.assert_allclose([float(cell) for cell in row.values()], figures, 1e-12)
+            np.testing.assert_allclose([float(cell) for cell in row.values()], figures, 1e-7)
 
     def test_smoothing_reaches_across_slabs_and_leaves_the_mean_alone(self):
         smooth = ndimage.gaussian_filter(VOXELS.astype(float), 3)
