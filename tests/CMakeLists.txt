@@ -94,7 +94,7 @@ function(add_cli_suites devices)
   endforeach()
 endfunction()
 
-add_cli_suites(cpu collect commands context docs findings freshness laz_peers limits released results schema scoreboard
+add_cli_suites(cpu collect commands context docs findings freshness kernels laz_peers limits released results schema scoreboard
   slurm status volume_conversion volume_formats volume_inputs volume_peers film/catalogue film/edit_lists film/report)
 add_cli_suites("cpu;cuda" cleaning collections extending neighbours scans terrain volumes
   film/archive film/cookbook film/corpus film/correction film/detector film/exports film/film_check film/film_check_corpus

@@ -18,8 +18,8 @@ headrace_add_domain(volume SOURCES types/convert_slab.cpp
 set(headrace_cuda_joins top=filters arithmetic=filters types=filters geometry=segmentation)
 headrace_add_shipped_plugin(volume DOMAINS image table volume
   SOURCES arithmetic/arithmetic.cpp slices.cpp statistics.cpp filters/filter_stages.cpp filters/gaussian_gpu.cpp filters/median.cpp
-          geometry/crop.cpp geometry/new_grid.cpp geometry/resample.cpp segmentation/collected_mask.cpp
-          segmentation/components.cpp segmentation/label_runs.cpp segmentation/mask.cpp
+          geometry/crop.cpp geometry/new_grid.cpp geometry/regrid.cpp geometry/resample.cpp
+          segmentation/collected_mask.cpp segmentation/components.cpp segmentation/label_runs.cpp segmentation/mask.cpp
           segmentation/measure_labels.cpp segmentation/morphology.cpp types/cast.cpp
   CPU_SOURCES read.cpp write.cpp write_slices.cpp write_statistics.cpp filters/gaussian_cpu.cpp segmentation/otsu.cpp
               formats/axis_order.cpp formats/byte_stream.cpp formats/data_file.cpp formats/metaimage.cpp formats/nifti.cpp

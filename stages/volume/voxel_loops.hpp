@@ -6,6 +6,12 @@
 
 namespace headrace::volume {
 
+/// Unlike `std::isnan`, this takes a number of any type on both devices.
+template <class T>
+HEADRACE_ANYWHERE bool is_nan(T number) {
+  return !(number > 0 || number <= 0);
+}
+
 /// Calls `body(row, team)` for each of `rows` rows of `width` voxels.
 template <class Body>
 void for_each_row(Context& context, std::size_t rows, std::size_t width, Body body) {

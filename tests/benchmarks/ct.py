@@ -141,7 +141,7 @@ def measure_stages(bench: Bench) -> Iterator[Row]:
 
     pipeline = bench.pipeline(
         read=read,
-        there="use: volume.crop, from: read",
+        there="use: volume.cast, from: read, with: {type: same}",
         timed="use: volume.resample, from: there, with: {spacing_mm: 1, slab: 65535}",
     )
     seconds = bench.run_warm(pipeline, file, runs=3).warm_seconds("timed")

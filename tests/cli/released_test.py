@@ -64,7 +64,7 @@ class Released(Case):
         return shutil.copy(PROGRAM, "new/bin")
 
     def test_a_changed_default_is_no_reason_to_replace_a_result_that_asked_otherwise(self):
-        (command,) = [command for command in self.commands if "volume-filter" in command]
+        (command,) = (command for command in self.commands if "volume-filter" in command)
         for setting in "type=int16", "file.type=int16":
             said = self.headrace(*command, "--set", setting, status=1).stderr
             self.assertIn("was made with other settings", said)

@@ -143,6 +143,26 @@ class Stages(Case):
         )
         np.testing.assert_array_equal(voxels_in(result / "volume.nii"), expected)
 
+    def test_morphology_makes_no_value_out_of_nan(self):
+        voxels = VOXELS.astype(np.float32)
+        voxels[:10] = np.nan
+        result = self.through(save("a.nii", voxels), opened="volume.open, from: scan")
+        found = voxels_in(result / "volume.nii")
+        self.assertTrue(np.isnan(found[:8]).all())
+        self.assertTrue(np.isin(found[8:], VOXELS).all())
+
+    def test_a_crop_is_cut_into_slabs_like_a_file_of_its_shape(self):
+        np.save("a.npy", VOXELS)
+        np.save("part.npy", VOXELS[5:22])
+        result = self.through(
+            "a.npy",
+            scan="volume.read, with: {path: $input, slab: 7}",
+            part="volume.crop, from: scan, with: {first: [0, 0, 5], last: [149, 40, 21]}",
+            other="volume.read, with: {path: part.npy}",
+            sum="volume.add, from: {slices: part, other: other}",
+        )
+        np.testing.assert_array_equal(np.load(result / "volume.npy"), 2 * VOXELS[5:22])
+
     def test_a_product_keeps_wide_labels_and_a_filter_says_that_it_rounds(self):
         labels = 614454277 + (VOXELS % 8).astype(np.uint32)
         source, mask = save("a.nii", labels), save("mask.nii", (VOXELS > 0).astype(np.uint8))

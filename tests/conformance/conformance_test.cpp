@@ -148,8 +148,9 @@ class PipelineBuilder {
       }
       if (option.name == "every") options.emplace_back("every: 4f");
       if (option.name == "doubtful") options.emplace_back("doubtful: warn");
-      if (option.name == "above" && stage.name == "volume.mask")
+      if (option.name == "above" && stage.name == "volume.mask") {
         options.emplace_back("above: 1500");
+      }
       if (option.name == "spacing_mm") options.emplace_back("spacing_mm: [0.7, 1, 1.6]");
       if (option.name == "value") options.emplace_back("value: 3");
       if (stage.name == "image.crop") options.emplace_back("box: [3, 1, 41, 30]");

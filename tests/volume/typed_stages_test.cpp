@@ -76,8 +76,9 @@ class TypedSample {
     auto slab =
         make_batch<Slab>(layout->slices(), layout, layout->width() + random() % 2 * 3, type);
     visit(type.scalar, [&](auto zero) {
-      for (auto& number : slab.numbers<decltype(zero)>())
+      for (auto& number : slab.numbers<decltype(zero)>()) {
         number = static_cast<decltype(zero)>(make(zero));
+      }
     });
     return slab;
   }
@@ -195,8 +196,9 @@ TEST_CASE("a cast gives the nearest value of any type") {
     visit(to, [&]<class T>(T /*zero*/) {
       using Limits = std::numeric_limits<T>;
       for (long double& value : expected) {
-        if (Limits::is_integer)
+        if (Limits::is_integer) {
           value = clamp<long double>(std::rint(value), Limits::min(), Limits::max());
+        }
         value = static_cast<T>(value);
       }
     });
@@ -271,8 +273,9 @@ TEST_CASE("components and their table are those of a flood fill") {
       for (const std::size_t voxel : components[i]) {
         expected[voxel] = i + 1;
         sum += numbers[voxel];
-        for (int axis = 0; axis < 3; ++axis)
+        for (int axis = 0; axis < 3; ++axis) {
           indices[axis].push_back(index_of(voxel, *sample.layout)[axis]);
+        }
       }
       RC_ASSERT(sample.table.view<std::uint64_t>(1)[i] == components[i].size());
       RC_ASSERT(std::abs(sample.table.view<double>(3)[i] - sum / components[i].size()) < 1e-12);
@@ -297,8 +300,9 @@ TEST_CASE("morphology takes the extremes within a ball") {
     const double radius = sample.pick({0.0, 1.0, 2.0, from.slice_size() < 70 ? 4.3 : 2.3});
     sample.run(fmt::format("{}, from: a, with: {{radius_mm: {}}}", name, radius), from);
     Exact expected = exact_values(from);
-    for (const bool is_dilation : steps)
+    for (const bool is_dilation : steps) {
       expected = extremes_in_ball(expected, *sample.layout, radius, is_dilation);
+    }
     RC_ASSERT(sample.last.voxel_type == from.voxel_type);
     RC_ASSERT(sample.found == expected);
   }));

@@ -123,7 +123,8 @@ std::vector<Phase> phases_of(const std::vector<Pile>& piles, bool salvage, const
       const auto phases = incomplete_phases_by(key, piles);
       if (phases && salvage) return *phases;
       throw Error(
-          fmt::format("a slice is missing from a phase: the position of {} has {} phases, and that "
+          fmt::format("a slice is missing from a phase, or two acquisitions overlap: the position "
+                      "of {} has {} phases, and that "
                       "of {} has {}{}",
                       name_of(most->front(), files), most->size(), name_of(fewest->front(), files),
                       fewest->size(), phases ? salvage_hint : ""));

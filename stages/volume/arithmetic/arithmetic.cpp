@@ -36,13 +36,13 @@ struct Subtract {
 struct Minimum {
   template <class T>
   HEADRACE_ANYWHERE T operator()(T a, T b) const {
-    return b < a || b != b ? b : a;
+    return b < a || is_nan(b) ? b : a;
   }
 };
 struct Maximum {
   template <class T>
   HEADRACE_ANYWHERE T operator()(T a, T b) const {
-    return b > a || b != b ? b : a;
+    return b > a || is_nan(b) ? b : a;
   }
 };
 struct Threshold {

@@ -28,8 +28,9 @@ __device__ void convolve(const GaussianWeights& weights, Load load, Sums& sums) 
 #pragma unroll
     for (int i = 0; i < outputs_per_thread; ++i) {
       window[i] = window[outputs_per_thread + i];
-      if (first + i + 1 < weights.taps())
+      if (first + i + 1 < weights.taps()) {
         window[outputs_per_thread + i] = load(first + outputs_per_thread + i);
+      }
     }
 #pragma unroll
     for (int tap = 0; tap < outputs_per_thread; ++tap) {

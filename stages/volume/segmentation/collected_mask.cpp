@@ -1,6 +1,7 @@
 // Converts between slabs and the bits and runs of a mask.
 #include <headrace/parallel.hpp>
 
+#include "volume/growing_memory.hpp"
 #include "volume/segmentation/labelling.hpp"
 #include "volume/segmentation/masks.hpp"
 
@@ -71,27 +72,34 @@ void sum_runs(Context& context, const Slab& values, const MaskRuns runs, std::ui
 }
 
 template <class T>
+HEADRACE_ANYWHERE void draw_row(Team team, const MaskRuns& runs, const std::uint32_t* labels,
+                                std::size_t row, int width, T* to) {
+#ifdef __CUDA_ARCH__
+  team.each(width, [&](int x) {
+    const std::size_t word = row * runs.words_per_row + x / word_bits;
+    const bool is_marked = (runs.words[word] >> (x % word_bits) & 1U) != 0;
+    to[x] = is_marked ? static_cast<T>(labels[runs.run_at(word, x % word_bits)]) : 0;
+  });
+#else
+  // One thread is quicker at filling whole runs.
+  team.each(width, [&](int x) { to[x] = 0; });
+  runs.each_in_row(row, [&](std::uint32_t run, std::uint32_t x, int length) {
+    const auto label = static_cast<T>(labels[run]);
+    T* first = to + x;
+    for (int i = 0; i < length; ++i) first[i] = label;
+  });
+#endif
+}
+
+template <class T>
 void draw_as(Context& context, const MaskRuns runs, const std::uint32_t* labels, Slab& slab) {
   T* voxels = slab.numbers<T>().data();
   const std::size_t width = slab.pitch;
   const std::size_t first_row = slab.first * runs.height;
-  const auto draw_row = [=] HEADRACE_ANYWHERE(std::size_t row, Team team) {
-    T* to = voxels + row * width;
-#ifdef __CUDA_ARCH__
-    team.each(static_cast<int>(width), [&](int x) {
-      const std::size_t word = (first_row + row) * runs.words_per_row + x / word_bits;
-      const bool is_marked = (runs.words[word] >> (x % word_bits) & 1U) != 0;
-      to[x] = is_marked ? static_cast<T>(labels[runs.run_at(word, x % word_bits)]) : 0;
-    });
-#else
-    // One thread is quicker at filling whole runs.
-    team.each(static_cast<int>(width), [&](int x) { to[x] = 0; });
-    runs.each_in_row(first_row + row, [&](std::uint32_t run, std::uint32_t x, int length) {
-      std::fill_n(to + x, length, static_cast<T>(labels[run]));
-    });
-#endif
+  const auto draw = [=] HEADRACE_ANYWHERE(std::size_t row, Team team) {
+    draw_row(team, runs, labels, first_row + row, static_cast<int>(width), voxels + row * width);
   };
-  for_each_row(context, slab.count * runs.height, width, draw_row);
+  for_each_row(context, slab.count * runs.height, width, draw);
 }
 
 }  // namespace
@@ -121,7 +129,8 @@ void CollectedMask::add(Context& context, const Slab& mask, const Slab& values) 
       store_words(context, has_bytes ? mask : mask_where(context, mask, IsMarked()), runs, before);
   run_count += added;
   // A run takes its sum, and then its parent and its component.
-  context.require_memory(words.size() + first_runs.size() + run_count * 20);
+  require_more_memory(context, words.size() + first_runs.size() + run_count * 20,
+                      added * std::size_t{20});
   if (values.count == 0) return;
   double* to = sums.emplace_back(context.buffer<double>(added)).as<double>().data();
   visit(values.voxel_type.scalar,

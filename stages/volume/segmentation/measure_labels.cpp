@@ -90,8 +90,9 @@ void fill_table(Context& context, const LabelTotals* totals, const std::uint64_t
   double* millilitres = table.view<double>(2).data();
   double* means = table.view<double>(3).data();
   std::array<std::uint32_t*, 7> box{};
-  for (std::size_t i = 4; i < table.columns.size(); ++i)
+  for (std::size_t i = 4; i < table.columns.size(); ++i) {
     box.at(i - 4) = table.view<std::uint32_t>(i).data();
+  }
   for_each(context, table.count, [=] HEADRACE_ANYWHERE(std::size_t i) {
     const LabelTotals& own = totals[i];
     const auto size = static_cast<double>(sizes[i]);

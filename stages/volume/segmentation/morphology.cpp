@@ -1,6 +1,6 @@
 // Dilates, erodes, opens or closes a volume with a ball. Dilation takes the greatest voxel within
 // the ball, and erosion the least, so both work on masks and on grey values. Voxels outside the
-// volume and NaN are ignored.
+// volume and NaN are ignored, so a result is NaN only if its whole ball is.
 //   solid: {use: volume.close, from: bone, with: {radius: 2}}
 #include <algorithm>
 #include <cmath>
@@ -52,9 +52,8 @@ std::vector<BallRow> ball_rows(const Vector& radii) {
 template <class T, bool is_dilation>
 void take_extremes(Context& context, const Slab& from, std::span<const BallRow> ball, Slab& to) {
   using Limits = std::numeric_limits<T>;
-  constexpr T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
-  constexpr T lowest = Limits::has_infinity ? -Limits::infinity() : Limits::lowest();
-  const T neutral = is_dilation ? lowest : highest;
+  const T neutral = Limits::has_quiet_NaN ? Limits::quiet_NaN()
+                                          : (is_dilation ? Limits::lowest() : Limits::max());
   const T* voxels = from.numbers<T>().data();
   T* result = to.numbers<T>().data();
   T* spare = context.scratch<T>(to.numbers<T>().size()).data();
@@ -65,7 +64,7 @@ void take_extremes(Context& context, const Slab& from, std::span<const BallRow> 
   const std::size_t pitch = from.pitch;
   const auto fill_row = [=] HEADRACE_ANYWHERE(std::size_t row, Team team) {
     const auto better = [](T held, T other) {
-      return (is_dilation ? other > held : other < held) ? other : held;
+      return (is_dilation ? other > held : other < held) || is_nan(held) ? other : held;
     };
     T* own = result + row * width;
     T* copy = spare + row * width;

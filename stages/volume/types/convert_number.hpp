@@ -41,6 +41,7 @@ HEADRACE_ANYWHERE To convert_number(From value, std::uint32_t& lost) {
     }
     return nearest;
   } else if constexpr (std::is_integral_v<From>) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed byte is a number here.
     const auto cut = static_cast<To>(value);
     const bool fits = static_cast<From>(cut) == value && (cut > 0) == (value > 0);
     lost += fits ? 0 : 1;

@@ -33,7 +33,8 @@ std::uint32_t convert_all(const std::byte* from, const VoxelType type, std::size
       const auto slope = static_cast<std::int32_t>(type.slope);
       const auto intercept = static_cast<std::int32_t>(type.intercept);
       return convert_each<From, To>(from, count, to, [=](From number, std::uint32_t& /*lost*/) {
-        return static_cast<To>(number * slope + intercept);
+        const auto value = number * slope + intercept;
+        return static_cast<To>(value);
       });
     }
   }

@@ -33,8 +33,9 @@ bool holds(Scalar scalar, const ValueRange& range) {
   return visit(scalar, [&](auto zero) {
     using Limits = std::numeric_limits<decltype(zero)>;
     if (!range.is_whole) return !Limits::is_integer;
-    if (!Limits::is_integer)
+    if (!Limits::is_integer) {
       return max(-range.least, range.most) <= std::ldexp(1.0L, Limits::digits);
+    }
     return range.least >= Limits::lowest() && range.most <= Limits::max();
   });
 }

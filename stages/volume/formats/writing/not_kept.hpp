@@ -26,7 +26,10 @@ inline std::vector<std::string> not_kept_by(const std::string& format, const Vol
                                 layout.nrrd_kind != "list" && layout.nrrd_kind != "vector";
   std::vector<std::string> lost;
   if (is_npy && layout.has_spacing) lost.emplace_back("the spacing, origin or orientation");
-  if (is_npy && layout.meaning.nifti_intent != 0) lost.emplace_back("NIfTI's intent");
+  // Labels that were made from a bare array have an intent too, which nobody will miss.
+  if (is_npy && layout.has_spacing && layout.meaning.nifti_intent != 0) {
+    lost.emplace_back("NIfTI's intent");
+  }
   if ((is_npy || is_nifti) && !layout.meaning.segments.empty()) {
     lost.emplace_back("the segments' names and other fields");
   }
