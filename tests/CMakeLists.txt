@@ -95,7 +95,7 @@ function(add_cli_suites devices)
 endfunction()
 
 add_cli_suites(cpu collect commands context docs findings freshness laz_peers limits released results schema scoreboard
-  slurm status volume_formats volume_peers film/catalogue film/edit_lists film/report)
+  slurm status volume_formats volume_peers film/catalogue film/edit_lists film/report film/shot_network)
 add_cli_suites("cpu;cuda" cleaning collections extending neighbours scans terrain volumes
   film/archive film/cookbook film/corpus film/correction film/detector film/exports film/film_check film/film_check_corpus
   film/film_check_tape film/films film/fixity film/frames film/ingest film/masters film/proxy film/sequences film/sound_check

@@ -60,8 +60,9 @@ headrace_add_shipped_plugin(video DOMAINS table video
               fixity/checksum_lists.cpp fixity/comparison.cpp fixity/fixity.cpp fixity/sidecars.cpp
               fixity/stored_fixity.cpp fixity/verifier.cpp
               select/sample.cpp select/trim.cpp otsu/cuts.cpp otsu/histogram_loops.cpp
-              shots/matching.cpp shots/shots.cpp shots/transitions.cpp shots/detectors/blends.cpp
-              shots/detectors/cuts.cpp shots/detectors/damage.cpp shots/detectors/fades.cpp
+              shots/matching.cpp shots/shots.cpp shots/transitions.cpp shots/detector/candidates.cpp
+              shots/detector/damage.cpp shots/detector/evidence.cpp shots/detector/network.cpp
+              shots/detector/odds.cpp
               export/album.cpp export/split.cpp export/thumbnails.cpp export/write_chapters.cpp
               export/write_edl.cpp export/write_otio.cpp export/write_qp.cpp export/write_report.cpp
               export/write_shots.cpp export/write.cpp

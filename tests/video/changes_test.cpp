@@ -37,6 +37,12 @@ struct Analysis {
   std::vector<std::uint8_t> apart;
   std::vector<std::uint8_t> off_blend;
   std::vector<std::uint8_t> off_ends;
+  std::vector<std::uint8_t> inner_apart;
+  std::vector<std::uint8_t> in_place;
+  std::vector<std::uint8_t> blended;
+  std::vector<std::uint16_t> sharpness;
+  std::vector<std::uint16_t> deviations;
+  std::vector<std::uint8_t> new_blocks;
 };
 
 constexpr std::size_t cell(std::size_t frame, int lag) {
@@ -57,6 +63,12 @@ Analysis analyse(const GrayFrames& frames, const std::string& crop = "") {
     append(found.apart, changes.apart());
     append(found.off_blend, changes.off_blend());
     append(found.off_ends, changes.off_ends());
+    append(found.inner_apart, changes.inner_apart());
+    append(found.in_place, changes.in_place());
+    append(found.blended, changes.blended());
+    append(found.sharpness, changes.sharpness());
+    append(found.deviations, changes.deviations());
+    append(found.new_blocks, changes.new_blocks());
   });
   rig.run(
       fmt::format(
@@ -68,14 +80,23 @@ Analysis analyse(const GrayFrames& frames, const std::string& crop = "") {
   return found;
 }
 
-/// Computes `FrameChanges::apart` by brute force.
-int reference_apart(const Sketch& earlier, const Sketch& later) {
+struct Match {
+  int apart = 0;
+  int inner_apart = 0;
+  int new_blocks = 0;
+};
+
+/// Computes the columns of `FrameChanges` that come from the motion search, by brute force.
+Match reference_match(const Sketch& earlier, const Sketch& later) {
   const Sketch& sought = later.energy > earlier.energy ? later : earlier;
   const Sketch& searched = &sought == &later ? earlier : later;
   const auto at = [](const Sketch& sketch, int x, int y) -> int {
     return x < 0 || x >= 64 || y < 0 || y >= 36 ? 128 : sketch.detail.at(y * 64 + x);
   };
   int residual = 0;
+  int inner_residual = 0;
+  int inner_energy = 0;
+  int new_blocks = 0;
   for (int block = 0; block < 48; ++block) {
     const auto distance = [&](int dx, int dy) {
       int sum = 0;
@@ -91,8 +112,14 @@ int reference_apart(const Sketch& earlier, const Sketch& later) {
       least = min(least, distance(shift % 13 - 6, shift / 13 - 4));
     }
     residual += least;
+    new_blocks += 2 * least > distance(100, 100) + 96 ? 1 : 0;
+    if (block % 8 >= 2 && block % 8 < 6 && block / 8 >= 1 && block / 8 < 5) {
+      inner_residual += least;
+      inner_energy += distance(100, 100) + 96;
+    }
   }
-  return static_cast<int>(std::lround(255.0 * residual / (sought.energy + 2 * 64 * 36)));
+  return {static_cast<int>(std::lround(255.0 * residual / (sought.energy + 2 * 64 * 36))),
+          static_cast<int>(std::lround(255.0 * inner_residual / inner_energy)), new_blocks};
 }
 
 }  // namespace
@@ -138,9 +165,36 @@ TEST_CASE("the unexplained detail is that of a plain search") {
   }));
   for (int lag = 0; lag < 7; ++lag) {
     const int length = FrameChanges::lag(lag);
-    CHECK(found.apart[cell(8, lag)] ==
-          (length > 8 ? 0 : reference_apart(found.sketches[8 - length], found.sketches[8])));
+    const Match match =
+        length > 8 ? Match() : reference_match(found.sketches[8 - length], found.sketches[8]);
+    CHECK(found.apart[cell(8, lag)] == match.apart);
+    CHECK(found.inner_apart[cell(8, lag)] == match.inner_apart);
   }
+  for (int frame = 1; frame < 9; ++frame) {
+    CHECK(found.new_blocks[frame] ==
+          reference_match(found.sketches[frame - 1], found.sketches[frame]).new_blocks);
+  }
+  CHECK(found.new_blocks[5] > 24);
+}
+
+TEST_CASE("the change in place is that of a plain sum") {
+  const Analysis found = analyse(
+      make_frames(2, 64, 36, [](int frame, int x, int y) { return texture(0, x + 2 * frame, y); }));
+  const Sketch& earlier = found.sketches[0];
+  const Sketch& later = found.sketches[1];
+  int distance = 0;
+  for (int i = 0; i < 64 * 36; ++i) distance += std::abs(later.detail.at(i) - earlier.detail.at(i));
+  CHECK(found.in_place[cell(1, 0)] ==
+        std::lround(255.0 * distance / (earlier.energy + later.energy + 2 * 64 * 36)));
+}
+
+TEST_CASE("sharpness and deviation are those of the inner picture") {
+  // The stripes are 20 levels apart, and the rest of the frame is much rougher.
+  const Analysis found = analyse(make_frames(1, 64, 36, [](int, int x, int y) {
+    return x >= 16 && x <= 48 && y >= 6 && y <= 30 ? 100 + x % 2 * 20 : (x + y) % 2 * 255;
+  }));
+  CHECK(found.sharpness[0] == 64 * (20 + 0) / 2);
+  CHECK(found.deviations[0] == 64 * 10);
 }
 
 TEST_CASE("light, motion and scratches change little, and bars do not hide a new picture") {
@@ -173,4 +227,6 @@ TEST_CASE("a dissolve's middle is near the blend of its ends, and a wipe's near 
   CHECK(dissolve.off_ends[cell(4, 3)] > 115);
   CHECK(wipe.off_blend[cell(4, 3)] > 120);
   CHECK(wipe.off_ends[cell(4, 3)] == 0);
+  CHECK(dissolve.blended[cell(4, 3)] > 230);
+  CHECK(wipe.blended[cell(4, 3)] == 0);
 }

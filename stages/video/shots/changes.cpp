@@ -23,9 +23,9 @@ struct ChangesMemory {
   int least[Sketch::blocks];
 };
 
-/// The GPU's version of `unexplained_detail`.
-HEADRACE_ANYWHERE int unexplained(Team team, ChangesMemory& memory, const Sketch& sought,
-                                  const Sketch& searched) {
+/// The GPU's version of `match_blocks`.
+HEADRACE_ANYWHERE void match_in_team(Team team, ChangesMemory& memory, const Sketch& sought,
+                                     const Sketch& searched) {
   team.each(sizeof(memory.area.pixels), [&](int i) { memory.area.pixels[i] = Sketch::flat; });
   team.each(Sketch::width, Sketch::height, [&](int x, int y) {
     memory.area.pixels[SearchArea::at(x, y)] = searched.detail[y * Sketch::width + x];
@@ -42,25 +42,27 @@ HEADRACE_ANYWHERE int unexplained(Team team, ChangesMemory& memory, const Sketch
     }
     atomic_min(reinterpret_cast<unsigned&>(memory.least[block]), least);
   });
-  return team.sum(Sketch::blocks, [&](int block) { return memory.least[block]; });
 }
 
 HEADRACE_ANYWHERE TripleSums sum_triple_in_team(Team team, const Sketch& earlier,
                                                 const Sketch& middle, const Sketch& later) {
   TripleSums own;
-  team.each(Sketch::size, [&](int i) { own.add(earlier.gray[i], middle.gray[i], later.gray[i]); });
+  team.each(Sketch::size, [&](int i) { own.add(earlier, middle, later, i); });
   const auto all = [&](int part) { return team.sum(Team::gpu_threads, [&](int) { return part; }); };
   return {all(own.spread),   all(own.earlier_to_middle), all(own.middle_to_later),
-          all(own.off_ends), all(own.step_squared),      all(own.bend_squared)};
+          all(own.off_ends), all(own.step_squared),      all(own.bend_squared),
+          all(own.blended),  all(own.in_place)};
 }
 
 #else
 
-struct ChangesMemory {};
+struct ChangesMemory {
+  int least[Sketch::blocks];
+};
 
-int unexplained(Team /*team*/, ChangesMemory& /*memory*/, const Sketch& sought,
-                const Sketch& searched) {
-  return unexplained_detail(sought, searched);
+void match_in_team(Team /*team*/, ChangesMemory& memory, const Sketch& sought,
+                   const Sketch& searched) {
+  match_blocks(sought, searched, memory.least);
 }
 
 TripleSums sum_triple_in_team(Team /*team*/, const Sketch& earlier, const Sketch& middle,
@@ -86,11 +88,61 @@ HEADRACE_ANYWHERE std::uint8_t off_blend(const TripleSums& sums, std::int64_t st
   return static_cast<std::uint8_t>(std::lround(headrace::min(ratio, 1.0) * 255));
 }
 
+/// The inner picture, which is a whole number of blocks.
+struct Inner {
+  static constexpr int blocks_across = 4;
+  static constexpr int blocks = 16;
+  static constexpr int width = blocks_across * Sketch::block_width;
+  static constexpr int height = blocks / blocks_across * Sketch::block_height;
+  static constexpr int size = width * height;
+  static constexpr int left = (Sketch::width - width) / 2;
+  static constexpr int top = (Sketch::height - height) / 2;
+
+  /// These two return the sketch's index for block or pixel `i` of the inner picture.
+  HEADRACE_ANYWHERE static int block(int i) {
+    return (top / Sketch::block_height + i / blocks_across) *
+               (Sketch::width / Sketch::block_width) +
+           left / Sketch::block_width + i % blocks_across;
+  }
+  HEADRACE_ANYWHERE static int pixel(int i) {
+    return (top + i / width) * Sketch::width + left + i % width;
+  }
+};
+
+/// This much is added to a block's energy, so that noise in an empty block is no change.
+constexpr int block_noise = 2 * Sketch::block_width * Sketch::block_height;
+
 /// Compares one frame with one earlier frame. `cell` numbers the pairs by frame and then by lag.
 struct FrameComparer {
   /// Returns the sketch `frames` before `frame`, which may lie in an earlier batch.
   HEADRACE_ANYWHERE const Sketch& back(std::size_t frame, std::size_t frames) const {
     return frames <= frame ? own[frame - frames] : before[before.size() + frame - frames];
+  }
+
+  /// Fills the columns that have one value for each frame. `memory` holds the match of `sought`
+  /// between this frame and the one before.
+  HEADRACE_ANYWHERE void measure_frame(std::size_t frame, Team team, const ChangesMemory& memory,
+                                       const Sketch& sought) const {
+    const Sketch& sketch = own[frame];
+    const auto gray = [&](int i, int offset) -> int {
+      return sketch.gray[Inner::pixel(i) + offset];
+    };
+    const int sum = team.sum(Inner::size, [&](int i) { return gray(i, 0); });
+    const int deviation =
+        team.sum(Inner::size, [&](int i) { return std::abs(Inner::size * gray(i, 0) - sum); });
+    const int steps = team.sum(Inner::size, [&](int i) {
+      return std::abs(gray(i, 1) - gray(i, 0)) + std::abs(gray(i, Sketch::width) - gray(i, 0));
+    });
+    const int unmatched = team.sum(Sketch::blocks, [&](int block) {
+      return 2 * memory.least[block] > sought.block_energies[block] + block_noise ? 1 : 0;
+    });
+    team.once([&] {
+      levels[frame] = sketch.level;
+      contrasts[frame] = sketch.contrast;
+      sharpness[frame] = 32 * steps / Inner::size;
+      deviations[frame] = deviation / (Inner::size * Inner::size / 64);
+      new_blocks[frame] = unmatched;
+    });
   }
 
   HEADRACE_ANYWHERE void operator()(std::size_t cell, Team team, ChangesMemory& memory) const {
@@ -104,17 +156,25 @@ struct FrameComparer {
     // without detail would match anywhere.
     const bool grew = later.energy > earlier.energy;
     const Sketch& more_detailed = grew ? later : earlier;
-    const int residual = unexplained(team, memory, more_detailed, grew ? earlier : later);
+    match_in_team(team, memory, more_detailed, grew ? earlier : later);
+    const int residual = team.sum(Sketch::blocks, [&](int block) { return memory.least[block]; });
+    const int inner_residual =
+        team.sum(Inner::blocks, [&](int i) { return memory.least[Inner::block(i)]; });
+    const int inner_energy = team.sum(
+        Inner::blocks, [&](int i) { return more_detailed.block_energies[Inner::block(i)]; });
+    // All members of a team have the same lag, so all or none of them make this call.
+    if (lag == 1) measure_frame(frame, team, memory, more_detailed);
     const TripleSums sums = sum_triple_in_team(team, earlier, middle, later);
     constexpr int tone_count = 4 * Sketch::tones_a_quarter;
     const int tones =
         team.sum(tone_count, [&](int i) { return std::abs(later.tones[i] - earlier.tones[i]); });
     team.once([&] {
-      if (lag == 1) {
-        levels[frame] = later.level;
-        contrasts[frame] = later.contrast;
-      }
-      apart[cell] = scaled_fraction(residual, more_detailed.energy + 2 * Sketch::size);
+      apart[cell] = scaled_fraction(residual, more_detailed.energy + Sketch::blocks * block_noise);
+      inner_apart[cell] =
+          scaled_fraction(inner_residual, inner_energy + Inner::blocks * block_noise);
+      in_place[cell] = scaled_fraction(
+          sums.in_place, earlier.energy + later.energy + Sketch::blocks * block_noise);
+      blended[cell] = scaled_fraction(sums.blended, sums.spread + Sketch::size);
       tone[cell] = tones / tone_count;
       spread[cell] = 16 * sums.spread / Sketch::size;
       off_blends[cell] =
@@ -135,6 +195,12 @@ struct FrameComparer {
   std::span<std::uint8_t> off_blends;
   std::span<std::uint8_t> off_ends;
   std::span<std::uint8_t> progress;
+  std::span<std::uint8_t> inner_apart;
+  std::span<std::uint8_t> in_place;
+  std::span<std::uint8_t> blended;
+  std::span<std::uint16_t> sharpness;
+  std::span<std::uint16_t> deviations;
+  std::span<std::uint8_t> new_blocks;
 };
 
 struct Changes : Stage {
@@ -160,7 +226,13 @@ struct Changes : Stage {
                                  rows.spread(),
                                  rows.off_blend(),
                                  rows.off_ends(),
-                                 rows.progress()};
+                                 rows.progress(),
+                                 rows.inner_apart(),
+                                 rows.in_place(),
+                                 rows.blended(),
+                                 rows.sharpness(),
+                                 rows.deviations(),
+                                 rows.new_blocks()};
     for_each_in_teams<ChangesMemory>(context, rows.apart().size(), comparer, 128);
     context.put(out, std::move(rows));
   }
@@ -169,5 +241,5 @@ struct Changes : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(video, registry) {
-  registry.add<Changes>("changes", "Compare each frame with earlier ones, allowing for motion");
+  registry.add<Changes>("changes", "Compare each frame with earlier ones, allowing for motion", 2);
 }

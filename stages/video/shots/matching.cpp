@@ -15,16 +15,14 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #if HWY_TARGET == HWY_SCALAR
 
-int unexplained_detail(const Sketch& sought, const SearchArea& area) {
-  int total = 0;
+void match_blocks(const Sketch& sought, const SearchArea& area, int* residuals) {
   for (int block = 0; block < Sketch::blocks; ++block) {
     int least = sought.block_energies[block];
     for (int shift = 0; shift < shift_count; ++shift) {
       least = min(least, area.distance(sought.detail.data(), block, shift));
     }
-    total += least;
+    residuals[block] = least;
   }
-  return total;
 }
 
 #else
@@ -45,7 +43,7 @@ HWY_INLINE hn::Vec<Sums> distances(hn::Vec<Bytes> a, hn::Vec<Bytes> b) {
 #endif
 }
 
-int unexplained_detail(const Sketch& sought, const SearchArea& area) {
+void match_blocks(const Sketch& sought, const SearchArea& area, int* residuals) {
   const auto lanes = static_cast<int>(hn::Lanes(Bytes()));
   HWY_ALIGN std::array<std::uint64_t, Sketch::blocks> least{};
   for (int y = 0, block = 0; y < Sketch::height; y += Sketch::block_height) {
@@ -66,20 +64,16 @@ int unexplained_detail(const Sketch& sought, const SearchArea& area) {
       hn::StoreU(hn::BitCast(Sums(), best), Sums(), &least[block]);
     }
   }
-  int total = 0;
   for (int block = 0; block < Sketch::blocks; ++block) {
-    total += min<int>(static_cast<int>(least[block]), sought.block_energies[block]);
+    residuals[block] = min<int>(static_cast<int>(least[block]), sought.block_energies[block]);
   }
-  return total;
 }
 
 #endif
 
 TripleSums sum_triple(const Sketch& earlier, const Sketch& middle, const Sketch& later) {
   TripleSums sums;
-  for (int i = 0; i < Sketch::size; ++i) {
-    sums.add(earlier.gray[i], middle.gray[i], later.gray[i]);
-  }
+  for (int i = 0; i < Sketch::size; ++i) sums.add(earlier, middle, later, i);
   return sums;
 }
 
@@ -89,17 +83,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace headrace::video {
 
-HWY_EXPORT(unexplained_detail);
+HWY_EXPORT(match_blocks);
 HWY_EXPORT(sum_triple);
 
-int unexplained_detail(const Sketch& sought, const Sketch& searched) {
+void match_blocks(const Sketch& sought, const Sketch& searched,
+                  std::span<int, Sketch::blocks> residuals) {
   SearchArea area;
   std::memset(area.pixels, Sketch::flat, sizeof(area.pixels));
   for (int y = 0; y < Sketch::height; ++y) {
     std::memcpy(&area.pixels[SearchArea::at(0, y)], &searched.detail[y * Sketch::width],
                 Sketch::width);
   }
-  return HWY_DYNAMIC_DISPATCH(unexplained_detail)(sought, area);
+  HWY_DYNAMIC_DISPATCH(match_blocks)(sought, area, residuals.data());
 }
 
 TripleSums sum_triple(const Sketch& earlier, const Sketch& middle, const Sketch& later) {

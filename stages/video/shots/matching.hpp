@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <headrace/video/sketches.hpp>
+#include <span>
 
 namespace headrace::video {
 
@@ -56,6 +57,16 @@ struct TripleSums {
     off_ends += headrace::min(gap(middle, earlier), gap(later, middle));
     step_squared += step * step;
     bend_squared += bend * bend;
+    const auto twice_bent = static_cast<std::int16_t>(2 * std::abs(bend));
+    blended +=
+        headrace::max<std::int16_t>(static_cast<std::int16_t>(gap(later, earlier) - twice_bent), 0);
+  }
+
+  /// Adds pixel `i` of the three sketches.
+  HEADRACE_ANYWHERE void add(const Sketch& earlier, const Sketch& middle, const Sketch& later,
+                             int i) {
+    add(earlier.gray[i], middle.gray[i], later.gray[i]);
+    in_place += std::abs(later.detail[i] - earlier.detail[i]);
   }
 
   int spread = 0;  ///< The distance from the earlier frame to the later.
@@ -64,11 +75,14 @@ struct TripleSums {
   int off_ends = 0;  ///< The distance from each middle pixel to the nearer of the other two.
   int step_squared = 0;
   int bend_squared = 0;
+  int blended = 0;   ///< The sum of the steps, each less twice its bend, where that is positive.
+  int in_place = 0;  ///< The distance from the earlier frame's detail to the later frame's.
 };
 
-/// Sums, over the blocks of `sought`, the distance to the block's best match in `searched`, or the
-/// block's energy if that is less. It runs on the CPU, in the widest vectors available.
-int unexplained_detail(const Sketch& sought, const Sketch& searched);
+/// Gives each block of `sought` the distance to its best match in `searched`, or the block's energy
+/// if that is less. It runs on the CPU, in the widest vectors available.
+void match_blocks(const Sketch& sought, const Sketch& searched,
+                  std::span<int, Sketch::blocks> residuals);
 
 /// Adds up all pixels of the three sketches on the CPU, in the widest vectors available.
 TripleSums sum_triple(const Sketch& earlier, const Sketch& middle, const Sketch& later);

@@ -7,10 +7,14 @@
 #include <headrace/video/shots.hpp>
 #include <headrace/video/sketches.hpp>
 #include <headrace/video/stamps.hpp>
+#include <span>
 #include <vector>
 
-#include "video/shots/detectors/detectors.hpp"
-#include "video/shots/detectors/features.hpp"
+#include "video/shots/detector/detections.hpp"
+#include "video/shots/detector/evidence.hpp"
+#include "video/shots/detector/features.hpp"
+#include "video/shots/detector/network.hpp"
+#include "video/shots/detector/odds.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
@@ -18,15 +22,12 @@ using namespace headrace::video;
 namespace {
 
 /// Returns whether two neighbouring transitions are really one. That is so if one of them is
-/// gradual and only a brief blank, or a frame or two, lies between them, as where an iris closes on
-/// black. Two fades are merged only across a blank.
+/// gradual and only a brief blank lies between them, as where an iris closes on black.
 bool belong_together(const Transition& earlier, const Transition& later, const Features& features) {
   if (earlier.kind == Transitions::Kind::cut && later.kind == Transitions::Kind::cut) return false;
   const auto first = static_cast<Frame>(earlier.last) + 1;
   const auto end = static_cast<Frame>(later.first);
-  const bool are_fades = earlier.kind == Transitions::Kind::fade && later.kind == earlier.kind;
-  if (end - first <= 2 && !are_fades) return true;
-  bool is_blank = end > first && end - first < features.longest_slow_flash();
+  bool is_blank = end - first < features.longest_slow_flash();
   for (Frame frame = first; is_blank && frame < end; ++frame) is_blank = features.is_blank(frame);
   return is_blank;
 }
@@ -54,7 +55,7 @@ Transitions table_of(Context& context, const std::vector<Transition>& found) {
   return table;
 }
 
-FrameScores scores_of(Context& context, const Features& features, const Detections& detections,
+FrameScores scores_of(Context& context, const Features& features, std::span<const Odds> odds,
                       const FrameTimes& times) {
   const auto rounded = [](double value) {
     return static_cast<float>(std::round(value * 1000) / 1000);
@@ -66,10 +67,19 @@ FrameScores scores_of(Context& context, const Features& features, const Detectio
     scores.levels()[frame] = rounded(features.level(frame));
     scores.contrasts()[frame] = rounded(features.contrast(frame));
     scores.changes()[frame] = rounded(features.change(frame, 0));
-    scores.cuts()[frame] = rounded(detections.cut_scores[frame]);
-    scores.graduals()[frame] = rounded(detections.gradual_scores[frame]);
+    scores.cuts()[frame] = rounded(frame > 0 ? score_of(odds[frame].cut) : 0);
+    scores.graduals()[frame] = rounded(score_of(odds[frame].gradual));
   }
   return scores;
+}
+
+Table evidence_of(Context& context, const Features& features, const FrameTimes& times) {
+  auto table = context.allocate<Table>(
+      times.count, "frame", std::vector<Column>{{"evidence", Scalar::uint8, sizeof(Evidence)}});
+  table.first_number = times.first_number;
+  const std::vector<Evidence> rows = gather_evidence(features, 0, features.frames());
+  std::ranges::copy(std::as_bytes(std::span(rows)), table.view<std::byte>(0).begin());
+  return table;
 }
 
 struct FindTransitions : Stage {
@@ -78,9 +88,18 @@ struct FindTransitions : Stage {
   Input<FrameTimes> times{this, "times", Need::whole_stream};
   Output<Transitions> out{this, "transitions"};
   Output<FrameScores> scores{this, "scores"};
+  /// The network's input, from which new weights are fitted.
+  Output<Table> evidence{this, "evidence"};
   Option<double> sensitivity{this, "sensitivity", 0.5,
                              "A transition's score must be above 1 minus this value",
                              between(0.05, 0.95)};
+  InputFile weights{this, "weights", "weights",
+                    "The network's weights, in place of the built-in ones", std::nullopt};
+
+  /// Weights that cannot be read are refused before the film is decoded.
+  void start(Context& context) const override {
+    context.state<Network>() = (*weights).empty() ? Network() : Network(*weights);
+  }
 
   void process(Context& context) const override {
     const FrameTimes& frame_times = context.get(times);
@@ -92,10 +111,11 @@ struct FindTransitions : Stage {
                             frame_times.clock.frame_rate.value());
     Detections detections(features.frames(), 1 - sensitivity);
     detect_cuts_at_damage(features, frame_times.flaws(), detections);
-    detect_fades(features, detections);
-    detect_cuts(features, detections);
-    detect_blends(features, detections);
-    FrameScores rows = scores_of(context, features, detections, frame_times);
+    const std::vector<Odds> odds = odds_of(context, features, context.state<Network>());
+    choose_candidates(features, odds, detections);
+    if (context.is_used(evidence))
+      context.put(evidence, evidence_of(context, features, frame_times));
+    FrameScores rows = scores_of(context, features, odds, frame_times);
     rows.threshold = 1 - sensitivity;
     context.put(scores, std::move(rows));
     Transitions found = table_of(context, merge_neighbours(detections.found, features));
@@ -107,5 +127,5 @@ struct FindTransitions : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(video, registry) {
-  registry.add<FindTransitions>("transitions", "Find cuts, fades, dissolves and wipes");
+  registry.add<FindTransitions>("transitions", "Find cuts, fades, dissolves and wipes", 2);
 }

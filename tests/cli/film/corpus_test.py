@@ -82,8 +82,8 @@ class Corpus(Case):
 
     def test_shots(self):
         total = self.score("shots", CLIPS)
-        self.assertGreaterEqual(total["f1_cuts"], 0.96)
-        self.assertGreaterEqual(total["f1_all"], 0.94)
+        self.assertGreaterEqual(total["f1_cuts"], 0.98)
+        self.assertGreaterEqual(total["f1_all"], 0.98)
         self.assertGreaterEqual(total["exact"], 0.95 * total["cuts_found"])
         self.assertGreaterEqual(total["outlined"], 0.8 * total["graduals"])
         self.check_same_with_other_settings("shots")
@@ -93,7 +93,8 @@ class Corpus(Case):
             picture = "-an", "-vf", f"scale=320:-2,{aged()}", "-fps_mode", "passthrough"
             writing = "-preset", "ultrafast", "-crf", "20", f"{labels['file']}.mkv"
             ffmpeg("-i", CLIPS / labels["file"], *picture, *writing)
-        self.assertGreaterEqual(self.score("shots", ".", ".mkv")["f1_cuts"], 0.94)
+        total = self.score("shots", ".", ".mkv")
+        self.assertGreaterEqual(min(total["f1_cuts"], total["f1_all"]), 0.96)
 
     def test_shots_spliced_anew(self):
         rng = random.Random(1)

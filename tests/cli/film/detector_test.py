@@ -46,6 +46,49 @@ class Detector(Case):
             with self.subTest(name):
                 self.assertEqual(self.found(f"{spliced(40, 40)},{disturbance}"), [("cut", 40, 40)])
 
+    def test_lightning_and_flicker_make_no_cut(self):
+        bolts = "enable='between(n,20,21)+eq(n,24)+between(n,27,30)+eq(n,50)'"
+        for light in (
+            f"lutyuv=y='16+val/8',lutyuv=y='clip((val-16)*11,16,235)':{bolts}",
+            "eq=brightness='(random(1)-0.5)*0.4':eval=frame",
+            "eq=brightness=0.3:enable='lt(mod(n,6),2)'",
+        ):
+            with self.subTest(light):
+                self.assertEqual(self.found(f"{shot(1, 80)},{light}"), [])
+
+    def test_a_jump_cut_is_found_against_a_fixed_background(self):
+        figure = f"{shot(2, 80, 't*10+gte(n,40)*60')},crop=120:140"
+        graph = f"{shot(1, 80, '0')}[a];{figure}[b];[a][b]overlay=100:40"
+        self.assertEqual(self.found(graph), [("cut", 40, 40)])
+
+    def test_an_insert_of_three_frames_has_two_cuts(self):
+        insert = "overlay=enable='between(n,40,42)'"
+        graph = f"{shot(1, 80)}[a];{shot(2, 80)}[b];[a][b]{insert}"
+        self.assertEqual(self.found(graph), [("cut", 40, 40), ("cut", 43, 43)])
+
+    def test_a_change_of_tint_is_a_cut(self):
+        tints = "lutyuv=u=100:v=150,lutyuv=u=165:v=105:enable='gte(n,40)'"
+        self.assertEqual(self.found(f"{shot(1, 80)},{tints}"), [("cut", 40, 40)])
+
+    def test_perforations_hide_neither_a_cut_nor_a_fade(self):
+        holes = (f"drawbox=10:{y}:30:30:white:fill" for y in (10, 90, 170))
+        overscan = ",".join(["pad=400:210:70:15", *holes])
+        self.assertEqual(self.found(f"{spliced(40, 40)},{overscan}"), [("cut", 40, 40)])
+        fades = f"{shot(1, 50)},fade=out:30:15[a];{shot(2, 50)},fade=in:5:15[b];[a][b]concat"
+        ((kind, first, last),) = self.found(f"{fades},{overscan}")
+        self.assertEqual(kind, "fade")
+        self.assertAlmostEqual(first, 30, delta=5)
+        self.assertAlmostEqual(last, 70, delta=5)
+
+    def test_a_dissolve_between_moving_shots_is_found_under_a_caption(self):
+        both = f"{shot(1, 80, 't*40')}[a];{shot(2, 80, '400-t*40')}[b]"
+        caption = "drawbox=40:140:240:24:white:fill"
+        for frames in 5, 30:
+            join = f"xfade=fade:duration={frames / 25}:offset=1.6,format=yuv420p"
+            ((kind, first, last),) = self.found(f"{both};[a][b]{join},{caption}")
+            self.assertEqual(kind, "dissolve")
+            self.assertAlmostEqual((first + last) / 2, 40 + frames / 2, delta=3)
+
     def test_a_whip_pan_is_no_transition(self):
         self.assertEqual(self.found(shot(1, 70, "500*(1-cos(PI*clip((n-20)/30,0,1)))")), [])
 
@@ -89,9 +132,9 @@ class Detector(Case):
             self.assertLessEqual(set(found), {4, 34, 44, 74})
 
     def test_crop_and_sensitivity_find_a_cut_in_part_of_the_picture(self):
-        graph = f"{shot(9, 60)}[a];{spliced(30, 30)},crop=320:100[b];[a][b]overlay"
+        graph = f"{shot(9, 60)}[a];{spliced(30, 30)},crop=100:56[b];[a][b]overlay"
         self.assertEqual(self.found(graph), [])
-        self.assertEqual(self.found(graph, "crop=0, 0, 320, 100"), [("cut", 30, 30)])
+        self.assertEqual(self.found(graph, "crop=0, 0, 100, 56"), [("cut", 30, 30)])
         self.assertEqual(self.found(graph, "sensitivity=0.95"), [("cut", 30, 30)])
 
     def test_statistics_have_a_row_a_frame(self):

@@ -77,10 +77,16 @@ struct HEADRACE_API FrameChanges : Table {
                         {"spread", Scalar::uint16, lag_count},
                         {"off_blend", Scalar::uint8, lag_count},
                         {"off_ends", Scalar::uint8, lag_count},
-                        {"progress", Scalar::uint8, lag_count}}) {}
+                        {"progress", Scalar::uint8, lag_count},
+                        {"inner_apart", Scalar::uint8, lag_count},
+                        {"in_place", Scalar::uint8, lag_count},
+                        {"blended", Scalar::uint8, lag_count},
+                        {"sharpness", Scalar::uint16},
+                        {"deviation", Scalar::uint16},
+                        {"new_blocks", Scalar::uint8}}) {}
 
-  /// `levels` and `contrasts` have one value for each frame, as in `Sketch`. All other columns are
-  /// indexed by [frame][lag index].
+  /// `levels` and `contrasts` have one value for each frame, as in `Sketch`. The columns from
+  /// `apart` to `blended` are indexed by [frame][lag index].
   auto levels() { return view<std::uint16_t>(0); }
   auto levels() const { return view<std::uint16_t>(0); }
   auto contrasts() { return view<std::uint16_t>(1); }
@@ -107,6 +113,31 @@ struct HEADRACE_API FrameChanges : Table {
   /// frame has gone.
   auto progress() { return view<std::uint8_t>(7); }
   auto progress() const { return view<std::uint8_t>(7); }
+  /// Returns `apart` for the inner picture, which is the middle half of the width and two thirds of
+  /// the height. Borders, perforations, logos and most captions lie outside it.
+  auto inner_apart() { return view<std::uint8_t>(8); }
+  auto inner_apart() const { return view<std::uint8_t>(8); }
+  /// Returns how much the detail differs without a motion search, as a fraction of the two frames'
+  /// detail together. Whatever stays fixed adds nothing to the difference.
+  auto in_place() { return view<std::uint8_t>(9); }
+  auto in_place() const { return view<std::uint8_t>(9); }
+  /// Returns the fraction of the distance between the two frames that lies in pixels which are near
+  /// their average in the middle frame. Unlike `off_blend`, it still shows a dissolve if a part of
+  /// the picture moves.
+  auto blended() { return view<std::uint8_t>(10); }
+  auto blended() const { return view<std::uint8_t>(10); }
+  /// Returns, for each frame, the mean difference between neighbouring pixels of the inner picture,
+  /// in 64ths of a level.
+  auto sharpness() { return view<std::uint16_t>(11); }
+  auto sharpness() const { return view<std::uint16_t>(11); }
+  /// Returns, for each frame, the mean absolute deviation of the inner picture's pixels, in 64ths
+  /// of a level.
+  auto deviations() { return view<std::uint16_t>(12); }
+  auto deviations() const { return view<std::uint16_t>(12); }
+  /// Returns, for each frame, the number of blocks of which motion from the frame before explains
+  /// less than half.
+  auto new_blocks() { return view<std::uint8_t>(13); }
+  auto new_blocks() const { return view<std::uint8_t>(13); }
 };
 
 /// Holds each frame's mean chroma.

@@ -1,21 +1,26 @@
-// The transition detectors, and the record of what they have found.
+// The steps that choose transitions, and the record of what they have chosen.
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <headrace/video/shots.hpp>
 #include <headrace/video/stamps.hpp>
 #include <span>
 #include <vector>
 
-#include "video/shots/detectors/features.hpp"
+#include "video/shots/detector/features.hpp"
+#include "video/shots/detector/network.hpp"
 
 namespace headrace::video {
 
-/// The transitions that have been accepted, and the best score that each frame was given.
+/// Maps a logarithm of odds to the range from 0 to 1. The halving spreads the scores, so that the
+/// range of `sensitivity` covers odds from 1 in 360 to 360 to 1.
+inline double score_of(double log_odds) { return 1 / (1 + std::exp(-log_odds / 2)); }
+
+/// The transitions that have been accepted, and the frames that no other may use.
 class Detections {
  public:
-  Detections(Frame frames, double threshold)
-      : cut_scores(frames), gradual_scores(frames), threshold_(threshold), reserved_(frames) {}
+  Detections(Frame frames, double threshold) : threshold_(threshold), reserved_(frames) {}
 
   bool passes(double score) const { return score > threshold_; }
 
@@ -41,19 +46,18 @@ class Detections {
   }
 
   std::vector<Transition> found;
-  std::vector<double> cut_scores;
-  std::vector<double> gradual_scores;
 
  private:
   double threshold_;
   std::vector<bool> reserved_;
 };
 
-/// The detectors must run in this order, because each avoids the frames that earlier ones reserved.
+/// This step comes first, because the odds at damaged frames mean nothing.
 void detect_cuts_at_damage(const Features& features, std::span<const Flaw> flaws,
                            Detections& detections);
-void detect_fades(const Features& features, Detections& detections);
-void detect_cuts(const Features& features, Detections& detections);
-void detect_blends(const Features& features, Detections& detections);
+
+/// Accepts the cuts and gradual transitions that the odds show, the likeliest first.
+void choose_candidates(const Features& features, std::span<const Odds> odds,
+                       Detections& detections);
 
 }  // namespace headrace::video
