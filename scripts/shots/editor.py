@@ -7,8 +7,8 @@ import numpy as np
 import takes
 from disturbances import DISTURBANCES
 from pixels import BLACK, HEIGHT, WHITE, WIDTH, Array, Random, mix
-from styles import Style
 from sources import IGNORE, Event, Film
+from styles import Style
 
 REEL_LENGTH = 384
 # A jump is labelled as a cut only if the picture changes by this many levels, and this many times
@@ -51,6 +51,7 @@ class Editor:
         self.has_one_grade = rng.chance(0.6)
         self.grade_seed = int(rng.integers(2**32))
         self.card_share = rng.pick({0.02: 88, 0.5: 8, 1: 4})
+        self.excerpt_share = 0.09
         self.card_style = rng.chance(0.45), rng.chance(0.3)
         self.recent: list[tuple[int, range]] = []
 
@@ -242,7 +243,7 @@ class Editor:
         lengths = {"montage": (3, 24), "usual": (12, 110), "slow": (60, 250)}[self.pace]
         while len(reel.frames) - tail < REEL_LENGTH:
             following = self.plan_join()
-            if kind == "cut" and self.rate == 25 and rng.chance(0.09):
+            if kind == "cut" and self.rate == 25 and rng.chance(self.excerpt_share):
                 clip, following = self.excerpt(), ("cut", 0, 0)
             else:
                 least = 0 if kind == following[0] == "cut" else 10

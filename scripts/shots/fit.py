@@ -13,14 +13,16 @@ import network
 import numpy as np
 from editor import REEL_LENGTH
 from reels import write_reel
-from styles import ACTION, CALM, MIXED
 from sources import events_of, read_film
+from styles import ACTION, CALM, MIXED, PATTERNS, Style
 
 HERE = Path(__file__).resolve().parent
 BUILT_IN = HERE.parents[1] / "stages/video/shots/detector/weights.inc"
 GROUP_COUNT = 3
 # Each group gives one reel for each of these.
 REEL_STYLES = [MIXED] * 1000 + [ACTION, ACTION, CALM, CALM] * 125
+PATTERN_STYLES = [PATTERNS] * 500
+REFINING_EPOCHS = 3
 # These clips come from the same film as another clip, and must stay in its group.
 SAME_FILM = {"sintel_trailer": "sintel_chase"}
 
@@ -34,13 +36,13 @@ def groups_of(folder: Path) -> list[list[Path]]:
     return [sum(clips[group::GROUP_COUNT], []) for group in range(GROUP_COUNT)]
 
 
-def make_reels(label_files: list[Path], folder: Path, seed: int) -> list[Path]:
-    reels = [folder / f"{seed}-{number:04}.y4m" for number in range(len(REEL_STYLES))]
+def make_reels(label_files: list[Path], folder: Path, styles: list[Style], seed: int) -> list[Path]:
+    reels = [folder / f"{seed}-{number:04}.y4m" for number in range(len(styles))]
     missing = [n for n, reel in enumerate(reels) if not reel.with_suffix(".json").exists()]
     films = [read_film(file) for file in label_files if missing]
     folder.mkdir(parents=True, exist_ok=True)
     for number in missing:
-        write_reel(reels[number], films, REEL_STYLES[number], seed, number)
+        write_reel(reels[number], films, styles[number], seed, number)
     return reels
 
 
@@ -68,12 +70,16 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=14)
     parser.add_argument("--headrace", default="headrace", help="the program to run")
     options = parser.parse_args()
-    reels = []
-    for group, label_files in enumerate(groups_of(options.films)):
+    folder, groups, reels = options.work / "reels", groups_of(options.films), []
+    for group, label_files in enumerate(groups):
         if group != options.leave_out:
-            reels += make_reels(label_files, options.work / "reels", group)
-    examples = examples_of(reels, options.headrace, options.work / "evidence")
-    network.write_weights(options.output, network.fit(examples, options.epochs))
+            reels += make_reels(label_files, folder, REEL_STYLES, group)
+    patterns = make_reels(groups[0][:1], folder, PATTERN_STYLES, GROUP_COUNT)
+    examples = examples_of(reels + patterns, options.headrace, options.work / "evidence")
+    # The patterns come in only at the end, so that the network first learns from real pictures.
+    real = network.Examples(examples.evidence[: len(reels)], examples.targets[: len(reels)])
+    layers = network.fit(examples, REFINING_EPOCHS, network.fit(real, options.epochs))
+    network.write_weights(options.output, layers)
 
 
 if __name__ == "__main__":

@@ -83,8 +83,11 @@ def loss_of(odds: Any, targets: Any) -> Any:
     return loss + 0.1 * wrong_kind / len(kinds)
 
 
-def fit(examples: Examples, epochs: int) -> list[Array]:
-    """Returns each layer as a row of biases and then a row for each input."""
+def fit(examples: Examples, epochs: int, start: list[Array] | None = None) -> list[Array]:
+    """Returns each layer as a row of biases and then a row for each input, in whole weight units.
+
+    `start` is the result of an earlier fit, which is then refined at a lower rate.
+    """
     torch.manual_seed(0)
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -92,9 +95,20 @@ def fit(examples: Examples, epochs: int) -> list[Array]:
     sample = evidence[:, ::16].float().flatten(0, 1)
     mean, deviation = sample.mean(0), sample.std(0).clamp(min=16)
     layers = new_layers(len(mean))
+    if start:
+        with torch.no_grad():
+            for layer, rows in zip(layers, start, strict=True):
+                layer.bias[:], layer.weight[:] = (
+                    torch.tensor(part * WEIGHT_UNIT) for part in (rows[0], rows[1:].T)
+                )
+            layers[0].weight *= deviation / 64
+            layers[0].bias -= layers[0].weight @ ((128 - mean) / deviation)
+            layers[-1].bias[:2] += torch.tensor(RARITY)
     optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=0.2, fused=True)
     batches = len(evidence) // BATCH
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, epochs * batches, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, 1.5e-3 if start else 4e-3, epochs * batches, pct_start=0.1
+    )
     for epoch in range(epochs):
         total = 0.0
         for batch in torch.randperm(len(evidence))[: batches * BATCH].view(batches, BATCH):
@@ -114,12 +128,13 @@ def fit(examples: Examples, epochs: int) -> list[Array]:
         layers[0].bias += layers[0].weight @ ((128 - mean) / deviation)
         layers[0].weight *= 64 / deviation
         layers[-1].bias[:2] -= torch.tensor(RARITY)
-        return [torch.vstack([layer.bias, layer.weight.T]).numpy() for layer in layers]
+        tables = (torch.vstack([layer.bias, layer.weight.T]) for layer in layers)
+        return [(table / WEIGHT_UNIT).round().int().numpy() for table in tables]
 
 
 def write_weights(file: Path, layers: list[Array]) -> None:
     lines = ["// The weights of `Network`, in 1024ths. scripts/shots/fit.py writes this file."]
     for number, layer in enumerate(layers, 1):
         lines.append(f"// Layer {number}: a row of biases, and then a row for each input.")
-        lines += ["".join(f"{round(float(w) / WEIGHT_UNIT)}," for w in row) for row in layer]
+        lines += ["".join(f"{weight}," for weight in row) for row in layer]
     file.write_text("\n".join(lines) + "\n")

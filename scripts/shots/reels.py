@@ -9,10 +9,11 @@ from pathlib import Path
 
 import numpy as np
 from editor import REEL_LENGTH, Clip, Editor
+from patterns import PatternEditor
 from pixels import HEIGHT, WIDTH, Random, mix
 from sources import GRADUAL_KINDS, IGNORE, Event, Film, read_film
+from styles import PATTERNS, STYLES, Style
 from wear import add_title, wear
-from styles import STYLES, Style
 
 
 def retimed(rng: Random, reel: Clip, rate: int) -> Clip:
@@ -39,11 +40,12 @@ def retimed(rng: Random, reel: Clip, rate: int) -> Clip:
 
 def write_reel(file: Path, films: list[Film], style: Style, *seed: int) -> None:
     rng = Random(*seed)
-    editor = Editor(rng, films, style)
+    editor = (PatternEditor if style is PATTERNS else Editor)(rng, films, style)
     reel = retimed(rng, editor.edit(), editor.rate)
     if style.titles and rng.chance(style.titles):
         add_title(rng, reel.frames)
-    wear(rng, reel.frames)
+    if style.wear == 1 or rng.chance(style.wear):
+        wear(rng, reel.frames)
     pixels = np.clip(reel.frames + np.array([0.5, 128.5, 128.5], np.float32), 0, 255).astype(
         np.uint8
     )

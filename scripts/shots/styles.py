@@ -17,6 +17,7 @@ class Style:
     disturbances: float = 0.33
     moving_cards: float = 0
     titles: float = 0
+    wear: float = 1
 
 
 MIXED = Style(
@@ -56,4 +57,14 @@ CALM = Style(
     moving_cards=0.08,
     titles=0.3,
 )
-STYLES = {"mixed": MIXED, "action": ACTION, "calm": CALM}
+PATTERNS = Style(
+    paces={"montage": 1, "usual": 6},
+    joins={"cut": 35, "mixed cut": 3, "dissolve": 28, "fade": 20, "wipe": 16},
+    cameras={"fixed": 15, "drifting": 65, "handheld": 8, "whipping": 12},
+    speeds={1: 1},
+    jumps=0.1,
+    lively_figures=0,
+    disturbances=0.25,
+    wear=0.4,
+)
+STYLES = {"mixed": MIXED, "action": ACTION, "calm": CALM, "patterns": PATTERNS}

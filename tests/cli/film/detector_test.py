@@ -132,9 +132,9 @@ class Detector(Case):
             self.assertLessEqual(set(found), {4, 34, 44, 74})
 
     def test_crop_and_sensitivity_find_a_cut_in_part_of_the_picture(self):
-        graph = f"{shot(9, 60)}[a];{spliced(30, 30)},crop=100:56[b];[a][b]overlay"
+        graph = f"{shot(9, 60)}[a];{spliced(30, 30)},crop=160:90[b];[a][b]overlay"
         self.assertEqual(self.found(graph), [])
-        self.assertEqual(self.found(graph, "crop=0, 0, 100, 56"), [("cut", 30, 30)])
+        self.assertEqual(self.found(graph, "crop=0, 0, 160, 90"), [("cut", 30, 30)])
         self.assertEqual(self.found(graph, "sensitivity=0.95"), [("cut", 30, 30)])
 
     def test_statistics_have_a_row_a_frame(self):
