@@ -113,8 +113,9 @@ struct FindTransitions : Stage {
     detect_cuts_at_damage(features, frame_times.flaws(), detections);
     const std::vector<Odds> odds = odds_of(context, features, context.state<Network>());
     choose_candidates(features, odds, detections);
-    if (context.is_used(evidence))
+    if (context.is_used(evidence)) {
       context.put(evidence, evidence_of(context, features, frame_times));
+    }
     FrameScores rows = scores_of(context, features, odds, frame_times);
     rows.threshold = 1 - sensitivity;
     context.put(scores, std::move(rows));

@@ -70,10 +70,11 @@ class Network(Case):
         self.assertEqual(
             cuts(self.result("shots", "a.y4m", f"transitions.weights={WEIGHTS}")), [20]
         )
+        # With a last layer of zeros, the odds of a gradual transition are even at every frame.
         others, last = WEIGHTS.read_text().rsplit("// Layer", 1)
-        never = "-9000," * last.count(",", last.index("\n"))
-        Path("never.inc").write_text(others + never)
-        self.assertEqual(cuts(self.result("shots", "a.y4m", "transitions.weights=never.inc")), [])
+        Path("even.inc").write_text(others + "0," * last.count(",", last.index("\n")))
+        result = self.result("shots", "a.y4m", "transitions.weights=even.inc", "statistics=true")
+        self.assertEqual({row[-1] for row in rows_of(result / "statistics.csv")}, {"0.5"})
 
     def test_bad_weights_are_refused(self):
         film("a.y4m", spliced(5, size="64:36"))

@@ -57,8 +57,9 @@ std::vector<Candidate> find_candidates(const Features& features, std::span<const
     }
     const bool is_peak = own.gradual >= odds[frame - 1].gradual &&
                          own.gradual >= odds[min(frame + 1, features.frames() - 1)].gradual;
-    if (is_peak && detections.passes(score_of(own.gradual)))
+    if (is_peak && detections.passes(score_of(own.gradual))) {
       candidates.push_back({frame, own.gradual, false});
+    }
   }
   return candidates;
 }
@@ -76,11 +77,13 @@ Run run_around(std::span<const Odds> odds, Frame peak, double share) {
   };
   const double least = share * probability(peak);
   Run run{peak, peak};
-  while (run.first > max<Frame>(peak - longest_half, 1) && probability(run.first - 1) >= least)
+  while (run.first > max<Frame>(peak - longest_half, 1) && probability(run.first - 1) >= least) {
     --run.first;
+  }
   while (run.last < min(peak + longest_half, std::ssize(odds) - 1) &&
-         probability(run.last + 1) >= least)
+         probability(run.last + 1) >= least) {
     ++run.last;
+  }
   return run;
 }
 
@@ -114,8 +117,9 @@ bool changes_picture(const Features& features, Run run) {
   for (int lag = 0; lag < FrameChanges::lag_count; ++lag) {
     for (Frame last = run.first + FrameChanges::lag(lag); last <= run.last; ++last) {
       if (max(features.change(last, lag), features.inner_change(last, lag)) >
-          Features::neutral_change)
+          Features::neutral_change) {
         return true;
+      }
     }
   }
   return false;
@@ -128,8 +132,9 @@ void choose_gradual(const Features& features, std::span<const Odds> odds,
   const Frame gap = features.scaled_frames(gradual_gap);
   const Run wider{max<Frame>(run.first - gap, 0), min(run.last + gap, features.frames() - 1)};
   if (!detections.is_free(wider.first - cut_gap, wider.last + cut_gap) ||
-      !changes_picture(features, wider))
+      !changes_picture(features, wider)) {
     return;
+  }
   if (!is_at_an_end(features, run)) {
     detections.accept(kind_of(odds, run), run.first, run.last, score_of(candidate.odds));
   }

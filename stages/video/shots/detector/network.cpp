@@ -74,8 +74,9 @@ std::vector<Channels> inner_layer(const float* layer, Frame dilation,
 
 Network::Network() {
   weights_.reserve(weight_count);
-  for (const std::int16_t weight : built_in_weights)
+  for (const std::int16_t weight : built_in_weights) {
     weights_.push_back(static_cast<float>(weight) * weight_unit);
+  }
 }
 
 Network::Network(const std::filesystem::path& file) {
@@ -114,8 +115,9 @@ std::vector<Odds> Network::run(std::span<const Evidence> evidence) const {
   }
   std::vector<Odds> odds;
   odds.reserve(rows.size());
-  for (const Channels& row : rows)
+  for (const Channels& row : rows) {
     odds.push_back(std::bit_cast<Odds>(weigh<output_count>(layer, row)));
+  }
   return odds;
 }
 

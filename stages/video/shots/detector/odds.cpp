@@ -1,5 +1,6 @@
 #include "video/shots/detector/odds.hpp"
 
+#include <cmath>
 #include <headrace/parallel.hpp>
 
 #include "video/shots/detector/evidence.hpp"
@@ -40,8 +41,9 @@ double odds_of_large_step(const Features& features, Frame frame, double odds) {
   const double lasting = features.lasting_change(frame, frame, features.longest_flash());
   const double shift = slope * (lasting - Features::neutral_change);
   const double shifted = odds + clamp(shift, 0.0, most_shift);
-  if (features.is_blank(frame - 1) || features.is_blank(frame))
+  if (features.is_blank(frame - 1) || features.is_blank(frame)) {
     return shift < 0 ? min(odds, shift) : shifted;
+  }
   const bool is_calm =
       largest_beside(features, frame, features.scaled_frames(4)) < lasting - clear_prominence;
   return is_calm ? max(shifted, shift - most_shift / 2) : shifted;
@@ -60,10 +62,29 @@ double odds_of_small_step(const Features& features, Frame frame, double odds) {
   return odds + clamp(shift, -most_shift, 0.0);
 }
 
+/// Returns the least odds of a cut whose one mixed frame is `frame`. In calm surroundings, two even
+/// steps to a lasting, unrelated picture are a cut whatever the network says.
+double least_odds_of_mixed_cut(const Features& features, Frame frame) {
+  if (frame < 1 || frame + 1 >= features.frames() ||
+      features.change(frame + 1, 1) < Features::neutral_change || features.is_blank(frame - 1) ||
+      features.is_blank(frame + 1)) {
+    return -HUGE_VAL;
+  }
+  const Frame reach = features.scaled_frames(4);
+  const double lasting = features.lasting_change(frame, frame + 1, features.longest_flash());
+  const double beside = max(largest_step(features, frame - reach, frame - 1),
+                            largest_step(features, frame + 2, frame + 1 + reach));
+  const bool is_mixed = min(features.change(frame, 0), features.change(frame + 1, 0)) > lasting / 2;
+  const bool is_calm = beside < lasting / 3;
+  return is_mixed && is_calm ? slope * (lasting - Features::neutral_change) - most_shift / 2
+                             : -HUGE_VAL;
+}
+
 float corrected_cut_odds(const Features& features, Frame frame, double odds) {
   const bool is_large = frame > 0 && features.change(frame, 0) > Features::neutral_change;
-  return static_cast<float>(is_large ? odds_of_large_step(features, frame, odds)
-                                     : odds_of_small_step(features, frame, odds));
+  const double corrected = is_large ? odds_of_large_step(features, frame, odds)
+                                    : odds_of_small_step(features, frame, odds);
+  return static_cast<float>(max(corrected, least_odds_of_mixed_cut(features, frame)));
 }
 
 }  // namespace
