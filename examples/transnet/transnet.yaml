@@ -1,7 +1,7 @@
 #   frames ─ rgb ─ pixels ─ scores ─ file
 description: Score each frame with TransNetV2, and write the scores to transnet.csv
 params:
-  batch: {default: 20000, help: The frames in one call; the model does not see across the end of a call}
+  batch: {default: 5000, help: The frames in one call; the model does not see across the end of a call}
 stages:
   frames: {use: video.decode, with: {path: $input}}
   rgb: {use: image.rgb, from: frames, with: {size: [48, 27]}}
