@@ -31,7 +31,7 @@ def as_released(name, data):
         return [line.split(b",")[:columns] for line in data.splitlines()]
     # The timeline also holds the absolute path of the film.
     ignored = "timecode", "end_timecode", "timecode_breaks", "target_url"
-    ignored += "programme", "loudness"
+    ignored += "programme", "loudness", "score"
 
     def kept(members):
         members = {key: value for key, value in members if key not in ignored}
