@@ -34,9 +34,7 @@ fs::path nifti_data_file(const fs::path& header) {
                   : name);
 }
 
-bool is_right_handed(const std::array<Vector, 3>& axes) {
-  return Affine::determinant_of(axes) > 0;
-}
+bool is_right_handed(const std::array<Vector, 3>& axes) { return Affine::determinant_of(axes) > 0; }
 
 /// Returns whether the intent makes the numbers along the fifth axis one vector or matrix.
 bool is_vector_intent(int intent) {

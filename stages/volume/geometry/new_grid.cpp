@@ -38,7 +38,8 @@ void snap_to_voxels(NewGrid& grid) {
   constexpr double voxel_tolerance = 1e-5;
   snap(grid.old_index.offset, voxel_tolerance);
   for (int axis = 0; axis < 3; ++axis) {
-    snap(grid.old_index.steps[axis], voxel_tolerance / static_cast<double>(grid.layout.shape[axis]));
+    snap(grid.old_index.steps[axis],
+         voxel_tolerance / static_cast<double>(grid.layout.shape[axis]));
   }
 }
 
