@@ -20,8 +20,9 @@ using NiftiTransforms = std::optional<std::pair<QformNumbers, SformNumbers>>;
 
 inline NiftiTransforms transforms_of(const VolumeLayout& layout) {
   std::pair<QformNumbers, SformNumbers> both;
-  if (const auto& q = layout.nifti_qform)
+  if (const auto& q = layout.nifti_qform) {
     both.first = {q->space, q->quaternion, q->offset, q->handedness};
+  }
   if (const auto& s = layout.nifti_sform) both.second = {s->space, s->columns, s->pixdim};
   return both;
 }
