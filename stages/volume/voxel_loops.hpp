@@ -1,15 +1,21 @@
 // Loops over the voxels of a slab, on either device.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <headrace/team.hpp>
+#include <type_traits>
 
 namespace headrace::volume {
 
 /// Unlike `std::isnan`, this takes a number of any type on both devices.
 template <class T>
-HEADRACE_ANYWHERE bool is_nan(T number) {
-  return !(number > 0 || number <= 0);
+HEADRACE_ANYWHERE bool is_nan([[maybe_unused]] T number) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return std::isnan(number);
+  } else {
+    return false;
+  }
 }
 
 /// Calls `body(row, team)` for each of `rows` rows of `width` voxels.
