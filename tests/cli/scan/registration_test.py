@@ -118,14 +118,9 @@ class Registration(Case):
         self.assert_aligns(pair_with(0))
 
     def test_a_pose_that_follows_a_moved_object_gets_a_warning(self):
-        for seed, change, codes in (
-            (36, 0.3, ["ambiguous_pose"]),
-            (136, 0.3, ["ambiguous_pose"]),
-            (262, 0.6, ["unconfirmed_pose"]),
-            (20, 0.3, []),
-        ):
+        for seed, codes in (36, ["ambiguous_pose"]), (136, ["ambiguous_pose"]), (20, []):
             with self.subTest(seed):
-                pair = pair_of(stations.yard, seed, TILTED, overlap=0.4, change=change)
+                pair = pair_of(stations.yard, seed, TILTED, overlap=0.4, change=0.3)
                 error = pose_error(self.register_pair(pair)["matrix"], pair.matrix, pair.scan)
                 self.assertEqual(error > 0.002, bool(codes))
                 warnings = load(self.folder / "run.json")["warnings"]
@@ -139,6 +134,7 @@ class Registration(Case):
         (reference, to_scene), (scan, pose) = (scanner.scan(scene, i, random) for i in (0, 1))
         self.assert_aligns(Pair(scan, moved(to_scene, reference) + UTM, placed(pose, UTM)))
         self.assertIn("only the object near x 512000, y 5399999 of the reference", self.said)
+        self.assertEqual(load(self.folder / "run.json")["warnings"][0]["code"], "unconfirmed_pose")
 
     def test_trunks_hold_a_pose(self):
         self.assert_aligns(pair_of(stations.wood, 1, Scanner(rays=100_000)), within=0.01)
