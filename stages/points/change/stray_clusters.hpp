@@ -128,7 +128,6 @@ class ClusterSearch {
     constexpr std::int64_t widest = 24;  // Heights are interpolated across this many cells.
     constexpr double most_empty = 0.35;
     constexpr double least_empty_when_finer = 0.25;
-    constexpr double deviations = 2.5;
     const CellBox& box = cluster.box;
     if (max(box.east - box.west, box.north - box.south) * own_.width >= widest) return false;
     const CellBox around = box.widened(reach + 1);
@@ -141,6 +140,13 @@ class ClusterSearch {
     const auto hidden = std::ranges::count_if(cluster.cells, [&](const auto& cell) {
       return upright(own_.cells[cell.first]).low > cell.second;
     });
+    // A low cluster may well be a container or a trench, so less evidence makes it real.
+    constexpr float low_cells = 3;
+    const bool is_low = std::ranges::all_of(cluster.cells, [&](const auto& cell) {
+      return upright(own_.cells[cell.first]).high - cell.second <
+             low_cells * static_cast<float>(own_.width);
+    });
+    const double deviations = is_low ? 0.5 : 3;
     const double expected = chance * static_cast<double>(cluster.cells.size());
     return static_cast<double>(hidden) <
            expected + deviations * std::sqrt(expected * (1 - chance)) + 1;
