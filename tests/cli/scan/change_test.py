@@ -190,7 +190,9 @@ class Volumes(Comparing):
         random = np.random.default_rng(1)
         for densities, count, height in ((1, 1), 15, 20), ((4, 4), 60, -8), ((20, 1), 20, 30):
             with self.subTest(densities=densities, height=height):
-                strays = random.normal((20, 20, hills(20, 20) + height), (1.5, 1.5, 0.5), (count, 3))
+                strays = random.normal(
+                    (20, 20, hills(20, 20) + height), (1.5, 1.5, 0.5), (count, 3)
+                )
                 clean = field(1, densities[0], hills)
                 other = np.vstack([field(2, densities[1], hills), strays])
                 for scans in (clean, other), (other, clean):
