@@ -4,6 +4,7 @@
 #include <isa-l/igzip_lib.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -22,7 +23,6 @@ std::span<const std::byte> bytes_of(std::string_view text) {
 
 /// Its arrays are left uninitialised, so those that are not used take no memory.
 struct BlockWriter::Block {
-  /// ISA-L's level 2 gives about the size of zlib's level 1, for CT and for labels.
   void prepare(std::span<const std::byte> plain, Compression compression) {
     bytes = plain;
     plain_size = plain.size();
@@ -30,19 +30,29 @@ struct BlockWriter::Block {
     auto* input = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(plain.data()));
     checksum = compression == Compression::gzip ? crc32_gzip_refl(0, input, plain_size)
                                                 : isal_adler32(1, input, plain_size);
-    isal_deflate_stateless_init(&stream);
+    if (!plain.empty()) bytes = std::as_bytes(deflate({input, plain_size}));
+  }
+
+  /// ISA-L's level 2 gives about the size of zlib's level 1, for CT and for labels. Without a
+  /// dictionary it hashes its own state's address, and its output then varies from run to run.
+  /// So the first byte is stored uncompressed, and is the dictionary for the rest.
+  std::span<const std::uint8_t> deflate(std::span<std::uint8_t> plain) {
+    const std::array<std::uint8_t, 6> stored = {0, 1, 0, 0xfe, 0xff, plain[0]};
+    std::ranges::copy(stored, compressed.begin());
+    isal_deflate_init(&stream);
     stream.level = 2;
     stream.level_buf = tables.data();
     stream.level_buf_size = tables.size();
     stream.flush = FULL_FLUSH;
-    stream.next_in = input;
-    stream.avail_in = plain_size;
-    stream.next_out = compressed.data();
-    stream.avail_out = compressed.size();
-    if (isal_deflate_stateless(&stream) != COMP_OK) {
+    stream.next_in = plain.data() + 1;
+    stream.avail_in = plain.size() - 1;
+    stream.next_out = compressed.data() + stored.size();
+    stream.avail_out = compressed.size() - stored.size();
+    if (isal_deflate_set_dict(&stream, plain.data(), 1) != COMP_OK ||
+        isal_deflate(&stream) != COMP_OK || stream.avail_out == 0) {
       throw Error("the voxels could not be compressed");
     }
-    bytes = std::as_bytes(std::span(compressed).first(stream.total_out));
+    return {compressed.data(), stream.next_out};
   }
 
   std::span<const std::byte> bytes;  ///< These go into the file.
