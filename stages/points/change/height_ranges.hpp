@@ -2,6 +2,7 @@
 #pragma once
 
 #include "points/change/height_grid.hpp"
+#include "points/download_each.hpp"
 
 namespace headrace::points {
 inline namespace HEADRACE_PASS {
@@ -72,32 +73,26 @@ struct HeightRanges {
   std::vector<HeightRange> cells;
 };
 
-/// The sums pass between the device and the host in slices of this many cells.
-inline constexpr std::size_t slice_cells = 1U << 16U;
+HEADRACE_ANYWHERE inline HeightRange range_of(const CellSums& cell) {
+  const auto height = [](std::uint64_t stored) {
+    const auto steps = static_cast<std::int64_t>(stored - CellSums::middle);
+    return static_cast<float>(static_cast<double>(steps) / CellSums::steps_per_cell);
+  };
+  return cell.count > 0 ? HeightRange{height(cell.lowest), -height(cell.highest)} : HeightRange();
+}
 
 inline HeightRanges download_ranges(Context& context, const CellGrid& grid,
                                     const BoundingBox& covered, std::span<const CellSums> sums) {
   const auto cell_at = [&](double place, double first) {
     return std::llround(std::floor(place / grid.cell) - first);
   };
-  HeightRanges ranges{grid,
-                      {cell_at(covered.low[0], grid.west), cell_at(covered.low[1], grid.south),
-                       cell_at(covered.high[0], grid.west), cell_at(covered.high[1], grid.south)},
-                      1,
-                      {}};
-  const auto height = [](std::uint64_t stored) {
-    const auto steps = static_cast<std::int64_t>(stored - CellSums::middle);
-    return static_cast<float>(static_cast<double>(steps) / CellSums::steps_per_cell);
-  };
-  ranges.cells.reserve(sums.size());
-  for (std::size_t first = 0; first < sums.size(); first += slice_cells) {
-    for (const CellSums& cell :
-         context.download(sums.subspan(first, min(slice_cells, sums.size() - first)))) {
-      ranges.cells.push_back(
-          cell.count > 0 ? HeightRange{height(cell.lowest), -height(cell.highest)} : HeightRange());
-    }
-  }
-  return ranges;
+  auto cells = download_each<HeightRange>(
+      context, sums.size(), [=] HEADRACE_ANYWHERE(std::size_t i) { return range_of(sums[i]); });
+  return {grid,
+          {cell_at(covered.low[0], grid.west), cell_at(covered.low[1], grid.south),
+           cell_at(covered.high[0], grid.west), cell_at(covered.high[1], grid.south)},
+          1,
+          std::move(cells)};
 }
 
 }  // namespace HEADRACE_PASS

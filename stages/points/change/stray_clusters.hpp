@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <mutex>
 
@@ -160,17 +159,12 @@ class ClusterSearch {
 
 inline void empty_cells(Context& context, std::span<CellSums> sums,
                         std::vector<std::size_t> indices) {
+  if (indices.empty()) return;
   std::ranges::sort(indices);
-  for (auto index = indices.begin(); index != indices.end();) {
-    const std::size_t first = *index;
-    const auto end = std::lower_bound(index, indices.end(), first + slice_cells);
-    const std::span<CellSums> slice = sums.subspan(first, *(end - 1) + 1 - first);
-    std::vector<CellSums> cells = context.download(slice);
-    for (; index != end; ++index) cells[*index - first] = CellSums();
-    context.upload(std::as_writable_bytes(slice), [&](std::size_t offset, std::span<std::byte> to) {
-      std::memcpy(to.data(), std::as_bytes(std::span(cells)).data() + offset, to.size());
-    });
-  }
+  indices.erase(std::unique(indices.begin(), indices.end()), indices.end());
+  const auto listed = context.upload(std::span<const std::size_t>(indices));
+  for_each(context, listed.size(),
+           [=] HEADRACE_ANYWHERE(std::size_t i) { sums[listed[i]] = CellSums(); });
 }
 
 /// `sums` are those of the two scans. The heights of the emptied cells are later interpolated.

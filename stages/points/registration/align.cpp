@@ -2,6 +2,7 @@
 
 #include <headrace/parallel.hpp>
 
+#include "points/download_each.hpp"
 #include "points/registration/candidates.hpp"
 #include "points/registration/plan_search.hpp"
 #include "points/registration/verdict.hpp"
@@ -27,11 +28,8 @@ std::vector<Surfel> download_planes(Context& context, const Surface& surface) {
       indices_where(context, surfels.size(),
                     [=] HEADRACE_ANYWHERE(std::size_t i) { return surfels[i].is_planar; });
   const auto rows = listed.as<std::uint32_t>();
-  Buffer buffer = context.buffer<Surfel>(rows.size());
-  const auto planes = buffer.as<Surfel>();
-  for_each(context, rows.size(),
-           [=] HEADRACE_ANYWHERE(std::size_t i) { planes[i] = surfels[rows[i]]; });
-  return context.download(planes);
+  return download_each<Surfel>(context, rows.size(),
+                               [=] HEADRACE_ANYWHERE(std::size_t i) { return surfels[rows[i]]; });
 }
 
 Side side_of(Context& context, const FramedCloud& framed) {

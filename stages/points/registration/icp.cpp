@@ -2,6 +2,7 @@
 
 #include <headrace/parallel.hpp>
 
+#include "points/download_each.hpp"
 #include "points/ordered_sum.hpp"
 #include "points/registration/least_squares.hpp"
 
@@ -232,17 +233,14 @@ double overlapping_share(Context& context, const Surface& surface, std::span<con
 /// Measures single points and not the voxels' means, so the figures include the scanner's noise.
 void measure_distances(Context& context, const Links links, std::span<const std::uint32_t> used,
                        Residuals& residuals) {
-  Buffer buffer = context.buffer<double>(used.size());
-  const auto on_device = buffer.as<double>();
-  for_each(context, used.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    const Link link = links.all[used[i]];
-    const Gap gap = links.gap(link);
-    const Vector offset =
-        offset_between(gap.of_reference.position, links.pose.moved(links.scan[link.of_scan].point));
-    on_device[i] =
-        link.is_planar && used[i] < links.scan.size() ? fabs(dot(gap.normal, offset)) : -1;
-  });
-  std::vector<double> distances = context.download(on_device);
+  auto distances =
+      download_each<double>(context, used.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+        const Link link = links.all[used[i]];
+        const Gap gap = links.gap(link);
+        const Vector offset = offset_between(gap.of_reference.position,
+                                             links.pose.moved(links.scan[link.of_scan].point));
+        return link.is_planar && used[i] < links.scan.size() ? fabs(dot(gap.normal, offset)) : -1;
+      });
   std::erase(distances, -1);
   if (distances.empty()) return;
   double squares = 0;
@@ -253,7 +251,7 @@ void measure_distances(Context& context, const Links links, std::span<const std:
   residuals.percentile_95 = quantile_of(distances, 0.95);
 }
 
-std::optional<Reliance> reliance_of(Context& context, const SurfacePair& pair, const Links& links,
+std::optional<Reliance> reliance_of(Context& context, const SurfacePair& pair, const Links links,
                                     std::span<const std::uint32_t> used, const Pivot& pivot,
                                     double least_hold) {
   constexpr double movable_radii = 0.25;
@@ -263,16 +261,16 @@ std::optional<Reliance> reliance_of(Context& context, const SurfacePair& pair, c
     return Evidence{agreement_of(context, links, some, pivot),
                     weigh_gaps(context, links, some, pivot).equations};
   };
-  const std::vector<Link> all = context.download(links.all);
-  const std::vector<Surfel> reference = context.download(links.reference);
-  const std::vector<std::uint32_t> listed = context.download(used);
-  std::vector<std::uint32_t> planar;
-  std::vector<Patch> patches;
-  for (const std::uint32_t link : listed) {
-    if (!all[link].is_planar) continue;
-    planar.push_back(link);
-    patches.push_back(reference[all[link].of_reference].patch);
-  }
+  const Buffer listed = indices_where(context, used.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return links.all[used[i]].is_planar;
+  });
+  const auto chosen = listed.as<std::uint32_t>();
+  const auto planar = download_each<std::uint32_t>(
+      context, chosen.size(), [=] HEADRACE_ANYWHERE(std::size_t i) { return used[chosen[i]]; });
+  const auto patches =
+      download_each<Patch>(context, chosen.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+        return links.reference[links.all[used[chosen[i]]].of_reference].patch;
+      });
   const RelianceLimits limits{pair.cell, movable_radii * pair.radius, least_hold,
                               max(shift_misfits * links.misfit, shift_voxels * pair.scan.voxel)};
   return find_reliance(patches, evidence_of(used), limits, [&](std::vector<std::uint32_t> rows) {

@@ -3,6 +3,7 @@
 #include <headrace/parallel.hpp>
 #include <headrace/points/usable.hpp>
 
+#include "points/download_each.hpp"
 #include "points/ordered_sum.hpp"
 #include "points/registration/cells.hpp"
 #include "points/registration/least_squares.hpp"
@@ -235,12 +236,10 @@ Buffer sample_points(Context& context, const PointCloud& cloud, const WorkingFra
 
 std::vector<Vector> download_some(Context& context, std::span<const Vector> points,
                                   std::size_t most) {
-  Buffer buffer = context.buffer<Vector>(min(points.size(), most));
-  const auto some = buffer.as<Vector>();
-  for_each(context, some.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    some[i] = points[drawn_row(i, some.size(), points.size())];
+  const std::size_t count = min(points.size(), most);
+  return download_each<Vector>(context, count, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return points[drawn_row(i, count, points.size())];
   });
-  return context.download(some);
 }
 
 Surface surface_of(Context& context, std::span<const Vector> points, double extent) {
