@@ -13,6 +13,8 @@ from bench import BOTH, Bench, Job, Run, execute, installed, require, seconds_of
 from ct_series import SPACING, ct_file, ct_series
 from rows import Beside, Row, Target, Time, as_fast_as, times_faster
 
+ITK_START = "import sys, SimpleITK as itk\nsource, output = sys.argv[1:]\n"
+ITK_WRITE = 'itk.WriteImage(image, f"{output}/volume.nii.gz")'
 ITK_SERIES = """
 reader = itk.ImageSeriesReader()
 reader.SetFileNames(reader.GetGDCMSeriesFileNames(source))
@@ -47,7 +49,7 @@ def size_of(bench: Bench) -> str:
 
 
 def itk_runner(bench: Bench, script: str, source: Path) -> Runner | None:
-    code = f"import sys, SimpleITK as itk\nsource, output = sys.argv[1:]\n{script}"
+    code = ITK_START + script
     if not installed("SimpleITK"):
         return None
     return lambda: execute([sys.executable, "-c", code, source, bench.new_folder()]).seconds

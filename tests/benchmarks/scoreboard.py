@@ -36,6 +36,7 @@ import registration
 import resuming
 import runtime
 import scans
+import shipped
 import shots
 import volumes
 from bench import CORES, Bench, Command, Failure, Job, execute, say
@@ -43,7 +44,7 @@ from rows import Row, table_of
 
 MODULES = [shots, masters, batches, device_choice, scans, laz, neighbours, pairs, volumes, ct]
 MODULES += [ground, projects, registration, ingest, pictures, frames, runtime, resuming]
-MODULES += [python_package]
+MODULES += [python_package, shipped]
 JOBS: dict[str, Job] = {job.name: job for module in MODULES for job in module.JOBS}
 SOURCES = {
     "film": "video/tears_of_steel.webm",
