@@ -102,9 +102,16 @@ struct PlaceColumns {
     }
     const std::size_t last = cell(row, timecode).empty() ? source : timecode;
     if (cell(row, last).empty()) return std::nullopt;
-    if (is_timecode(row[last])) return AtTimecode{row[last]};
-    return AtSeconds{required(last, clock_seconds_of(row[last]),
-                              "a time as H:MM:SS.mmm, or a timecode as HH:MM:SS:FF")};
+    const std::string& text = row[last];
+    const std::optional<double> time = clock_seconds_of(text);
+    if (is_timecode(text) && (!time || last == source)) return AtTimecode{text};
+    // Some programs write a drop-frame timecode with a point before the frames.
+    if (is_timecode(text) && text.size() == std::string_view("HH:MM:SS.FF").size()) {
+      refuse_line(line, fmt::format("{} may end in frames or in hundredths of a second; write a "
+                                    "timecode as HH:MM:SS:FF, and a time with three decimals",
+                                    excerpt_of(text)));
+    }
+    return AtSeconds{required(last, time, "a time as H:MM:SS.mmm, or a timecode as HH:MM:SS:FF")};
   }
 
   std::vector<double> times(const CsvRow& row) const {
@@ -140,6 +147,16 @@ void count_from_zero(std::vector<ListedShot>& shots) {
   }
 }
 
+/// A spreadsheet's error values, such as #REF! and #N/A, start as a comment does.
+bool is_comment(std::string_view cell) {
+  const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  const auto is_prose = [](char letter) {
+    return letter == ' ' || (letter >= 'a' && letter <= 'z');
+  };
+  return cell.starts_with('#') &&
+         (std::ranges::none_of(cell, is_capital) || std::ranges::any_of(cell, is_prose));
+}
+
 ListedShots parse_rows(std::string_view text, char separator, std::size_t line,
                        const CsvRow& header) {
   const PlaceColumns start(header, "start");
@@ -149,7 +166,16 @@ ListedShots parse_rows(std::string_view text, char separator, std::size_t line,
     const std::size_t own_line = line;
     const std::optional<CsvRow> row = take_row(text, separator, line);
     if (!row) refuse_line(own_line, "a quote is left open");
-    if (*row == header || row->front().starts_with('#')) continue;
+    if (*row == header) continue;
+    if (is_comment(row->front())) {
+      if (std::ranges::any_of(*row, is_digits)) list.stray_lines.push_back(own_line);
+      continue;
+    }
+    if (separator == ',' && is_digits(PlaceColumns::cell(*row, header.size()))) {
+      refuse_line(
+          own_line,
+          "the row has more cells than the header; put quotes round a number that has a comma");
+    }
     const std::optional<ListedPlace> first = start.place(*row, own_line);
     const std::optional<ListedPlace> after = end.place(*row, own_line);
     if (first) {
@@ -176,7 +202,8 @@ std::optional<ListedShots> parse_csv(std::string_view text) {
   for (std::size_t line = 1; line <= last_header_line; ++line) {
     const std::string_view candidate = take_until(text, '\n');
     std::optional<std::pair<char, CsvRow>> best;
-    for (const char separator : {',', ';', '\t', '|'}) {
+    // A table of one column gets the first of these, so that its numbers may have commas.
+    for (const char separator : {';', ',', '\t', '|'}) {
       std::string_view rest = candidate;
       std::size_t lines = 0;
       CsvRow header = take_row(rest, separator, lines).value_or(CsvRow());

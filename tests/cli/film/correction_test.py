@@ -132,6 +132,9 @@ class Lists(Case):
                 "unicode": table(rows, delimiter="\t", quoting=csv.QUOTE_ALL).encode("utf-16"),
                 "mac": table(rows, 'Bobine "été\r', lineterminator="\r").encode("cp1252"),
                 "seconds": table([[*row[:1], "", *row[2:4], "", *row[5:]] for row in rows]),
+                "clock": table([[row[0], "", row[2], "", "", row[5]] for row in rows]),
+                "commas": "Start Time (seconds)\n" + "".join(f"{row[3]}\n" for row in german),
+                "errors": table([["#REF!", *row[1:]] for row in rows]),
                 "starts": "start frame\n" + "".join(f"{first + 1}.00\n" for first, _ in mixed),
                 "edl": edl(*events, ("AX AA C", 0, 50), ("BL V C", 0, 9), start=900000),
                 "edl_from_zero": edl(*[("AX B C", *each) for each in ranges]),
@@ -188,6 +191,8 @@ class Lists(Case):
             "by_timecode": ("Start Frame,timecode\n1,\n,00:00:01:02\n", [27]),
             "recoded": ("Start Frame,timecode\n1,\n9,00:00:01:02\n", [8], "list_disagrees"),
             "startless": (table([*rows, [4]]), [10, 20], "list_disagrees"),
+            "commented": ("Shot,Start Frame\n1,1\n#2,11\n3,21\n", [20], "list_disagrees"),
+            "remark": ("Start Frame\n1\n# Check THIS\n11\n", [10]),
             "stray": (stray, [], "list_disagrees"),
             "selects": (
                 edl(("A V C", 5, 9), ("B V C", 0, 50), ("SELECTS V C", 20, 30)),
@@ -241,6 +246,9 @@ class Lists(Case):
                 "Start Timecode\n00:01.2\n",
                 'line 2: "00:01.2" is not a time as H:MM:SS.mmm',
             ),
+            "hundredths": ("Start Timecode\n00:00:01.20\n", 'line 2: "00:00:01.20" may end in'),
+            "error": ("Start Frame\n1\n#N/A\n", 'line 3: "#N/A" is not a frame number'),
+            "comma": ("Shot,Start Time (seconds)\n1,0\n2,1,2\n", "line 3: the row has more cells"),
             "quote": (SHORT + '1,"50\n', "line 2: a quote is left open"),
             "elsewhere": (
                 edl(("AX V C", 0, 50), start=900000),
