@@ -6,10 +6,24 @@
 
 #include "video/libav/libav.hpp"
 
+extern "C" {
+#include <libavutil/avstring.h>
+}
+
 namespace headrace::video {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// BagIt's manifest-md5.txt is a list, but a transcript is not, even if it quotes a hash.
+bool is_checksum_list(const fs::path& file) {
+  const auto is_in_name = [&](const char* word) {
+    return av_stristr(file.filename().c_str(), word) != nullptr;
+  };
+  return av_match_ext(file.c_str(), "md5,sha256,framemd5") != 0 ||
+         (av_match_ext(file.c_str(), "txt,csv") != 0 &&
+          std::ranges::any_of(std::array{"md5", "sha256", "checksum", "manifest"}, is_in_name));
+}
 
 /// Returns whether a file such as tape.mp4 lies beside tape.mkv.
 bool has_namesake(const fs::path& master) {
@@ -97,8 +111,9 @@ std::vector<Sidecar> read_sidecars(const std::vector<fs::path>& master,
   const fs::path folder = absolute(master.front()).lexically_normal().parent_path().filename();
   std::vector<Sidecar> sidecars;
   Sidecar of_frames{"the frames' own lists", {}};
+  std::vector<Sidecar> without_master;
   for (const fs::path& file : context) {
-    if (av_match_ext(file.c_str(), "md5,sha256,framemd5") == 0) continue;
+    if (!is_checksum_list(file)) continue;
     const std::string owner = picker.owner_of(file);
     Sidecar sidecar{file.filename(), {}};
     try {
@@ -114,7 +129,16 @@ std::vector<Sidecar> read_sidecars(const std::vector<fs::path>& master,
         !sidecar.list.files.empty() && !sidecar.list.files.front().name.empty();
     sidecar.may_be_anothers =
         !is_reel && !names_files && file.stem() != owner && has_namesake(master.front());
+    const bool has_files = !sidecar.list.files.empty();
     sidecar.list.files = picker.pick(file, std::move(sidecar.list.files));
+    // A list called tape.md5 may well be about tape.wav, or about the frames in a folder tape.
+    std::error_code ignored;
+    const bool is_shared =
+        !is_reel && !owner.empty() && file.stem() != owner &&
+        (has_namesake(master.front()) || is_directory(file.parent_path() / file.stem(), ignored));
+    if (has_files && sidecar.list.files.empty() && !is_shared) {
+      without_master.push_back({sidecar.name, {}, "it has no checksum under the master's name"});
+    }
     if (is_reel && !owner.empty() && sidecar.error.empty()) {
       std::ranges::copy(sidecar.list.files, std::back_inserter(of_frames.list.files));
     } else {
@@ -125,7 +149,8 @@ std::vector<Sidecar> read_sidecars(const std::vector<fs::path>& master,
   std::erase_if(sidecars, [](const Sidecar& each) {
     return each.error.empty() && each.list.files.empty() && each.list.frames.empty();
   });
-  return sidecars;
+  // If no list names the master, each gets a warning, or else the user would assume a match.
+  return sidecars.empty() ? without_master : sidecars;
 }
 
 }  // namespace headrace::video

@@ -9,7 +9,7 @@ struct Sidecar {
   std::string name;
   /// This holds only the entries that are about the master, each under its file's bare name.
   ChecksumList list;
-  std::string error{};  ///< This says why the list could not be read, if it could not.
+  std::string error{};  ///< This says why the list cannot be compared, if it cannot.
   /// Whether another film beside the master has as good a claim to the list.
   bool may_be_anothers = false;
 };

@@ -171,6 +171,34 @@ class Fixity(Case):
             found, [comparison] = self.outcome(name)
             self.assertEqual((found, comparison["matches"]), (status, status == "ok"), name)
 
+    def test_a_bags_manifest_is_compared_and_a_master_that_it_lacks_is_named(self):
+        right = md5(self.master("in/listed.mov"))
+        for name in "wrong", "spoilt", "renamed", "own", "proxy", "reel":
+            shutil.copy("in/listed.mov", f"in/{name}.mov")
+        lines = {"listed": right, "wrong": "f" * 32, "spoilt": right[1:], "RENAMED": right}
+        Path("manifest-md5.txt").write_text("".join(f"{h}  in/{n}.mov\n" for n, h in lines.items()))
+        Path("in/own.mov.md5").write_text(right)
+        Path("notes.txt").write_text(f"{right}  in/wrong.mov\n")
+        self.ingest("--context", "manifest-md5.txt", "--context", "notes.txt")
+        for name, status, summary in [
+            ("listed", "ok", "1 file matches"),
+            ("own", "ok", "1 file matches"),
+            ("wrong", "damaged", "another checksum"),
+            ("spoilt", "ok", "no checksum under the master's name"),
+            ("renamed", "ok", "no checksum under the master's name"),
+        ]:
+            found, [comparison] = self.outcome(name + ".mov")
+            self.assertEqual(found, status, name)
+            self.assertIn(summary, comparison["summary"])
+        # These lists belong to a sound file and to a folder of the same name.
+        Path("in/proxy.md5").write_text(f"{right}  proxy.wav\n")
+        Path("in/proxy.wav").touch()
+        Path("in/reel.md5").write_text(f"{right}  reel/001.dpx\n")
+        Path("in/reel").mkdir()
+        self.ingest()
+        for name in "proxy.mov", "reel.mov":
+            self.assertEqual(self.outcome(name), ("ok", []))
+
     def test_the_frames_that_differ_from_a_list_are_named(self):
         master = self.master("a.mov")
         lines = framemd5(master).splitlines(keepends=True)
