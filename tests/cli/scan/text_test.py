@@ -120,6 +120,20 @@ class Rows(Tables):
 
     def test_a_broken_first_row_is_not_taken_for_a_title(self):
         self.refused("a.xyz", "1.5 two 3\n4 5 6\n7 8 9\n", 'line 1: "two" is not a number')
+        rows = "4.5 5.5 6.5\n" * 20
+        for cell in "1.5m", "1.5D+02", "-1O.5", "(1.5)", "1.5.2":
+            for separator in " ", "\t", ",":
+                with self.subTest(cell=cell, separator=separator):
+                    text = f"{cell} 2.5 3.5\n{rows}".replace(" ", separator)
+                    self.refused("a.xyz", text, f'line 1: "{re.escape(cell)}" is not a number')
+        for title in "Site 12 2024", "3D scan 12", "2024-03-10 14":
+            self.assertEqual(self.positions("a.xyz", f"{title}\n4 5 6\n"), [(4, 5, 6)])
+
+    def test_a_ply_vertex_has_no_spare_numbers(self):
+        properties = "".join(f"property float {name}\n" for name in "xyz")
+        header = f"ply\nformat ascii 1.0\nelement vertex 1\n{properties}end_header\n"
+        self.refused("a.ply", header + "7 1 2 3\n", "line 8: a vertex has more values")
+        self.assertEqual(self.positions("a.ply", header + "1 2 3 { a remark }\n"), [(1, 2, 3)])
 
     def test_thousands_separators(self):
         for text in [

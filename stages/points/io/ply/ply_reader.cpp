@@ -156,6 +156,10 @@ class PlyReader final : public PointReader {
       }
       ++at;
     }
+    // A spare number means that the header lacks a property, which may shift all the others.
+    if (at < cells.size() && Dialect{' ', true}.number(cells[at])) {
+      where.fail("a vertex has more values than the header has properties");
+    }
   }
 
   /// The lists follow the vertices, so a file that is cut short loses them first.

@@ -197,8 +197,15 @@ class TableFinder {
     if (shape.numbers >= least_axes_) {
       return next.empty() || !shape.starts_with_word || is_like_next;
     }
-    return shape.numbers > 0 && shape.cells >= least_axes_ && !shape.starts_with_word &&
-           is_like_next;
+    // A mistyped first number, such as 12.5m, must be reported and not skipped as a title.
+    const bool starts_mistyped = shape.numbers + 1 == shape.cells && starts_like_number(line);
+    return shape.numbers > 0 && shape.cells >= least_axes_ &&
+           (!shape.starts_with_word || starts_mistyped) && is_like_next;
+  }
+
+  static bool starts_like_number(std::string_view line) {
+    const std::size_t first = line.find_first_not_of("+-.(\" \t");
+    return first < line.size() && std::isdigit(static_cast<unsigned char>(line[first])) != 0;
   }
 
   static bool is_rule(std::string_view line) {
