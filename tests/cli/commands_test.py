@@ -173,6 +173,36 @@ class Commands(Case):
             self.skipTest("this build is for the CPU alone")
         self.assertEqual(found, (PROJECT / "docs/stages.md").read_text())
 
+    def example(self, stage, *options):
+        text = self.headrace("stages", stage, *options).stdout.partition("\nExample\n")[2]
+        Path("example.yaml").write_text(text)
+        return text
+
+    def test_the_example_of_a_stage_runs(self):
+        self.example("video.write_shots")
+        self.headrace("run", "example.yaml", two_shots("a.mp4"))
+        shots = load("results/a.mp4.example/shots.json")["shots"]
+        self.assertEqual([shot["first"] for shot in shots], [0, 25])
+
+    def test_an_example_takes_a_second_input_of_one_type_from_a_param(self):
+        text = self.example("image.compare") + "  file: {use: table.write, from: compare}\n"
+        Path("example.yaml").write_text(text)
+        repeated(two_shots("a.mp4"), 1, "b.mov")
+        self.assertIn("--set b=", self.headrace("run", "example.yaml", "a.mp4", status=2).stderr)
+        self.headrace("run", "example.yaml", "a.mp4", "--set", "b=b.mov")
+        rows = Path("results/a.mp4.example/table.csv").read_text().splitlines()
+        self.assertEqual([row.split(",")[1] for row in rows], ["mse"] + ["0"] * 50)
+
+    def test_the_stage_of_an_outside_plugin_has_an_example(self):
+        plugins = "--plugin-path", PREFIX / "lib/headrace-tests"
+        self.assertEqual(
+            self.example("negative.invert", *plugins),
+            "stages:\n"
+            "  decode: {use: video.decode, with: {path: $input}}\n"
+            "  gray: {use: video.gray, from: decode}\n"
+            "  invert: {use: negative.invert, from: gray, with: {white: 255}}\n",
+        )
+
     def test_a_run_ends_by_naming_its_slowest_stage(self):
         Path("a.nrrd").write_bytes(
             b"NRRD0004\ntype: uint8\ndimension: 3\nsizes: 99 99 99\nencoding: raw\n\n"

@@ -14,10 +14,14 @@ except ImportError as error:
 
 
 class Schema(Case):
-    def problems(self, text):
+    def setUp(self):
+        super().setUp()
         schema = json.loads(self.headrace("schema").stdout)
         jsonschema.Draft7Validator.check_schema(schema)
-        return list(jsonschema.Draft7Validator(schema).iter_errors(yaml.safe_load(text)))
+        self.validator = jsonschema.Draft7Validator(schema)
+
+    def problems(self, text):
+        return list(self.validator.iter_errors(yaml.safe_load(text)))
 
     def test_the_schema_and_check_accept_every_pipeline_that_is_shipped_or_shown(self):
         shipped = Path(PROGRAM).parents[1].glob("share/headrace/pipelines/*.yaml")
@@ -25,7 +29,7 @@ class Schema(Case):
         for page in PROJECT / "README.md", *PROJECT.glob("docs/*.md"):
             texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         self.assertGreater(len(texts), 15)
-        for text in texts:
+        for text in (text.replace("use: PIPELINE", "use: shots") for text in texts):
             self.assertEqual(self.problems(text), [], text)
             Path("a.yaml").write_text(text)
             self.headrace("check", "a.yaml")

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
+#include "cli/stage_example.hpp"
 #include "collection/installation.hpp"
 #include "pipeline/option_value.hpp"
 
@@ -18,7 +19,9 @@ std::string devices_of(const StageInfo& stage) {
 
 std::string type_of(const PortInfo& port) {
   if (port.like >= 0) return "the input's type";
-  if (port.is_list) return "one or more of " + port.type_name();
+  if (port.is_list) {
+    return (port.need == Need::optional ? "any number of " : "one or more of ") + port.type_name();
+  }
   if (port.gives == Gives::once) return port.type_name() + ", once";
   return port.need == Need::any_order ? port.type_name()
                                       : fmt::format("{}, {}", port.type_name(), name_of(port.need));
@@ -39,7 +42,7 @@ void print_ports(const char* heading, const std::vector<PortInfo>& ports) {
   }
 }
 
-void print_stage(const StageInfo& stage) {
+void print_stage(const StageInfo& stage, const Catalog& catalog) {
   fmt::print("{}: {}\nRuns on {}\n", stage.name, stage.summary, devices_of(stage));
   print_ports("Inputs", stage.inputs);
   print_ports("Outputs", stage.outputs);
@@ -47,10 +50,26 @@ void print_stage(const StageInfo& stage) {
   for (const OptionSpec& option : stage.options) {
     fmt::print("  {:12} {}\n  {:12} {}\n", option.name, option.help, "", values_in_words(option));
   }
+  fmt::print("\nExample\n{}", example_pipeline(stage, catalog));
 }
 
+constexpr const char* reference_opening = R"(# Stage reference
+
+This page lists each stage's ports and options. `headrace stages NAME` prints one entry, and `headrace stages --markdown`
+writes the whole page. [Data types](data-types.md) describes what the ports carry.
+
+Each example is a whole [pipeline file](pipelines.md), with the fewest stages that lead from the input to the stage:
+
+- It gives the options that the stage needs, and one more at its default. A value with no default is a param such as
+  `$box`. Write your value in its place, or give it with `--set box=VALUE`.
+- To keep the stage's output, add a stage that writes it, such as `table.write`.
+- A few stages need more than a type, such as RGB frames or classified points. The run then names the stage to add.
+- A stage under `collect:` [sums up the results](collections.md#one-table-for-the-whole-collection) of another pipeline.
+  Write that pipeline's name in place of `PIPELINE`.
+)";
+
 void print_reference(const Catalog& catalog) {
-  fmt::print("# Stage reference\n\n`headrace stages --markdown` writes this page.\n");
+  fmt::print("{}", reference_opening);
   for (const StageInfo* stage : catalog.stages()) {
     fmt::print("\n## {}\n\n{}. Runs on {}.\n\n", stage->name, stage->summary, devices_of(*stage));
     for (const PortInfo& port : stage->inputs) {
@@ -62,6 +81,7 @@ void print_reference(const Catalog& catalog) {
     for (const OptionSpec& option : stage->options) {
       fmt::print("- `{}`: {}. {}.\n", option.name, option.help, values_in_words(option));
     }
+    fmt::print("\n```yaml\n{}```\n", example_pipeline(*stage, catalog));
   }
 }
 
@@ -84,7 +104,7 @@ int stages_command(const Arguments& arguments) {
   if (stage == nullptr) {
     throw UsageError(unknown_name("stage", arguments.subject, catalog.stage_names()));
   }
-  print_stage(*stage);
+  print_stage(*stage, catalog);
   return 0;
 }
 
