@@ -33,7 +33,7 @@ void add_or_replace(Declaration& declared, DeclaredStage stage) {
 
 void remove(Declaration& declared, const std::string& name) {
   if (std::erase_if(declared.stages, [&](const auto& stage) { return stage.name == name; }) == 0) {
-    throw Error(unknown_name("stage", name, names_of(declared.stages)));
+    throw UsageError(unknown_name("stage", name, names_of(declared.stages)));
   }
 }
 

@@ -145,7 +145,12 @@ def run(
         raise TypeError(
             "workers cannot share arrays or functions; use python.call, or Pipeline.run"
         )
+    if isinstance(options, str):
+        raise TypeError(f"options takes a list of words, as in {options.split()}")
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    # Other options may give the inputs, as --files-from does, or need none.
+    if not paths and not options:
+        raise Error("the list of inputs is empty")
     assigned = [f"{key}={text}" for key, text in texts_of(params | dict(settings or {})).items()]
     arguments = [
         "run",

@@ -143,6 +143,8 @@ class Pipeline:
         The arguments are those of `run`. Memory does not grow with the length of the input. The
         batches are read-only, since other stages may share them.
         """
+        if not isinstance(take, str):
+            raise TypeError(f"a stream takes the name of one output, not {take!r}")
         host = host_for(device, threads, plugin_paths)
         run = self._start(host, input, output, push or {}, [take], gathers=False)
         return Stream(run, host, os.fspath(input or ""))

@@ -103,7 +103,7 @@ def geometry_for(
         geometry.origin = (matrix[:3, 3] / geometry.unit_in_mm).tolist()
         geometry.has_place = True
     if spacing is not None:
-        if len(spacing) != 3 or not all(0 < step < np.inf for step in spacing):
+        if np.shape(spacing) != (3,) or not all(0 < step < np.inf for step in spacing):
             raise ValueError(f"spacing must be three numbers above 0, not {spacing}")
         geometry.spacing = [*(step / geometry.unit_in_mm for step in spacing), geometry.spacing[3]]
         geometry.has_spacing = True

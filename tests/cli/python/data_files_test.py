@@ -135,6 +135,7 @@ class Volumes(PythonCase):
             (np.ones((2, 2)), {}, "shape"),
             (np.ones((2, 2, 3)), {"like": headrace.read_volume("like.nrrd")}, "not on the grid"),
             (np.ones((2, 2, 2)), {"spacing": (1, 0, 1)}, "above 0"),
+            (np.ones((2, 2, 2)), {"spacing": 2}, "three numbers"),
             (np.ones((2, 2, 2)), {"affine": np.zeros((4, 4))}, "invertible"),
         ]:
             with self.subTest(words), self.assertRaisesRegex(ValueError, words):

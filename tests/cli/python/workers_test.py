@@ -78,6 +78,14 @@ class Run(PythonCase):
             run("shots", "empty", jobs=0)
         with self.assertRaisesRegex(headrace.Error, "empty"):
             run("shots", "empty")
+        with self.assertRaisesRegex(headrace.Error, "^the list of inputs is empty$"):
+            run("shots", Path("empty").glob("*.mp4"))
+        with self.assertRaisesRegex(TypeError, r"as in \['--shard', '0/2'\]"):
+            run("shots", "empty", options="--shard 0/2")
+        with self.assertRaisesRegex(headrace.PipelineError, 'did you mean "list"'):
+            headrace.Pipeline("shots").remove("lst").run("empty", device="cpu")
+        with self.assertRaisesRegex(TypeError, "one output"):
+            headrace.Pipeline("shots").stream("empty", take=["times"])
 
     def test_the_command_is_the_program(self):
         self.assertEqual(self.command("--version").stdout, f"headrace {headrace.__version__}\n")
