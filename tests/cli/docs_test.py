@@ -13,10 +13,15 @@ from pathlib import Path
 from program import PROGRAM, PROJECT, Case, main, repeated, two_shots
 
 PAGES = [PROJECT / "README.md", PROJECT / "CONTRIBUTING.md", *sorted(PROJECT.glob("docs/*.md"))]
+READS_RESULTS = re.compile(r"headrace (status|verify)|^(cut|head) .*results/", re.MULTILINE)
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def page_text(name):
+    return (PROJECT / f"docs/{name}.md").read_text()
 
 
 def anchors(page):
@@ -74,11 +79,13 @@ class Manual(Case):
         environment = {**os.environ, "PATH": f"{Path(PROGRAM).parent}:{os.environ['PATH']}"}
         scripts = [(page, script) for page in PAGES for script in blocks(page, "sh")]
         self.assertGreater(len(scripts), 10)
+        for text in blocks(PROJECT / "docs/tutorial.md", "yaml"):
+            Path(text.split()[1]).write_text(text)  # Each starts with its name, as a comment.
         for page, script in scripts:
             for line in script.splitlines():
                 with self.subTest(page=page.name, line=line):
                     self.headrace("-eo", "pipefail", "-c", line, program="bash", env=environment)
-                    if "headrace run" in line and not re.search("headrace (status|verify)", script):
+                    if "headrace run" in line and not re.search(READS_RESULTS, script):
                         shutil.rmtree("results", ignore_errors=True)
 
     def test_the_snippets_compile(self):
@@ -101,6 +108,19 @@ class Manual(Case):
         ]
         for text in snippets:
             subprocess.run([*compiler, *folders], input=text, text=True, check=True)
+
+    def test_every_type_of_a_port_is_described(self):
+        ports = re.findall(r"^- (?:Input|Output) `\w+`: (.*)", page_text("stages"), re.MULTILINE)
+        types = {re.sub(r"^(one or more|any number) of |,.*", "", port) for port in ports}
+        entry = r"^\| \*\*(.*?)\*\*( †)? \| `(\w+)`, `(.*?)`"
+        described = re.findall(entry, page_text("data-types"), re.MULTILINE)
+        self.assertEqual({name for name, *_ in described}, types - {"the input's type"})
+        folders = [PROJECT, *PROJECT.glob("[fps]*/**/include/headrace")]
+        for name, is_light, struct, file in described:
+            (source,) = (folder / file for folder in folders if (folder / file).exists())
+            declaration = rf'struct (?:HEADRACE_API )?{struct}\b[^;]*"{name}",[^{{]*?Weight::(\w+)'
+            weights = re.findall(declaration, source.read_text())
+            self.assertEqual(weights, ["light" if is_light else "bulky"], name)
 
     def test_the_links_lead_somewhere(self):
         for page in PAGES:

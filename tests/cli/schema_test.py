@@ -28,7 +28,9 @@ class Schema(Case):
         texts = [file.read_text() for file in (*shipped, PROJECT / "examples/otsu.yaml")]
         for page in PROJECT / "README.md", *PROJECT.glob("docs/*.md"):
             texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
-        self.assertGreater(len(texts), 15)
+        # This one needs the tutorial's plugin, so the suite `docs` runs it.
+        texts = [text for text in texts if "film.invert" not in text]
+        self.assertGreater(len(texts), 150)
         for text in (text.replace("use: PIPELINE", "use: shots") for text in texts):
             self.assertEqual(self.problems(text), [], text)
             Path("a.yaml").write_text(text)
