@@ -14,18 +14,24 @@ except ImportError as error:
 
 
 class Schema(Case):
-    def problems(self, text):
+    def setUp(self):
+        super().setUp()
         schema = json.loads(self.headrace("schema").stdout)
         jsonschema.Draft7Validator.check_schema(schema)
-        return list(jsonschema.Draft7Validator(schema).iter_errors(yaml.safe_load(text)))
+        self.validator = jsonschema.Draft7Validator(schema)
+
+    def problems(self, text):
+        return list(self.validator.iter_errors(yaml.safe_load(text)))
 
     def test_the_schema_and_check_accept_every_pipeline_that_is_shipped_or_shown(self):
         shipped = Path(PROGRAM).parents[1].glob("share/headrace/pipelines/*.yaml")
         texts = [file.read_text() for file in (*shipped, PROJECT / "examples/otsu.yaml")]
         for page in PROJECT / "README.md", *PROJECT.glob("docs/*.md"):
             texts += re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
-        self.assertGreater(len(texts), 15)
-        for text in texts:
+        # This one needs the tutorial's plugin, so the suite `docs` runs it.
+        texts = [text for text in texts if "film.invert" not in text]
+        self.assertGreater(len(texts), 150)
+        for text in (text.replace("use: PIPELINE", "use: shots") for text in texts):
             self.assertEqual(self.problems(text), [], text)
             Path("a.yaml").write_text(text)
             self.headrace("check", "a.yaml")
