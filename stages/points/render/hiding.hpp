@@ -35,19 +35,18 @@ constexpr bool surrounds(std::uint32_t sectors) {
 
 /// Records a splat as an occluder of the splats that lie near it in the picture and further away.
 HEADRACE_ANYWHERE inline void cover(const Disc& disc, std::span<const Splat> splats,
-                                    std::span<OccluderSectors> occluders) {
+                                    const SomePixels& drawn, std::span<OccluderSectors> occluders) {
   // An occluder must be nearer by a fair share of its sideways offset, and by more than the noise.
   constexpr float steepness = 0.3F;
   const float noise = 0.4F * disc.splat.spacing;
-  disc.for_pixels([&](std::size_t pixel, int, int) {
+  disc.for_pixels(drawn, [&](std::size_t pixel) {
     const Splat target = splats[pixel];
     const float behind = target.range - disc.splat.range - noise;
-    if (behind <= 0) return;
     const float x = disc.splat.column - target.column;
     const float y = disc.splat.row - target.row;
     const float aside = x * x + y * y;
     const float cone = behind / (steepness * disc.pixel_length);
-    if (aside > disc.radius * disc.radius || aside > cone * cone) return;
+    if (aside > headrace::min(disc.radius * disc.radius, behind > 0 ? cone * cone : -1)) return;
     int layer = 0;
     for (float top = 0.004F * target.range; behind > top && layer < depth_layers - 1; top *= 1.7F) {
       ++layer;
@@ -70,13 +69,17 @@ inline void hide_behind_surfaces(Context& context, const Screen screen, std::spa
   for_each(context, splats.size(), [=] HEADRACE_ANYWHERE(std::size_t pixel) {
     if (!splats[pixel].is_empty()) occluders[pixel] = {};
   });
+  const Buffer words =
+      pixels_where(context, splats.size(),
+                   [=] HEADRACE_ANYWHERE(std::size_t pixel) { return !splats[pixel].is_empty(); });
+  const SomePixels drawn{words.as<std::uint32_t>()};
   const auto cover_others = [=] HEADRACE_ANYWHERE(std::size_t pixel) {
     constexpr float few_pixels = 4;
     if (splats[pixel].spacing == 0) return;
     Disc disc(screen, pixel, splats[pixel], wall_reach);
     const float narrow = reach * disc.splat.spacing / disc.pixel_length;
     disc.radius = headrace::min(disc.radius, headrace::max(narrow, few_pixels));
-    cover(disc, splats, occluders);
+    cover(disc, splats, drawn, occluders);
   };
   for_each(context, splats.size(), cover_others, 1024);
   for_each(context, splats.size(), [=] HEADRACE_ANYWHERE(std::size_t pixel) {

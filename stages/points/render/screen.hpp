@@ -5,6 +5,8 @@
 #include <cmath>
 #include <headrace/parallel.hpp>
 
+#include "points/render/pixel_set.hpp"
+
 namespace headrace::points {
 
 /// A splat is the point that a pixel shows, with the patch of surface that it stands for.
@@ -86,9 +88,9 @@ struct Disc {
         radius(clamp(spacings * splat.spacing / pixel_length, 1.5F,
                      headrace::max(screen.half() / 8, 1.5F))) {}
 
-  /// Calls `visit(pixel, column, row)` for the pixels of the square around it.
+  /// Calls `visit(pixel)` for those of `pixels` that lie in the square around it.
   template <class Visit>
-  HEADRACE_ANYWHERE void for_pixels(Visit visit) const {
+  HEADRACE_ANYWHERE void for_pixels(const SomePixels& pixels, Visit visit) const {
     const auto first = [&](float at) {
       return headrace::max(static_cast<int>(floorf(at - radius)), -Screen::border);
     };
@@ -99,14 +101,15 @@ struct Disc {
     const int right = last(splat.column, screen.width);
     const int bottom = last(splat.row, screen.height);
     for (int row = first(splat.row); row <= bottom; ++row) {
-      std::size_t pixel = screen.pixel(face, left, row);
-      for (int column = left; column <= right; ++column) visit(pixel++, column, row);
+      const std::size_t start = screen.pixel(face, left, row);
+      pixels.visit(start, start + headrace::max(right - left + 1, 0), visit);
     }
   }
 
-  /// Calls `visit(pixel, x, y)` for the pixels whose centres it covers, with their offsets from it.
-  template <class Visit>
-  HEADRACE_ANYWHERE void for_centres(Visit visit) const {
+  /// Calls `visit(pixel, x, y)` for those of `pixels` whose centres it covers, with their offsets
+  /// from it.
+  template <class Pixels, class Visit>
+  HEADRACE_ANYWHERE void for_centres(const Pixels& pixels, Visit visit) const {
     const auto first = [&](float at) {
       return headrace::max(static_cast<int>(ceilf(at - 0.5F)), -Screen::border);
     };
@@ -119,10 +122,11 @@ struct Disc {
       const float across = sqrtf(headrace::max(radius * radius - y * y, 0.0F));
       const int left = first(splat.column - across);
       const int right = last(splat.column + across, screen.width);
-      std::size_t pixel = screen.pixel(face, left, row);
-      for (int column = left; column <= right; ++column) {
-        visit(pixel++, static_cast<float>(column) + 0.5F - splat.column, y);
-      }
+      const std::size_t start = screen.pixel(face, left, row);
+      pixels.visit(start, start + headrace::max(right - left + 1, 0), [&](std::size_t pixel) {
+        const int column = left + static_cast<int>(pixel - start);
+        visit(pixel, static_cast<float>(column) + 0.5F - splat.column, y);
+      });
     }
   }
 

@@ -34,7 +34,7 @@ inline void draw_cores(Context& context, const Screen screen, std::span<const Sp
     disc.radius = cores.radius_for(disc);
     atomic_min(owners[own], depth_entry(disc.splat.range, own));
     if (disc.radius <= 0.5F) return;
-    disc.for_centres([&](std::size_t pixel, float x, float y) {
+    disc.for_centres(AllPixels(), [&](std::size_t pixel, float x, float y) {
       const float aside = sqrtf(x * x + y * y) * disc.pixel_length;
       atomic_min(owners[pixel], depth_entry(disc.splat.range + slope * aside, own));
     });
@@ -76,6 +76,10 @@ inline void close_gaps(Context& context, const Screen screen, std::span<const Sp
   const auto octants = bits.as<std::uint32_t>();
   fill(context, closest, nothing_drawn);
   fill(context, octants, 0U);
+  const Buffer words = pixels_where(
+      context, owners.size(),
+      [=] HEADRACE_ANYWHERE(std::size_t pixel) { return owners[pixel] == nothing_drawn; });
+  const SomePixels gaps{words.as<std::uint32_t>()};
   const auto offer = [=] HEADRACE_ANYWHERE(std::size_t own) {
     Splat splat = splats[own];
     if (splat.spacing == 0) return;
@@ -84,8 +88,7 @@ inline void close_gaps(Context& context, const Screen screen, std::span<const Sp
     if (is_hidden && owners[own] != nothing_drawn) return;
     splat.range = fabsf(splat.range);
     const Disc disc(screen, own, splat, is_hidden ? hidden_reach : reach);
-    disc.for_centres([&](std::size_t pixel, float x, float y) {
-      if (owners[pixel] != nothing_drawn) return;
+    disc.for_centres(gaps, [&](std::size_t pixel, float x, float y) {
       if (!is_hidden) atomic_min(closest[pixel], depth_entry(x * x + y * y, own));
       atomic_or(octants[pixel], octant_bit(x, y));
     });

@@ -3,6 +3,7 @@
 // is a warp on the GPU, and the lanes of a vector on the CPU.
 #pragma once
 
+#include "points/lowest_bit.hpp"
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
 
@@ -88,14 +89,6 @@ struct QueryState {
   SearchBound bound;
   Candidates candidates;
 };
-
-HEADRACE_ANYWHERE inline int lowest_bit(std::uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __ffs(static_cast<int>(bits)) - 1;
-#else
-  return __builtin_ctz(bits);
-#endif
-}
 
 /// Visits `node`, and then the other child of each of its ancestors, from the bottom up. Bit i of
 /// `pending` says whether that is still to be done i levels up, so there is no stack.
