@@ -1,5 +1,5 @@
 // Keeps some of a table's rows and columns.
-//   dark: {use: table.select, from: levels, with: {where: "mean < 20", columns: [mean, peak=most]}}
+//   dark: {use: table.select, from: levels, with: {where: "mean_0 < 20", columns: [mean_0]}}
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/table/where/parser.hpp>
@@ -72,7 +72,7 @@ struct Select : Stage {
   Input<Table> in{this, "table"};
   Output<Table> out{this, "table"};
   Option<std::string> condition{
-      this, "where", "", "The condition that rows must meet, such as mean < 20 and time > 5"};
+      this, "where", "", "The condition that rows must meet, such as mean_0 < 20 and time > 5"};
   ListOption<std::string> columns{
       this, "columns", "",
       "The columns to keep, in order; NEW=OLD renames one; by default all are kept"};

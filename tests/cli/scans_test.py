@@ -276,6 +276,18 @@ class Drawing(Scans):
         self.assertEqual(
             (self.views("a.xyz", "poses=poses.csv") / "pose-2/front.png").read_bytes(), front
         )
+        Path("poses.csv").write_text("Name,X,Y,Z,Yaw\nfirst,0,0,1,0\nsecond,15,15,2,10\n")
+        self.assertEqual(
+            (self.views("a.xyz", "poses=poses.csv") / "pose-2/front.png").read_bytes(), front
+        )
+        for table, cause in [
+            ("yaw\n0,0,1,5\n1,1,1,90°", 'yaw must hold plain numbers, but holds the text "90°"'),
+            ("Heading\n0,0,1,90", "seems to hold angles"),
+            ("yaw,pitch_deg\n0,0,1,90,5", "pitch_deg seems to hold angles"),
+        ]:
+            Path("poses.csv").write_text(f"x,y,z,{table}\n")
+            self.views("a.xyz", "poses=poses.csv", status=1)
+            self.assertRegex(self.said, f"poses.csv: .*{cause}")
         self.assertEqual(load(self.views("a.xyz") / "views.json")["eye_from"], "chosen")
         self.assertIn("no eye was given", self.said)
         self.views("a.xyz", "eye=1,2", status=2)

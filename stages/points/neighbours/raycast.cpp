@@ -8,6 +8,8 @@
 #include <headrace/points/octree.hpp>
 #include <headrace/points/usable.hpp>
 
+#include "points/numeric_slot.hpp"
+
 using namespace headrace;
 
 namespace {
@@ -31,7 +33,7 @@ struct Raycast : Stage {
     const auto slot = [&](const char* name) {
       const Field* field = rays.layout->find(name);
       if (field == nullptr) throw Error("rays need the attributes dx, dy and dz");
-      return field->slot;
+      return points::numeric_slot(*field);
     };
     const std::array<Slot, 3> starts = rays.layout->position();
     const std::array<Slot, 3> directions = {slot("dx"), slot("dy"), slot("dz")};

@@ -63,7 +63,8 @@ std::string doubt_about(const Choice& choice, const Residuals& residuals,
   const std::string misfit =
       options.guess ? "the scans do not fit near the guess: " : "the scans do not fit: ";
   const std::string check =
-      "; check that they show the same place in the same units, and are level";
+      "; check that they show the same place in the same units, are level, and share upright "
+      "surfaces such as walls";
   const double overlap = max(residuals.overlap, residuals.reference_overlap);
   if (choice.best.conflict_share() > options.most_conflict) {
     return misfit + "in the best pose, " + percent(choice.best.conflict_share()) +

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <cstring>
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/points/layout.hpp>
 #include <headrace/points/views.hpp>
 
 #include "points/io/read_options.hpp"
+#include "points/numeric_slot.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
@@ -17,7 +19,7 @@ namespace {
 
 void add_pose(std::vector<Pose>& poses, const PointLayout& layout, const std::byte* record) {
   const auto angle = [&](const char* name) {
-    return layout.find(name) != nullptr ? layout.find(name)->slot.read(record) : 0;
+    return layout.find(name) != nullptr ? numeric_slot(*layout.find(name)).read(record) : 0;
   };
   const Pose& pose = poses.emplace_back(
       Pose{position_of(layout.position(), record), {angle("yaw"), angle("pitch"), angle("roll")}});
@@ -28,12 +30,33 @@ void add_pose(std::vector<Pose>& poses, const PointLayout& layout, const std::by
   }
 }
 
+/// Refuses a column such as heading or yaw_deg. Its angles would be ignored, and there is no
+/// telling from which axis they count or which way they turn.
+void refuse_other_angles(const PointLayout& layout) {
+  constexpr std::array angles = {"yaw", "pitch", "roll"};
+  constexpr std::array words = {"yaw",     "pitch", "roll",  "heading", "azimuth",
+                                "bearing", "omega", "kappa", "qw"};
+  if (std::ranges::all_of(angles, [&](const char* name) { return layout.find(name); })) return;
+  for (const Field& field : layout.fields) {
+    const auto starts_name = [&](const char* word) {
+      return strncasecmp(field.name.c_str(), word, std::strlen(word)) == 0;
+    };
+    if (std::ranges::count(angles, field.name) == 0 && std::ranges::any_of(words, starts_name)) {
+      throw Error(
+          fmt::format("the column {:.40} seems to hold angles; give them in degrees, in columns "
+                      "called yaw, pitch and roll",
+                      field.name));
+    }
+  }
+}
+
 std::vector<Pose> read_poses(const Context& context, const std::filesystem::path& file) {
   const auto reader = open_points(context, file, {});
   const PointLayout& layout = reader->layout;
   if (layout.fields.size() > 3 && layout.columns_guessed) {
     throw Error("name the columns in a first line: x,y,z,yaw,pitch,roll");
   }
+  refuse_other_angles(layout);
   std::vector<Pose> poses;
   for (std::size_t piece = 0; piece < reader->pieces(); ++piece) {
     reader->look_at(piece, [&](const std::byte* records, std::size_t count) {

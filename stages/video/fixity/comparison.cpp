@@ -121,4 +121,17 @@ Comparison compare_files(std::span<const FileChecksum> found,
   return {Verdict::different, fmt::format("{}", fmt::join(parts, "; ")), {}, different};
 }
 
+std::string describe_unlisted(std::span<const FileChecksum> found,
+                              std::span<const FileChecksum> listed) {
+  std::set<std::string_view> names;
+  for (const FileChecksum& file : listed) names.insert(file.name);
+  std::vector<std::string> unlisted;
+  for (const FileChecksum& file : found) {
+    if (names.insert(file.name).second) unlisted.push_back(file.name);
+  }
+  return unlisted.empty() ? ""
+                          : counted(unlisted.size(), "file", "is not in ", "are not in ") +
+                                "the list " + first_few(unlisted);
+}
+
 }  // namespace headrace::video

@@ -23,4 +23,8 @@ Comparison compare_frames(std::span<const FrameChecksum> found,
 /// Compares each listed file with the file that was found under its name, with its algorithm.
 Comparison compare_files(std::span<const FileChecksum> found, std::span<const FileChecksum> listed);
 
+/// Names the files that were found but are not listed, or returns "" if there are none.
+std::string describe_unlisted(std::span<const FileChecksum> found,
+                              std::span<const FileChecksum> listed);
+
 }  // namespace headrace::video

@@ -174,6 +174,14 @@ struct Fixity : Stage {
                       "it does not match, and may belong to another file of the same name"};
       }
     }
+    if (comparison.verdict == Verdict::same && sidecar.list.frames.empty()) {
+      const std::string unlisted = describe_unlisted(found.files, sidecar.list.files);
+      if (!unlisted.empty()) {
+        comparison.summary += ", but " + unlisted;
+        context.warn("checksums_not_compared",
+                     fmt::format("{}: {}", sidecar.name, comparison.summary), 1);
+      }
+    }
     note(context, sidecar.name, comparison, true);
   }
 

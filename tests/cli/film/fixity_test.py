@@ -254,6 +254,19 @@ class Fixity(Case):
             status, [comparison] = self.outcome(reel)
             self.assertEqual((status, comparison["files"]), ("damaged", names))
 
+    def test_the_frames_that_a_reels_list_lacks_are_named(self):
+        Path("in/reel").mkdir()
+        ffmpeg(*noise(6), "in/reel/%03d.dpx")
+        files = sorted(Path("in/reel").iterdir())[:4]
+        Path("in/reel.md5").write_text("".join(f"{md5(f)}  reel/{f.name}\n" for f in files))
+        self.ingest()
+        status, [comparison] = self.outcome("reel")
+        summary = "4 files match, but 2 files are not in the list (005.dpx, 006.dpx)"
+        self.assertEqual((status, comparison["summary"]), ("ok", summary))
+        self.assertIn(
+            "checksums_not_compared", next(Path("results").glob("reel.*/run.json")).read_text()
+        )
+
     def test_verify_names_a_rotten_master_and_its_frames(self):
         self.master()
         Path("in/reel").mkdir()

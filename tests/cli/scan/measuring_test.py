@@ -202,6 +202,9 @@ class HeightsInFeet(Measuring):
         self.result("one.yaml", "feet.las")
         hit = table("results/feet.las.one/hits.csv")[0]
         self.assertAlmostEqual(hit["distance"], 50)
+        Path("rays.csv").write_text("x,y,z,dx,dy,dz\n1,1,1,0,0,-1\n1,1,1,0,0,down\n")
+        said = self.headrace("run", "one.yaml", "feet.las", "--force", status=1).stderr
+        self.assertIn('dz must hold plain numbers, but holds the text "down"', said)
 
     def test_a_turn_keeps_lengths(self):
         write_las("a.las", [(500_000, 5_400_012, 39.37)], vlrs=[FEET])

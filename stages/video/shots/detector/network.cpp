@@ -80,7 +80,7 @@ Network::Network() {
 }
 
 Network::Network(const std::filesystem::path& file) {
-  const std::string text = read_text(file, 16 * weight_count);
+  const std::string text = naming(file, true, [&] { return read_text(file, 16 * weight_count); });
   constexpr const char* separators = ", \r\n";
   for (std::size_t at = text.find_first_not_of(separators); at < text.size();
        at = text.find_first_not_of(separators, at)) {
