@@ -14,26 +14,20 @@
 
 namespace headrace::python {
 
-using QformNumbers = std::optional<std::tuple<int, Vector, Vector, double>>;
-using SformNumbers = std::optional<std::tuple<int, std::array<Vector, 4>, Vector>>;
-using NiftiTransforms = std::optional<std::pair<QformNumbers, SformNumbers>>;
+using TransformNumbers = std::optional<std::pair<std::tuple<int, Vector, Vector, double>,
+                                                 std::tuple<int, std::array<Vector, 4>, Vector>>>;
 
-inline NiftiTransforms transforms_of(const VolumeLayout& layout) {
-  std::pair<QformNumbers, SformNumbers> both;
-  if (const auto& q = layout.nifti_qform) {
-    both.first = {q->space, q->quaternion, q->offset, q->handedness};
-  }
-  if (const auto& s = layout.nifti_sform) both.second = {s->space, s->columns, s->pixdim};
-  return both;
+inline TransformNumbers transforms_of(const VolumeLayout& layout) {
+  if (!layout.nifti_transforms) return std::nullopt;
+  const auto& [q, s] = *layout.nifti_transforms;
+  return {{{q.space, q.quaternion, q.offset, q.handedness}, {s.space, s.columns, s.pixdim}}};
 }
 
-inline void set_transforms(VolumeLayout& layout, const NiftiTransforms& both) {
-  layout.nifti_qform.reset();
-  layout.nifti_sform.reset();
+inline void set_transforms(VolumeLayout& layout, const TransformNumbers& both) {
+  layout.nifti_transforms.reset();
   if (!both) return;
-  const auto& [qform, sform] = *both;
-  if (qform) layout.nifti_qform = std::make_from_tuple<NiftiQform>(*qform);
-  if (sform) layout.nifti_sform = std::make_from_tuple<NiftiSform>(*sform);
+  layout.nifti_transforms = {std::make_from_tuple<NiftiQform>(both->first),
+                             std::make_from_tuple<NiftiSform>(both->second)};
 }
 
 inline void bind_geometry(nanobind::module_& module) {

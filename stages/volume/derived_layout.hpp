@@ -26,7 +26,8 @@ inline SharedLayout with_new_values(const SharedLayout& layout) {
   const auto result = std::make_shared<VolumeLayout>(*layout);
   result->meaning = {};
   // Some programs read only the qform, so the writer makes one if the input had none.
-  if (result->nifti_qform && result->nifti_qform->space <= 0) result->nifti_qform.reset();
+  auto& transforms = result->nifti_transforms;
+  if (transforms && transforms->qform.space <= 0) transforms.reset();
   return result;
 }
 
@@ -42,7 +43,7 @@ inline SharedLayout as_labels(const VolumeLayout& layout) {
 
 /// Returns a copy of the layout without whatever is true only of its present grid.
 inline VolumeLayout for_new_grid(VolumeLayout layout) {
-  layout.nifti_qform.reset();
+  layout.nifti_transforms.reset();
   std::erase_if(layout.meaning.segments, [](const auto& field) {
     return field.first.ends_with("_Extent") || field.first.ends_with("ExtentOffset");
   });

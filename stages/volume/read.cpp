@@ -172,9 +172,10 @@ struct Read : Source {
     if (!(std::ranges::min(*given) > 0)) throw Error("spacing must be above 0");
     for (int axis = 0; axis < 3; ++axis) {
       const double step = (*given)[axis] / layout.unit_in_mm;
-      if (auto& sform = layout.nifti_sform) {
-        for (double& part : sform->columns[axis]) part *= step / layout.spacing[axis];
-        sform->pixdim[axis] = step;
+      if (layout.nifti_transforms) {
+        NiftiSform& sform = layout.nifti_transforms->sform;
+        for (double& part : sform.columns[axis]) part *= step / layout.spacing[axis];
+        sform.pixdim[axis] = step;
       }
       layout.spacing[axis] = step;
     }

@@ -149,8 +149,7 @@ class NiftiReader final : public StreamedReader {
       compare_with_sform(qform, sform);
     }
     if (!warnings.empty() && (qform.space == 0 || qform.space == sform.space)) return;
-    layout.nifti_qform = qform;
-    layout.nifti_sform = sform;
+    layout.nifti_transforms = {qform, sform};
   }
 
   void place_by_qform(const NiftiQform& qform, const Vector& pixdim) {

@@ -101,8 +101,7 @@ NewGrid grid_like(const VolumeLayout& old, const VolumeLayout& model) {
   layout.axes = model.axes;
   layout.unit_in_mm = model.unit_in_mm;
   layout.nifti_space = model.nifti_space;
-  layout.nifti_qform = model.nifti_qform;
-  layout.nifti_sform = model.nifti_sform;
+  layout.nifti_transforms = model.nifti_transforms;
   snap_to_voxels(grid);
   for (int axis = 0; axis < 3; ++axis) {
     const auto [least, most] = grid.old_range(axis, 0, layout.depth() - 1);

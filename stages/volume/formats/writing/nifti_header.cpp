@@ -10,7 +10,7 @@ namespace headrace::volume {
 namespace {
 
 NiftiSform sform_for(const VolumeLayout& layout) {
-  if (layout.nifti_qform && layout.nifti_sform) return *layout.nifti_sform;
+  if (layout.nifti_transforms) return layout.nifti_transforms->sform;
   NiftiSform sform{layout.nifti_space};
   for (int axis = 0; axis < 3; ++axis) {
     sform.pixdim[axis] = layout.spacing[axis];
@@ -23,7 +23,7 @@ NiftiSform sform_for(const VolumeLayout& layout) {
 }
 
 NiftiQform qform_for(const VolumeLayout& layout) {
-  if (layout.nifti_qform) return *layout.nifti_qform;
+  if (layout.nifti_transforms) return layout.nifti_transforms->qform;
   if (!are_orthogonal(layout.axes)) return {};  // A quaternion cannot shear.
   nifti_dmat44 matrix{};
   for (int axis = 0; axis < 3; ++axis) {

@@ -11,10 +11,10 @@ namespace headrace::volume {
 
 /// Returns whether the input was NIfTI, and placed the voxels differently in two spaces.
 inline bool has_second_position(const VolumeLayout& layout) {
-  const auto& qform = layout.nifti_qform;
-  const auto& sform = layout.nifti_sform;
-  return qform && sform && qform->space > 0 && sform->space > 0 && qform->space != sform->space &&
-         !do_agree(*qform, *sform);
+  if (!layout.nifti_transforms) return false;
+  const auto& [qform, sform] = *layout.nifti_transforms;
+  return qform.space > 0 && sform.space > 0 && qform.space != sform.space &&
+         !do_agree(qform, sform);
 }
 
 /// Returns a name for each thing that a file of `format`, such as "nii", loses.

@@ -42,6 +42,12 @@ struct NiftiSform {
   Vector pixdim{};
 };
 
+/// Holds both positions of a NIfTI header, so that a conversion can write them as they were.
+struct NiftiTransforms {
+  NiftiQform qform;
+  NiftiSform sform;
+};
+
 /// Describes a volume's shape and its position in space. Voxel (i, j, k) lies at
 ///   origin + i * spacing[0] * axes[0] + j * spacing[1] * axes[1] + k * spacing[2] * axes[2].
 /// Coordinates are RAS, as in NIfTI: x points to the patient's right, y forwards and z up.
@@ -72,10 +78,9 @@ struct VolumeLayout {
   int nifti_space = 1;
   /// NIfTI's code gives the unit of `spacing[3]`, such as 16 for milliseconds. 0 means unknown.
   int nifti_time_unit = 0;
-  /// If this is set, a NIfTI file gets it as its qform. Reset it when you change the grid.
-  std::optional<NiftiQform> nifti_qform;
-  /// A NIfTI file gets this as its sform, but only if `nifti_qform` is set too.
-  std::optional<NiftiSform> nifti_sform;
+  /// If this is set, a NIfTI file gets its qform and sform from here, and not from the members
+  /// above. Reset it when you change the grid.
+  std::optional<NiftiTransforms> nifti_transforms;
   VoxelMeaning meaning;
   std::string nrrd_kind;  ///< NRRD may say more of the fourth axis, such as "RGB-color".
   /// NRRD may give the three directions, here in RAS, to which vectors and tensors refer.
