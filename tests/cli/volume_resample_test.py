@@ -91,6 +91,20 @@ class Resample(Case):
             found = SimpleITK.GetArrayFromImage(self.resampled(source, setting))
             np.testing.assert_array_equal(found, voxels)
 
+    def test_a_spacing_that_nifti_has_rounded_blurs_nothing(self):
+        voxels = RANDOM.normal(size=(2, 3, 2000)).astype(np.float32)
+        source = save("a.nii", voxels, (0.7, 1, 1))
+        model = SimpleITK.ReadImage(source)
+        model.SetSpacing((0.7, 1, 1))
+        SimpleITK.WriteImage(model, "b.nrrd")
+        for setting, step in (
+            ("like=b.nrrd", 1),
+            ("spacing_mm=0.7,1,1", 1),
+            ("spacing_mm=1.4,1,1", 2),
+        ):
+            found = SimpleITK.GetArrayFromImage(self.resampled(source, setting))
+            np.testing.assert_array_equal(found, voxels[..., ::step])
+
     def test_labels_stay_labels(self):
         labels = 614454277 + (VOXELS % 8).astype(np.uint32) * 3
         image = nibabel.Nifti1Image(labels.T, np.diag([0.5, 0.7, 2, 1]))

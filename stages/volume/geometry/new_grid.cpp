@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <headrace/error.hpp>
+#include <limits>
 #include <sstream>
 
 #include "volume/derived_layout.hpp"
@@ -32,7 +33,9 @@ void require_sane_size(const Vector& sides, const VolumeLayout& old) {
 void snap_to_voxels(NewGrid& grid) {
   const auto snap = [](Vector& numbers, double tolerance) {
     for (double& number : numbers) {
-      if (std::abs(number - std::rint(number)) < tolerance) number = std::rint(number);
+      const double whole = std::rint(number);
+      const double float_rounding = std::numeric_limits<float>::epsilon() * std::abs(whole);
+      if (std::abs(number - whole) < max(tolerance, float_rounding)) number = whole;
     }
   };
   constexpr double voxel_tolerance = 1e-5;
@@ -65,13 +68,14 @@ NewGrid grid_with_spacing(const VolumeLayout& old, const std::vector<double>& sp
   }
   require_spacing(old);
   NewGrid grid{for_new_grid(old), {}};
-  Vector sides{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     grid.layout.spacing[axis] = spacing_mm[axis % spacing_mm.size()] / old.unit_in_mm;
-    double step = grid.layout.spacing[axis] / old.spacing[axis];
-    // A header of floats rounds the spacing, which must not blur an axis that keeps it.
-    if (std::abs(step - 1) < 1e-7) step = 1;
-    grid.old_index.steps[axis][axis] = step;
+    grid.old_index.steps[axis][axis] = grid.layout.spacing[axis] / old.spacing[axis];
+  }
+  snap_to_voxels(grid);
+  Vector sides{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    const double step = grid.old_index.steps[axis][axis];
     const auto old_side = static_cast<double>(old.shape[axis]);
     const double inside = std::ceil((old_side - 0.5 - 1e-4) / step);
     sides[axis] = clamp(std::rint(old_side / step), 1.0, inside);

@@ -59,7 +59,7 @@ struct Resample : TakesAnyVoxels<Source> {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Resample>("resample", "Resample a volume to a spacing, or onto another's grid");
+  registry.add<Resample>("resample", "Resample a volume to a spacing, or onto another's grid", 2);
 }
 
 }  // namespace headrace::volume
