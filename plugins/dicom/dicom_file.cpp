@@ -115,6 +115,8 @@ std::string encoded_header(const fs::path& file) {
 }  // namespace
 
 std::vector<Header> read_headers(const std::vector<fs::path>& files) {
+  if (files.empty()) return {};
+  const std::lock_guard lock(parsing_mutex(files.front()));
   std::vector<Header> headers(files.size());
   std::vector<std::pair<std::size_t, FileVersion>> unknown;
   for (std::size_t i = 0; i < files.size(); ++i) {

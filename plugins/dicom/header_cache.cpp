@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <map>
-#include <mutex>
 
 namespace headrace::dicom {
 namespace {
@@ -28,6 +27,11 @@ FileVersion version_of(const std::filesystem::path& file) {
   if (stat(file.c_str(), &status) != 0) return {};
   return {static_cast<std::int64_t>(hash_value(file)), static_cast<std::int64_t>(status.st_ino),
           status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+}
+
+std::mutex& parsing_mutex(const std::filesystem::path& first_file) {
+  static std::array<std::mutex, 256> mutexes;
+  return mutexes.at(hash_value(first_file) % mutexes.size());
 }
 
 bool recall_header(const FileVersion& version, Header& header) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <filesystem>
+#include <mutex>
 
 #include "dicom_file.hpp"
 
@@ -14,6 +15,10 @@ namespace headrace::dicom {
 using FileVersion = std::array<std::int64_t, 5>;
 
 FileVersion version_of(const std::filesystem::path& file);
+
+/// Returns the mutex to hold while parsing the files that start with this one. If two stages open a
+/// series at once, the second then waits and recalls its headers.
+std::mutex& parsing_mutex(const std::filesystem::path& first_file);
 
 /// Sets `header` and returns true if that of this version is remembered.
 bool recall_header(const FileVersion& version, Header& header);
