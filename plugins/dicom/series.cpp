@@ -44,6 +44,7 @@ class SeriesReader final : public VolumeReader {
         VolumeLayout::flipped(stack_.frames.front().position),
         {step(reference.axes[0], reference.spacing[0]),
          step(reference.axes[1], reference.spacing[1]), VolumeLayout::flipped(stack_.step)});
+    pixels_.emplace(stack_.frames, headers_, files_);
   }
 
   StoredSlice next() override {
@@ -64,7 +65,6 @@ class SeriesReader final : public VolumeReader {
 
   /// Returns a frame of the stack. Only the last two that were read are held.
   const StoredSlice& read_up_to(std::size_t index) {
-    if (!pixels_) pixels_.emplace(stack_.frames, headers_, files_);
     for (; frames_read_ <= index; ++frames_read_) {
       const Frame& frame = stack_.frames[frames_read_];
       auto& [numbers, slice] = held_.at(frames_read_ % 2);

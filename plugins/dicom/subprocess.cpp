@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
-#include <sched.h>
+#include <oneapi/tbb/task_arena.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,8 +26,7 @@ struct MessageHeader {
 std::size_t children_for(std::size_t tasks) {
   constexpr std::size_t max_children = 8;
   constexpr std::size_t tasks_worth_a_fork = 16;
-  cpu_set_t usable;
-  const int cores = sched_getaffinity(0, sizeof(usable), &usable) == 0 ? CPU_COUNT(&usable) : 1;
+  const int cores = tbb::this_task_arena::max_concurrency();
   return clamp<std::size_t>(tasks / tasks_worth_a_fork, 1, min<std::size_t>(cores, max_children));
 }
 

@@ -17,6 +17,8 @@ class Subprocesses {
  public:
   using Work = std::function<std::string(std::size_t task)>;
 
+  /// There will be no more children than the caller's oneTBB arena has threads. None starts before
+  /// the first call of `next`.
   Subprocesses(std::size_t tasks, Work work);
   Subprocesses(const Subprocesses&) = delete;
   Subprocesses& operator=(const Subprocesses&) = delete;

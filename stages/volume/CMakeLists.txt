@@ -1,6 +1,7 @@
 find_package(BZip2 REQUIRED)
 find_package(hwy REQUIRED)
 find_package(PNG REQUIRED)
+find_package(TBB REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(isal REQUIRED IMPORTED_TARGET libisal)
@@ -13,7 +14,8 @@ set_source_files_properties(filters/gaussian_cpu.cpp PROPERTIES SKIP_UNITY_BUILD
 
 headrace_add_domain(volume SOURCES types/convert_slab.cpp
   CPU_SOURCES formats/open_volume.cpp formats/volume_reader.cpp formats/volume_writer.cpp
-              types/convert_on_host.cpp types/voxel_types.cpp)
+              types/convert_on_host.cpp types/voxel_types.cpp
+  LIBRARIES TBB::tbb)
 
 set(headrace_cuda_joins top=filters arithmetic=filters types=filters geometry=segmentation)
 headrace_add_shipped_plugin(volume DOMAINS image table volume

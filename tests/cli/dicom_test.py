@@ -7,6 +7,8 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from program import PROGRAM, Case, entries, load, main, use_peers
@@ -125,6 +127,13 @@ def peak_megabytes(file):
     )
     command = [sys.executable, "-c", script, PROGRAM, "info", file]
     return int(subprocess.check_output(command).split()[-1]) / 1024
+
+
+def children_of(process):
+    with suppress(OSError):  # The process or one of its threads may just have ended.
+        lists = Path(f"/proc/{process}/task").glob("*/children")
+        return [child for each in lists for child in each.read_text().split()]
+    return []
 
 
 def dose(file, offsets, dtype=np.uint16, **tags):
@@ -326,6 +335,25 @@ class Dicom(Case):
         usual = peak_megabytes(compress(enhanced("small.dcm", voxels[:2]), "JPEG"))
         self.assertLess(peak_megabytes(enhanced("a.dcm", voxels)), usual + 15)
         self.assertLess(peak_megabytes(compress("a.dcm", "JPEG")), usual + 15)
+
+    def test_threads_gives_the_number_of_decoders(self):
+        frame = np.random.default_rng(9).integers(0, 4000, (256, 256)).astype(np.int16)
+        compress(enhanced("a.dcm", np.tile(frame, (48, 1, 1))), "JPEG2000")
+        for threads in 1, 3:
+            words = (
+                "run",
+                "volume-survey",
+                "a.dcm",
+                "--device=cpu",
+                "--force",
+                f"--threads={threads}",
+            )
+            most = 0
+            with subprocess.Popen([PROGRAM, *words], stderr=subprocess.DEVNULL) as run:
+                while run.poll() is None:
+                    most = max([most, *map(len, map(children_of, children_of(run.pid)))])
+                    time.sleep(0.002)
+            self.assertEqual((run.returncode, most), (0, threads))
 
     def test_padding_is_left_out_of_the_statistics(self):
         for dtype, stored, tags in [

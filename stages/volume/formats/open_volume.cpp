@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <headrace/random_file.hpp>
 #include <headrace/volume_reader.hpp>
@@ -31,10 +32,8 @@ fs::path only_volume_in(const Environment& environment, const fs::path& folder) 
   throw Error(fmt::format("the folder holds {} series or stacks, and must hold one", found.size()));
 }
 
-}  // namespace
-
-std::unique_ptr<VolumeReader> open_volume(const Environment& environment, const InputFile& option,
-                                          bool salvage) {
+std::unique_ptr<Reader> open_reader(const Environment& environment, const InputFile& option,
+                                    bool salvage) {
   fs::path file = std::get<std::string>(option.value);
   if (option.all().size() == 1 && is_directory(file)) file = only_volume_in(environment, file);
   const Format* format = environment.find_format(file, "volume");
@@ -47,8 +46,17 @@ std::unique_ptr<VolumeReader> open_volume(const Environment& environment, const 
         "not in any volume format that Headrace reads; if it holds bare voxels, name their "
         "header or --set shape=X,Y,Z");
   }
-  return std::unique_ptr<VolumeReader>(
-      &dynamic_cast<VolumeReader&>(*format->open(file, salvage).release()));
+  return format->open(file, salvage);
+}
+
+}  // namespace
+
+std::unique_ptr<VolumeReader> open_volume(const Environment& environment, const InputFile& option,
+                                          bool salvage) {
+  std::unique_ptr<Reader> reader = tbb::task_arena(environment.threads()).execute([&] {
+    return open_reader(environment, option, salvage);
+  });
+  return std::unique_ptr<VolumeReader>(&dynamic_cast<VolumeReader&>(*reader.release()));
 }
 
 }  // namespace headrace

@@ -64,7 +64,8 @@ struct HEADRACE_API VolumeReader : Reader {
 };
 
 /// Opens the volume that an option names, which may be a file or the folder of one series or stack.
-/// Throws an `Error` if no format reads it. `salvage` is passed to `Format::open`.
+/// Throws an `Error` if no format reads it. `salvage` is passed to `Format::open`, which runs in a
+/// oneTBB arena of `environment.threads()`, so that a reader can find how many cores it may use.
 HEADRACE_API std::unique_ptr<VolumeReader> open_volume(const Environment& environment,
                                                        const InputFile& option, bool salvage);
 
