@@ -187,6 +187,6 @@ struct Read : Source {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 4;
+  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 5;
   registry.add(volume_format<RawReader>("raw", {".raw"}));
 }

@@ -107,6 +107,59 @@ class VolumeCase(Case):
         return floats(Path("back", f"{file.name}.volume-convert"))
 
 
+class TypedHeaders(VolumeCase):
+    """Reads headers and numbers with the slips that people make when they type them."""
+
+    DIRECTIONS = "space directions: (2,0,0) (0,3,0) (0,0,4)"
+    TEXT = " ".join(map(str, VALUES))
+
+    def test_each_spelling_of_a_space_gives_its_directions(self):
+        for x, y, *names in [
+            (1, 1, "right-anterior-superior", "right anterior superior", "RAS"),
+            (-1, 1, "left-anterior-superior", "LeftAnteriorSuperior", "LAS"),
+            (-1, -1, "left posterior superior", "LPS", "scanner-xyz", "3D-right-handed"),
+        ]:
+            for name in names:
+                file = write("a.nrrd", nrrd(f"space: {name}", self.DIRECTIONS, "") + SHORTS)
+                self.assertEqual(self.info(file)["axes_ras"], [x, 0, 0, 0, y, 0, 0, 0, 1], name)
+
+    def test_metaimage_takes_a_colon_as_itk_does(self):
+        file = write("a.mha", b"ElementSpacing: 2 3 4\n" + metaimage("LOCAL") + SHORTS)
+        self.assertEqual(self.info(file)["spacing"], [2, 3, 4])
+
+    def test_text_may_start_with_a_byte_order_mark(self):
+        write("a.txt", self.TEXT.encode("utf-8-sig"))
+        file = write("a.nhdr", nrrd("encoding: text", "data file: a.txt", "any: key:=value"))
+        self.assertEqual(self.voxels_in(Path(file)), VALUES)
+
+    def test_what_would_move_the_voxels_is_refused(self):
+        for message, *lines in [
+            ("line 7 of the header", "spacing: 2 3 4"),
+            ("line 8 of the header", self.DIRECTIONS, "space origin = (1,2,3)"),
+            ("space is none of NRRD's", self.DIRECTIONS, "space: right-anterior-inferior"),
+            ("for each axis", "space directions: (2,0,0) (0,3,0)"),
+            ("has a space origin", "spacings: 2 3 4", "space origin: (1,2,3)"),
+            ("holds more numbers", "encoding: text", "", "1 000"),
+            ("0,5, which is not a number", "encoding: text", "", "0,5"),
+        ]:
+            file = write("a.nrrd", nrrd(*lines, "", self.TEXT))
+            self.assertIn(message, self.refusal("volume-convert", file))
+
+    def test_what_is_left_unread_gets_a_warning(self):
+        header = metaimage(write("a.raw", SHORTS))
+        for file, codes in [
+            (write("a.mhd", b"\n# A note\n" + header + b"\n"), []),
+            (write("b.mhd", b"ElementSpacing 2 3 4\n" + header), ["unread_lines"]),
+            (write("c.mhd", header + b"ElementSpacing = 2 3 4\n"), ["unread_lines"]),
+            (write("d.mhd", header.replace(b"SHORT", b"CHAR")), ["unread_data"]),
+            (write("e.nii", nifti(shape=(4, 3, 1))), ["unread_data"]),
+            (write("f.nrrd", nrrd('units: "px" "px" "px"', "") + SHORTS), ["spacing_assumed"]),
+        ]:
+            warnings = load(self.result("volume-convert", file) / "run.json")["warnings"]
+            self.assertEqual([each["code"] for each in warnings], codes)
+            self.assertLessEqual(set(codes), set(self.info(file)))
+
+
 class Volumes(VolumeCase):
     @unittest.skipUnless((CORPUS / "volume").is_dir(), "HEADRACE_CORPUS is not set")
     def test_the_corpus_is_as_other_readers_find_it(self):

@@ -161,6 +161,7 @@ class TextNumbers final : public ByteStream {
       for (std::string text; filled + sizeof(number) <= to.size() && in_ >> text;
            filled += sizeof(number)) {
         std::string_view word = text;
+        if (word.starts_with("\xef\xbb\xbf")) word.remove_prefix(3);
         if (word.ends_with(',')) word.remove_suffix(1);
         if (word.starts_with('+')) word.remove_prefix(1);
         if (!parse_whole_word(word, number)) {
@@ -177,7 +178,12 @@ class TextNumbers final : public ByteStream {
   /// Some programs write integers as 7.0 or 1e+06.
   void parse_through_double(std::string_view word, std::byte* to) const {
     double value = 0;
-    if (!parse_whole_word(word, value)) throw Error("a voxel's text is not a number");
+    if (!parse_whole_word(word, value)) {
+      throw Error(
+          fmt::format("a voxel's text is {:.40}, which is not a number; numbers take a decimal "
+                      "point, and white space between them",
+                      word));
+    }
     const ValueRange exact{value, value, value == std::rint(value) && std::abs(value) < 0x1p53};
     if (scalar_ != Scalar::float32 && !holds(scalar_, exact)) {
       throw Error(fmt::format("a voxel's text is {:.40}, which the header's type {} cannot hold",

@@ -25,6 +25,12 @@ inline constexpr std::array<std::pair<std::string_view, std::string_view>, 10> n
      {"float", ""},
      {"double", ""}}};
 
+/// These are all of NRRD's fields, without their spaces.
+inline constexpr std::string_view nrrd_fields =
+    " axismaxs axismins blocksize byteskip centerings centers content datafile dimension encoding "
+    "endian kinds labels lineskip max measurementframe min number oldmax oldmin sampleunits sizes "
+    "space spacedimension spacedirections spaceorigin spaceunits spacings thicknesses type units ";
+
 /// An axis of one of these kinds holds the components of each voxel.
 inline constexpr auto nrrd_component_kinds =
     std::to_array<std::string_view>({"point",

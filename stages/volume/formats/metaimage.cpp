@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-TextHeader read_metaimage_header(const fs::path& file) { return {file, '=', "elementdatafile"}; }
+TextHeader read_metaimage_header(const fs::path& file) { return {file, "=:", "elementdatafile"}; }
 
 fs::path metaimage_data_file(const TextHeader& header, const fs::path& file) {
   const std::string name = header.text({"ElementDataFile"});
@@ -42,6 +42,7 @@ class MetaImageReader final : public StreamedReader {
       return header.word(keys).starts_with('t') || header.word(keys) == "1";
     };
     const fs::path detached = metaimage_data_file(header, file);
+    warn_of_unread_lines(header, file, !detached.empty());
     layout.format = detached.empty() ? "mha" : "mhd";
     VoxelData data{detached.empty() ? file : detached, detached.empty() ? header.end : 0};
     if (is_set({"CompressedData"})) data.encoding = Encoding::deflate;
@@ -59,6 +60,25 @@ class MetaImageReader final : public StreamedReader {
   }
 
  private:
+  /// These lines are no errors, since ITK writes line breaks in a value as they are, and since it
+  /// stops at ElementDataFile too.
+  void warn_of_unread_lines(const TextHeader& header, const fs::path& file, bool is_detached) {
+    const auto stray =
+        std::ranges::find_if(header.fields, [](const auto& field) { return field.second.empty(); });
+    if (stray != header.fields.end()) {
+      warnings.push_back(
+          {"unread_lines",
+           fmt::format(
+               "line {} of the header was ignored, since it lacks the form \"Name = value\"",
+               stray->first)});
+    } else if (is_detached && RandomFile(file).opening(header.end + 4096).find('=', header.end) !=
+                                  std::string::npos) {
+      warnings.push_back(
+          {"unread_lines",
+           "the fields after ElementDataFile were ignored, since it must come last"});
+    }
+  }
+
   void read_geometry(const TextHeader& header, std::size_t axes) {
     const auto spacing = header.numbers({"ElementSpacing", "ElementSize"}, axes);
     const auto matrix = header.numbers({"TransformMatrix", "Rotation", "Orientation"}, axes * axes);

@@ -208,20 +208,10 @@ class NiftiReader final : public StreamedReader {
   }
 };
 
-Facts describe_nifti(const fs::path& file) {
-  NiftiReader reader(file);
-  Facts facts = describe_volume(reader);
-  for (const VolumeWarning& warning : reader.warnings) {
-    facts.emplace_back(warning.code, warning.message);
-  }
-  return facts;
-}
-
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NiftiReader>("nifti", {".hdr", ".hdr.gz", ".nii", ".nii.gz"});
-  format.describe = describe_nifti;
   format.data_file = nifti_data_file;
   registry.add(format);
 }

@@ -15,6 +15,7 @@
 #include "volume/formats/header_names.hpp"
 #include "volume/formats/length_units.hpp"
 #include "volume/formats/meaning_fields.hpp"
+#include "volume/formats/nrrd_space.hpp"
 #include "volume/formats/streamed_reader.hpp"
 #include "volume/formats/text_header.hpp"
 
@@ -34,6 +35,17 @@ Encoding nrrd_encoding(const std::string& encoding) {
 fs::path nrrd_data_file(const TextHeader& header, const fs::path& file) {
   const std::string name = header.text({"data file"});
   return name.empty() ? fs::path() : data_file_beside(file, name);
+}
+
+/// A misspelt field would otherwise lose the spacing or the origin in silence.
+void require_known_fields(const TextHeader& header) {
+  for (const auto& [line, key] : header.fields) {
+    if (line > 1 && nrrd_fields.find(" " + key + " ") == std::string_view::npos) {
+      throw Error(fmt::format(
+          "line {} of the header is none of NRRD's fields, which have the form \"name: value\"",
+          line));
+    }
+  }
 }
 
 /// Returns the key:=value lines. In a value, \n stands for a line break and \\ for a backslash.
@@ -93,10 +105,11 @@ struct OtherAxis {
 class NrrdReader final : public StreamedReader {
  public:
   explicit NrrdReader(const fs::path& file) {
-    const TextHeader header(file, ':');
+    const TextHeader header(file, ":");
     if (!starts_with(file, "NRRD") && !starts_with(file, "\xef\xbb\xbfNRRD")) {
       throw Error("not a NRRD file");
     }
+    require_known_fields(header);
     const std::size_t axes = header.integers("dimension", 1)[0];
     const std::vector<std::int64_t> sizes = header.integers("sizes", axes);
     layout.meaning = meaning_in(unescaped_pairs(header));
@@ -168,8 +181,16 @@ class NrrdReader final : public StreamedReader {
         throw Error("its axes have different units");
       }
     }
-    if (header.word({"space directions"}).empty()) return read_spacings(header, axes, other);
-    read_directions(header, axes, other);
+    if (!units.empty() && !units[0].empty() && !length_in_mm(units[0])) {
+      warnings.push_back(
+          {"spacing_assumed", "the header's unit is no known length, so mm was assumed"});
+    }
+    if (!header.word({"space directions"}).empty()) return read_directions(header, axes, other);
+    if (!header.word({"space origin"}).empty()) {
+      throw Error(
+          "the header has a space origin, and so must give its spacing as space directions");
+    }
+    read_spacings(header, axes, other);
   }
 
   /// Reads the geometry from "spacings" and "axis mins". An axis's minimum is the edge of its first
@@ -193,34 +214,31 @@ class NrrdReader final : public StreamedReader {
     if (spacings.size() > 3 && spacings[3] > 0) layout.spacing[3] = spacings[3];
   }
 
-  /// Reads the geometry from "space directions". Like ITK, it takes a space that is unnamed or not
-  /// anatomical as LPS.
+  /// Reads the geometry from "space directions".
   void read_directions(const TextHeader& header, std::size_t axes, const OtherAxis& other) {
-    const std::size_t vectors = std::ranges::count(header.text({"space directions"}), '(');
-    const std::string space = header.word({"space"});
-    const bool has_time = space.ends_with("time") || (space.size() == 4 && space.ends_with('t'));
-    const std::size_t size = header.integers("space dimension", 1, {has_time ? 4 : 3})[0];
+    const std::string directions = header.word({"space directions"});
+    const std::size_t vectors = std::ranges::count(directions, '(');
+    if (vectors < min<std::size_t>(axes, 3) && directions.find("none") == std::string::npos) {
+      throw Error("the header's space directions must give (x,y,z) or none for each axis");
+    }
+    const NrrdSpace space(header.word({"space"}));
+    const std::size_t size = header.integers("space dimension", 1, {space.has_time ? 4 : 3})[0];
     if (size < 1 || size > 4) throw Error("the header's space dimension must be from 1 to 4");
-    const bool x_is_right = space.starts_with("right-") || space.starts_with("ras");
-    const bool y_is_front =
-        x_is_right || space.starts_with("left-anterior") || space.starts_with("las");
-    const auto in_ras = [&](const Vector& v) {
-      return Vector{x_is_right ? v[0] : 0 - v[0], y_is_front ? v[1] : 0 - v[1], v[2]};
-    };
     const std::vector<double> numbers = header.numbers({"space directions"}, vectors * size);
     std::array<Vector, 3> steps = layout.axes;
     for (std::size_t axis = 0; axis < min<std::size_t>(vectors, 3); ++axis) {
       const std::size_t stored = axis + (vectors == axes && axis >= other.index ? 1 : 0);
-      if (stored < vectors) steps[axis] = in_ras(vector_at(numbers, stored * size, size));
+      if (stored < vectors) steps[axis] = space.in_ras(vector_at(numbers, stored * size, size));
     }
-    settle_place(in_ras(vector_at(header.numbers({"space origin"}, size), 0, size)), steps);
+    settle_place(space.in_ras(vector_at(header.numbers({"space origin"}, size), 0, size)), steps);
     const double interval =
         numbers.size() == 16 ? numbers[min<std::size_t>(other.index, 3) * 4 + 3] : 0;
     if (interval > 0) layout.spacing[3] = interval;
     const std::vector<double> frame = header.numbers({"measurement frame"}, size * size);
     if (frame.size() != 9 || !layout.has_fourth_axis) return;
-    layout.measurement_frame = {in_ras(vector_at(frame, 0, 3)), in_ras(vector_at(frame, 3, 3)),
-                                in_ras(vector_at(frame, 6, 3))};
+    layout.measurement_frame = {space.in_ras(vector_at(frame, 0, 3)),
+                                space.in_ras(vector_at(frame, 3, 3)),
+                                space.in_ras(vector_at(frame, 6, 3))};
   }
 };
 
@@ -229,7 +247,7 @@ class NrrdReader final : public StreamedReader {
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NrrdReader>("nrrd", {".nhdr", ".nrrd"});
   format.data_file = [](const fs::path& file) {
-    return nrrd_data_file(TextHeader(file, ':'), file);
+    return nrrd_data_file(TextHeader(file, ":"), file);
   };
   registry.add(format);
 }

@@ -37,6 +37,13 @@ void StreamedReader::open_data(VoxelData data) {
     throw_too_short(available - before,
                     data_.encoding == Encoding::raw ? "holds" : "can hold at most");
   }
+  if (const std::uint64_t left = available - before - wanted;
+      data_.encoding == Encoding::raw && left >= slice_bytes_) {
+    warnings.push_back(
+        {"unread_data",
+         fmt::format("{} bytes follow the last voxel, so the header's shape or type may be wrong",
+                     fmt::group_digits(left))});
+  }
   skip(*stream_, before);
   if (data_.order != AxisOrder()) {
     reorderer_.emplace(layout.shape, data_.order, size_of(data_.stored.scalar));
@@ -72,9 +79,19 @@ void StreamedReader::finish_slice(std::span<std::byte> voxels) {
   if (voxels.size() < slice_bytes_) {
     throw_too_short(slices_read_ * slice_bytes_ + voxels.size(), "holds");
   }
-  // The checksum follows the last voxel, and is verified only if the stream is read to its end.
-  if (++slices_read_ == layout.slices() && layout.is_compressed) skip(*stream_, UINT64_MAX);
+  if (++slices_read_ == layout.slices()) finish_data();
   if (data_.is_big_endian) swap_bytes(voxels, data_.stored.scalar);
+}
+
+void StreamedReader::finish_data() {
+  // The checksum follows the last voxel, and is verified only if the stream is read to its end.
+  if (layout.is_compressed) skip(*stream_, UINT64_MAX);
+  // A column of row numbers, or a space between thousands, has shifted all the voxels behind it.
+  if (std::array<std::byte, sizeof(double)> number{};
+      data_.encoding == Encoding::text && stream_->read(number) > 0) {
+    throw Error(fmt::format("the header promises {} voxels, and {} holds more numbers",
+                            fmt::join(sides_of(layout), " x "), data_.file.filename().string()));
+  }
 }
 
 void StreamedReader::throw_too_short(std::uint64_t held, const char* verb) const {

@@ -42,6 +42,7 @@ class StreamedReader : public VolumeReader {
   std::span<const std::byte> next_stored();
   /// Checks and swaps the bytes of a slice that has been read. `voxels` may be short.
   void finish_slice(std::span<std::byte> voxels);
+  void finish_data();
   [[noreturn]] void throw_too_short(std::uint64_t held, const char* verb) const;
 
   VoxelData data_;

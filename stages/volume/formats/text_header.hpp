@@ -30,17 +30,23 @@ class TextHeader {
   using Keys = std::initializer_list<const char*>;
 
   /// Reads up to and including the line whose key is `last_key`. If that is empty, it reads up to
-  /// the first blank line.
-  TextHeader(const std::filesystem::path& file, char separator, const std::string& last_key = "") {
+  /// the first blank line. A key ends at the first of the `separators`.
+  TextHeader(const std::filesystem::path& file, std::string_view separators,
+             const std::string& last_key = "") {
     constexpr std::size_t max_bytes = 1U << 20U;
     const std::string text = RandomFile(file).opening(max_bytes);
     end = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-    while (end < text.size()) {
+    for (std::size_t number = 1; end < text.size(); ++number) {
       const std::string line = text.substr(end, text.find('\n', end) - end);
       end += line.size() + 1;
-      if (last_key.empty() && normalised(line).empty()) return;
-      const std::size_t split = line.find(separator);
-      if (line.starts_with('#') || split == std::string::npos) continue;
+      const std::string letters = normalised(line);
+      if (last_key.empty() && letters.empty()) return;
+      if (letters.empty() || letters.starts_with('#')) continue;
+      const std::size_t split = line.find_first_of(separators);
+      if (split == std::string::npos) {
+        fields.emplace_back(number, "");
+        continue;
+      }
       if (line.compare(split, 2, ":=") == 0) {
         pairs.emplace_back(line.substr(0, split),
                            line.substr(split + 2, line.find_last_not_of('\r') - split - 1));
@@ -49,7 +55,9 @@ class TextHeader {
       const std::string key = normalised(line.substr(0, split));
       const std::size_t first = min(line.find_first_not_of(" \t\r", split + 1), line.size());
       values_[key] = line.substr(first, line.find_last_not_of(" \t\r") + 1 - first);
-      if (separator == '=') pairs.emplace_back(first_word(line.substr(0, split)), values_[key]);
+      if (line.find(":=") == std::string::npos) fields.emplace_back(number, key);
+      if (separators.starts_with('='))
+        pairs.emplace_back(first_word(line.substr(0, split)), values_[key]);
       if (key == last_key) return;
     }
     if (text.size() == max_bytes) throw Error("the header does not end within 1 MiB");
@@ -103,6 +111,9 @@ class TextHeader {
   }
 
   std::size_t end = 0;  ///< The offset just past the header, where attached data starts.
+  /// These are the number and the normalised key of each line that is no comment and no key:=value
+  /// line. The key is empty if the line has no separator.
+  std::vector<std::pair<std::size_t, std::string>> fields;
   /// These are NRRD's key:=value lines, or all lines of MetaImage, with their case and in order.
   std::vector<std::pair<std::string, std::string>> pairs;
 

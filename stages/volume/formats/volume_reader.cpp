@@ -71,13 +71,17 @@ Facts describe_volume(VolumeReader& reader) {
       {"max", maximum},
       {"sum", sum},
       {"not_finite", not_finite}};
-  if (!layout.has_place) return facts;
-  std::vector<double> directions;
-  for (const Vector& axis : layout.axes) {
-    directions.insert(directions.end(), axis.begin(), axis.end());
+  if (layout.has_place) {
+    std::vector<double> directions;
+    for (const Vector& axis : layout.axes) {
+      directions.insert(directions.end(), axis.begin(), axis.end());
+    }
+    facts.emplace_back("origin_ras", std::vector(layout.origin.begin(), layout.origin.end()));
+    facts.emplace_back("axes_ras", directions);
   }
-  facts.emplace_back("origin_ras", std::vector(layout.origin.begin(), layout.origin.end()));
-  facts.emplace_back("axes_ras", directions);
+  for (const VolumeWarning& warning : reader.warnings) {
+    facts.emplace_back(warning.code, warning.message);
+  }
   return facts;
 }
 
