@@ -77,8 +77,11 @@ struct Read : Source {
   void produce(Feed& feed) const override {
     const std::unique_ptr<VolumeReader> reader = open(feed, path);
     const auto layout = std::make_shared<VolumeLayout>(with_spacing(reader->layout));
-    const AxisOrder order =
-        like.all().empty() ? AxisOrder() : match(*layout, reader->layout, open(feed, like)->layout);
+    AxisOrder order;
+    if (!like.all().empty()) {
+      const VolumeLayout model = open(feed, like)->layout;
+      order = naming_file(feed, path, [&] { return match(*layout, reader->layout, model); });
+    }
     warn_of(feed, *reader);
     feed.expect(layout->slices());
     const std::size_t pitch =
@@ -155,6 +158,7 @@ struct Read : Source {
       try {
         require_same_grid(model, layout, 1e-4 * moved * own.unit_in_mm);
       } catch (const Error& reordered) {
+        if (std::string_view(reordered.what()) == as_stored.what()) throw;
         throw Error(std::string(as_stored.what()) + "; with the axes reordered to match, " +
                     reordered.what());
       }

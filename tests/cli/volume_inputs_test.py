@@ -114,6 +114,7 @@ class Masks(Case):
         shifted = mask.affine + np.outer([0.1, 0, 0, 0], [0, 0, 0, 1])
         nibabel.Nifti1Image(mask.dataobj, shifted).to_filename("m.nii")
         said = self.headrace("run", "volume-product", "a.nii", "--set=with=m.nii", status=1).stderr
+        self.assertIn("m.nii: the volumes differ in shape", said)
         self.assertIn("shape: (37, 35, 18) against (35, 37, 18); with the axes reordered", said)
         self.assertIn("the volumes differ in origin", said)
         mask.to_filename("m.nii.gz")
