@@ -8,8 +8,9 @@
 
 namespace headrace::volume {
 
+/// A size of 0 voxels counts as none, so that a pipeline can make it the default.
 inline void require_one_unit(const OptionalNumber& in_voxels, const OptionalNumber& in_mm) {
-  if (!*in_voxels || !*in_mm) return;
+  if ((*in_voxels).value_or(0) == 0 || !*in_mm) return;
   throw Error("give " + in_voxels.spec.name + " or " + in_mm.spec.name + ", and not both");
 }
 

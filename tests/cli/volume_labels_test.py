@@ -71,6 +71,15 @@ class Segment(Case):
             np.testing.assert_array_equal(voxels_in(result / "labels.nii"), expected)
             self.assertAlmostEqual(float(rows_in(result)[0]["mean"]), VOXELS[expected == 1].mean())
 
+    def test_smoothing_in_millimetres_follows_each_axis(self):
+        sigmas = 1.5 / np.linalg.norm(SHEARED[:3, :3], axis=0)[::-1]
+        smooth = ndimage.gaussian_filter(VOXELS.astype(float), sigmas)
+        self.assertGreater(np.abs(smooth - 120.5).min(), 1e-4)
+        result = self.result("volume-segment", save("a.nii"), "above=120.5", "sigma_mm=1.5")
+        np.testing.assert_array_equal(
+            voxels_in(result / "labels.nii"), ranked_labels(smooth > 120.5)
+        )
+
     def test_the_type_holds_every_label(self):
         for count, kind in (0, np.uint8), (255, np.uint8), (256, np.uint16), (65536, np.uint32):
             mask = np.indices(VOXELS.shape).sum(0) % 2
