@@ -56,8 +56,9 @@ class TextHeader {
       const std::size_t first = min(line.find_first_not_of(" \t\r", split + 1), line.size());
       values_[key] = line.substr(first, line.find_last_not_of(" \t\r") + 1 - first);
       if (line.find(":=") == std::string::npos) fields.emplace_back(number, key);
-      if (separators.starts_with('='))
+      if (separators.starts_with('=')) {
         pairs.emplace_back(first_word(line.substr(0, split)), values_[key]);
+      }
       if (key == last_key) return;
     }
     if (text.size() == max_bytes) throw Error("the header does not end within 1 MiB");
