@@ -77,8 +77,11 @@ struct Read : Source {
   void produce(Feed& feed) const override {
     const std::unique_ptr<VolumeReader> reader = open(feed, path);
     const auto layout = std::make_shared<VolumeLayout>(with_spacing(reader->layout));
-    const AxisOrder order =
-        like.all().empty() ? AxisOrder() : match(*layout, reader->layout, open(feed, like)->layout);
+    AxisOrder order;
+    if (!like.all().empty()) {
+      const VolumeLayout model = open(feed, like)->layout;
+      order = naming_file(feed, path, [&] { return match(*layout, reader->layout, model); });
+    }
     warn_of(feed, *reader);
     feed.expect(layout->slices());
     const std::size_t pitch =
@@ -155,6 +158,7 @@ struct Read : Source {
       try {
         require_same_grid(model, layout, 1e-4 * moved * own.unit_in_mm);
       } catch (const Error& reordered) {
+        if (std::string_view(reordered.what()) == as_stored.what()) throw;
         throw Error(std::string(as_stored.what()) + "; with the axes reordered to match, " +
                     reordered.what());
       }
@@ -172,9 +176,10 @@ struct Read : Source {
     if (!(std::ranges::min(*given) > 0)) throw Error("spacing must be above 0");
     for (int axis = 0; axis < 3; ++axis) {
       const double step = (*given)[axis] / layout.unit_in_mm;
-      if (auto& sform = layout.nifti_sform) {
-        for (double& part : sform->columns[axis]) part *= step / layout.spacing[axis];
-        sform->pixdim[axis] = step;
+      if (layout.nifti_transforms) {
+        NiftiSform& sform = layout.nifti_transforms->sform;
+        for (double& part : sform.columns[axis]) part *= step / layout.spacing[axis];
+        sform.pixdim[axis] = step;
       }
       layout.spacing[axis] = step;
     }
@@ -186,6 +191,6 @@ struct Read : Source {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 4;
+  registry.add<Read>("read", "Read a volume, a slab at a time").revision = 5;
   registry.add(volume_format<RawReader>("raw", {".raw"}));
 }

@@ -149,8 +149,7 @@ class NiftiReader final : public StreamedReader {
       compare_with_sform(qform, sform);
     }
     if (!warnings.empty() && (qform.space == 0 || qform.space == sform.space)) return;
-    layout.nifti_qform = qform;
-    layout.nifti_sform = sform;
+    layout.nifti_transforms = {qform, sform};
   }
 
   void place_by_qform(const NiftiQform& qform, const Vector& pixdim) {
@@ -209,20 +208,10 @@ class NiftiReader final : public StreamedReader {
   }
 };
 
-Facts describe_nifti(const fs::path& file) {
-  NiftiReader reader(file);
-  Facts facts = describe_volume(reader);
-  for (const VolumeWarning& warning : reader.warnings) {
-    facts.emplace_back(warning.code, warning.message);
-  }
-  return facts;
-}
-
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
   Format format = volume_format<NiftiReader>("nifti", {".hdr", ".hdr.gz", ".nii", ".nii.gz"});
-  format.describe = describe_nifti;
   format.data_file = nifti_data_file;
   registry.add(format);
 }
