@@ -281,7 +281,7 @@ class Drawing(Scans):
             (self.views("a.xyz", "poses=poses.csv") / "pose-2/front.png").read_bytes(), front
         )
         for table, cause in [
-            ("yaw\n0,0,1,5\n1,1,1,90°", 'yaw must hold plain numbers, but holds the text "90°"'),
+            ("yaw\n0,0,1,5\n1,1,1,90°", "yaw_text has a cell that is no number"),
             ("Heading\n0,0,1,90", "seems to hold angles"),
             ("yaw,pitch_deg\n0,0,1,90,5", "pitch_deg seems to hold angles"),
         ]:

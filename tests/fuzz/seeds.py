@@ -56,6 +56,19 @@ def shot_lists() -> list[bytes]:
     return [text.encode() for text in texts] + [table.encode("utf-16")]
 
 
+def checksum_lists() -> list[bytes]:
+    """Returns lists as md5sum, BSD's md5, PowerShell and FFmpeg write them."""
+    digest = "0123456789abcdef" * 2
+    frames = "".join(f"0, {n}, {n}, 1, 256, {digest}\n" for n in range(3))
+    texts = (
+        f"{digest} *gray.y4m\n\\{digest * 2}  a\\nb.mov\n",
+        f"MD5 (gray.y4m) = {digest}\n",
+        f'"Algorithm","Hash","Path"\r\n"MD5","{digest.upper()}","C:\\gray.y4m"\r\n',
+        f"#hash: MD5\n#tb 0: 1/25\n#media_type 0: video\n#dimensions 0: 16x16\n{frames}",
+    )
+    return [text.encode() for text in texts] + [texts[2].encode("utf-16")]
+
+
 def made_by(program: str) -> dict[str, list[bytes]]:
     """Returns files that the program writes itself, by target.
 
@@ -83,6 +96,7 @@ def sound(program: str) -> dict[str, list[bytes]]:
     found["manifest"] = [json.dumps(findings.manifest()).encode()]
     found["input_list"] = [b'\xef\xbb\xbf# reels\r\n "a b.mp4" \r\n\r\nc.mp4', b"a\nb\0c\0"]
     found["shot_list"] = shot_lists()
+    found["checksum_list"] = checksum_lists()
     found["shard"] = [b"3/16"]
     for target, inputs in made_by(program).items():
         found[target] = found.get(target, []) + inputs

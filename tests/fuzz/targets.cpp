@@ -52,11 +52,14 @@ Facts describe(const char* family, const fs::path& file) {
   return catalog().find_format(file, family)->describe(file);
 }
 
-void run(const std::string& stages, const fs::path& input, const Words& settings = {}) {
+void run(const std::string& stages, const fs::path& input, const Words& settings = {},
+         const std::vector<fs::path>& context = {}) {
   static Engine engine({nullptr, 1, 0});
   const TemporaryFolder results;
+  WorkItem item = input;
+  item.context = context;
   engine.run(make_plan("stages:\n" + stages, "fuzz.yaml", catalog(), settings),
-             {input, results.path()});
+             {item, results.path()});
 }
 
 void scan(const char* name, Bytes bytes) {
@@ -131,11 +134,23 @@ void moments(Bytes bytes) {
       settings);
 }
 
-/// The list is fitted to a film of three frames, which starts at 01:00:00:00.
-void shot_list(Bytes bytes) {
+fs::path three_frames() {
   const std::string frame = "FRAME\n" + std::string(256, 'A');
-  run(to_edit_lists, store("gray.y4m", "YUV4MPEG2 W16 H16 F25:1 Cmono\n" + frame + frame + frame),
+  return store("gray.y4m", "YUV4MPEG2 W16 H16 F25:1 Cmono\n" + frame + frame + frame);
+}
+
+void shot_list(Bytes bytes) {
+  run(to_edit_lists, three_frames(),
       {"timecode=01:00:00:00", "shot_list=" + store("list", bytes).string()});
+}
+
+/// A list that cannot be read gives only a warning, so every input is accepted.
+void checksum_list(Bytes bytes) {
+  constexpr const char* stages = R"(
+  frames: {use: video.decode, with: {path: $input}}
+  fixity: {use: video.fixity, from: {checksums: frames.checksums, stamps: frames.stamps}, with: {path: $input}}
+)";
+  run(stages, three_frames(), {}, {store("gray.y4m.md5", bytes)});
 }
 
 /// Takes the pipeline, inner.yaml and the lines of --set, with form feeds between them.
@@ -220,6 +235,7 @@ const std::vector<Target> targets = {
     {"dpx", "video", dpx},
     {"frame_names", "", frame_names},
     {"shot_list", "video", shot_list},
+    {"checksum_list", "video", checksum_list},
     {"moments", "video", moments}};
 
 const Target& target_named(std::string_view name) {

@@ -8,8 +8,6 @@
 #include <headrace/points/octree.hpp>
 #include <headrace/points/usable.hpp>
 
-#include "points/numeric_slot.hpp"
-
 using namespace headrace;
 
 namespace {
@@ -32,8 +30,8 @@ struct Raycast : Stage {
     const double factor = cloud_tree.height_factor;
     const auto slot = [&](const char* name) {
       const Field* field = rays.layout->find(name);
-      if (field == nullptr) throw Error("rays need the attributes dx, dy and dz");
-      return points::numeric_slot(*field);
+      if (field == nullptr) throw Error("rays need the attributes dx, dy and dz, as plain numbers");
+      return field->slot;
     };
     const std::array<Slot, 3> starts = rays.layout->position();
     const std::array<Slot, 3> directions = {slot("dx"), slot("dy"), slot("dz")};

@@ -10,7 +10,6 @@
 #include <headrace/points/views.hpp>
 
 #include "points/io/read_options.hpp"
-#include "points/numeric_slot.hpp"
 
 using namespace headrace;
 using namespace headrace::points;
@@ -19,7 +18,7 @@ namespace {
 
 void add_pose(std::vector<Pose>& poses, const PointLayout& layout, const std::byte* record) {
   const auto angle = [&](const char* name) {
-    return layout.find(name) != nullptr ? numeric_slot(*layout.find(name)).read(record) : 0;
+    return layout.find(name) != nullptr ? layout.find(name)->slot.read(record) : 0;
   };
   const Pose& pose = poses.emplace_back(
       Pose{position_of(layout.position(), record), {angle("yaw"), angle("pitch"), angle("roll")}});
@@ -30,8 +29,8 @@ void add_pose(std::vector<Pose>& poses, const PointLayout& layout, const std::by
   }
 }
 
-/// Refuses a column such as heading or yaw_deg. Its angles would be ignored, and there is no
-/// telling from which axis they count or which way they turn.
+/// Refuses a column whose angles would be ignored. There is no telling from which axis a heading
+/// counts, and the reader renames a column yaw to yaw_text if it has a cell such as 90°.
 void refuse_other_angles(const PointLayout& layout) {
   constexpr std::array angles = {"yaw", "pitch", "roll"};
   constexpr std::array words = {"yaw",     "pitch", "roll",  "heading", "azimuth",
@@ -42,10 +41,10 @@ void refuse_other_angles(const PointLayout& layout) {
       return strncasecmp(field.name.c_str(), word, std::strlen(word)) == 0;
     };
     if (std::ranges::count(angles, field.name) == 0 && std::ranges::any_of(words, starts_name)) {
-      throw Error(
-          fmt::format("the column {:.40} seems to hold angles; give them in degrees, in columns "
-                      "called yaw, pitch and roll",
-                      field.name));
+      throw Error(fmt::format(
+          "the column {:.40} {}; give angles as plain numbers of degrees, in columns called yaw, "
+          "pitch and roll",
+          field.name, field.texts ? "has a cell that is no number" : "seems to hold angles"));
     }
   }
 }

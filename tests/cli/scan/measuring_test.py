@@ -204,7 +204,7 @@ class HeightsInFeet(Measuring):
         self.assertAlmostEqual(hit["distance"], 50)
         Path("rays.csv").write_text("x,y,z,dx,dy,dz\n1,1,1,0,0,-1\n1,1,1,0,0,down\n")
         said = self.headrace("run", "one.yaml", "feet.las", "--force", status=1).stderr
-        self.assertIn('dz must hold plain numbers, but holds the text "down"', said)
+        self.assertIn("dx, dy and dz, as plain numbers", said)
 
     def test_a_turn_keeps_lengths(self):
         write_las("a.las", [(500_000, 5_400_012, 39.37)], vlrs=[FEET])

@@ -75,8 +75,8 @@ struct PointLayout {
     return {fields.at(0).slot, fields.at(1).slot, fields.at(2).slot};
   }
 
-  /// The first three are x, y and z. Colour is red, green and blue; docs/scans.md has the other
-  /// usual names.
+  /// The first three are x, y and z. Colour is red, green and blue; docs/converting.md has the
+  /// other usual names.
   std::vector<Field> fields;
   std::size_t stride = 0;
   /// The whole stream has this many points, counting those that will be skipped.
