@@ -75,6 +75,15 @@ class Scoreboard(Case):
         (row,) = self.rows("shots-360p", "--film", film, status=1)
         self.assertIn("wrong result: 1 of 3 cuts found, and 2 false", row["Headrace"])
 
+    def test_every_shipped_pipeline_is_timed(self):
+        script = "import shipped; print(*(c.pipeline for d in shipped.CASES.values() for c in d))"
+        timed = subprocess.check_output(
+            [sys.executable, "-Bc", script], cwd=PROJECT / "tests/benchmarks", text=True
+        )
+        self.assertCountEqual(
+            timed.split(), [file.stem for file in PROJECT.glob("pipelines/*.yaml")]
+        )
+
     def test_it_says_what_is_missing(self):
         self.assertRegex(self.scoreboard("--list").stdout, r"(?m)^pairs +cpu cuda ")
         self.assertIn("no job is called pears", self.scoreboard("pears", status=2).stderr)
