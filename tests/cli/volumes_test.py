@@ -49,7 +49,9 @@ def nifti(body=SHORTS, shape=SHAPE, spacing=(1, 1, 1), origin=(0, 0, 0), x_direc
 
 def nrrd(*lines, sizes="4 3 2"):
     usual = "NRRD0004", "type: short", "dimension: 3", f"sizes: {sizes}", "endian: little"
-    return "".join(f"{line}\n" for line in (*usual, "encoding: raw", *lines)).encode()
+    replaced = {line.partition(":")[0] for line in lines}
+    kept = (line for line in (*usual, "encoding: raw") if line.partition(":")[0] not in replaced)
+    return "".join(f"{line}\n" for line in (*kept, *lines)).encode()
 
 
 def metaimage(data_file):
@@ -137,6 +139,7 @@ class TypedHeaders(VolumeCase):
             ("line 7 of the header", "spacing: 2 3 4"),
             ("line 8 of the header", self.DIRECTIONS, "space origin = (1,2,3)"),
             ("space is none of NRRD's", self.DIRECTIONS, "space: right-anterior-inferior"),
+            ("for the second time", "spacings: 2 3 4", "spacings: 1 1 1"),
             ("for each axis", "space directions: (2,0,0) (0,3,0)"),
             ("has a space origin", "spacings: 2 3 4", "space origin: (1,2,3)"),
             ("holds more numbers", "encoding: text", "", "1 000"),

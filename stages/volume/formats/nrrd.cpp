@@ -8,6 +8,7 @@
 #include <headrace/random_file.hpp>
 #include <iomanip>
 #include <limits>
+#include <set>
 #include <sstream>
 
 #include "volume/formats/data_file.hpp"
@@ -37,9 +38,13 @@ fs::path nrrd_data_file(const TextHeader& header, const fs::path& file) {
   return name.empty() ? fs::path() : data_file_beside(file, name);
 }
 
-/// A misspelt field would otherwise lose the spacing or the origin in silence.
+/// A misspelt or repeated field would otherwise lose the spacing or the origin in silence.
 void require_known_fields(const TextHeader& header) {
+  std::set<std::string_view> seen;
   for (const auto& [line, key] : header.fields) {
+    if (!key.empty() && !seen.insert(key).second) {
+      throw Error(fmt::format("line {} of the header gives a field for the second time", line));
+    }
     if (line > 1 && nrrd_fields.find(" " + key + " ") == std::string_view::npos) {
       throw Error(fmt::format(
           "line {} of the header is none of NRRD's fields, which have the form \"name: value\"",
