@@ -246,6 +246,16 @@ class Dicom(Case):
             found = load(self.result("volume-survey", "in") / "statistics.json")
             self.assertEqual(found["not_finite"], 9)
 
+    def test_jpeg_2000_may_hold_more_bits_than_the_header_says(self):
+        for dtype, least in (np.int16, -1024), (np.uint16, 3000):
+            values = np.linspace(least, least + 4095, 2 * 16 * 16).astype(dtype).reshape(2, 16, 16)
+            for file in series("in/", values):
+                data = pydicom.dcmread(compress(file, "JPEG2000"))
+                data.BitsStored, data.HighBit = 12, 11
+                data.save_as(file)
+            found = np.load(self.result("volume-convert", "in", "format=npy") / "volume.npy")
+            np.testing.assert_array_equal(found, values)
+
     def test_several_spacings_are_resampled_onto_the_finest(self):
         for gaps, spacing in [
             ([2.5] * 5 + [5] * 6, 2.5),

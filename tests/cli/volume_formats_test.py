@@ -109,6 +109,12 @@ class Spacing(FormatCase):
             self.assert_spacing(imagej("a.tif", BYTES, spacing=3, **units), expected)
         self.assert_spacing(imagej("a.tif", BYTES, unit="cubit"), (1, 1, 1), "spacing_assumed")
 
+    def test_imagej_gives_no_distance_between_the_files_of_a_sequence(self):
+        Path("in").mkdir()
+        for z, pixels in enumerate(SIGNED):
+            imagej(f"in/a{z}.tif", pixels, unit="mm")
+        self.assert_spacing("in", (0.25, 0.5, 1), "spacing_assumed")
+
     def test_ome_units(self):
         sizes = {"axes": "ZYX", "PhysicalSizeX": 2, "PhysicalSizeY": 3}
         for more, expected, *codes in [
@@ -204,6 +210,17 @@ class FileNames(FormatCase):
                 )
                 found = [np.load(file) for file in sorted(Path(f"out{i}").rglob("volume.npy"))]
                 np.testing.assert_array_equal(found, [SIGNED + c for c in range(len(channels))])
+
+    def test_slices_within_a_file_are_never_dropped(self):
+        Path("in").mkdir()
+        files = [Path(imagej(f"in/a{number}.tif", SIGNED)) for number in (1, 2)]
+        said = self.headrace("run", "volume-convert", *files, "--merge", "all", status=1).stderr
+        self.assertIn("a1.tif: it holds several slices", said)
+        for file in files:
+            file.write_bytes(file.read_bytes()[:2000])
+        self.assertIn("a1.tif: the file is cut short", self.refusal("in"))
+        tifffile.imwrite("deep.tif", SIGNED, volumetric=True, photometric="minisblack")
+        self.assertIn("several slices in one page", self.refusal("deep.tif"))
 
     def test_a_missing_slice_is_refused(self):
         self.write("in", "a_z{z}_ch{c}.tif", [0])

@@ -125,6 +125,12 @@ class TypedHeaders(VolumeCase):
                 file = write("a.nrrd", nrrd(f"space: {name}", self.DIRECTIONS, "") + SHORTS)
                 self.assertEqual(self.info(file)["axes_ras"], [x, 0, 0, 0, y, 0, 0, 0, 1], name)
 
+    def test_a_single_slice_gets_its_normal_as_the_third_axis(self):
+        for second, third in ("(0,0,3)", [0, -1, 0]), ("(0,-3,0)", [0, 0, 1]):
+            lines = "dimension: 2", "space: RAS", f"space directions: (2,0,0) {second}", ""
+            file = write("a.nrrd", nrrd(*lines, sizes="4 6") + SHORTS)
+            self.assertEqual(self.info(file)["axes_ras"][6:], third)
+
     def test_metaimage_takes_a_colon_as_itk_does(self):
         file = write("a.mha", b"ElementSpacing: 2 3 4\n" + metaimage("LOCAL") + SHORTS)
         self.assertEqual(self.info(file)["spacing"], [2, 3, 4])

@@ -53,12 +53,16 @@ Offsets frames_among(const RandomFile& file, const Offsets& items, double frames
   return starts;
 }
 
-/// Returns the bits in a sample of the JPEG 2000 stream at `at`, or 0 for another kind of stream.
-int jpeg_2000_precision(const RandomFile& file, std::uint64_t at) {
+/// Returns the bits in a sample of the JPEG 2000 stream at `at`. Returns 0 for another kind of
+/// stream, and for one with unsigned samples where `is_signed` is set, since its high bits mean
+/// nothing.
+int jpeg_2000_precision(const RandomFile& file, std::uint64_t at, bool is_signed) {
   constexpr std::size_t precision_offset = 42;  // This is Ssiz, in the SIZ marker segment.
+  constexpr unsigned sign_bit = 0x80;
   const std::string opening = bytes_at(file, at, precision_offset + 1);
   if (!opening.starts_with(jpeg_2000_start) || opening.size() <= precision_offset) return 0;
-  return 1 + static_cast<int>(number_at<std::uint8_t>(opening, precision_offset) & 0x7fU);
+  const unsigned stated = number_at<std::uint8_t>(opening, precision_offset);
+  return is_signed && (stated & sign_bit) == 0 ? 0 : 1 + static_cast<int>(stated & ~sign_bit);
 }
 
 /// Returns the length of little-endian pixel data that starts at `at`. It is undefined unless the
@@ -98,8 +102,9 @@ PixelLayout locate_pixels(const PlainFile& file, const gdcm::File& parsed, doubl
     if (layout.offsets.empty()) return layout;
     layout.storage = Storage::encapsulated;
     // Such a stream may hold larger numbers than the header says, and they are no overlay.
-    const int precision = jpeg_2000_precision(file.stored, layout.offsets[0] + item_header_size);
-    if (!is_signed) layout.bits_stored = clamp(precision, layout.bits_stored, bits);
+    const int precision =
+        jpeg_2000_precision(file.stored, layout.offsets[0] + item_header_size, is_signed);
+    layout.bits_stored = clamp(precision, layout.bits_stored, bits);
     return layout;
   }
   const double size =

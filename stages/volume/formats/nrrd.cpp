@@ -235,6 +235,7 @@ class NrrdReader final : public StreamedReader {
       const std::size_t stored = axis + (vectors == axes && axis >= other.index ? 1 : 0);
       if (stored < vectors) steps[axis] = space.in_ras(vector_at(numbers, stored * size, size));
     }
+    if (vectors == 2) steps[2] = normal_of(steps[0], steps[1]);
     settle_place(space.in_ras(vector_at(header.numbers({"space origin"}, size), 0, size)), steps);
     const double interval =
         numbers.size() == 16 ? numbers[min<std::size_t>(other.index, 3) * 4 + 3] : 0;

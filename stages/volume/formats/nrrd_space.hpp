@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <headrace/error.hpp>
 #include <headrace/volume/layout.hpp>
 #include <string>
@@ -34,5 +35,13 @@ struct NrrdSpace {
   bool x_is_right;
   bool y_is_front;
 };
+
+/// Returns the third axis of a single slice: its unit normal, which does not point down.
+inline Vector normal_of(const Vector& a, const Vector& b) {
+  Vector normal = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+  const double length = std::hypot(normal[0], normal[1], normal[2]) * (normal[2] < 0 ? -1 : 1);
+  for (double& part : normal) part = part / length + 0;  // Adding 0 turns -0 into 0.
+  return normal;
+}
 
 }  // namespace headrace::volume

@@ -51,7 +51,8 @@ MASTERS = [
     ("mjpeg.avi", "yuvj422p", "-c:v mjpeg", "software"),
     ("dv.dv", "yuv420p", "-s 720x576", "software"),
     ("imx.mxf", "yuv422p", "-s 720x608 -c:v mpeg2video -g 1 -b:v 30M -minrate 30M -maxrate 30M"
-     " -bufsize 1200000 -rc_init_occupancy 1200000 -flags +ildct+low_delay -top 1 -f mxf_d10",
+     " -bufsize 1200000 -rc_init_occupancy 1200000 -flags +ildct+low_delay -top 1"
+     " -threads 2 -f mxf_d10",
      "software"),
     ("h264.mp4", "yuv420p", "-c:v libx264 -g 3", None),
 ]  # fmt: skip

@@ -152,7 +152,7 @@ class Pictures(TapeCase):
         imx = "-c:v", "mpeg2video", "-pix_fmt", "yuv422p", "-g", "1", "-flags", "+ildct+low_delay"
         steady = [word for name in ("b:v", "minrate", "maxrate") for word in (f"-{name}", "30M")]
         steady += "-bufsize", "1200000", "-rc_init_occupancy", "1200000"
-        film("in/imx.mxf", picture, *imx, *steady, "-top", "1", "-f", "mxf_d10")
+        film("in/imx.mxf", picture, *imx, *steady, "-top", "1", "-threads", "2", "-f", "mxf_d10")
         film("in/imx.mov", picture, *imx)
         # NVDEC and a CUDA decoder take these two, so on a GPU they are cropped there.
         framed = "color=gray:s=192x144:r=25:d=0.12,pad=224:160:20:6:white,setdar=4/3"

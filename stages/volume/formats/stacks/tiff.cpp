@@ -24,11 +24,15 @@ bool is_single_directory_stack(const TiffFile& tiff, const TiffDescription& desc
          description.images <= static_cast<double>(tiff.room_for_slices(tiff.page_format()));
 }
 
+/// Returns whether slices follow the present page. It may move to the next page.
+bool holds_more_slices(TiffFile& tiff, const TiffDescription& description) {
+  return tiff.is_last() ? is_single_directory_stack(tiff, description) : tiff.next_page();
+}
+
 bool has_several_slices(const fs::path& file) {
   try {
     TiffFile tiff(file);
-    return tiff.is_last() ? is_single_directory_stack(tiff, TiffDescription(tiff))
-                          : tiff.next_page();
+    return holds_more_slices(tiff, TiffDescription(tiff));
   } catch (const Error&) {
     return false;  // The error is reported later, for the stack that the file's name puts it in.
   }
@@ -43,13 +47,17 @@ class TiffReader final : public VolumeReader {
     for (const fs::path& file : files_) {
       naming_errors(file, [&] {
         TiffFile tiff(file);
-        const ImageJCalibration own = TiffDescription(tiff).calibration;
+        const TiffDescription described(tiff);
+        const ImageJCalibration& own = described.calibration;
         do_calibrations_differ |= pages > 0 && own != calibration_;
         calibration_ = own;
         do {
           if (pages++ == 0) page_format_ = tiff.page_format();
           if (tiff.page_format() != page_format_) throw Error("the slices differ in size or type");
         } while (files_.size() == 1 && tiff.next_page());
+        if (files_.size() > 1 && holds_more_slices(tiff, described)) {
+          throw Error("it holds several slices, and each file of a numbered stack must hold one");
+        }
       });
     }
     const TiffFile first(files_.front());

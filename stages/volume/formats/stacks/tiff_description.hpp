@@ -57,10 +57,11 @@ class TiffDescription {
         unit == "um" && tiff.field<std::uint16_t>(TIFFTAG_RESOLUTIONUNIT) == RESUNIT_CENTIMETER
             ? 1e4
             : 1;
-    set_spacing(
-        {scale / tiff.field<float>(TIFFTAG_XRESOLUTION, 1),
-         scale / tiff.field<float>(TIFFTAG_YRESOLUTION, 1), std::abs(number("\nspacing=", 1))},
-        {unit, value_after("\nyunit=", unit), value_after("\nzunit=", unit)});
+    // ImageJ leaves out a stack's spacing if it is 1, but never gives it for a single slice.
+    const double z_step = std::abs(number("\nspacing=", images > 1 ? 1 : 0));
+    set_spacing({scale / tiff.field<float>(TIFFTAG_XRESOLUTION, 1),
+                 scale / tiff.field<float>(TIFFTAG_YRESOLUTION, 1), z_step},
+                {unit, value_after("\nyunit=", unit), value_after("\nzunit=", unit)});
   }
 
   void parse_calibration(const TiffFile& tiff) {

@@ -66,6 +66,10 @@ class TiffFile {
     if (field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL) != 1) {
       throw Error("it is in colour, and a voxel must be one number");
     }
+    if (field<std::uint32_t>(TIFFTAG_IMAGEDEPTH, 1) != 1) {
+      throw Error(
+          "it has several slices in one page (ImageDepth); save it with a page for each slice");
+    }
     constexpr std::array<std::pair<int, int>, 10> types = {{{SAMPLEFORMAT_UINT, 8},
                                                             {SAMPLEFORMAT_INT, 8},
                                                             {SAMPLEFORMAT_UINT, 16},
