@@ -1,7 +1,7 @@
 """Times every shipped pipeline as a whole process, on a small and a large input.
 
 Each runs through the command line and through Python. On a GPU it also runs with `--device cpu`
-and `auto`. All of those must write the same files.
+and `auto`. All of those must write the same files. The large input runs once in each way.
 """
 
 import hashlib
@@ -167,9 +167,9 @@ CASES = {
 }
 
 
-def digests_in(output: Path) -> dict[str, str]:
-    """Returns the hash of each file of the one result in `output`, and removes the folder."""
-    (record,) = output.glob("*/run.json")
+def digests_in(output: Path, source: Path) -> dict[str, str]:
+    """Returns the hash of each file in the result of `source`, and removes all of `output`."""
+    (record,) = output.glob(f"{source.name}.*/run.json")
     files = (file for file in record.parent.rglob("*") if file.is_file() and file != record)
     digests = {file.name: hashlib.md5(file.read_bytes()).hexdigest() for file in files}
     shutil.rmtree(output)
@@ -183,7 +183,7 @@ def own_runners(bench: Bench, case: Case, source: Path) -> dict[str, Callable[[]
     expected: dict[str, str] = {}
 
     def check(way: str, output: Path) -> None:
-        digests = digests_in(output)
+        digests = digests_in(output, source)
         require(digests, f"{case.pipeline} wrote nothing")
         if not expected:
             expected.update(digests)
@@ -232,7 +232,7 @@ def measure(cases: Sequence[Case], bench: Bench) -> Iterator[Row]:
     small = replace(bench, scale=bench.scale * SMALL_SHARE)
     for case in cases:
         yield row_of(small, case)
-        yield row_of(bench, case)
+        yield row_of(replace(bench, repeats=1), case)
 
 
 JOBS = [
