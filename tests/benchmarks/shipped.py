@@ -127,7 +127,11 @@ CASES = {
         ),
         Case("video-proxy", H264, ffmpeg("x264", *PROXY, file="a.mp4"), {"height": 540, "crf": 23}),
         Case("film-check", FFV1, ffmpeg("three filters", *CHECKS)),
-        Case("film-ingest", FFV1, ffmpeg("filters and `framemd5`", *CHECKS, file="a.framemd5")),
+        Case(
+            "film-ingest",
+            FFV1,
+            ffmpeg("filters and `framemd5`", *CHECKS, "-f", "framemd5", file="a"),
+        ),
     ],
     "scans": [
         Case("scan-convert", TILE, pdal("a.copc.laz"), {"format": "copc"}),
