@@ -8,6 +8,7 @@
 #include <headrace/points/reprojection.hpp>
 #include <mutex>
 
+#include "points/download_each.hpp"
 #include "points/io/normal_names.hpp"
 #include "points/rotation.hpp"
 
@@ -140,14 +141,12 @@ void make_plan(Context& context, const PointLayout& source, const Crs& wanted,
 
 std::vector<Vector> download_triple(Context& context, const PointRecords& records,
                                     const MovedTriple& triple) {
-  const auto values = context.scratch<Vector>(records.count);
   const auto slots = triple.from;
   const std::byte* from = records.records().data();
   const std::size_t stride = records.layout->stride;
-  for_each(context, records.count, [=] HEADRACE_ANYWHERE(std::size_t row) {
-    values[row] = position_of(slots, from + row * stride);
+  return download_each<Vector>(context, records.count, [=] HEADRACE_ANYWHERE(std::size_t row) {
+    return position_of(slots, from + row * stride);
   });
-  return context.download(values);
 }
 
 void upload_triple(Context& context, std::span<const Vector> on_host, const MovedTriple triple,

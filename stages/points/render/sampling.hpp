@@ -1,7 +1,7 @@
 // Fetches a sample of a cloud to the host.
 #pragma once
 
-#include <headrace/parallel.hpp>
+#include "points/download_each.hpp"
 
 namespace headrace::points {
 
@@ -10,11 +10,10 @@ namespace headrace::points {
 template <class T, class Measure>
 std::vector<T> sample_of(Context& context, std::span<const std::uint32_t> rows, Measure measure) {
   constexpr std::size_t most_samples = 16'384;
-  const auto samples = context.scratch<T>(min(rows.size(), most_samples));
-  for_each(context, samples.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    samples[i] = measure(rows[(2 * i + 1) * rows.size() / (2 * samples.size())]);
+  const std::size_t count = min(rows.size(), most_samples);
+  return download_each<T>(context, count, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return measure(rows[(2 * i + 1) * rows.size() / (2 * count)]);
   });
-  return context.download(samples);
 }
 
 }  // namespace headrace::points

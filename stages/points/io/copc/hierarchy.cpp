@@ -9,6 +9,8 @@
 #include <headrace/plugin.hpp>
 #include <numeric>
 
+#include "points/download_each.hpp"
+
 namespace headrace::points::copc {
 namespace {
 
@@ -51,11 +53,9 @@ template <class Key>
 std::vector<std::uint32_t> find_all(Context& context, std::span<const Key> sorted,
                                     const std::vector<Key>& wanted) {
   const std::span<const Key> keys = context.upload(std::span(wanted));
-  const auto found = context.scratch<std::uint32_t>(keys.size());
-  for_each(context, keys.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
-    found[i] = static_cast<std::uint32_t>(lower_bound_index(sorted, keys[i]));
+  return download_each<std::uint32_t>(context, keys.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
+    return static_cast<std::uint32_t>(lower_bound_index(sorted, keys[i]));
   });
-  return context.download(found);
 }
 
 bool is_leaf(const Branch& branch) {
