@@ -15,6 +15,7 @@
 
 #include "volume/formats/axis_order.hpp"
 #include "volume/formats/header_fields.hpp"
+#include "volume/formats/meaning_fields.hpp"
 #include "volume/formats/writing/block_writer.hpp"
 #include "volume/formats/writing/not_kept.hpp"
 #include "volume/formats/writing/output_headers.hpp"
@@ -28,7 +29,7 @@ namespace {
 /// numbered files.
 std::string data_file_reference(const std::filesystem::path& data_file, const std::string& format) {
   const std::string name = data_file.filename();
-  if (std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7f || c == '%'; })) {
+  if (std::ranges::any_of(name, is_control) || name.find('%') != std::string::npos) {
     throw Error(fmt::format(
         "a .{} header cannot name a data file with % or a control character in its name; choose "
         "another file name, or the format {}",
