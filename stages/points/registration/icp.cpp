@@ -253,14 +253,10 @@ void measure_distances(Context& context, const Links links, std::span<const std:
 
 std::optional<Reliance> reliance_of(Context& context, const SurfacePair& pair, const Links links,
                                     std::span<const std::uint32_t> used, const Pivot& pivot,
-                                    double least_hold) {
+                                    const NormalEquations& agreement, double least_hold) {
   constexpr double movable_radii = 0.25;
   constexpr double shift_misfits = 16;
   constexpr double shift_voxels = 0.1;  // Scans without noise have next to no misfit.
-  const auto evidence_of = [&](std::span<const std::uint32_t> some) {
-    return Evidence{agreement_of(context, links, some, pivot),
-                    weigh_gaps(context, links, some, pivot).equations};
-  };
   const Buffer listed = indices_where(context, used.size(), [=] HEADRACE_ANYWHERE(std::size_t i) {
     return links.all[used[i]].is_planar;
   });
@@ -273,9 +269,12 @@ std::optional<Reliance> reliance_of(Context& context, const SurfacePair& pair, c
       });
   const RelianceLimits limits{pair.cell, movable_radii * pair.radius, least_hold,
                               max(shift_misfits * links.misfit, shift_voxels * pair.scan.voxel)};
-  return find_reliance(patches, evidence_of(used), limits, [&](std::vector<std::uint32_t> rows) {
+  const Evidence all{agreement, weigh_gaps(context, links, used, pivot).equations};
+  return find_reliance(patches, all, limits, [&](std::vector<std::uint32_t> rows) {
     for (std::uint32_t& row : rows) row = planar[row];
-    return evidence_of(context.upload(std::span<const std::uint32_t>(rows)));
+    const auto some = context.upload(std::span<const std::uint32_t>(rows));
+    return Evidence{agreement_of(context, links, some, pivot),
+                    weigh_gaps(context, links, some, pivot).equations};
   });
 }
 
@@ -299,7 +298,7 @@ Fit fit_of(Context& context, const SurfacePair& pair, const Links& links,
     residuals.rotation_error[axis] = std::sqrt(2 * variances[axis]) / pivot.radius / degree;
     residuals.shift_error[axis] = std::sqrt(2 * variances[3 + axis]);
   }
-  return {links.pose, residuals, reliance_of(context, pair, links, used, pivot, least)};
+  return {links.pose, residuals, reliance_of(context, pair, links, used, pivot, agreement, least)};
 }
 
 }  // namespace

@@ -131,13 +131,15 @@ std::vector<Sidecar> read_sidecars(const std::vector<fs::path>& master,
         !is_reel && !names_files && file.stem() != owner && has_namesake(master.front());
     const bool has_files = !sidecar.list.files.empty();
     sidecar.list.files = picker.pick(file, std::move(sidecar.list.files));
-    // A list called tape.md5 may well be about tape.wav, or about the frames in a folder tape.
-    std::error_code ignored;
-    const bool is_shared =
-        !is_reel && !owner.empty() && file.stem() != owner &&
-        (has_namesake(master.front()) || is_directory(file.parent_path() / file.stem(), ignored));
-    if (has_files && sidecar.list.files.empty() && !is_shared) {
-      without_master.push_back({sidecar.name, {}, "it has no checksum under the master's name"});
+    if (has_files && sidecar.list.files.empty()) {
+      // A list called tape.md5 may well be about tape.wav, or about the frames in a folder tape.
+      std::error_code ignored;
+      const bool is_shared =
+          !is_reel && !owner.empty() && file.stem() != owner &&
+          (has_namesake(master.front()) || is_directory(file.parent_path() / file.stem(), ignored));
+      if (!is_shared) {
+        without_master.push_back({sidecar.name, {}, "it has no checksum under the master's name"});
+      }
     }
     if (is_reel && !owner.empty() && sidecar.error.empty()) {
       std::ranges::copy(sidecar.list.files, std::back_inserter(of_frames.list.files));
