@@ -31,8 +31,10 @@ endfunction()
 
 function(headrace_add_cpu_sources target by_folder)
   target_sources(${target} PRIVATE ${ARGN})
-  # This matches nvcc's --fmad=false. Fused multiply-add would round differently on each device.
-  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+  # Both devices must round alike. -ffp-contract=off matches nvcc's --fmad=false. When g++ 12 vectorises
+  # straight-line code, it drops the rounding of two doubles that go to float and back.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-tree-slp-vectorize>)
   if(NOT by_folder)
     return()
   endif()
@@ -67,7 +69,7 @@ function(headrace_add_cuda_sources target by_folder)
     target_sources(${target} PRIVATE ${generated})
   endforeach()
   target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--fmad=false;-Xcompiler=-ffp-contract=off>")
+    "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--expt-relaxed-constexpr;--fmad=false;-Xcompiler=-ffp-contract=off;-Xcompiler=-fno-tree-slp-vectorize>")
 endfunction()
 
 function(headrace_declare_plugin name)

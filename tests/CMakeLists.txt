@@ -55,6 +55,12 @@ set(opencv_tests opencv/filters_test.cpp opencv/views_test.cpp)
 target_sources(headrace-tests PRIVATE ${opencv_tests})
 set_source_files_properties(${opencv_tests} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/plugins/opencv/include)
 
+add_library(headrace_rounding_test OBJECT)
+headrace_add_cpu_sources(headrace_rounding_test OFF device/rounding_test.cpp)
+target_link_libraries(headrace_rounding_test PRIVATE doctest::doctest)
+target_compile_features(headrace_rounding_test PRIVATE cxx_std_20)
+target_link_libraries(headrace-tests PRIVATE headrace_rounding_test)
+
 add_subdirectory(../examples/embed embed-examples)
 add_subdirectory(fuzz)
 
