@@ -133,7 +133,9 @@ TEST_CASE("the Gaussian and the unsharp mask are right to a millionth of the ran
     std::mt19937 random(seed);
     const Sample sample(random);
     const bool is_small = sample.a.voxels().size() < 5000;
-    const double sigma = is_small ? std::array{0.1, 0.6, 2.0, 4.2, 50.0}[random() % 5] : 1;
+    const double sigma = is_small ? std::array{0.1, 0.25 * (1 + seed % 13), 0.25 * (1 + seed % 13),
+                                               4.2, 50.0}[random() % 5]
+                                  : 1;
     Voxels expected = sample.smoothed(sigma);
     const std::string options = fmt::format("from: a, with: {{sigma: {}", sigma);
     RC_ASSERT(are_close(sample.output_of("gaussian, " + options + "}"), expected, 4e-3));
