@@ -36,8 +36,18 @@ inline namespace HEADRACE_PASS {
 
 #if HEADRACE_ON_CUDA
 
-/// A `BlockShape` gives a block's threads and the size of its `extern __shared__` array, which is
-/// at most 64 KiB.
+/// Returns a property of the stage's GPU, such as `cudaDevAttrMultiProcessorCount`.
+inline int gpu_attribute(cudaDeviceAttr attribute) {
+  int device = 0;
+  int value = 0;
+  cudaGetDevice(&device);
+  cudaDeviceGetAttribute(&value, attribute, device);
+  return value;
+}
+
+/// A `BlockShape` gives a block's threads and the size of its `extern __shared__` array. A block
+/// may have `cudaDevAttrMaxSharedMemoryPerBlockOptin` bytes, which are at least 64 KiB on every
+/// GPU.
 struct BlockShape {
   BlockShape(dim3 its_threads, std::size_t bytes = 0) : threads(its_threads), shared_bytes(bytes) {}
   BlockShape(unsigned its_threads, std::size_t bytes = 0) : BlockShape(dim3(its_threads), bytes) {}
@@ -53,7 +63,12 @@ void launch(Context& context, void (*kernel)(Parameters...), dim3 grid, BlockSha
             Arguments... arguments) {
   if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
   if (block.shared_bytes > 48U << 10U) {
-    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 64U << 10U);
+    // All threads share a kernel's limit, so each must set the same one.
+    cudaFuncAttributes attributes{};
+    cudaFuncGetAttributes(&attributes, kernel);
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                             static_cast<int>(attributes.sharedSizeBytes));
   }
   kernel<<<grid, block.threads, block.shared_bytes, context.stream()>>>(arguments...);
   const cudaError_t status = cudaGetLastError();

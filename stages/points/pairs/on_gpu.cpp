@@ -1,19 +1,20 @@
 // Counts pairs on the GPU. Each warp takes work items by itself, and keeps a tile of the first
-// cloud in its registers. A block shares one histogram. If there is room, that has a copy of each
-// bin for each lane, so that a warp's increments have no bank conflicts.
+// cloud in its registers. Each multiprocessor runs one block, whose warps share one histogram. If
+// there is room, that has a copy of each bin for each lane, so that a warp's increments have no
+// bank conflicts. Bins that do not fit in shared memory are counted in the totals directly.
 #include "points/pairs/tiles.hpp"
 
 #if HEADRACE_ON_CUDA
 namespace headrace::points {
 namespace {
 
-constexpr int warps = 8;
+template <std::size_t D>
+constexpr int warps = D == 3 ? 24 : 16;
 constexpr int points_per_lane = tile_size / 32;
 // This many of the other tile's points are processed between two checks for doubtful pairs.
 constexpr int points_per_check = 4;
-constexpr std::uint32_t counters = 10'200;
 /// No counter can wrap if each warp empties them all after this many pairs of tiles.
-constexpr std::uint32_t tiles_per_flush = 1U << 14U;
+constexpr std::uint32_t tiles_per_flush = 1U << 13U;
 
 /// In three dimensions the spare float holds the square of the length.
 template <std::size_t D>
@@ -21,7 +22,14 @@ struct alignas(16) FloatPoint {
   float along[D == 3 ? 4 : D];
 };
 
-template <std::size_t D>
+/// The histogram in a block's shared memory holds the first `bins` bins, `copies` times each.
+struct SharedBins {
+  std::uint32_t bins;
+  std::uint32_t copies;
+};
+
+/// `all_fit` says that shared memory holds every bin, and the spare one for discarded pairs.
+template <std::size_t D, bool all_fit>
 struct Warp {
   __device__ void count(std::uint64_t item) {
     const std::size_t tile = job.tile_of(item);
@@ -78,7 +86,6 @@ struct Warp {
     const auto bin_at = [](float distance, float factor) {
       return __float_as_uint(__fmaf_rd(distance, factor, zero));
     };
-    const std::uint32_t biased = lanes_copy() - __float_as_uint(zero) * 4 * copies;
 #pragma unroll 1
     for (int start = 0; start < 32; start += points_per_check) {
       float distances[points_per_check * points_per_lane];
@@ -108,28 +115,22 @@ struct Warp {
         count_exactly(doubtful, tile, first + start);
       }
 #pragma unroll
-      for (const std::uint32_t bin : bins) add(bin, biased);
+      for (const std::uint32_t bin : bins) add(bin, __float_as_uint(zero));
     }
   }
 
   __device__ void count_exactly(std::uint32_t doubtful, std::size_t tile, std::size_t first) const {
     for (; doubtful != 0; doubtful &= doubtful - 1) {
       const int n = __ffs(static_cast<int>(doubtful)) - 1;
-      add(job.exact_bin(place_of(tile, n % points_per_lane), first + n / points_per_lane),
-          lanes_copy());
+      add(job.exact_bin(place_of(tile, n % points_per_lane), first + n / points_per_lane), 0);
     }
-  }
-
-  __device__ std::uint32_t lanes_copy() const {
-    return static_cast<std::uint32_t>(__cvta_generic_to_shared(&histogram[lane & (copies - 1)]));
   }
 
   template <bool is_whole>
   __device__ void count_staged(const FloatPoint<D> (&own)[points_per_lane], std::size_t tile,
                                std::size_t first, const Rounding& rounding) const {
     const std::uint32_t discarded_distance = __float_as_uint(job.discarded_distance() + job.zero());
-    const std::uint32_t biased =
-        lanes_copy() - (__float_as_uint(job.zero()) >> job.fraction_bits) * 4 * copies;
+    const std::uint32_t first_bin = __float_as_uint(job.zero()) >> job.fraction_bits;
     // On the diagonal, our point i pairs with the staged ones after `skipped + 32 i`.
     const bool is_diagonal = job.is_one_cloud && first / tile_size == tile;
     const int skipped = is_diagonal ? lane - static_cast<int>(first % tile_size) : -1024;
@@ -159,7 +160,7 @@ struct Warp {
         count_exactly(doubtful, tile, first + start);
       }
 #pragma unroll
-      for (const std::uint32_t each : fixed) add(each >> job.fraction_bits, biased);
+      for (const std::uint32_t each : fixed) add(each >> job.fraction_bits, first_bin);
     }
   }
 
@@ -200,19 +201,26 @@ struct Warp {
     return point;
   }
 
-  /// Increments a bin through its raw address, which takes one instruction to compute. An index
-  /// would take three.
-  __device__ void add(std::uint32_t bin, std::uint32_t first_address) const {
+  /// Increments the bin `biased - bias` through its raw address, which takes one instruction to
+  /// compute. An index would take three.
+  __device__ void add(std::uint32_t biased, std::uint32_t bias) const {
+    if (const std::uint32_t bin = biased - bias; !all_fit && bin >= shared.bins) {
+      if (bin < job.bins) atomic_add(job.totals[bin], 1);
+      return;
+    }
+    const auto lanes_copy = static_cast<std::uint32_t>(
+        __cvta_generic_to_shared(&histogram[lane & (shared.copies - 1)]));
     std::uint32_t address;
     asm("mad.lo.u32 %0, %1, %2, %3;"
         : "=r"(address)
-        : "r"(bin), "r"(4 * copies), "r"(first_address));
+        : "r"(biased), "r"(4 * shared.copies), "r"(lanes_copy - bias * 4 * shared.copies));
     asm volatile("red.shared.add.u32 [%0], 1;" : : "r"(address) : "memory");
   }
 
   /// Threads `step` apart empty the histogram into the totals, while others may go on counting.
   __device__ void flush(std::uint32_t thread, std::uint32_t step) const {
-    for (std::uint32_t bin = thread; bin < job.bins; bin += step) {
+    const std::uint32_t copies = shared.copies;
+    for (std::uint32_t bin = thread; bin < headrace::min(shared.bins, job.bins); bin += step) {
       std::uint64_t sum = 0;
       for (std::uint32_t copy = 0; copy < copies; ++copy) {
         sum += atomicExch(&histogram[bin * copies + ((copy + lane) & (copies - 1))], 0);
@@ -223,67 +231,47 @@ struct Warp {
 
   const PairJob<D>& job;
   std::uint32_t* histogram;
-  std::uint32_t copies;
+  SharedBins shared;
   FloatPoint<D>* staged;
   int lane;
   std::uint32_t tiles_done = 0;
 };
 
-/// Calls `count(item)`, with the whole warp, until the turns run out.
-template <std::size_t D, class Count>
-__device__ void take_turns(const PairJob<D>& job, unsigned long long* next, std::uint64_t end,
-                           Count count) {
-  while (true) {
-    const std::uint64_t turn = __shfl_sync(~0U, threadIdx.x % 32 == 0 ? atomicAdd(next, 1) : 0, 0);
-    if (turn >= end) return;
-    if (job.item_at(turn) < job.items()) count(job.item_at(turn));
+template <std::size_t D, bool all_fit>
+__global__ void __launch_bounds__(32 * warps<D>)
+    count_turns(const __grid_constant__ PairJob<D> job, unsigned long long* next, std::uint64_t end,
+                SharedBins shared) {
+  extern __shared__ float4 memory[];
+  auto* staged = reinterpret_cast<FloatPoint<D>*>(memory);
+  auto* histogram = reinterpret_cast<std::uint32_t*>(staged + 32 * warps<D>);
+  for (std::uint32_t i = threadIdx.x; i < shared.bins * shared.copies; i += blockDim.x) {
+    histogram[i] = 0;
   }
-}
-
-template <std::size_t D>
-__global__ void __launch_bounds__(32 * warps, D == 3 ? 3 : 2)
-    count_in_float(const __grid_constant__ PairJob<D> job, unsigned long long* next,
-                   std::uint64_t end, std::uint32_t copies) {
-  __shared__ std::uint32_t histogram[counters];
-  __shared__ FloatPoint<D> staged[warps][32];
-  for (std::uint32_t i = threadIdx.x; i < counters; i += blockDim.x) histogram[i] = 0;
   __syncthreads();
-  Warp<D> warp{job, histogram, copies, staged[threadIdx.x / 32],
-               static_cast<int>(threadIdx.x % 32)};
-  take_turns(job, next, end, [&](std::uint64_t item) { warp.count(item); });
+  const int lane = threadIdx.x % 32;
+  Warp<D, all_fit> warp{job, histogram, shared, &staged[threadIdx.x - lane], lane};
+  while (true) {
+    const std::uint64_t turn = __shfl_sync(~0U, lane == 0 ? atomicAdd(next, 1) : 0, 0);
+    if (turn >= end) break;
+    if (job.item_at(turn) < job.items()) warp.count(job.item_at(turn));
+  }
   __syncthreads();
   warp.flush(threadIdx.x, blockDim.x);
-}
-
-/// This kernel serves histograms that do not fit a block's shared memory.
-template <std::size_t D>
-__global__ void count_in_double(const __grid_constant__ PairJob<D> job, unsigned long long* next,
-                                std::uint64_t end) {
-  take_turns(job, next, end, [&](std::uint64_t item) {
-    job.each_tile(item, [&](std::size_t other) {
-      for (std::uint32_t n = threadIdx.x % 32; n < tile_size * tile_size; n += 32) {
-        const std::uint32_t bin = job.exact_bin(job.tile_of(item) * tile_size + n / tile_size,
-                                                other * tile_size + n % tile_size);
-        if (bin < job.bins) atomic_add(job.totals[bin], 1);
-      }
-    });
-  });
 }
 
 }  // namespace
 
 template <std::size_t D>
 void count_pairs(Context& context, const PairJob<D>& job, std::uint64_t first, std::uint64_t end) {
-  constexpr std::uint64_t most_blocks = 1024;
+  constexpr std::uint32_t staged_bytes = 32 * warps<D> * sizeof(FloatPoint<D>);
+  const std::uint32_t counters =
+      (gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin) - staged_bytes) / 4;
+  const std::uint32_t bins = min(job.bins + 1, counters);
+  const SharedBins shared{bins, min(std::bit_floor(counters / bins), 32U)};
   auto* next = filled<unsigned long long>(context, 1, first).data();
-  const auto blocks =
-      static_cast<unsigned>(min(divide_up<std::uint64_t>(end - first, warps), most_blocks));
-  if (job.bins < counters) {
-    launch(context, count_in_float<D>, blocks, 32 * warps, job, next, end,
-           min(std::bit_floor(counters / (job.bins + 1)), 32U));
-  } else {
-    launch(context, count_in_double<D>, blocks, 32 * warps, job, next, end);
-  }
+  launch(context, bins > job.bins ? count_turns<D, true> : count_turns<D, false>,
+         min<std::uint64_t>(end - first, gpu_attribute(cudaDevAttrMultiProcessorCount)),
+         {32 * warps<D>, staged_bytes + 4 * bins * shared.copies}, job, next, end, shared);
   context.read(next);
 }
 

@@ -93,13 +93,7 @@ void decode_lines(Context& context, const Work& work, std::uint32_t position, in
          32 * warps_a_block, work, position, first, end);
 }
 
-std::size_t multiprocessors() {
-  int device = 0;
-  int count = 1;
-  cudaGetDevice(&device);
-  cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device);
-  return count;
-}
+std::size_t multiprocessors() { return gpu_attribute(cudaDevAttrMultiProcessorCount); }
 
 #else
 
