@@ -18,8 +18,18 @@ using namespace headrace::test;
 
 namespace {
 
-enum class Kind : std::uint8_t { uniform, clustered, repeated, far, lattice, strays, gaps };
-constexpr int kinds = 7;
+enum class Kind : std::uint8_t {
+  uniform,
+  clustered,
+  repeated,
+  far,
+  lattice,
+  strays,
+  gaps,
+  tiny,
+  huge
+};
+constexpr int kinds = 9;
 
 Coordinates cloud_of(Kind kind, std::size_t count, int dimensions, std::mt19937& random) {
   auto cloud = make_batch<Coordinates>(count, dimensions);
@@ -35,6 +45,8 @@ Coordinates cloud_of(Kind kind, std::size_t count, int dimensions, std::mt19937&
       case Kind::lattice: values[i] = 0.1 * std::floor(9 * any); break;
       case Kind::strays: values[i] = any * (row % 97 == 3 ? 3e38 : 1); break;
       case Kind::gaps: values[i] = any < 0.05 ? NAN : any; break;
+      case Kind::tiny: values[i] = any * (row % 2 == 0 ? 1e-21 : 1e-50); break;
+      case Kind::huge: values[i] = any * (row % 2 == 0 ? 1e20 : 1e45); break;
     }
   }
   return cloud;
@@ -246,7 +258,8 @@ TEST_CASE("pair counts equal a brute force, with distances on the bins' edges to
     std::mt19937 random(seed);
     const Clouds clouds(random);
     const double width = std::array{0.1, 0.1, 0.0125, 1e-3, 1.1e-5, 7.0}[random() % 6];
-    const bool has_limit = clouds.kind == Kind::strays || random() % 2 == 0;
+    const bool has_limit =
+        clouds.kind == Kind::strays || clouds.kind == Kind::huge || random() % 2 == 0;
     const double limit = has_limit ? std::array{0.3, 0.5, 0.777, 9.0}[random() % 4] : 1e99;
     RC_ASSERT(clouds.pairs(fmt::format("bin_width: {}{}", width,
                                        has_limit ? fmt::format(", max_distance: {}", limit)
@@ -263,8 +276,10 @@ TEST_CASE("pairs of two clumps are counted exactly in thousands of bins, however
       clumps.values()[i] = within(random) + (i < clumps.values().size() / 2 ? 0 : apart);
     }
     const Clouds clouds(clumps);
-    const double width = apart / 4000;
-    CHECK((clouds.pairs(fmt::format("bin_width: {}", width)) == brute_pairs(clouds, width, 1e99)));
+    for (const double width : {apart / 4000, apart / 15'000, apart / 50'000}) {
+      CHECK(
+          (clouds.pairs(fmt::format("bin_width: {}", width)) == brute_pairs(clouds, width, 1e99)));
+    }
   }
 }
 

@@ -25,6 +25,7 @@ struct HEADRACE_API BoxTree {
   struct alignas(16) Node {
     BoundingBoxN<D> box;
     std::uint32_t least_row = no_row;
+    std::array<std::uint32_t, 3> unused{};  ///< See `Neighbour` for why this is not padding.
   };
 
   /// Builds the tree over the rows in `order`. Without an order, it takes the finite rows of `set`

@@ -41,15 +41,21 @@ class CandidateList {
 
   HEADRACE_ANYWHERE void replace_last(const Neighbour& next) {
 #ifdef __CUDA_ARCH__
+    // The bits of distances sort as the distances do. Comparing them needs no branch and no double
+    // precision.
+    const auto precedes = [&](const Neighbour& other) {
+      return __double_as_longlong(next.distance) <
+             __double_as_longlong(other.distance) + (next.row < other.row ? 1 : 0);
+    };
     bool passes = true;
 #pragma unroll
-    for (int i = capacity - 1; i > 0; --i) {
-      const bool goes_on = next.precedes(list_[i - 1]);
-      if (passes) list_[i] = next;
-      if (goes_on) list_[i] = list_[i - 1];
+    for (int i = capacity - 1; i >= 0; --i) {
+      const bool goes_on = i > 0 && precedes(list_[i - 1]);
+      const Neighbour& before = list_[i > 0 ? i - 1 : 0];
+      list_[i].distance = goes_on ? before.distance : (passes ? next.distance : list_[i].distance);
+      list_[i].row = goes_on ? before.row : (passes ? next.row : list_[i].row);
       passes = goes_on;
     }
-    if (passes) list_[0] = next;
 #else
     int i = capacity - 1;
     for (; i > 0 && next.precedes(list_[i - 1]); --i) list_[i] = list_[i - 1];

@@ -1,14 +1,23 @@
 // The exact search on the GPU, where a packet is a warp. Each warp is a block of its own, so that
-// none waits for a slower one.
+// none waits for a slower one. Boxes and points are tested in float, and only those that pass are
+// measured in double, which most GPUs run at a small part of float's speed.
 #include "points/search/walk.hpp"
 
 #if HEADRACE_ON_CUDA
+#include "points/search/float_filter.hpp"
+
 namespace headrace::points {
 inline namespace HEADRACE_PASS {
 namespace {
 
 /// The warp inserts its deferred candidates once a thread has more than this many.
 constexpr int most_deferred = 8;
+
+/// Names the points of one leaf that a query may accept, with one bit for each.
+struct alignas(8) LeafCandidates {
+  std::uint32_t first;
+  std::uint32_t bits;
+};
 
 template <std::size_t D, class Candidates>
 struct WarpPacket {
@@ -17,45 +26,63 @@ struct WarpPacket {
   __device__ static std::uint32_t votes(bool holds) { return __ballot_sync(~0U, holds); }
   __device__ static int count(std::uint32_t bits) { return __popc(bits); }
 
-  __device__ std::uint32_t votes_for(const Node& node) const {
+  /// A vote too many only costs time, so double is needed only if no query is sure of the node.
+  __device__ std::uint32_t votes_at(float squared, const Node& node) const {
+    const std::uint32_t possible = votes(filter.may_admit(squared));
+    if (possible == 0 || votes(filter.clearly_admits(squared)) != 0) return possible;
     return votes(state.bound.admits(node.box.squared_min_distance(state.query), node.least_row));
   }
 
+  __device__ std::uint32_t votes_for(const Node& node) const {
+    filter.template stage_boxes<1>(&node);
+    return votes_at(filter.squared_to_box(0), node);
+  }
+
   __device__ std::array<std::uint32_t, 3> votes_for_children(const Node* two) const {
-    const double left = two[0].box.squared_min_distance(state.query);
-    const double right = two[1].box.squared_min_distance(state.query);
-    return {votes(state.bound.admits(left, two[0].least_row)),
-            votes(state.bound.admits(right, two[1].least_row)), votes(right < left)};
+    filter.template stage_boxes<2>(two);
+    const float left = filter.squared_to_box(0);
+    const float right = filter.squared_to_box(1);
+    return {votes_at(left, two[0]), votes_at(right, two[1]), votes(right < left)};
   }
 
   /// Inserting a candidate is slow, and few threads find one in any given leaf. So each thread
   /// defers its candidates, and all insert them together.
   __device__ void visit_leaf(const PointN<D>* points, const std::uint32_t* /*rows*/) {
-    const auto* pairs = reinterpret_cast<const double2*>(points);
-    const auto first = static_cast<std::uint32_t>(points - tree.points.data());
+    filter.stage_leaf(points);
+    std::uint32_t bits = 0;
 #pragma unroll
     for (std::size_t i = 0; i < BoxTree<D>::leaf_size; ++i) {
-      const double squared = squared_length<D>([&](std::size_t axis) {
-        const double2 two = __ldg(&pairs[(i * D + axis) / 2]);
-        return state.query[axis] - ((i * D + axis) % 2 == 0 ? two.x : two.y);
-      });
-      if (squared <= state.bound.outer) deferred[deferred_count++] = first + i;
+      if (filter.may_admit(filter.squared_to_point(i))) bits |= 1U << i;
     }
-    if (votes(deferred_count > most_deferred) != 0) offer_deferred();
+    if (bits != 0) {
+      deferred[deferred_leaves++] = {static_cast<std::uint32_t>(points - tree.points.data()), bits};
+    }
+    deferred_points += count(bits);
+    if (votes(deferred_points > most_deferred) != 0) offer_deferred();
   }
 
   __device__ void offer_deferred() {
-    for (int i = 0; i < deferred_count; ++i) {
-      const std::uint32_t place = deferred[i];
-      state.offer(squared_distance(state.query, tree.points[place]), tree.rows[place]);
+    LeafCandidates leaf{};
+    deferred_leaves = 0;
+    const LeafCandidates* next = deferred;
+    for (; deferred_points > 0; --deferred_points, leaf.bits &= leaf.bits - 1) {
+      if (leaf.bits == 0) leaf = *next++;
+      const std::uint32_t place = leaf.first + lowest_bit(leaf.bits);
+      const double squared = squared_distance(state.query, tree.points[place]);
+      // The points that pad the last leaf have no rows, and never pass this test.
+      if (squared <= state.bound.outer) state.offer(squared, tree.rows[place]);
     }
-    deferred_count = 0;
+    filter.narrow_to(state.bound.outer);
   }
 
   QueryState<D, Candidates> state;
   const BoxTree<D>& tree;
-  std::uint32_t* deferred;
-  int deferred_count = 0;
+  LeafCandidates* deferred;
+  typename FloatFilter<D>::Staged& staged;
+  const PointN<D>& origin;
+  FloatFilter<D> filter{staged, origin, state.query, state.bound.outer};
+  int deferred_leaves = 0;
+  int deferred_points = 0;
 };
 
 /// Without launch bounds the 3D kernel for small k takes 124 registers, and too few warps fit to
@@ -70,12 +97,18 @@ template <std::size_t D, class Candidates>
 __global__ void __launch_bounds__(warp_size, D == 3 && std::is_same_v<Candidates, CandidateList>
                                                  ? least_warps
                                                  : 1)
-    search_kernel(const __grid_constant__ SearchChunk<D> search) {
+    search_kernel(const __grid_constant__ SearchChunk<D> search, bool is_shared) {
   extern __shared__ Neighbour heaps[];
-  std::uint32_t deferred[most_deferred + BoxTree<D>::leaf_size];
+  __shared__ typename FloatFilter<D>::Staged staged;
+  LeafCandidates deferred[most_deferred + 1];
   const std::size_t first = std::size_t{blockIdx.x} * warp_size;
   WarpPacket<D, Candidates> packet{
-      {search, first + threadIdx.x, &heaps[threadIdx.x], warp_size}, search.data, deferred};
+      {search, first + threadIdx.x, is_shared ? &heaps[threadIdx.x] : nullptr,
+       is_shared ? static_cast<int>(warp_size) : 1},
+      search.data,
+      deferred,
+      staged,
+      search.queries[search.first + first]};
   walk(search.data, search.start_of(first), packet);
   packet.offer_deferred();
   packet.state.finish();
@@ -87,10 +120,13 @@ template <std::size_t D>
 void search_chunk(Context& context, const SearchChunk<D>& search) {
   const auto packets = static_cast<unsigned>(divide_up(search.results.rows.size(), warp_size));
   if (search.fits_list()) {
-    return launch(context, search_kernel<D, CandidateList>, packets, warp_size, search);
+    return launch(context, search_kernel<D, CandidateList>, packets, warp_size, search, false);
   }
-  launch(context, search_kernel<D, CandidateHeap>, packets,
-         {warp_size, search.results.k * warp_size * sizeof(Neighbour)}, search);
+  // Larger heaps stay in the answers' memory, since they would leave room for too few warps.
+  const std::size_t bytes = search.results.k * warp_size * sizeof(Neighbour);
+  const bool is_shared = bytes <= 40U << 10U;
+  launch(context, search_kernel<D, CandidateHeap>, packets, {warp_size, is_shared ? bytes : 0},
+         search, is_shared);
 }
 
 template void search_chunk(Context&, const SearchChunk<3>&);

@@ -78,6 +78,9 @@ struct alignas(16) Neighbour {
 
   double distance = HUGE_VAL;      ///< This is the Euclidean distance. It is not squared.
   std::uint32_t row = UINT32_MAX;  ///< This is the neighbour's row in `KnnRequest::data`.
+#ifdef __CUDACC__
+  std::uint32_t : 32;  // nvcc stores a struct byte by byte if it ends in padding.
+#endif
 };
 
 /// Says what to search for, as in `{.data = cloud, .k = 8}`.
