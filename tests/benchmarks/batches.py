@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench import GPU, Bench, Command, Job, Run, execute, load, require, say, seconds_of
-from films import FFMPEG, H264, SMALL, Film, scdet
+from films import FFMPEG, H264, SMALL, Film, decoding_of, scdet
 from rows import Beside, Rate, Row, times_faster
-from shots import FRAMES, decoding_of, long_film, shots_of
+from shots import FRAMES, long_film, shots_of
 
 CLIP_FRAMES = 250
 CODECS = [*H264, "-crf", "21"], ["-c:v", "mpeg2video", "-q:v", "4", "-bf", "2"]

@@ -1,10 +1,11 @@
 """Makes long films with known cuts from a real film."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from bench import Bench, Command, execute, load, require
+from bench import Bench, Command, Run, execute, load, require
 
 FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-y"]
 H264 = ["-c:v", "libx264", "-pix_fmt", "yuv420p"]
@@ -96,3 +97,18 @@ def scaled(bench: Bench, kind: Kind, period: int, loops: int) -> Film:
 
 def scdet(file: Path) -> Command:
     return [*FFMPEG, "-i", file, "-vf", "scdet", "-f", "null", "-"]
+
+
+def decoding_of(bench: Bench, source: Path, frames: int) -> Callable[[], float]:
+    """Returns a function that times decoding alone.
+
+    `source` is a film of `frames` frames, or a folder of such films.
+    """
+
+    def check(run: Run) -> None:
+        whole = run.log.count(f": {frames:,} frames in ")
+        require(whole == len(run.results), f"decoding alone did not give {frames:,} frames")
+
+    return bench.checked(
+        bench.pipeline(frames="use: video.decode, with: {path: $input}"), source, check
+    )

@@ -13,8 +13,8 @@ from pathlib import Path
 import ceilings
 import memory
 from bench import GPU, Bench, Failure, Job, Run, execute, installed, load, require
-from films import FFMPEG, Film, Kind, scdet
-from rows import Beside, Rate, Row, as_fast_as, goal, times_faster
+from films import FFMPEG, Film, Kind, decoding_of, scdet
+from rows import Beside, Rate, Row, as_fast_as, goal, times_as_long, times_faster
 
 FRAMES = "frames/s"
 FFV1 = "-c:v ffv1 -level 3 -g 1"
@@ -211,6 +211,10 @@ def measure(master: Master, bench: Bench) -> Iterator[Row]:
     title = f"`shots`, {master.title}, {frames:,} frames, {size_of(reel) / 1e9:.1f} GB"
     yield Row(title, rate, ffmpeg, upload, targets)
     yield Row("The same", rate, cpu)
+    if master is TAPE:
+        seconds = bench.race({"decoding": decoding_of(bench, reel, frames)})["decoding"]
+        alone = Beside("decoding alone", Rate(frames / seconds, FRAMES))
+        yield Row("The same", rate, alone, None, [times_as_long(1.15)])
     if master in (TAPE, HUGE):
         yield from memory_rows(bench, master, reel, frames, rate)
     if master is TAPE:

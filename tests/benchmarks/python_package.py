@@ -129,7 +129,7 @@ def measure_ffv1(bench: Bench) -> Iterator[Row]:
     )
 
 
-def network_row(bench: Bench, title: str, name: str, film: Film) -> Row:
+def network_rows(bench: Bench, title: str, name: str, film: Film) -> Iterator[Row]:
     headrace, torch, batch = package(), installed("torch"), 128
     network = installed("torchvision").models.get_model(name).eval().half().cuda()
     network = network.to(memory_format=torch.channels_last)
@@ -138,12 +138,18 @@ def network_row(bench: Bench, title: str, name: str, film: Film) -> Row:
         with torch.inference_mode():
             return network(torch.from_dlpack(frames).permute(0, 3, 1, 2).half() / 255).amax(1)
 
-    pipeline = headrace.Pipeline().add("frames", "video.decode", path="$input")
-    pipeline.add("rgb", "image.rgb", "frames", size=SIDE).add("small", "image.to_tensor", "rgb")
-    pipeline.add("scores", classify, "small", batch=batch)
+    side = torch.cuda.Stream()
+
+    def on_own_stream(frames: Any) -> Any:
+        torch.cuda.set_stream(side)
+        return classify(frames)
+
     ready = torch.from_dlpack(next(headrace.frames(film.file(bench), SIDE, batch=batch))).clone()
 
-    def as_stage(part: Film) -> float:
+    def as_stage(function: object, part: Film) -> float:
+        pipeline = headrace.Pipeline().add("frames", "video.decode", path="$input")
+        pipeline.add("rgb", "image.rgb", "frames", size=SIDE).add("small", "image.to_tensor", "rgb")
+        pipeline.add("scores", function, "small", batch=batch)
         outputs = pipeline.run(part.file(bench), take="scores")
         scores = outputs["scores"].numpy()
         require(len(scores) == part.frames, f"{len(scores):,} scores")
@@ -157,19 +163,21 @@ def network_row(bench: Bench, title: str, name: str, film: Film) -> Row:
 
     # This warms the network up for the size of the last batch too.
     classify(ready[: film.frames % batch or batch])
-    as_stage(excerpt_of(film))
-    return Row(
-        f"{title} in float16 as a stage, batches of {batch}, {film.frames:,} frames of 360p",
-        Rate(film.frames / as_stage(film), FRAMES),
-        None,
-        Beside("the network on frames in place", Rate(20 * batch / warm_median(alone, 3), FRAMES)),
-        [share_of_ceiling(0.9)],
-    )
+    in_place = Rate(20 * batch / warm_median(alone, 3), FRAMES)
+    for stream, function in ("the default stream", classify), ("its own stream", on_own_stream):
+        as_stage(function, excerpt_of(film))
+        yield Row(
+            f"{title} in float16 as a stage on {stream}, {film.frames:,} frames of 360p",
+            Rate(film.frames / as_stage(function, film), FRAMES),
+            None,
+            Beside("the network on frames in place", in_place),
+            [share_of_ceiling(0.9)],
+        )
 
 
 def measure_network(bench: Bench) -> Iterator[Row]:
-    yield network_row(bench, "ResNet-50", "resnet50", scaled(bench, SMALL, 250, 320))
-    yield network_row(bench, "ViT-B/16", "vit_b_16", scaled(bench, SMALL, 250, 160))
+    yield from network_rows(bench, "ResNet-50", "resnet50", scaled(bench, SMALL, 250, 320))
+    yield from network_rows(bench, "ViT-B/16", "vit_b_16", scaled(bench, SMALL, 250, 160))
 
 
 def neighbours_row(bench: Bench, count: int) -> Row:

@@ -9,12 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cache, partial
 from importlib.util import find_spec
-from pathlib import Path
 
 import ceilings
 import memory
 from bench import BOTH, CORES, CPU, Bench, Job, Run, execute, load, require, seconds_of
-from films import ARCHIVAL, FFMPEG, LARGE, SMALL, Film, Kind, scaled, scdet
+from films import ARCHIVAL, FFMPEG, LARGE, SMALL, Film, Kind, decoding_of, scaled, scdet
 from rows import Beside, Rate, Row, goal, share_of_ceiling, times_as_long, times_faster
 
 FRAMES = "frames/s"
@@ -48,21 +47,6 @@ def has_scenedetect() -> bool:
 
 def shots_of(bench: Bench, film: Film) -> Callable[[], float]:
     return bench.checked("shots", film.file(bench), lambda run: film.check_shots(bench, run.result))
-
-
-def decoding_of(bench: Bench, source: Path, frames: int) -> Callable[[], float]:
-    """Returns a function that times decoding alone.
-
-    `source` is a film of `frames` frames, or a folder of such films.
-    """
-
-    def check(run: Run) -> None:
-        whole = run.log.count(f": {frames:,} frames in ")
-        require(whole == len(run.results), f"decoding alone did not give {frames:,} frames")
-
-    return bench.checked(
-        bench.pipeline(frames="use: video.decode, with: {path: $input}"), source, check
-    )
 
 
 def race_on(bench: Bench, film: Film) -> dict[str, Rate]:

@@ -105,6 +105,20 @@ class Torch(PythonCase):
             self.assertEqual(torch.from_dlpack(found).tolist(), list(range(1, 41)))
 
     @needs_gpu
+    def test_a_function_may_set_a_stream_of_its_own(self):
+        side = torch.cuda.Stream()
+
+        def slow(batch):
+            torch.cuda.set_stream(side)
+            given = torch.from_dlpack(batch)
+            torch.cuda._sleep(STALL // 10)
+            return given + 1
+
+        found = through(torch.arange(40.0, device=PLACE), function=slow, batch=4)
+        self.assertEqual(torch.cuda.current_stream(), torch.cuda.default_stream())
+        self.assertEqual(torch.from_dlpack(found).tolist(), list(range(1, 41)))
+
+    @needs_gpu
     def test_frames_are_not_reused_while_a_slow_consumer_reads_them(self):
         film = repeated(two_shots("short.mp4", "-g", 10), 20, "film.mp4")
         wanted = [int(batch.numpy().sum()) for batch in headrace.frames(film, 224, device=DEVICE)]
