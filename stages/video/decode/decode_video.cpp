@@ -77,9 +77,12 @@ class FilmDecoder {
     if (request_.decoders > 0) session.limits.decoders = request_.decoders;
     if (session.reuses_decoders) splitter.repeat_first_packets();
     bool is_unbroken = false;  // It is set before the threads are told that the jobs have ended.
+    std::mutex starting;
     DecoderScheduler scheduler(feed_, backend, session.limits, [&](DecoderScheduler& jobs) {
       auto [feed, decoder] = session.acquire();
-      RunDecoder run_decoder(*feed, request_, *source_, *decoder, session.copy_surface);
+      RunDecoder run_decoder(
+          *feed, request_, *source_, *decoder, session.copy_surface,
+          session.starts_in_turn ? std::unique_lock(starting) : std::unique_lock<std::mutex>());
       while (const auto job = jobs.next(*feed)) {
         frames_ += run_decoder.decode(job->run, *job->streamed);
         jobs.finish(*feed, *job);

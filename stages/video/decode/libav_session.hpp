@@ -29,6 +29,9 @@ class LibavSession : public DecoderSession {
   DecoderLimits limits;
   RunLength run_length;
   CopySurface copy_surface = nullptr;
+  /// Whether the driver makes one decoder at a time. A thread then takes no run until its turn has
+  /// come, since all later frames would wait for that run.
+  bool starts_in_turn = false;
   /// Whether retired decoders go on to other films.
   bool reuses_decoders = false;
   /// Whether damage makes the film start over in software. NVDEC fills what is lost from whatever

@@ -16,7 +16,8 @@ bool RunDecoder::Boundary::passed_by(std::int64_t frame_tag) const {
 }
 
 RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& source,
-                       Decoder& decoder, CopySurface copy_surface)
+                       Decoder& decoder, CopySurface copy_surface,
+                       std::unique_lock<std::mutex> starting)
     : feed_(feed),
       source_(source),
       selects_frames_(request.keys->selector != nullptr),
@@ -24,7 +25,8 @@ RunDecoder::RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSou
       decoder_(decoder),
       reader_(feed, request.reel),
       batcher_(feed, request, source, copy_surface),
-      holds_overlap_(decoder.has_state()) {}
+      holds_overlap_(decoder.has_state()),
+      starting_(std::move(starting)) {}
 
 std::uint64_t RunDecoder::decode(Run run, PacketRun& packets) {
   // A codec that carries damage over starts each run afresh anyway, and has no frame threads.
@@ -66,6 +68,7 @@ void RunDecoder::decode_pass(Pass& pass, const PacketRun& packets, Packet first)
   std::optional<Packet> packet = std::move(first);
   for (; packet && !pass.ended; packet = reader_.next()) {
     feed(pass, std::move(*packet));
+    starting_ = {};
     if (pass.has_stopped) return;
   }
   holds_overlap_ = pass.ended;

@@ -11,6 +11,8 @@
 // its start, and emits the frames that are still due.
 #pragma once
 
+#include <mutex>
+
 #include "video/decode/batcher.hpp"
 #include "video/decode/decoder.hpp"
 #include "video/decode/run_splitter.hpp"
@@ -20,8 +22,9 @@ namespace headrace::video {
 
 class RunDecoder {
  public:
+  /// `starting` is unlocked once the decoder has had its first packet.
   RunDecoder(Feed& feed, const DecodeRequest& request, const PacketSource& source, Decoder& decoder,
-             CopySurface copy_surface);
+             CopySurface copy_surface, std::unique_lock<std::mutex> starting = {});
 
   /// Emits the frames into `run`, and returns how many were decoded.
   std::uint64_t decode(Run run, PacketRun& packets);
@@ -81,6 +84,7 @@ class RunDecoder {
   Batcher batcher_;
   bool holds_overlap_;
   bool has_met_damage_ = false;
+  std::unique_lock<std::mutex> starting_;
 };
 
 }  // namespace headrace::video

@@ -41,6 +41,7 @@ class NvdecSession final : public LibavSession {
     if (is_small) run_length.packets = 300;
     run_length.rebuilds_at_open_gops = parameters_.codec_id == AV_CODEC_ID_H264;
     copy_surface = its_copy;
+    starts_in_turn = true;
     // A short clip has one decoder, which stands idle while the clip opens and is written.
     feed.ask_for_inputs(static_cast<int>(3 * engines));
   }
