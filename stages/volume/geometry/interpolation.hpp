@@ -75,10 +75,54 @@ struct Trilinear {
   }
 };
 
+/// Serves the GPU where the two grids' axes are parallel. A thread fills a column of voxels along
+/// z, so it places itself along x and y only once.
+template <class Interpolate>
+void interpolate_columns(Context& context, const OldSlices old, const Affine old_index,
+                         Interpolate interpolate, typename Interpolate::Result outside, Slab& to) {
+  constexpr std::size_t column_length = 16;
+  const std::size_t first = to.first % to.layout->depth();
+  Buffer table = context.buffer<AxisSample>(to.count);
+  const auto depths = table.as<AxisSample>();
+  for_each(context, depths.size(), [=] HEADRACE_ANYWHERE(std::size_t z) {
+    depths[z] = AxisSample(old_index(0, 0, static_cast<double>(first + z))[2], old.shape[2]);
+  });
+  auto* voxels = to.numbers<typename Interpolate::Result>().data();
+  const auto width = static_cast<std::uint32_t>(to.layout->width());
+  const std::size_t plane = to.slice_size();
+  const auto fill_column = [=] HEADRACE_ANYWHERE(std::size_t i) {
+    const auto place = static_cast<std::uint32_t>(i % plane);
+    const std::uint32_t row = place / width;
+    const Vector position = old_index(place % width, row, 0);
+    const AxisSample x(position[0], old.shape[0]);
+    const AxisSample y(position[1], old.shape[1]);
+    const std::size_t front = i / plane * column_length;
+    const auto length = static_cast<int>(headrace::min(depths.size() - front, +column_length));
+    auto* voxel = voxels + front * plane + place;
+    for (int n = 0; n < length; ++n, voxel += plane) {
+      const AxisSample z = depths[front + n];
+      *voxel = x.is_inside && y.is_inside && z.is_inside ? interpolate(old, x, y, z) : outside;
+    }
+  };
+  for_each(context, plane * divide_up(to.count, column_length), fill_column);
+}
+
+inline bool is_diagonal(const Affine& affine) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (affine.steps[axis][(axis + 1) % 3] != 0 || affine.steps[axis][(axis + 2) % 3] != 0)
+      return false;
+  }
+  return true;
+}
+
 /// Fills `to` with what `interpolate` gives at each voxel's old indices, or with `outside`.
 template <class Interpolate>
 void interpolate_slab(Context& context, const OldSlices old, const Affine old_index,
                       Interpolate interpolate, typename Interpolate::Result outside, Slab& to) {
+  if constexpr (HEADRACE_ON_CUDA != 0) {
+    if (is_diagonal(old_index))
+      return interpolate_columns(context, old, old_index, interpolate, outside, to);
+  }
   auto* voxels = to.numbers<typename Interpolate::Result>().data();
   const auto width = static_cast<int>(to.layout->width());
   const std::size_t height = to.layout->height();
