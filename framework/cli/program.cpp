@@ -12,6 +12,22 @@
 namespace headrace {
 namespace {
 
+/// CLI11 takes an input such as "[2019] site [final]" for a list, and drops its outer brackets. A
+/// zero byte, which no argument can hold, hides the last bracket until the word has its option.
+void parse_words(CLI::App& app, int count, char** words) {
+  for (CLI::App* command : app.get_subcommands(nullptr)) {
+    for (CLI::Option* option : command->get_options()) {
+      option->transform([](const std::string& word) { return word.substr(0, word.find('\0')); });
+    }
+  }
+  std::vector<std::string> last_first;
+  for (int index = count - 1; index > 0; --index) {
+    std::string& word = last_first.emplace_back(words[index]);
+    if (word.starts_with('[') && word.ends_with(']')) word += '\0';
+  }
+  app.parse(last_first);
+}
+
 /// Returns the options of `submit` that are passed on to its tasks unchanged.
 std::vector<std::string> options_for_tasks(const CLI::App& submit) {
   const std::set<std::string> own = {"--at-once", "--dry-run", "--files-from", "--tasks"};
@@ -71,7 +87,7 @@ int run_command_line(int count, char** words, const Caller& caller) {
     count = static_cast<int>(dashes - words);
   }
   try {
-    app.parse(count, words);
+    parse_words(app, count, words);
   } catch (const CLI::Success& request) {
     const int status = app.exit(request);
     if (!arguments.pipeline.empty()) print_params(arguments);

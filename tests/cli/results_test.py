@@ -70,6 +70,14 @@ class Inputs(Case):
         self.assertEqual(len(self.shots("in", "--include", "x/*", "--dry-run")), 1)
         self.assertIn("holds no file", self.shots("in", "--include", "*.mov", status=1)[0])
 
+    def test_square_brackets_are_part_of_a_name(self):
+        for folder in "[1931] reels, [final]", "[raw]":
+            Path(folder).mkdir()
+            two_shots(f"{folder}/a.mp4")
+            (line,) = self.shots(folder, "-o", "[out]", "--dry-run")
+            self.assertTrue(line.startswith(f"{folder}/a.mp4: would run"), line)
+            self.assertTrue(line.endswith("-> [out]/a.mp4.shots-otsu"), line)
+
     def test_inputs_that_would_share_a_result_are_refused(self):
         Path("b").mkdir()
         lines = self.shots(two_shots("a.mp4"), two_shots("b/a.mp4"), status=2)
