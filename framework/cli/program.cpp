@@ -35,9 +35,10 @@ std::vector<std::string> options_for_tasks(const CLI::App& submit) {
   for (const CLI::Option* option : submit.get_options()) {
     const std::string name = option->get_name();
     if (!option->nonpositional() || own.contains(name)) continue;
-    for (const std::string& value : option->results()) {
+    if (option->get_expected_min() > 0) {
+      for (const std::string& value : option->results()) words.insert(words.end(), {name, value});
+    } else if (option->count() > 0 && option->as<bool>()) {
       words.push_back(name);
-      if (option->get_expected_min() > 0) words.push_back(value);
     }
   }
   return words;

@@ -136,6 +136,8 @@ class Slurm(Case):
             )
         script = self.headrace("submit", "shots", "a.mp4", "--dry-run", "--tasks", "5").stdout
         self.assertIn('--shard "$SLURM_ARRAY_TASK_ID/5"', script)
+        script = self.headrace("submit", "shots", "a.mp4", "--dry-run", "--force=false").stdout
+        self.assertNotIn("--force", script)
         self.assertEqual(os.listdir(), ["a.mp4"])
 
 
