@@ -71,7 +71,8 @@ class Finder {
           found.inputs.push_back(input_of(entry.path(), name));
         }
       } else if (!is_result && entry.is_directory(error)) {
-        walk_.descend(entry, name);
+        // With its slash, a folder matches old/ and old/*, but no glob for the names of files.
+        if (!matches_any(search_.exclude, name / "")) walk_.descend(entry, name);
       }
     }
     add_groups(parts, below);

@@ -68,6 +68,8 @@ class Inputs(Case):
         for name in "B.MP4", "x/y/a.mp4", odd:
             self.assertEqual(cuts(f"in/out/{name}.shots-otsu"), [25])
         self.assertEqual(len(self.shots("in", "--include", "x/*", "--dry-run")), 1)
+        lines = self.shots("in", "--exclude", "x/y/", "--exclude", "*_proxy.*", "--dry-run")
+        self.assertEqual(lines[-1], "2 inputs: 2 to do, 0 up to date, 0 failed")
         self.assertIn("holds no file", self.shots("in", "--include", "*.mov", status=1)[0])
 
     def test_square_brackets_are_part_of_a_name(self):
