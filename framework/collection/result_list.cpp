@@ -67,6 +67,8 @@ void search(const fs::path& folder, const fs::path& below, ResultList& found, Fo
       if (visit) visit(below / name, *record);
       results.emplace(ResultDraft::hidden_path(entry.path(), ResultDraft::failure_suffix),
                       status_of(entry.path(), below / name, *record));
+      // `--in-results` puts a file's result beside it, if the output folder is the one searched.
+      search(entry.path(), below / name, found, walk, visit);
     } else if (exists(entry.path() / record_name, error)) {
       results[ResultDraft::hidden_path(entry.path(), ResultDraft::failure_suffix)] = {
           State::unfinished, below / name, "", "its run.json cannot be read", {}};

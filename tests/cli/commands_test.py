@@ -48,6 +48,8 @@ class Commands(Case):
         self.assertIn("2 inputs: 2 done", self.headrace(*second, "--in-results").stderr)
         self.assertIn("2 inputs: 0 done, 2 up", self.headrace(*second, "--in-results").stderr)
         self.assertTrue(Path("results/b.xyz.scan-convert/cloud.las.again/cloud.las").exists())
+        self.assertIn("\n4 done, 0 damaged, 0 failed", self.headrace("status").stdout)
+        self.assertIn(" of 4 results: 0 changed", self.headrace("verify").stdout)
 
     def test_a_wrong_command_gets_one_line_and_status_2(self):
         two_shots("a.mp4")
