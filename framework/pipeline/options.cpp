@@ -141,8 +141,9 @@ class Resolver {
   PlannedOption value_of(const OptionSpec& spec, const Entry& entry) {
     std::string unset;
     if (const auto found = follow(spec, entry, unset)) return *found;
-    if (!spec.fallback) plan_.unset.push_back(unset);
-    return fallback(spec);
+    PlannedOption option = fallback(spec);
+    if (!spec.fallback) option.unset_param = unset;
+    return option;
   }
 
   /// Follows `$name` from inner params to outer ones until it finds a value. If none has one, it

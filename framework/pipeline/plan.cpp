@@ -107,6 +107,11 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
   leave_out_idle_stages(plan, problems);
   resolve_types(plan, problems);
   problems.throw_if_any();
+  for (const PlannedStage& stage : plan.stages) {
+    for (const PlannedOption& option : stage.options) {
+      if (!option.unset_param.empty()) plan.unset.push_back(option.unset_param);
+    }
+  }
   merge_identical_stages(plan);
   split_off_collect(plan, problems);
   problems.throw_if_any();

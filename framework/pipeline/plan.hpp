@@ -20,6 +20,8 @@ struct PlannedOption {
   std::filesystem::path base;
   /// If this is set, the value comes from the port that it names, once the run is under way.
   std::optional<Entry> port{};
+  /// This names the param that must still be set, if the option has no value and no default.
+  std::string unset_param{};
 };
 
 /// A link names the output that feeds an input port or an option.

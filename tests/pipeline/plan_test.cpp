@@ -126,6 +126,16 @@ TEST_CASE("a param with no value leaves an option its default, or else must be s
   CHECK(option(plan, "f", "nvdec") == Value(true));
 }
 
+TEST_CASE("a stage that is left out needs no value for its param") {
+  Rig rig;
+  const std::string yaml =
+      "params: {compare: false, other: }\nstages:\n"
+      "  f: {use: video.decode, with: {path: $input}}\n"
+      "  g: {use: video.decode, when: $compare, with: {path: $other}}\n";
+  CHECK(rig.plan(yaml).unset.empty());
+  CHECK(rig.plan(yaml, {"compare=true"}).unset == std::vector<std::string>{"other"});
+}
+
 TEST_CASE("result files stay inside the result, and do not clash") {
   const auto writer = [](const char* name, const char* file) {
     return fmt::format("  {}: {{use: table.write, from: frames.stamps, with: {{file: '{}'}}}}\n",
