@@ -91,7 +91,7 @@ double TileCutter::size_for(const FoundInput& input, const Extent& extent) {
     // Rounding up from 0.4 of a length never exceeds that length.
     size = round_up_125(0.4 * std::sqrt(static_cast<double>(most_rows_) / 4 / extent.density));
   }
-  const fs::path whole = settings_.output / (input.name + "." + settings_.label);
+  const fs::path whole = settings_.folder_named(input.name);
   std::error_code error;
   const bool has_whole = size > 0 && fs::exists(whole, error);
   if (has_whole && size_ == 0 && stored == 0) return 0;
