@@ -4,7 +4,6 @@
 #include <csignal>
 
 #include "cli/program.hpp"
-#include "collection/run_record.hpp"
 #include "module/module.hpp"
 #include "stages/call.hpp"
 
@@ -40,10 +39,7 @@ int run_main(const nb::list& arguments, const nb::list& command) {
 nb::dict result_of(const FoundInput& input, const Outcome& outcome,
                    const std::filesystem::path& folder) {
   using Kind = Outcome::Kind;
-  RunReport report = outcome.report;
-  if (outcome.kind == Kind::up_to_date) {
-    if (const std::optional<RunRecord> record = read_record(folder)) report = record->report;
-  }
+  const RunReport& report = outcome.report;
   const char* status = report.damaged ? "damaged" : "ok";
   if (outcome.kind == Kind::to_do) status = "to do";
   const bool has_failed = outcome.kind == Kind::failed || outcome.kind == Kind::refused;
