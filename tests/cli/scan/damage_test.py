@@ -39,6 +39,18 @@ class Damage(Tables):
                     self.refused(f"a.{kind}", content, f"counts {promised} points.* holds 50")
                     self.assertEqual(self.count(kind, content, "salvage=true"), 50)
 
+    def test_a_row_that_is_cut_short_is_left_out(self):
+        pose = b"0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
+        heads = {kind: header(kind, "ascii", 50) for kind in ("ply", "pcd")}
+        heads |= {"pts": b"50\n", "ptx": b"5\n10\n" + pose}
+        row = b"1.5 2.5 345.5 0.5\n"
+        for kind, head in heads.items():
+            for cut in 7, 9:
+                content = head + row * 20 + row[:cut]
+                self.refused(f"a.{kind}", content, "promises 50 points and the file holds 20")
+                self.assertEqual(self.count(kind, content, "salvage=true"), 20)
+            self.assertEqual(self.count(kind, head + (row * 50)[:-1]), 50)
+
     def test_padding_is_no_damage(self):
         for kind in "ply", "pcd":
             for content in (

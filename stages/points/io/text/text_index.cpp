@@ -40,7 +40,8 @@ struct PieceIndex {
   TablePiece piece;
   std::uint64_t lines = 0;
   std::uint64_t promised = 0;
-  std::vector<CellKinds> kinds;  ///< There is one for each column that is examined.
+  std::vector<CellKinds> kinds;   ///< There is one for each column that is examined.
+  bool lacks_line_break = false;  ///< The last row runs up to the file's end.
 };
 
 /// The piece's end moves on to where the next row may start.
@@ -48,7 +49,9 @@ PieceIndex index_piece(TextSource source, const TextTable& table,
                        std::span<const std::size_t> examined, TablePiece piece) {
   std::vector<CellKinds> kinds(examined.size());
   TableRows rows(source, table, piece);
+  bool lacks_line_break = false;
   for (; rows.next(); ++piece.rows) {
+    lacks_line_break = rows.lines().lacks_line_break();
     if (examined.empty()) continue;
     const auto cells = rows.cells();
     for (std::size_t i = 0; i < examined.size(); ++i) {
@@ -56,7 +59,8 @@ PieceIndex index_piece(TextSource source, const TextTable& table,
     }
   }
   piece.end = rows.lines().offset();
-  return {piece, rows.lines().number() - piece.lines_before, rows.promised(), std::move(kinds)};
+  return {piece, rows.lines().number() - piece.lines_before, rows.promised(), std::move(kinds),
+          lacks_line_break};
 }
 
 }  // namespace
@@ -114,9 +118,12 @@ TableIndex index_table(TextSource source, const TextTable& table,
                            ? *tried[i]
                            : index_piece(source, table, examined, next);
     found.piece.lines_before = next.lines_before;
+    index.promised += found.promised;
+    // A file that falls short of its count has been cut, perhaps within a number of its last row.
+    if (found.lacks_line_break && index.rows + found.piece.rows < index.promised)
+      --found.piece.rows;
     if (found.piece.rows > 0) index.pieces.push_back(found.piece);
     index.rows += found.piece.rows;
-    index.promised += found.promised;
     for (std::size_t k = 0; k < examined.size(); ++k) {
       index.columns[examined[k]].add(found.kinds[k]);
     }

@@ -132,6 +132,7 @@ std::string_view Lines::take(std::size_t end) {
   if (end - at_ > longest_line) fail("it is over 65,536 bytes long, so this is no table of points");
   const std::string_view text = buffer_;
   const std::string_view line = text.substr(at_, end - at_);
+  lacks_line_break_ = end == text.size();
   at_ = min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1));
   return line;
 }
@@ -226,7 +227,7 @@ std::uint64_t TextRows::index_rows(Lines& lines, std::uint64_t most, const Look&
   for (Piece here{lines.offset(), lines.number(), 0}; rows < most;
        here = {lines.offset(), lines.number(), 0}) {
     const auto line = lines.next_data_line();
-    if (!line) break;
+    if (!line || (lines.lacks_line_break() && most != UINT64_MAX && rows + 1 < most)) break;
     if (look) look(*line);
     if (rows++ == 0 || here.offset - pieces_.back().offset > piece_text) pieces_.push_back(here);
     ++pieces_.back().rows;

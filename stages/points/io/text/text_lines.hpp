@@ -42,6 +42,8 @@ class Lines {
   std::uint64_t offset() const { return buffer_start_ + at_; }
   /// Returns how many lines have been read.
   std::uint64_t number() const { return number_; }
+  /// Returns whether the last line ran up to the file's end, and so may have been cut short.
+  bool lacks_line_break() const { return lacks_line_break_; }
   [[noreturn]] void fail(const std::string& cause) const;
 
  private:
@@ -61,6 +63,7 @@ class Lines {
   std::size_t quote_ = 0;
   std::uint64_t number_;
   std::uint64_t first_line_ = 0;  ///< The last record started on this line.
+  bool lacks_line_break_ = false;
 };
 
 struct Dialect {
@@ -104,7 +107,9 @@ class TextRows {
   using Parse = std::function<void(std::span<const std::string_view> cells, std::byte* record,
                                    const Lines& where)>;
 
-  /// Notes the next rows, up to `most`, shows each to `look`, and returns how many there were.
+  /// Notes the next rows, up to `most`, shows each to `look`, and returns how many there were. If
+  /// the file ends before the last of `most` rows, a row without a line break is cut short and is
+  /// left out. UINT64_MAX stands for all rows, however many.
   std::uint64_t index_rows(Lines& lines, std::uint64_t most, const Look& look = nullptr);
 
   std::size_t pieces() const { return pieces_.size(); }
