@@ -250,6 +250,10 @@ class Attributes(Conversions):
         self.assertIn("the whole name of", self.said)
         self.assertEqual([extra_column(las, n) for n in ("w" * 32, "w" * 26 + "_2")], [[4], [5]])
 
+    def test_long_names_are_cut_between_characters(self):
+        write_ply("a.ply", [(1, 2, 3, 4)], names=[*"xyz", "a" + "é" * 20])
+        self.assertEqual(extra_column(Las(self.convert("a.ply")), "a" + "é" * 15), [4])
+
     def write_texts(self, texts):
         points = [(*ORIGIN, {"extra": struct.pack("<I", i)}) for i in range(len(texts))]
         write_las(

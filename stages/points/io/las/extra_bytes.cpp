@@ -135,14 +135,21 @@ std::vector<Field> extra_fields_of(const Metadata& metadata) {
   return fields;
 }
 
+/// Cuts a name to at most `size` bytes, and never within a character of UTF-8.
+std::string shortened(const std::string& name, std::size_t size) {
+  if (size >= name.size()) return name;
+  while (size > 0 && (static_cast<unsigned char>(name[size]) & 0xc0U) == 0x80U) --size;
+  return name.substr(0, size);
+}
+
 /// Gives each field a name that fits its description, and that no other field has.
 void make_names_distinct(std::vector<Field>& fields, const PointLayout& standard) {
   std::set<std::string> taken;
   for (Field& field : fields) {
     const std::string wanted = (standard.find(field.name) != nullptr ? "source_" : "") + field.name;
-    field.name = wanted.substr(0, ExtraDescription::name_size);
+    field.name = shortened(wanted, ExtraDescription::name_size);
     for (int number = 2; field.name.empty() || !taken.insert(field.name).second; ++number) {
-      field.name = fmt::format("{}_{}", wanted.substr(0, 26), number);
+      field.name = fmt::format("{}_{}", shortened(wanted, 26), number);
     }
   }
 }
