@@ -254,6 +254,12 @@ class Attributes(Conversions):
         write_ply("a.ply", [(1, 2, 3, 4)], names=[*"xyz", "a" + "é" * 20])
         self.assertEqual(extra_column(Las(self.convert("a.ply")), "a" + "é" * 15), [4])
 
+    def test_extra_bytes_avoid_the_names_of_laspy(self):
+        write_ply("a.ply", [(1, 2, 3, 4, 5)], names=[*"xyz", "X", "bit_fields"])
+        las = Las(self.convert("a.ply"))
+        found = [extra_column(las, f"source_{name}") for name in ("X", "bit_fields")]
+        self.assertEqual(found, [[4], [5]])
+
     def write_texts(self, texts):
         points = [(*ORIGIN, {"extra": struct.pack("<I", i)}) for i in range(len(texts))]
         write_las(

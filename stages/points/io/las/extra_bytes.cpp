@@ -142,11 +142,18 @@ std::string shortened(const std::string& name, std::size_t size) {
   return name.substr(0, size);
 }
 
+/// laspy cannot open a file whose extra bytes have one of its own names for the standard fields.
+bool is_laspy_name(std::string_view name) {
+  return name == "X" || name == "Y" || name == "Z" || name == "bit_fields" ||
+         name == "classification_flags" || name == "raw_classification";
+}
+
 /// Gives each field a name that fits its description, and that no other field has.
 void make_names_distinct(std::vector<Field>& fields, const PointLayout& standard) {
   std::set<std::string> taken;
   for (Field& field : fields) {
-    const std::string wanted = (standard.find(field.name) != nullptr ? "source_" : "") + field.name;
+    const bool is_standard = standard.find(field.name) != nullptr || is_laspy_name(field.name);
+    const std::string wanted = (is_standard ? "source_" : "") + field.name;
     field.name = shortened(wanted, ExtraDescription::name_size);
     for (int number = 2; field.name.empty() || !taken.insert(field.name).second; ++number) {
       field.name = fmt::format("{}_{}", shortened(wanted, 26), number);
