@@ -19,8 +19,9 @@ inline constexpr std::size_t source_id = 4, encoding = 6, minor_version = 25, so
 
 /// These are the bits of the header's global encoding.
 namespace encoding {
-inline constexpr std::uint16_t standard_time = 1, waveforms = 2 | 4, synthetic_returns = 8,
-                               wkt = 16, offset_time = 64;
+inline constexpr std::uint16_t standard_time = 1, internal_waveforms = 2, external_waveforms = 4,
+                               waveforms = internal_waveforms | external_waveforms,
+                               synthetic_returns = 8, wkt = 16, offset_time = 64;
 }  // namespace encoding
 
 inline constexpr std::size_t oldest_header_size = 227;

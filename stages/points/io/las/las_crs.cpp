@@ -9,13 +9,8 @@
 namespace headrace::points::las {
 namespace {
 
-constexpr std::uint16_t wkt_bit = 16;
 constexpr std::uint16_t wkt_record = 2112;
 constexpr std::string_view projection_owner = "LASF_Projection";
-
-bool has_wkt_bit(const Metadata& metadata) {
-  return (number_at<std::uint16_t>(metadata.header, at::encoding) & wkt_bit) != 0;
-}
 
 GeoKeys keys_in(const Metadata& metadata) {
   const auto payload = [&](std::uint16_t id) {
@@ -43,7 +38,7 @@ Crs stated_crs(const Metadata& metadata) {
   const GeoKeys keys = keys_in(metadata);
   if (wkt.empty()) return Crs(keys);
   if (keys.directory.empty()) return Crs(wkt);
-  const bool prefers_wkt = has_wkt_bit(metadata);
+  const bool prefers_wkt = metadata.has_encoding(encoding::wkt);
   Crs first = prefers_wkt ? Crs(wkt) : Crs(keys);
   const bool is_readable = first.kind() > Crs::Kind::unreadable;
   const bool may_add_heights = prefers_wkt ? KeyDirectory(keys).get(geokey::vertical_unit) != 0
@@ -69,11 +64,6 @@ void add_keys(const GeoKeys& keys, Metadata& metadata) {
   }
 }
 
-void set_wkt_bit(Metadata& metadata, bool is_set) {
-  const auto others = number_at<std::uint16_t>(metadata.header, at::encoding) & ~wkt_bit;
-  put_number<std::uint16_t>(metadata.header, at::encoding, others | (is_set ? wkt_bit : 0));
-}
-
 }  // namespace
 
 void read_crs(const Metadata& metadata, PointLayout& layout) {
@@ -86,17 +76,16 @@ void write_crs(const PointLayout& layout, Metadata& metadata, std::vector<std::s
   if (layout.coordinate_system.empty() && layout.units == "degree") {
     lost.emplace_back("that x and y are degrees, without a coordinate system");
   }
-  if (states(metadata, layout) && (!needs_wkt || (has_wkt_bit(metadata) && !has_keys))) return;
+  const bool has_right_form = !needs_wkt || (metadata.has_encoding(encoding::wkt) && !has_keys);
+  if (states(metadata, layout) && has_right_form) return;
   // libLAS and PDAL keep copies of the system under their own names, and their readers heed them.
-  const auto is_system = [](const Vlr& record) {
+  metadata.remove_if([](const Vlr& record) {
     return record.is_projection() || record.is("liblas", wkt_record) || record.is("PDAL", 4225);
-  };
-  std::erase_if(metadata.records, is_system);
-  std::erase_if(metadata.extended_records, is_system);
+  });
 
   const Crs crs = Crs::of(layout);
   const bool uses_wkt = needs_wkt || (metadata.is_version_1_4() && !has_keys);
-  set_wkt_bit(metadata, uses_wkt);
+  metadata.set_encoding(encoding::wkt, uses_wkt);
   if (crs.text().empty() && !has_keys) return;
   if (!uses_wkt) {
     const Crs::Encoding encoded = has_keys ? Crs::Encoding{layout.geo_keys} : crs.geo_keys();

@@ -63,7 +63,7 @@ void LasFile::read_extended_records() {
   std::uint64_t offset = count > 0 ? number_at<std::uint64_t>(header, at::extended_start) : 0;
   if (count == 0 && metadata->minor_version() >= 3 && header.size() >= at::extended_start) {
     offset = number_at<std::uint64_t>(header, at::waveforms);
-    count = offset != 0 && (number_at<std::uint16_t>(header, at::encoding) & 2U) != 0 ? 1 : 0;
+    count = offset != 0 && metadata->has_encoding(encoding::internal_waveforms) ? 1 : 0;
   }
   end = count > 0 && offset >= start ? min(offset, file_size) : file_size;
   for (; count > 0 && offset >= start && offset <= file_size - extended_header_size; --count) {
@@ -84,7 +84,7 @@ void LasFile::read_extended_records() {
 LasReader::LasReader(LasFile file, bool salvage) : source_(std::move(file)), salvage_(salvage) {
   layout = source_.metadata->layout();
   layout.extras = source_.metadata;
-  if ((number_at<std::uint16_t>(source_.metadata->header, at::encoding) & 4U) != 0 &&
+  if (source_.metadata->has_encoding(encoding::external_waveforms) &&
       layout.find("wave_size") != nullptr) {
     layout.left_out.emplace_back("the waveforms, which are in a file of their own");
   }

@@ -95,7 +95,7 @@ class GridChooser {
     // at the cloud's far end.
     if (size > 0 && size < 1) decimals = decimals_of_step(size * 1e-5);
     if (is_float32(axis)) decimals = max(decimals, decimals_of_step(reach * 1e-6));
-    if (const auto* origin = dynamic_cast<const Metadata*>(source_.extras.get())) {
+    if (const Metadata* origin = metadata_of(source_)) {
       decimals = max(decimals, decimals_of_step(std::abs(origin->axis(axis).scale)));
     }
     return decimals;

@@ -53,7 +53,7 @@ void Totals::add(const Metadata& metadata, std::span<const std::byte> records) {
   const std::size_t stride = metadata.stride();
   const int format = metadata.format();
   const unsigned return_mask = format < 6 ? 7 : 15;
-  const bool has_time = format != 0 && format != 2;
+  const bool has_time = PointFormat::of(format).has_time;
   // A local copy stays in registers, since no record can alias it.
   Totals own;
   for (const std::byte* record = records.data(); record != records.data() + records.size();
