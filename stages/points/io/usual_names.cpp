@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <headrace/table/plain_name.hpp>
 #include <map>
 #include <set>
 
@@ -186,12 +186,7 @@ std::vector<std::string> wanted_names(const std::vector<std::string>& names,
 }  // namespace
 
 std::string normalised_name(std::string_view name) {
-  std::string kept;
-  for (const unsigned char letter : name.substr(0, name.find_first_of("(["))) {
-    if (std::isalnum(letter) != 0 || letter >= 0x80) {
-      kept += static_cast<char>(std::tolower(letter));
-    }
-  }
+  const std::string kept = plain_name(name.substr(0, name.find_first_of("([")));
   return kept.starts_with("scalar") ? kept.substr(6) : kept;  // CloudCompare adds that prefix.
 }
 
