@@ -23,6 +23,13 @@ struct Piece {
   RasterGrid grid;
 };
 
+/// Returns a layout that has only the raster's coordinate system and units.
+PointLayout layout_of(const GeoTags& tags) {
+  PointLayout layout;
+  points::Crs(tags.keys).apply_to(layout);
+  return layout;
+}
+
 /// Holds the tiles' rasters, which all have the same cell and coordinate system.
 struct Pieces {
   Pieces(Feed& feed, const std::string& name) {
@@ -44,12 +51,10 @@ struct Pieces {
           file.string(), own.grid.cell, labelled.string(), tags.grid.cell));
     }
     if (own.keys.directory != tags.keys.directory || own.keys.numbers != tags.keys.numbers) {
-      const points::Crs one(own.keys);
-      const points::Crs other(tags.keys);
-      if (!one.agrees_horizontally(other) || !one.agrees_vertically(other)) {
+      if (const auto mismatch = points::find_crs_mismatch(layout_of(own), layout_of(tags))) {
         throw Error(
             fmt::format("{} is in {}, and {} in {}; one project needs one coordinate system",
-                        file.string(), one.name(), labelled.string(), other.name()));
+                        file.string(), mismatch->first, labelled.string(), mismatch->second));
       }
     }
     list.push_back({file, own.grid});
@@ -75,8 +80,7 @@ struct Pieces {
       });
       throw Error(fmt::format(
           "the tiles cover less than 1% of the box around them, and {} lies far from the rest; "
-          "give "
-          "each site an output folder of its own, or leave the mosaics out with --no-collect",
+          "give each site an output folder of its own, or leave the mosaics out with --no-collect",
           farthest.file.string()));
     }
     return {tags.grid.cell, all.least[0], all.most[1], static_cast<std::size_t>(all.side(0)),
@@ -134,8 +138,7 @@ class Overview {
       : whole_(tags.grid),
         nodata_(tags.nodata),
         step_(divide_up(max(whole_.columns, whole_.rows), overview_side)) {
-    const auto layout = std::make_shared<PointLayout>();
-    points::Crs(tags.keys).apply_to(*layout);
+    const auto layout = std::make_shared<PointLayout>(layout_of(tags));
     const auto step = static_cast<double>(step_);
     const RasterGrid grid{whole_.cell * step, whole_.west / step, whole_.north / step,
                           divide_up(whole_.columns, step_), divide_up(whole_.rows, step_)};

@@ -349,6 +349,14 @@ class Collection(Project):
             "tiles/3-0.las is in EPSG:25832, and tiles/4-0.las beside it in EPSG:25833", log
         )
 
+    def test_a_mosaic_refuses_heights_in_other_units(self):
+        write("far.las", site(3, (80, 80), 0.5) + [800, 0, 0])
+        self.run_on("scan-convert", "far.las", "--set", "assume_crs=EPSG:25832+6360",
+                    "--set", "format=las", "-o", "feet")  # fmt: skip
+        shutil.copy("feet/far.las.scan-convert/cloud.las", "tiles/far.las")
+        log = self.run_on("terrain", "tiles", "--tiles", status=1)
+        self.assertRegex(log, "heights in us-survey-foot.*one project needs one coordinate system")
+
     def test_empty_tiles_and_odd_names_are_reported(self):
         write("tiles/empty.las", np.zeros((0, 3)))
         shutil.move("tiles/0-0.las", "tiles/=<b>.las")
