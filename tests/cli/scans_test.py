@@ -283,6 +283,7 @@ class Drawing(Scans):
         for table, cause in [
             ("yaw\n0,0,1,5\n1,1,1,90°", "yaw_text has a cell that is no number"),
             ("Heading\n0,0,1,90", "seems to hold angles"),
+            ("rx,ry,rz\n0,0,1,0,0,90", "rx seems to hold angles"),
             ("yaw,pitch_deg\n0,0,1,90,5", "pitch_deg seems to hold angles"),
         ]:
             Path("poses.csv").write_text(f"x,y,z,{table}\n")

@@ -34,7 +34,8 @@ void add_pose(std::vector<Pose>& poses, const PointLayout& layout, const std::by
 void refuse_other_angles(const PointLayout& layout) {
   constexpr std::array angles = {"yaw", "pitch", "roll"};
   constexpr std::array words = {"yaw",     "pitch", "roll",  "heading", "azimuth",
-                                "bearing", "omega", "kappa", "qw"};
+                                "bearing", "omega", "kappa", "qw",      "rx",
+                                "ry",      "rz",    "rot_",  "rotation"};
   if (std::ranges::all_of(angles, [&](const char* name) { return layout.find(name); })) return;
   for (const Field& field : layout.fields) {
     const auto starts_name = [&](const char* word) {
