@@ -7,10 +7,10 @@
 #include <headrace/image/annotation.hpp>
 #include <headrace/parallel.hpp>
 #include <headrace/plugin.hpp>
+#include <headrace/rounding.hpp>
 #include <nlohmann/json.hpp>
 #include <ostream>
 
-#include "points/bins.hpp"
 #include "points/change/height_change.hpp"
 
 using namespace headrace;

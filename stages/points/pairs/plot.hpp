@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <headrace/markup.hpp>
 #include <headrace/points/pair_counts.hpp>
+#include <headrace/rounding.hpp>
 #include <numeric>
 
-#include "points/bins.hpp"
+#include "points/counted.hpp"
 
 namespace headrace::points {
 
@@ -28,9 +29,8 @@ inline std::span<const std::uint64_t> shown_bins(const PairCounts& counts) {
 
 inline std::string pairs_caption(const PairCounts& counts) {
   const std::uint64_t total = std::reduce(counts.pairs().begin(), counts.pairs().end());
-  return fmt::format(
-      "{} pair{}{}", fmt::group_digits(total), total == 1 ? "" : "s",
-      counts.max_distance < HUGE_VAL ? fmt::format(" within {:g}", counts.max_distance) : "");
+  return counted(total, "pair") +
+         (counts.max_distance < HUGE_VAL ? fmt::format(" within {:g}", counts.max_distance) : "");
 }
 
 class PairPlot {
