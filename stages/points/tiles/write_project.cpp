@@ -25,6 +25,17 @@ void add_to(TileFigures& total, const TileFigures& tile) {
   for (std::size_t i = 0; i < tile.sums.size(); ++i) total.sums[i] += tile.sums[i];
 }
 
+/// Throws an `Error` if the tiles so far are in other units, since areas and volumes are added up.
+void adopt_units(Project& project, const std::string& units, const std::string& tile) {
+  if (units == "unknown") return;
+  if (project.units != "unknown" && project.units != units) {
+    throw Error(fmt::format(
+        "{} is in {}, and the tiles before it in {}; one project needs one coordinate system", tile,
+        units, project.units));
+  }
+  project.units = units;
+}
+
 /// Calls `take` with a file's content, if the file exists. Returns whether it does.
 template <class Take>
 bool read_json(const std::filesystem::path& file, Take take) {
@@ -113,6 +124,7 @@ struct WriteProject : Source {
     for (const FinishedResult& result : feed.results()) {
       feed.keep_going();
       ProjectTile tile{result, {}, {}};
+      std::string units;
       const bool is_there = read_json(result.folder / *summary, [&](const Json& read) {
         const auto area = read.at("area").get<std::array<double, 4>>();
         tile.area = {{area[0], area[1], 0}, {area[2], area[3], 0}};
@@ -121,13 +133,14 @@ struct WriteProject : Source {
         for (const auto& each : read.at("classes").items()) {
           tile.figures.classes[std::stoi(each.key())] = each.value();
         }
-        if (read.at("units") != "unknown") project.units = read.at("units");
+        units = read.at("units").get<std::string>();
       });
       if (!is_there) {
         feed.warn("no_summary", fmt::format("results such as {} have no {}", result.name, *summary),
                   1);
         continue;
       }
+      adopt_units(project, units, result.name);
       tile.figures.sums.resize(project.summed.size());
       if (!(*volumes).empty()) {
         read_json(result.folder / *volumes, [&](const Json& read) {

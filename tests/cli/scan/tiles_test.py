@@ -357,6 +357,11 @@ class Collection(Project):
         log = self.run_on("terrain", "tiles", "--tiles", status=1)
         self.assertRegex(log, "heights in us-survey-foot.*one project needs one coordinate system")
 
+    def test_a_report_refuses_tiles_in_other_units(self):
+        write("tiles/far.las", site(3, (80, 80), 0.5) + [800, 0, 0], epsg=2994)
+        log = self.run_on("scan-clean", "tiles", "--tiles", status=1)
+        self.assertIn("far.las is in foot, and the tiles before it in metre", log)
+
     def test_empty_tiles_and_odd_names_are_reported(self):
         write("tiles/empty.las", np.zeros((0, 3)))
         shutil.move("tiles/0-0.las", "tiles/=<b>.las")
