@@ -126,6 +126,16 @@ class Split(Case):
         self.assertEqual(sums[1][3:6], frame_sums("reel/204.png") * 3)
         self.assertEqual(sums[0][0], frame_sums("reel/191.png")[0])
 
+    def test_numbered_frames_that_are_reencoded(self):
+        film("reel/%03d.jp2", spliced(15, 15, size="96:54"), "-c:v", "jpeg2000", "-pix_fmt", "pal8")
+        wanted = gray("reel/%03d.jp2")
+        Path("reel/005.jp2").unlink()
+        wanted[4] = wanted[3]
+        pieces, reencoded = self.pieces("reel")
+        pictures = [picture for piece in pieces for picture in gray(piece)]
+        self.assertEqual((len(pictures), reencoded), (30, True))
+        self.assertLess(max(map(distance, pictures, wanted)), 3)
+
 
 class Folder(Case):
     def split(self, *options, status=0):

@@ -37,7 +37,12 @@ AVFrame& FramesByRow::at(const Context& context, std::size_t row) {
       if (next == row) break;
     } else if (std::optional<Packet> packet = reader_.read()) {
       if (!first_packet_) first_packet_ = packet->number;
-      decoder_.decode(*packet->data, keep);
+      reader_.reel().load(*packet);
+      if (packet->flaw == Flaw::missing) {
+        decoder_.pass_over();
+      } else {
+        decoder_.decode(*packet->data, keep);
+      }
       decoder_.take_damage();
     } else {
       decoder_.drain(keep);
