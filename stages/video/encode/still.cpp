@@ -35,16 +35,9 @@ const AVFrame& StillMaker::shrink(const AVFrame& frame, const PictureFormat& dis
   const FrameHandle view(allocated(av_frame_alloc()));
   view->format = format;
   view->width = frame.width;
-  // BT.601 suits untagged SD video, and swscale takes a palette through it too.
-  view->colorspace = AVCOL_SPC_BT470BG;
+  view->colorspace = AVCOL_SPC_BT470BG;  // swscale takes a palette through BT.601.
   if (display.model == ColourModel::ycbcr) {
-    if (frame.height > 576) view->colorspace = AVCOL_SPC_BT709;
-    if (image::usual_matrix(display) == Matrix::bt2020) {
-      view->colorspace = AVCOL_SPC_BT2020_NCL;
-    }
-    if (display.matrix != Matrix::unspecified) {
-      view->colorspace = static_cast<AVColorSpace>(display.matrix);
-    }
+    view->colorspace = static_cast<AVColorSpace>(image::with_guesses(display).matrix);
     view->color_range = static_cast<AVColorRange>(display.range);
   }
   std::ranges::copy(frame.data, view->data);

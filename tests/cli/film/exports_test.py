@@ -103,6 +103,7 @@ class Thumbnails(Case):
     def test_they_have_the_films_colours(self):
         for name, conversion in {
             "hd.mp4": "scale=1280:720:out_color_matrix=bt709,format=yuv420p",
+            "scope.mp4": "scale=1280:536:out_color_matrix=bt709,format=yuv420p",
             "sd.mp4": "format=yuv420p",
             "full.mkv": "scale=out_range=full,format=yuv444p10le",
         }.items():
