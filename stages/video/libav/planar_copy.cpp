@@ -112,6 +112,12 @@ bool has_alpha(AVPixelFormat format) {
 FrameHandle picture_of(const Frames& frames, std::size_t row) {
   const PictureFormat& format = frames.format;
   const AVPixelFormat layout = find_planar(format);
+  if (layout == AV_PIX_FMT_NONE) {
+    throw Error(fmt::format(
+        "FFmpeg has no pixel format for {}-bit frames with this subsampling; put image.ycbcr "
+        "before this stage, with 8, 10, 12 or 16 bits",
+        format.bits));
+  }
   FrameHandle picture = new_picture(layout, format.width, format.height);
   for (int plane = 0; plane < format.colour_planes(); ++plane) {
     const int to = av_pix_fmt_desc_get(layout)->comp[plane].plane;

@@ -86,6 +86,15 @@ class Writer(Films):
             found = facts(results / "tagged.mkv.p" / name, *keys)
             self.assertEqual(found, [codec, matrix, "bt470bg", "16:15", "bb"])
 
+    def test_a_depth_that_ffmpeg_lacks_is_named(self):
+        Path("p.yaml").write_text(
+            "stages:\n  frames: {use: video.decode, with: {path: $input}}\n"
+            "  coded: {use: image.ycbcr, from: frames, with: {bits: 11}}\n"
+            "  copy: {use: video.write, from: coded, with: {file: a.mkv}}\n"
+        )
+        done = self.run_on("p.yaml", film("a.mp4", "testsrc2=s=64x48:d=0.2"), status=1)
+        self.assertIn("no pixel format for 11-bit frames", done.stderr)
+
     def test_rows_keep_their_times(self):
         uneven = "settb=1/25,setpts='if(lt(N,25),3*N,N+50)'"
         film("in/uneven.mkv", f"{PICTURE},{uneven}", "-fps_mode", "passthrough")
