@@ -3,41 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "video/headers/header_bits.hpp"
+
 namespace headrace::video {
 namespace {
-
-/// Reads the fields of a header. Past its end they are 0.
-class HeaderBits {
- public:
-  explicit HeaderBits(std::vector<std::uint8_t> bytes) : bytes_(std::move(bytes)) {}
-  explicit HeaderBits(ByteSpan bytes) : bytes_(bytes.begin(), bytes.end()) {}
-
-  bool flag() {
-    const std::size_t at = at_++;
-    return at / 8 < bytes_.size() && (bytes_[at / 8] >> (7 - at % 8) & 1U) != 0;
-  }
-  /// `count` is at most 31.
-  int take(int count) {
-    int value = 0;
-    while (count-- > 0) value = 2 * value + (flag() ? 1 : 0);
-    return value;
-  }
-  void skip(int count) { at_ += count; }
-  /// Reads an Exp-Golomb code. A signed one has the same length.
-  int golomb() {
-    int zeros = 0;
-    while (zeros < 29 && !flag()) ++zeros;
-    return (1 << zeros) - 1 + take(zeros);
-  }
-  void skip_golombs(int count) {
-    for (int i = 0; i < min(count, 256); ++i) golomb();
-  }
-  bool is_overdrawn() const { return at_ > 8 * bytes_.size(); }
-
- private:
-  std::vector<std::uint8_t> bytes_;
-  std::size_t at_ = 0;
-};
 
 /// Reads a clock timestamp from its counting type on, as H.264 (D.1.3) and HEVC (D.2.27) have it.
 /// One that leaves out its hours gives nothing.

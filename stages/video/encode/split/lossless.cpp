@@ -1,55 +1,34 @@
 #include "video/encode/split/lossless.hpp"
 
+#include "video/headers/header_bits.hpp"
 #include "video/headers/nal_units.hpp"
 
 namespace headrace::video {
 namespace {
 
-/// Reads the fields of a parameter set of H.264 or HEVC. Past its end, all bits are 0.
-class ParameterSet {
- public:
-  ParameterSet(ByteSpan unit, std::size_t header_bytes) : bytes_(unescaped(unit, header_bytes)) {}
-
-  unsigned bits(int count) {
-    unsigned value = 0;
-    for (; count > 0; --count, ++at_) {
-      value = 2 * value + (at_ / 8 < bytes_.size() ? bytes_[at_ / 8] >> (7 - at_ % 8) & 1U : 0);
-    }
-    return value;
-  }
-
-  /// Reads `count` Exp-Golomb codes, and returns the last.
-  unsigned codes(int count) {
-    int zeros = 0;
-    while (zeros < 31 && bits(1) == 0) ++zeros;
-    const unsigned value = (1U << zeros) - 1 + bits(zeros);
-    return count > 1 ? codes(count - 1) : value;
-  }
-
- private:
-  std::vector<std::uint8_t> bytes_;
-  std::size_t at_ = 0;
-};
-
 /// Reads qpprime_y_zero_transform_bypass_flag, if this is an SPS (ITU-T H.264, 7.3.2.1.1).
 bool is_lossless_h264(ByteSpan unit) {
-  ParameterSet set(unit, 1);
-  const unsigned profile = set.bits(24) >> 16U;
-  if (set.codes(2) == 3) set.bits(1);
-  set.codes(2);
+  HeaderBits bits(unescaped(unit, 1));
+  const int profile = bits.take(8);
+  bits.skip(16);
+  bits.skip_golombs(1);
+  if (bits.golomb() == 3) bits.skip(1);
+  bits.skip_golombs(2);
   const bool has_flag = profile == 244 || profile == 144 || profile == 44;
-  return (unit[0] & 0x1fU) == 7 && has_flag && set.bits(1) == 1;
+  return (unit[0] & 0x1fU) == 7 && has_flag && bits.flag();
 }
 
 /// Reads transquant_bypass_enabled_flag, if this is a PPS (ITU-T H.265, 7.3.2.3.1).
 bool is_lossless_hevc(ByteSpan unit) {
-  ParameterSet set(unit, 2);
-  set.codes(2);
-  set.bits(7);
-  set.codes(3);
-  if ((set.bits(3) & 1U) != 0) set.codes(1);
-  set.codes(2);
-  return unit[0] >> 1U == 34 && (set.bits(4) & 1U) != 0;
+  HeaderBits bits(unescaped(unit, 2));
+  bits.skip_golombs(2);
+  bits.skip(7);
+  bits.skip_golombs(3);
+  bits.skip(2);
+  if (bits.flag()) bits.skip_golombs(1);
+  bits.skip_golombs(2);
+  bits.skip(3);
+  return unit[0] >> 1U == 34 && bits.flag();
 }
 
 /// Returns whether any of the stream's parameter sets passes the test.
