@@ -19,10 +19,6 @@ class PictureFitter {
   FrameHandle fit(const Frames& frames, std::size_t row);
 
  private:
-  struct FreeScaler {
-    void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
-  };
-
   FrameHandle picture_from(const Frames& frames, std::size_t row) const;
   void prepare_for(const PictureFormat& format, const AVFrame& picture);
   FrameHandle centred(const AVFrame& picture) const;
@@ -32,7 +28,7 @@ class PictureFitter {
   FrameHandle model_;
   /// The members below convert frames of this format. Without a scaler, those fit as they are.
   std::optional<PictureFormat> prepared_;
-  std::unique_ptr<SwsContext, FreeScaler> scaler_;
+  ScalerHandle scaler_;
   int width_ = 0;
   int height_ = 0;
 };

@@ -36,6 +36,10 @@ struct FreeIo {
   }
 };
 
+struct FreeScaler {
+  void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
+};
+
 using IoHandle = std::unique_ptr<AVIOContext, FreeIo>;
 using CodecHandle = std::unique_ptr<AVCodecContext, Releases<avcodec_free_context>>;
 using FormatHandle = std::unique_ptr<AVFormatContext, Releases<avformat_close_input>>;
@@ -43,6 +47,7 @@ using FrameHandle = std::unique_ptr<AVFrame, Releases<av_frame_free>>;
 using PacketHandle = std::unique_ptr<AVPacket, Releases<av_packet_free>>;
 using ParametersHandle = std::unique_ptr<AVCodecParameters, Releases<avcodec_parameters_free>>;
 using ReferenceHandle = std::unique_ptr<AVBufferRef, Releases<av_buffer_unref>>;
+using ScalerHandle = std::unique_ptr<SwsContext, FreeScaler>;
 
 template <class T>
 T* allocated(T* object) {

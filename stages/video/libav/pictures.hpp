@@ -25,13 +25,9 @@ class Scaler {
   AVFrame& convert(const AVFrame& frame, AVPixelFormat format, int width, int height);
 
  private:
-  struct Free {
-    void operator()(SwsContext* scaler) const { sws_freeContext(scaler); }
-  };
-
   int method_;
   std::array<int, 8> job_{};
-  std::unique_ptr<SwsContext, Free> scaler_;
+  ScalerHandle scaler_;
   FrameHandle converted_;
 };
 
