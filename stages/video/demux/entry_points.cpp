@@ -10,16 +10,14 @@
 namespace headrace::video {
 namespace {
 
-using Bytes = std::span<const std::uint8_t>;
-
 /// Whether an H.264 SEI unit has a recovery point with recovery_frame_cnt 0 and exact_match_flag 1.
-bool recovers_at_once(Bytes unit) {
+bool recovers_at_once(ByteSpan unit) {
   constexpr std::size_t recovery_point = 6;
   const std::vector<std::uint8_t> message = sei_message(unit, 1, recovery_point);
   return !message.empty() && message[0] >> 6U == 0b11;
 }
 
-int find_x264_build(Bytes data) {
+int find_x264_build(ByteSpan data) {
   const std::string_view banner = "x264 - core ";
   const std::size_t at = find_bytes(data, banner.data(), banner.size());
   int build = -1;
@@ -47,7 +45,7 @@ EntryPoints::EntryPoints(const AVCodecParameters& parameters)
 
 Entry EntryPoints::classify(const AVPacket& packet) {
   if (std::exchange(first_, false) && codec_ == AV_CODEC_ID_H264) {
-    x264_build_ = find_x264_build(Bytes(packet.data, packet.size));
+    x264_build_ = find_x264_build(ByteSpan(packet.data, packet.size));
   }
   Findings found = inspect(packet);
   const bool is_splice = splices_.is_splice(packet, found.entry == Entry::clean);
@@ -61,12 +59,12 @@ Entry EntryPoints::classify(const AVPacket& packet) {
 }
 
 EntryPoints::Findings EntryPoints::inspect(const AVPacket& packet) {
-  const Bytes data(packet.data, packet.size);
+  const ByteSpan data(packet.data, packet.size);
   Findings found;
   if (codec_ == AV_CODEC_ID_H264) {
-    for_each_unit(data, length_size_, [&](Bytes unit) { inspect_h264_unit(unit, found); });
+    for_each_unit(data, length_size_, [&](ByteSpan unit) { inspect_h264_unit(unit, found); });
   } else if (codec_ == AV_CODEC_ID_HEVC) {
-    for_each_unit(data, length_size_, [&](Bytes unit) { inspect_hevc_unit(unit, found); });
+    for_each_unit(data, length_size_, [&](ByteSpan unit) { inspect_hevc_unit(unit, found); });
   } else if (codec_ == AV_CODEC_ID_MPEG1VIDEO || codec_ == AV_CODEC_ID_MPEG2VIDEO) {
     // A sequence header resets the quantiser matrices, which are all that outlives a GOP.
     const bool is_key = (packet.flags & AV_PKT_FLAG_KEY) != 0;
@@ -77,7 +75,7 @@ EntryPoints::Findings EntryPoints::inspect(const AVPacket& packet) {
   return found;
 }
 
-void EntryPoints::inspect_h264_unit(Bytes unit, Findings& found) {
+void EntryPoints::inspect_h264_unit(ByteSpan unit, Findings& found) {
   enum : std::uint8_t { idr_slice = 5, sei = 6, sequence_set = 7, picture_set = 8 };
   const int type = unit[0] & 0x1f;
   if (type == idr_slice) found.entry = Entry::clean;
@@ -88,7 +86,7 @@ void EntryPoints::inspect_h264_unit(Bytes unit, Findings& found) {
   if (type == sequence_set || type == picture_set) note_header(unit);
 }
 
-void EntryPoints::inspect_hevc_unit(Bytes unit, Findings& found) {
+void EntryPoints::inspect_hevc_unit(ByteSpan unit, Findings& found) {
   enum : std::uint8_t {
     idr_with_leaders = 19,
     idr = 20,
@@ -104,7 +102,7 @@ void EntryPoints::inspect_hevc_unit(Bytes unit, Findings& found) {
   if (type >= video_set && type <= picture_set) note_header(unit);
 }
 
-void EntryPoints::note_header(Bytes unit) {
+void EntryPoints::note_header(ByteSpan unit) {
   if (find_bytes(extradata_, unit.data(), unit.size()) == extradata_.size()) {
     headers_changed_ = true;
   }

@@ -6,6 +6,7 @@
 
 #include "video/demux/packet_source.hpp"
 #include "video/demux/splice_detector.hpp"
+#include "video/headers/nal_units.hpp"
 
 namespace headrace::video {
 
@@ -24,19 +25,18 @@ class HEADRACE_API EntryPoints {
   bool have_headers_changed() const { return headers_changed_; }
 
  private:
-  using Bytes = std::span<const std::uint8_t>;
   struct Findings {
     Entry entry = Entry::none;
     bool has_headers = false;
   };
 
   Findings inspect(const AVPacket& packet);
-  void inspect_h264_unit(Bytes unit, Findings& found);
-  void inspect_hevc_unit(Bytes unit, Findings& found);
-  void note_header(Bytes unit);
+  void inspect_h264_unit(ByteSpan unit, Findings& found);
+  void inspect_hevc_unit(ByteSpan unit, Findings& found);
+  void note_header(ByteSpan unit);
 
   AVCodecID codec_;
-  Bytes extradata_;
+  ByteSpan extradata_;
   /// The bytes in each NAL unit's length prefix, or 0 if the stream has start codes.
   std::size_t length_size_;
   bool has_independent_key_frames_;
