@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <headrace/video/decoder_backend.hpp>
 
 #include "video/demux/container.hpp"
@@ -46,8 +47,12 @@ void PacketSource::read_bytes(const Packet& packet, std::size_t offset,
 
 void PacketSource::override_timecode(const std::string& timecode) {
   if (timecode.empty()) return;
-  if (std::stoi(timecode.substr(9)) >= clock.frame_rate.value()) {
+  const Timecode first = Timecode::parse(timecode).value_or(Timecode());
+  if (first.frames >= clock.frame_rate.value()) {
     throw Error("the timecode " + timecode + " counts more frames than a second of this film has");
+  }
+  if (!first.exists_at(static_cast<int>(std::ceil(clock.frame_rate.value())))) {
+    throw Error("the timecode " + timecode + " is one that drop-frame counting leaves out");
   }
   clock.start_timecode = timecode;
   clock.timecode_rate = 0;

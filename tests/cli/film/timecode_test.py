@@ -201,6 +201,13 @@ class Using(TimecodeCase):
         found = self.frames_in("a.mkv", "timecode=23:59:59:00", "start=00:00:00:00")
         self.assertEqual(found, (20, 54))
 
+    def test_a_first_timecode_that_drop_frame_leaves_out_is_refused(self):
+        film("a.mp4", "testsrc2=s=64x48:r=30000/1001:d=0.2")
+        self.result("shots", "a.mp4", "timecode=00:01:00;02")
+        options = "--set", "timecode=00:01:00;00", "--device", DEVICE, "--force"
+        done = self.headrace("run", "shots", "a.mp4", *options, status=1)
+        self.assertIn("drop-frame counting leaves out", done.stderr)
+
     def test_a_timecode_that_no_frame_has_is_refused(self):
         data = dv(4, "00:10:00:00") + dv(4, "00:25:00:00")
         Path("a.dv").write_bytes(data)
