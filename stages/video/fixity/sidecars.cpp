@@ -1,6 +1,7 @@
 #include "video/fixity/sidecars.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <headrace/error.hpp>
 #include <map>
 
@@ -63,13 +64,11 @@ class EntryPicker {
       }
     }
     // A list of several folders may have the master's name more than once.
-    const auto is_here = [&](const FileChecksum& entry) {
-      return is_own(entry) && lies_here(list, entry);
-    };
-    const bool has_paths_here = std::ranges::any_of(entries, is_here);
-    std::erase_if(entries, [&](const FileChecksum& entry) {
-      return has_paths_here ? !is_here(entry) : !is_own(entry);
-    });
+    std::erase_if(entries, [&](const FileChecksum& entry) { return !is_own(entry); });
+    int best = 0;
+    for (const FileChecksum& entry : entries) best = std::max(best, folder_match(list, entry));
+    std::erase_if(entries,
+                  [&](const FileChecksum& entry) { return folder_match(list, entry) < best; });
     for (FileChecksum& entry : entries) entry.name = fs::path(entry.name).filename();
     return entries;
   }
@@ -89,11 +88,18 @@ class EntryPicker {
            !exists(first_.parent_path() / name, ignored);
   }
 
-  bool lies_here(const fs::path& list, const FileChecksum& entry) const {
-    const fs::path folder = fs::path(entry.name).parent_path();
-    return (absolute(list).parent_path() / folder / "").lexically_normal() ==
-               first_.parent_path() / "" ||
-           folder.filename() == first_.parent_path().filename();
+  /// Returns how many folders at the end of an entry's path are named as the master's are. A path
+  /// that leads from the list to the master's folder beats all others.
+  int folder_match(const fs::path& list, const FileChecksum& entry) const {
+    fs::path listed = fs::path(entry.name).parent_path();
+    fs::path own = first_.parent_path();
+    if ((absolute(list).parent_path() / listed / "").lexically_normal() == own / "") return INT_MAX;
+    int shared = 0;
+    for (; listed.has_filename() && listed.filename() == own.filename(); ++shared) {
+      listed = listed.parent_path();
+      own = own.parent_path();
+    }
+    return shared;
   }
 
   fs::path first_;

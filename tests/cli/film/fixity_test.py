@@ -200,6 +200,21 @@ class Fixity(Case):
         for name in "proxy.mov", "reel.mov":
             self.assertEqual(self.outcome(name), ("ok", []))
 
+    def test_a_manifest_tells_apart_masters_whose_names_and_folders_are_alike(self):
+        Path("in/master").mkdir()
+        right = md5(self.master("in/master/tape.mov"))
+        for number, root in enumerate(["", "D:/delivery/"]):
+            manifest = Path(f"manifest-{number}.txt")
+            manifest.write_text(
+                f"{right}  {root}in/master/tape.mov\n{'f' * 32}  {root}other/master/tape.mov\n"
+            )
+            self.headrace(
+                "run", "fixity.yaml", "in/master", "--device", DEVICE, "--context", manifest.name,
+                "--force",
+            )  # fmt: skip
+            status, [comparison] = self.outcome("tape.mov")
+            self.assertEqual((status, comparison["summary"]), ("ok", "1 file matches"), root)
+
     def test_the_frames_that_differ_from_a_list_are_named(self):
         master = self.master("a.mov")
         lines = framemd5(master).splitlines(keepends=True)
