@@ -88,7 +88,10 @@ class EdlWriter {
   void write_event(const std::string& reel, const char* channels, const Timecodes::Part& part) {
     const std::string from = list_.timecodes.unbroken_text(part.place);
     const std::string to = list_.timecodes.unbroken_text(part.place + part.length);
-    if (to < from || part.out < part.in) {
+    // Above 100 frames a second, the frames have two digits or three, and do not sort as text.
+    const auto to_the_second = [](const std::string& timecode) { return timecode.substr(0, 8); };
+    if (to_the_second(to) < to_the_second(from) ||
+        to_the_second(part.out) < to_the_second(part.in)) {
       context_.warn("past_midnight",
                     "the timecode passes midnight, which some programs misread in an EDL; --set "
                     "timecode= starts it elsewhere",

@@ -54,6 +54,13 @@ class EditLists(Case):
     def report(self, source, *settings):
         return self.result("shots-report", source, *settings)
 
+    def test_a_frame_count_of_three_digits_is_not_taken_for_midnight(self):
+        ffmpeg("-f", "lavfi", "-i", "testsrc=s=64x48:r=120:d=1", "-c:v", "mjpeg", "fast.mov")
+        Path("cuts.csv").write_text("Start Frame\n1\n96\n111\n")
+        result = self.report("fast.mov", "shot_list=cuts.csv")
+        self.assertIn("00:00:00:95 00:00:00:110", (result / "shots.edl").read_text())
+        self.assertNotIn("past_midnight", (result / "run.json").read_text())
+
     def test_all_four_give_the_same_frames_at_every_rate(self):
         chance = random.Random(20)
         expected = {}
