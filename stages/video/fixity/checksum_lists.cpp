@@ -117,16 +117,13 @@ std::vector<FrameChecksum> frame_checksums_in(std::string_view text) {
 
 }  // namespace
 
-ChecksumList parse_checksum_list(std::string_view text) {
+ChecksumList read_checksum_list(const std::filesystem::path& file) {
+  constexpr std::uint64_t most_bytes = 1U << 30U;
+  const std::string text = read_text(file, most_bytes);
   ChecksumList list{{}, frame_checksums_in(text)};
   if (list.frames.empty()) list.files = file_checksums_in(text);
   if (list.frames.empty() && list.files.empty()) throw Error("it holds no MD5 or SHA-256 checksum");
   return list;
-}
-
-ChecksumList read_checksum_list(const std::filesystem::path& file) {
-  constexpr std::uint64_t most_bytes = 1U << 30U;
-  return parse_checksum_list(read_text(file, most_bytes));
 }
 
 void write_file_checksums(std::ostream& out, std::span<const FileChecksum> files) {

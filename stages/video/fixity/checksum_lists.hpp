@@ -34,8 +34,7 @@ struct ChecksumList {
   std::vector<FrameChecksum> frames;
 };
 
-/// Tells the kinds apart by their content. Throws an `Error` if the text holds neither.
-ChecksumList parse_checksum_list(std::string_view text);
+/// Tells the kinds apart by their content. Throws an `Error` if the file holds neither.
 ChecksumList read_checksum_list(const std::filesystem::path& file);
 
 void write_file_checksums(std::ostream& out, std::span<const FileChecksum> files);
