@@ -14,6 +14,7 @@
 
 #include "catalogue_parts.hpp"
 #include "video/catalogue/reel_summary.hpp"
+#include "video/export/script_json.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
@@ -98,15 +99,7 @@ std::string page_entry(const ReelSummary& reel) {
   if (reel.loudness) entry["loudness"] = *reel.loudness;
   if (!reel.alarms.empty()) entry["alarms"] = by_kind(reel.alarms);
   if (!reel.stretches.empty()) entry["findings"] = by_kind(reel.stretches);
-  std::string safe;
-  for (const char letter : entry.dump(-1, ' ', false, json::error_handler_t::replace)) {
-    if (letter == '<') {
-      safe += "\\u003c";
-    } else {
-      safe += letter;
-    }
-  }
-  return safe;
+  return script_json(entry);
 }
 
 /// Writes reels to the page and the table, in the order of their names. It holds only a few at

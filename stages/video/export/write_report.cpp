@@ -9,25 +9,13 @@
 
 #include "report_parts.hpp"
 #include "video/export/report/report_page.hpp"
+#include "video/export/script_json.hpp"
 #include "video/export/shot_list.hpp"
 
 using namespace headrace;
 using namespace headrace::video;
 
 namespace {
-
-/// Writes JSON for a script. It has no "<", so no name in it can end its element.
-void write_script_data(std::ostream& out, const nlohmann::json& data) {
-  const std::string text = data.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  out << "<script type=application/json id=film>";
-  for (std::size_t at = 0; at < text.size();) {
-    const std::size_t bracket = min(text.find('<', at), text.size());
-    out << std::string_view(text).substr(at, bracket - at)
-        << (bracket < text.size() ? "\\u003c" : "");
-    at = bracket + 1;
-  }
-  out << "</script>\n";
-}
 
 struct WriteReport : Stage {
   Input<Shots> in{this, "shots", Need::whole_stream};
@@ -72,7 +60,7 @@ struct WriteReport : Stage {
       out << report_panel;
       write_report_cards(out, content);
       out << report_editor;
-      write_script_data(out, data);
+      out << "<script type=application/json id=film>" << script_json(data) << "</script>\n";
     });
   }
 };
