@@ -103,8 +103,10 @@ struct WriteSlices : Stage {
     if (planes.count == 0) return;
     const std::vector<Panel> panels = panels_of(planes);
     const auto window = default_window(panels);
-    const double low = (*black).value_or(window.first);
-    const double range = (*white).value_or(window.second) - low;
+    // A default end that passed the given one would invert the picture.
+    const double below_white = std::nextafter((*white).value_or(HUGE_VAL), -HUGE_VAL);
+    const double low = (*black).value_or(min(window.first, below_white));
+    const double range = (*white).value_or(max(window.second, low)) - low;
     std::size_t width = 2 * gap;
     std::size_t height = 0;
     for (const Panel& panel : panels) {
@@ -133,5 +135,5 @@ struct WriteSlices : Stage {
 }  // namespace
 
 HEADRACE_PLUGIN(volume, registry) {
-  registry.add<WriteSlices>("write_slices", "Draw a volume's three planes at their true aspect");
+  registry.add<WriteSlices>("write_slices", "Draw a volume's three planes at their true aspect", 2);
 }

@@ -291,6 +291,12 @@ class Volumes(VolumeCase):
         self.assertEqual([rows[160][0], rows[0][264], rows[0][528]], [23] * 3)
         self.assertEqual([rows[351][255], rows[511][519], rows[511][719]], [12, 8, 3])
 
+    def test_one_end_of_the_window_never_inverts_the_picture(self):
+        for name, setting, level in ("a.nii", "black=300", 0), ("b.nii", "white=-50", 255):
+            result = self.result("volume-survey", write(name, nifti()), setting)
+            rows = gray_rows(result / "slices.png")
+            self.assertEqual(rows[len(rows) // 2][0], level)
+
     def test_other_grids_are_refused(self):
         write("a.nii", nifti())
         for other, message in [
