@@ -1,7 +1,7 @@
 // Sums up a table's columns for each shot, for each value of a column, or as a whole.
-//   summary: {use: table.aggregate, from: {table: levels, shots: film}, with: {functions: [mean,
-//   max]}}
+//   summary: {use: table.aggregate, from: {table: levels, shots: film}, with: {functions: [max]}}
 #include <cmath>
+#include <cstring>
 #include <headrace/context.hpp>
 #include <headrace/plugin.hpp>
 #include <headrace/video/shots.hpp>
@@ -46,8 +46,8 @@ class Moments {
 };
 
 struct Group {
-  std::string text{};  ///< This and `number` hold the value of the column `by`.
-  double number = 0;
+  std::string text{};                 ///< This is the value of the column `by`, as text.
+  std::array<std::byte, 8> number{};  ///< This is the same value in the column's own type.
   std::uint64_t rows = 0;
   std::vector<Moments> moments{};
 };
@@ -57,6 +57,7 @@ struct Groups {
   std::vector<Group> all;
   std::map<std::string, std::size_t> by_value;
   bool is_by_text = false;
+  Scalar by_scalar = Scalar::float64;
   std::vector<Shot> shots;
 };
 
@@ -154,12 +155,15 @@ struct Aggregate : Stage {
       throw Error("rows can be grouped only by a column of one value");
     }
     const std::string* text = text_at(table, column, row);
-    const double number =
-        with_value(table, {"", column}, row, [](auto value) { return static_cast<double>(value); });
     groups.is_by_text = text != nullptr;
-    const auto [place, is_new] = groups.by_value.try_emplace(
-        text != nullptr ? *text : fmt::format("{}", number), groups.all.size());
-    if (is_new) groups.all.push_back({place->first, number});
+    groups.by_scalar = table.columns[column].scalar;
+    Group group;
+    with_value(table, {"", column}, row, [&](auto value) {
+      group.text = text != nullptr ? *text : fmt::format("{}", value);
+      std::memcpy(group.number.data(), &value, sizeof(value));
+    });
+    const auto [place, is_new] = groups.by_value.try_emplace(group.text, groups.all.size());
+    if (is_new) groups.all.push_back(std::move(group));
     return groups.all[place->second];
   }
 
@@ -178,7 +182,11 @@ struct Aggregate : Stage {
       std::ranges::transform(groups.all, texts.begin(), &Group::text);
       table.add<std::uint32_t>(Column::of_texts(*by, std::move(texts)), std::identity());
     } else if (!(*by).empty()) {
-      table.add<double>({*by}, [&](std::size_t row) { return groups.all[row].number; });
+      visit(groups.by_scalar, [&]<class T>(T /*zero*/) {
+        table.add<T>({*by, groups.by_scalar}, [&](std::size_t row) {
+          return load_unaligned<T>(groups.all[row].number.data());
+        });
+      });
     }
     table.add<std::uint64_t>({"count", Scalar::uint64},
                              [&](std::size_t row) { return groups.all[row].rows; });
@@ -207,5 +215,5 @@ struct Aggregate : Stage {
 
 HEADRACE_PLUGIN(table, registry) {
   registry.add<Aggregate>("aggregate",
-                          "Sum up columns by shot, by the values of a column, or as a whole");
+                          "Sum up columns by shot, by the values of a column, or as a whole", 2);
 }

@@ -270,6 +270,14 @@ class Concatenating(Collecting):
         found = [(row["input"], row["x_mean"]) for row in load(COLLECTION / "all.json")]
         self.assertEqual(found, [("a.note", 2), ("b.note", 5)])
 
+    def test_groups_keep_every_digit_of_their_values(self):
+        self.add("a", text=f"id,x\n{2**53},1\n{2**53 + 1},3\n")
+        mean = "  mean: {use: table.aggregate, from: all, with: {by: id}}\n"
+        Path("p.yaml").write_text(STAGES + COLLECT.replace("from: all", "from: mean") + mean)
+        self.collect("in")
+        found = [(row["id"], row["x_mean"]) for row in load(COLLECTION / "all.json")]
+        self.assertEqual(found, [(2**53, 1), (2**53 + 1, 3)])
+
     def test_it_is_refused_outside_collect(self):
         self.add("a")
         Path("p.yaml").write_text(STAGES + "  all: {use: table.concatenate}\n")
