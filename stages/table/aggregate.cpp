@@ -113,7 +113,7 @@ struct Aggregate : Stage {
       groups.shots.assign(context.get(shots).rows().begin(), context.get(shots).rows().end());
       groups.all.resize(groups.shots.size());
     }
-    if (table.count == 0) return;
+    if (table.count == 0 && table.columns.empty()) return;
     if (is_by_shot(context) && table.row_name != "frame") {
       throw Error("only a table of frames can be summed up by shot");
     }

@@ -10,6 +10,14 @@
 
 namespace headrace::table {
 
+/// This table reaches a writer even if it has no rows, so that its header is written.
+struct HeadedTable : Table {
+  using Table::Table;
+  explicit HeadedTable(Table table) : Table(std::move(table)) {}
+
+  bool matters_when_empty() const override { return true; }
+};
+
 /// A `Series` is one of the numbers or texts that each row has. A column of several numbers gives
 /// one for each, named name_0, name_1 and so on.
 struct Series {

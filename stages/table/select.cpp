@@ -96,6 +96,8 @@ struct Select : Stage {
       add_column(kept, table, column_named(table, item.substr(equals + 1)), item.substr(0, equals));
     }
     if (reads_keys()) kept = context.select(kept, rows_where(context, table, *condition));
+    // An empty batch of numbered rows has no keys, so a later condition could not name them.
+    if (kept.row_name.empty()) return context.put(out, HeadedTable(std::move(kept)));
     context.put(out, std::move(kept));
   }
 };
@@ -104,5 +106,5 @@ struct Select : Stage {
 
 HEADRACE_PLUGIN(table, registry) {
   registry.add<Select>("select",
-                       "Keep the rows that meet a condition, and the columns that are named");
+                       "Keep the rows that meet a condition, and the columns that are named", 2);
 }

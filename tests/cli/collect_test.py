@@ -278,6 +278,17 @@ class Concatenating(Collecting):
         found = [(row["id"], row["x_mean"]) for row in load(COLLECTION / "all.json")]
         self.assertEqual(found, [(2**53, 1), (2**53 + 1, 3)])
 
+    def test_a_selection_of_no_rows_keeps_its_columns(self):
+        self.add("a")
+        more = """  none: {use: table.select, from: all, with: {where: x > 9}}
+  mean: {use: table.aggregate, from: none}
+  file: {use: table.write, from: mean}
+"""
+        Path("p.yaml").write_text(STAGES + COLLECT.replace("from: all", "from: none") + more)
+        self.collect("in")
+        self.assertEqual(rows_of(COLLECTION / "all.csv"), [["input", "x"]])
+        self.assertEqual(rows_of(COLLECTION / "table.csv"), [["count", "x_mean"], ["0", ""]])
+
     def test_it_is_refused_outside_collect(self):
         self.add("a")
         Path("p.yaml").write_text(STAGES + "  all: {use: table.concatenate}\n")

@@ -7,15 +7,10 @@
 #include <headrace/context.hpp>
 #include <headrace/table.hpp>
 
+#include "table/cells.hpp"
 #include "table/collect/csv_reader.hpp"
 
 namespace headrace::table {
-
-/// This table reaches a writer even if it has no rows, so that its header is written.
-struct HeadedTable : Table {
-  using Table::Table;
-  bool matters_when_empty() const override { return true; }
-};
 
 class RowBatcher {
  public:
