@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <unordered_set>
 
 namespace headrace::table {
@@ -17,12 +16,6 @@ constexpr unsigned top_bit = 4;     ///< An integer that only an unsigned type h
 constexpr unsigned fraction = 8;
 constexpr unsigned text = 16;
 }  // namespace needs
-
-template <class T>
-bool parses_whole(std::string_view text, T& value) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size();
-}
 
 /// A cell is a number only if it is written as programs write numbers, so 007 and +44 are text.
 unsigned needs_of(std::string_view cell) {

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <headrace/context.hpp>
 #include <headrace/table.hpp>
 
@@ -87,9 +86,9 @@ class RowBatcher {
   template <class Number>
   bool add_number(std::size_t column, std::string_view text) {
     Number number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const bool is_number = parses_whole(text, number);
     values_[column].push_back(std::bit_cast<std::uint64_t>(number));
-    return error == std::errc() && end == text.data() + text.size();
+    return is_number;
   }
 
   void add_text(std::size_t column, std::string_view text) {
