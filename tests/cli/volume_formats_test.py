@@ -222,6 +222,10 @@ class FileNames(FormatCase):
         tifffile.imwrite("deep.tif", SIGNED, volumetric=True, photometric="minisblack")
         self.assertIn("several slices in one page", self.refusal("deep.tif"))
 
+    def test_a_mask_of_single_bits_is_refused_with_the_cause(self):
+        tifffile.imwrite("mask.tif", SIGNED > 0, photometric="minisblack")
+        self.assertIn("its pixels are 1-bit; save it with 8", self.refusal("mask.tif"))
+
     def test_a_missing_slice_is_refused(self):
         self.write("in", "a_z{z}_ch{c}.tif", [0])
         Path("in/a_z10_ch0.tif").unlink()

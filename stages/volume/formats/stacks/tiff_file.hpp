@@ -82,6 +82,10 @@ class TiffFile {
                                                             {SAMPLEFORMAT_IEEEFP, 64}}};
     const std::pair<int, int> sample_type(field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT),
                                           field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE));
+    if (sample_type.second % 8 != 0) {
+      throw Error(
+          fmt::format("its pixels are {}-bit; save it with 8 or 16 bits", sample_type.second));
+    }
     return {field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
             scalar_in(types, [&](const auto& type) { return type == sample_type; })};
   }
