@@ -98,8 +98,9 @@ __global__ void __launch_bounds__(warp_size, D == 3 && std::is_same_v<Candidates
                                                  ? least_warps
                                                  : 1)
     search_kernel(const __grid_constant__ SearchChunk<D> search, bool is_shared) {
-  extern __shared__ Neighbour heaps[];
-  __shared__ typename FloatFilter<D>::Staged staged;
+  extern __shared__ float4 memory[];
+  auto& staged = *reinterpret_cast<typename FloatFilter<D>::Staged*>(memory);
+  auto* heaps = reinterpret_cast<Neighbour*>(&staged + 1);
   LeafCandidates deferred[most_deferred + 1];
   const std::size_t first = std::size_t{blockIdx.x} * warp_size;
   WarpPacket<D, Candidates> packet{
@@ -119,14 +120,17 @@ __global__ void __launch_bounds__(warp_size, D == 3 && std::is_same_v<Candidates
 template <std::size_t D>
 void search_chunk(Context& context, const SearchChunk<D>& search) {
   const auto packets = static_cast<unsigned>(divide_up(search.results.rows.size(), warp_size));
+  constexpr std::size_t staged_bytes = sizeof(typename FloatFilter<D>::Staged);
   if (search.fits_list()) {
-    return launch(context, search_kernel<D, CandidateList>, packets, warp_size, search, false);
+    return launch(context, search_kernel<D, CandidateList>, packets, {warp_size, staged_bytes},
+                  search, false);
   }
-  // Larger heaps stay in the answers' memory, since they would leave room for too few warps.
-  const std::size_t bytes = search.results.k * warp_size * sizeof(Neighbour);
-  const bool is_shared = bytes <= 40U << 10U;
-  launch(context, search_kernel<D, CandidateHeap>, packets, {warp_size, is_shared ? bytes : 0},
-         search, is_shared);
+  // Heaps that do not fit in shared memory stay in the answers' memory.
+  const std::size_t bytes = staged_bytes + search.results.k * warp_size * sizeof(Neighbour);
+  const bool is_shared =
+      std::cmp_less_equal(bytes, gpu_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin));
+  launch(context, search_kernel<D, CandidateHeap>, packets,
+         {warp_size, is_shared ? bytes : staged_bytes}, search, is_shared);
 }
 
 template void search_chunk(Context&, const SearchChunk<3>&);
