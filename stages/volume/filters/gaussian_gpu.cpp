@@ -93,21 +93,25 @@ __global__ void __launch_bounds__(max_threads, fixed_radius > 0 && fixed_radius 
                   const __grid_constant__ GaussianWeights y, Tiling tiling, Sharpening sharpening,
                   const float* from, float* to) {
   extern __shared__ float4 quads[];
-  __shared__ std::size_t rows[max_window];
+  __shared__ std::uint32_t rows[max_window];
   auto* tile = reinterpret_cast<float*>(quads);
   const int left = blockIdx.x % tiling.tiles_per_row * tiling.width;
   const int top = blockIdx.x / tiling.tiles_per_row * outputs_per_thread;
   const std::size_t slice = blockIdx.y * grid.slice_size;
   for (int i = threadIdx.x; i < outputs_per_thread + 2 * y.radius; i += blockDim.x) {
-    rows[i] = slice + reflect_index(top + i - y.radius, grid.height) * grid.pitch;
+    rows[i] = reflect_index(top + i - y.radius, grid.height);
   }
   __syncthreads();
 
+  // With two factors of 32 bits, an address takes one instruction.
+  const auto row_bytes = static_cast<std::uint32_t>(grid.pitch * sizeof(float));
   for (int column = threadIdx.x; column < tiling.width + 2 * x.radius; column += blockDim.x) {
-    const float* own = from + reflect_index(left + column - x.radius, grid.width);
+    const float* own = from + slice + reflect_index(left + column - x.radius, grid.width);
     float sums[outputs_per_thread];
-    convolve_column<fixed_radius>(
-        y, [&](int i) { return own + rows[i]; }, sums);
+    const auto address_of = [&](int i) {
+      return reinterpret_cast<const float*>(reinterpret_cast<const std::byte*>(own) + std::uint64_t{rows[i]} * row_bytes);
+    };
+    convolve_column<fixed_radius>(y, address_of, sums);
 #pragma unroll
     for (int i = 0; i < outputs_per_thread; ++i) tile[i * tiling.stride + column] = sums[i];
   }
