@@ -195,6 +195,16 @@ class Meanings(Merges):
         found = self.columns(self.merge("dark.las", "shallow.las", "deep.las"))["red"]
         self.assertEqual(found, [*reds, 200 * 257, 30_000])
 
+    def test_degrees_do_not_join_unknown_units(self):
+        Path("a.csv").write_text("lon,lat,h\n1,2,3\n")
+        Path("b.csv").write_text("x,y,z\n500000,2,3\n")
+        for files in itertools.permutations(["a.csv", "b.csv"]):
+            self.merge(*files, status=1)
+            self.assertRegex(self.said, "a.csv has longitude and latitude, and .*b.csv has x and y")
+        Path("c.csv").write_text("x,y,z\n1.5,2,3\n")
+        merged = self.merge("a.csv", "c.csv", "--set", "assume_crs=EPSG:4326")
+        self.assertEqual(Las(merged).count, 2)
+
     def test_normals_get_one_name(self):
         write_ply("a.ply", [(*ORIGIN, 1, 0, 0)], names=[*"xyz", "nx", "ny", "nz"])
         self.write("b.las", 1, [extra_bytes(described("normals", 22))], extra=b"\0\1\0")

@@ -1,6 +1,8 @@
 // Gives the files of a merge one layout, which has every file's attributes.
 #include "points/io/merge/merge.hpp"
 
+#include <fmt/format.h>
+
 #include <headrace/points/crs.hpp>
 #include <unordered_set>
 
@@ -29,6 +31,23 @@ Scalar common_scalar(Scalar a, Scalar b) {
     if (holds(scalar, a) && holds(scalar, b)) return scalar;
   }
   return Scalar::float64;
+}
+
+/// A file without units takes those of the others, which is too unlikely a guess for degrees.
+void refuse_degrees_with_unknown_units(const std::vector<Part>& parts) {
+  const auto first_in = [&](std::string_view units) {
+    return std::ranges::find_if(parts, [&](const Part& part) {
+      return part.layout.units == units && part.layout.most_points > 0;
+    });
+  };
+  const auto in_degrees = first_in("degree");
+  const auto unknown = first_in("unknown");
+  if (in_degrees == parts.end() || unknown == parts.end()) return;
+  throw Error(fmt::format(
+      "{} has longitude and latitude, and {} has x and y in no stated units, so they cannot be "
+      "merged; reproject one on its own first with scan-convert --set assume_crs= --set crs=, or "
+      "if both are in degrees, give their system, such as --set assume_crs=EPSG:4326",
+      in_degrees->file.string(), unknown->file.string()));
 }
 
 /// Makes `field` hold the values of `other` too.
@@ -126,6 +145,7 @@ void Merge::add(Context& context, const PointReader& reader, const std::filesyst
 
 std::shared_ptr<const PointLayout> Merge::finish(Context& context) {
   if (!is_merging_) return std::make_shared<PointLayout>(all_);
+  merging::refuse_degrees_with_unknown_units(parts_);
   const int format = merging::widen_point_format(parts_);
   merging::unite_fields(parts_, merging::reconcile(context, parts_, all_), all_);
   merging::merge_las_headers(parts_, format, all_);
