@@ -82,6 +82,19 @@ class Pcd(Tables):
             self.assertEqual(self.written(text)[name][1], packed)
             self.assertEqual(Path(self.convert("a.csv.pcd")).read_text(), text)
 
+    def test_packed_colour_in_text(self):
+        for kind, cell in [
+            ("U", "16711680"),
+            ("U", "16711680.000000"),
+            ("U", "2.34180515e-38"),
+            ("I", "-65536"),
+            ("F", "16711680"),
+            ("F", "2.34180515e-38"),
+        ]:
+            header = f"FIELDS x y z rgb\nSIZE 4 4 4 4\nTYPE F F F {kind}\nPOINTS 1\nDATA ascii\n"
+            columns = self.columns("a.pcd", f"{header}1 2 3 {cell}\n")
+            self.assertEqual(columns["red"] + columns["green"] + columns["blue"], ["255", "0", "0"])
+
     def test_texts_and_long_integers_read_back(self):
         text = 'x,y,z,note,t\n1,2,3," 5% ""a""\nb ",1700000000123456789\n1,2,3,,1\n'
         text += "".join(f"1,2,3,P{i},2\n" for i in range(2000))

@@ -132,23 +132,30 @@ class PcdReader final : public PointReader {
   void read_records(std::size_t piece, PointSink& sink) const {
     if (encoding_ == "binary") return read_piece(file_, start_, false, layout, piece, sink);
     if (encoding_ == "binary_compressed") return read_compressed(sink);
-    rows_.read(
-        file_, piece, {}, layout.stride, sink,
-        [&](auto cells, std::byte* record, const Lines& where) {
-          if (cells.size() != cells_.size()) {
-            where.fail(fmt::format("it has {} values, and the header has {}", cells.size(),
-                                   cells_.size()));
-          }
-          for (std::size_t i = 0; i < cells.size(); ++i) {
-            // Packed colour is written as a whole number, or by old versions as the float with its
-            // bits.
-            Slot slot = cells_[i];
-            if (slot.offset == packed_ && cells[i].find_first_of(".en") != std::string_view::npos) {
-              slot.scalar = Scalar::float32;
-            }
-            parse_into(slot, cells[i], {}, record, where);
-          }
-        });
+    rows_.read(file_, piece, {}, layout.stride, sink,
+               [&](auto cells, std::byte* record, const Lines& where) {
+                 if (cells.size() != cells_.size()) {
+                   where.fail(fmt::format("it has {} values, and the header has {}", cells.size(),
+                                          cells_.size()));
+                 }
+                 for (std::size_t i = 0; i < cells.size(); ++i) {
+                   Slot slot = cells_[i];
+                   if (slot.offset == packed_) slot.scalar = packed_scalar(cells[i]);
+                   parse_into(slot, cells[i], {}, record, where);
+                 }
+               });
+  }
+
+  /// Packed colour is written as a whole number, or by old versions as the float with its bits.
+  /// Under an integer TYPE, a whole number may have a sign or decimals, as in 255.000000.
+  Scalar packed_scalar(std::string_view cell) const {
+    if (is_packed_integer_) {
+      const double number = Dialect().number(cell).value_or(NAN);
+      if (number == std::floor(number) && number >= INT32_MIN && number <= UINT32_MAX) {
+        return number < 0 ? Scalar::int32 : Scalar::uint32;
+      }
+    }
+    return cell.find_first_of(".en") == std::string_view::npos ? Scalar::uint32 : Scalar::float32;
   }
 
   void attach_texts(Header& texts) {
@@ -182,6 +189,7 @@ class PcdReader final : public PointReader {
       if (name == "rgb") layout.fields.pop_back();
       cells_.push_back({Scalar::uint32, offset});
       packed_ = offset;
+      is_packed_integer_ = scalar != Scalar::float32;
     } else {
       if (encoding_ == "ascii" && scalar == Scalar::float32) {
         scalar = Scalar::float64;  // A double keeps every digit of the text.
@@ -254,6 +262,7 @@ class PcdReader final : public PointReader {
   std::vector<Column> columns_;
   std::vector<Slot> cells_;
   std::optional<std::uint32_t> packed_;  ///< This is the offset of packed colour in a record.
+  bool is_packed_integer_ = false;
   std::uint64_t start_ = 0;
   std::uint32_t packed_size_ = 0;
   TextRows rows_;
