@@ -19,6 +19,7 @@ struct PointSample {
   double last_time = -HUGE_VAL;
   double least_intensity = 0;
   double most_intensity = 0;
+  bool has_whole_intensities = true;
   /// A list of points has these numbers, in order, in each column that may hold names or codes.
   std::map<std::string, std::vector<std::uint32_t>> codes{};
 };

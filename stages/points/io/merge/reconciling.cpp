@@ -98,12 +98,19 @@ class Reconciler {
 
   /// Intensities from 0 to 1 are spread over 16 bits if other files have whole numbers.
   void match_intensities() {
-    const auto has_fractions = [](Part* part) {
-      return part->find("intensity")->slot.is_real() && part->sample &&
-             part->sample->least_intensity >= 0 && part->sample->most_intensity <= 1;
-    };
     const std::vector<Part*> parts = parts_with("intensity");
-    const auto is_whole = [](Part* part) { return !part->find("intensity")->slot.is_real(); };
+    const auto is_real = [](Part* part) { return part->find("intensity")->slot.is_real(); };
+    const bool are_all_real = std::ranges::all_of(parts, is_real);
+    // Tables hold whole numbers as reals too, so among them a sample of 0 and 1 shows no fractions.
+    const auto has_fractions = [&](Part* part) {
+      return is_real(part) && part->sample && part->sample->least_intensity >= 0 &&
+             part->sample->most_intensity <= 1 &&
+             !(are_all_real && part->sample->has_whole_intensities);
+    };
+    const auto is_whole = [&](Part* part) {
+      return !is_real(part) || (part->sample && part->sample->has_whole_intensities &&
+                                part->sample->most_intensity > 1);
+    };
     if (std::ranges::none_of(parts, is_whole) || std::ranges::none_of(parts, has_fractions)) return;
     bool fits_16_bits = true;
     for (Part* part : parts) {

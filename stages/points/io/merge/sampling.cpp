@@ -25,6 +25,7 @@ void take_in(PointSample& sample, const std::vector<Field>& fields, std::size_t 
       } else if (!is_time) {
         sample.least_intensity = min(sample.least_intensity, value);
         sample.most_intensity = max(sample.most_intensity, value);
+        if (value > std::floor(value)) sample.has_whole_intensities = false;
       } else if (value != 0) {
         sample.first_time = min(sample.first_time, value);
         sample.last_time = max(sample.last_time, value);
