@@ -230,6 +230,7 @@ class Grids(Tables):
         expected = [(10.1, 20.3, 1), (10.5, 20.3, 3), (10.1, 20.1, 4), (10.3, 20.1, 5.5)]
         for header, gap in [
             ("xllcorner 10\nyllcorner 20\ncellsize 0.2\nNODATA_value -1", "-1.00"),
+            ("xllcorner 10\nyllcorner 20\ncellsize 0.2\nBYTEORDER LSBFIRST", "-9999"),
             ("XLLCENTER 10,1\r\nYLLCENTER 20,1\r\nCELLSIZE 0,2", "-9999"),
             ("xllcorner 10\nyllcorner 20\ndx 0.2\ndy 0.2\nnodata_value nan", "nan"),
             ("xllcorner 10 yllcorner 20 cellsize .2 nodata_value -3.4028235e38", "-3.402823e+38"),

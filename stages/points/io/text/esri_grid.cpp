@@ -67,9 +67,9 @@ struct GridHeader {
     return number(axis + "llcorner") + step(axis) / 2;
   }
 
-  static constexpr std::array<std::string_view, 13> keys = {
+  static constexpr std::array<std::string_view, 14> keys = {
       "ncols",     "nrows",    "xllcorner", "yllcorner", "xllcenter",   "yllcenter", "xllcentre",
-      "yllcentre", "cellsize", "dx",        "dy",        "nodatavalue", "nodata"};
+      "yllcentre", "cellsize", "dx",        "dy",        "nodatavalue", "nodata",    "byteorder"};
   std::map<std::string, std::string> values;
   std::uint64_t end = 0;
 };
