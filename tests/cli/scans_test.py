@@ -121,6 +121,11 @@ class Reading(Scans):
                 "<f8", (2, 3), struct.pack("<6d", *sum(zip(*POINTS, strict=True), ())), True
             ),
             "named.npy": npy(fields, (2,), struct.pack("<6d", *flat)),
+            "padded.npy": npy(
+                [fields[0], ("", "|V4"), *fields[1:], ("", "|V12")],
+                (2,),
+                struct.pack("<" + "d4x2d12x" * 2, *flat),
+            ),
         }.items():
             with self.subTest(name):
                 Path(name).write_bytes(data)

@@ -68,6 +68,13 @@ class NpyReader final : public PointReader {
   }
 
   void add(std::string name, std::string_view type) {
+    // NumPy lists the padding of aligned records as fields without a name, such as |V6.
+    if (name.empty() && type.starts_with("|V")) {
+      if (const std::size_t size = parse_exactly<std::uint16_t>(type.substr(2)).value_or(0)) {
+        layout.stride += size;
+        return;
+      }
+    }
     const Scalar scalar = npy_scalar(type);
     if (type[0] != '|') {
       if (has_order_ && big_endian_ != (type[0] == '>')) {
