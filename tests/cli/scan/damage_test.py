@@ -51,6 +51,14 @@ class Damage(Tables):
                 self.assertEqual(self.count(kind, content, "salvage=true"), 20)
             self.assertEqual(self.count(kind, head + (row * 50)[:-1]), 50)
 
+    def test_a_cut_in_a_later_ptx_header_keeps_the_scans_before_it(self):
+        head = b"2\n1\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
+        scan = head + b"1 2 3 0.5\n" * 2
+        for cut in 1, 4, 19, len(head) - 8:
+            self.refused("a.ptx", scan + head[:cut], "ends within the header of scan 2")
+            self.assertEqual(self.count("ptx", scan + head[:cut], "salvage=true"), 2)
+        self.refused("a.ptx", scan + b"2\n1\n0 0\n" + scan, "needs three numbers", "salvage=true")
+
     def test_padding_is_no_damage(self):
         for kind in "ply", "pcd":
             for content in (

@@ -1,5 +1,7 @@
 // Reads Leica's PTX format. Each scan has its grid's size, its pose, and a line for each cell.
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "points/io/text/leica_intensity.hpp"
@@ -22,6 +24,13 @@ Vector read_vector(Lines& lines) {
   return vector;
 }
 
+PoseMatrix read_pose(Lines& lines) {
+  for (int line_of_pose = 0; line_of_pose < 4; ++line_of_pose) {
+    read_vector(lines);  // The matrix below repeats this pose.
+  }
+  return {read_vector(lines), read_vector(lines), read_vector(lines), read_vector(lines)};
+}
+
 class PtxReader final : public PointReader {
  public:
   PtxReader(const std::filesystem::path& path, bool salvage) : file_(path) {
@@ -30,13 +39,19 @@ class PtxReader final : public PointReader {
     std::uint64_t held = 0;
     while (const auto line = lines.next_data_line()) {
       const std::uint64_t columns = whole_number(*line, lines);
-      const std::uint64_t rows = whole_number(lines.next_data_line().value_or(""), lines);
-      if (max(columns, rows) > INT32_MAX) lines.fail("a scan cannot be so large");
-      for (int line_of_pose = 0; line_of_pose < 4; ++line_of_pose) {
-        read_vector(lines);  // The matrix below repeats this pose.
+      std::uint64_t rows = 0;
+      PoseMatrix transform{};
+      try {
+        rows = whole_number(lines.next_data_line().value_or(""), lines);
+        if (max(columns, rows) > INT32_MAX) lines.fail("a scan cannot be so large");
+        transform = read_pose(lines);
+      } catch (const Error&) {
+        if (layout.stations.empty() || lines.next_data_line()) throw;
+        damage =
+            fmt::format("the file ends within the header of scan {}", layout.stations.size() + 1);
+        if (!salvage) throw Error(damage + "; --set salvage=true reads the scans before it");
+        break;
       }
-      const PoseMatrix transform = {read_vector(lines), read_vector(lines), read_vector(lines),
-                                    read_vector(lines)};
       layout.stations.push_back(
           {transform[3], angles_of(transform[0], transform[1], transform[2])});
       promised += columns * rows;
