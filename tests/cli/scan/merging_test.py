@@ -220,11 +220,11 @@ class Meanings(Merges):
         self.assertEqual(columns["return_number"], [1, 1])
 
     def test_tables_get_one_scale_of_intensity(self):
-        for name, intensity in ("whole", 1000), ("fraction", 0.2), ("dark", 1):
+        for name, intensity in ("whole", 1000), ("fraction", 0.25), ("dark", 1):
             Path(f"{name}.csv").write_text(f"x,y,z,intensity\n1,2,3,{intensity}\n")
         columns = self.columns(self.merge("whole.csv", "fraction.csv"))
-        self.assertEqual(columns["intensity"], [1000, 13_107])
-        self.assertEqual(columns["source_intensity"][1], 0.2)
+        self.assertEqual(columns["intensity"], [1000, 16_384])
+        self.assertEqual(columns["source_intensity"][1], 0.25)
         self.assertEqual(self.columns(self.merge("whole.csv", "dark.csv"))["intensity"], [1000, 1])
 
     def test_points_keep_their_viewpoint_and_their_source_id(self):

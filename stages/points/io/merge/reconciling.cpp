@@ -113,6 +113,7 @@ class Reconciler {
     };
     if (std::ranges::none_of(parts, is_whole) || std::ranges::none_of(parts, has_fractions)) return;
     bool fits_16_bits = true;
+    bool fits_32_bits = true;
     for (Part* part : parts) {
       Field field = *part->find("intensity");
       if (has_fractions(part)) {
@@ -121,9 +122,14 @@ class Reconciler {
         part->layout.fields.push_back(std::move(field));
       } else if (!field.slot.is_like({Scalar::uint16}) && !field.slot.is_like({Scalar::uint8})) {
         fits_16_bits = false;
+        // The bound leaves room for values outside the sample.
+        fits_32_bits =
+            fits_32_bits && is_real(part) && is_whole(part) &&
+            max(part->sample->most_intensity, -part->sample->least_intensity) <= UINT16_MAX;
       }
     }
-    if (fits_16_bits) settled.push_back({"intensity", {Scalar::uint16}});
+    if (fits_32_bits)
+      settled.push_back({"intensity", {fits_16_bits ? Scalar::uint16 : Scalar::int32}});
   }
 
   /// Standard times are shifted to one offset. Week times cannot be, since no file names its week.
