@@ -70,6 +70,23 @@ inline std::vector<Block> sort_into_blocks(Context& context, std::span<const Vec
   return found;
 }
 
+/// Throws an `Error` if there are many blocks and most hold a single point, as they do when points
+/// lie more than about 30 m apart. Each point would then cost a grid of its own, and have no
+/// neighbour to be judged by. Strays count for little against the points of the scan itself.
+inline void require_neighbours(const std::vector<Block>& blocks) {
+  // This many blocks take a few seconds even if each is a patch.
+  constexpr std::size_t always_affordable = 2000;
+  constexpr double least_points_per_block = 1.5;
+  if (blocks.size() <= always_affordable) return;
+  double count = 0;
+  for (const Block& block : blocks) count += block.count;
+  if (count >= least_points_per_block * static_cast<double>(blocks.size())) return;
+  throw Error(
+      "the points lie about 30 m or more apart, which is too sparse to find the ground; a scan "
+      "that states no units is taken to be in metres, so if it is in millimetres, say so with "
+      R"(--set 'assume_crs=LOCAL_CS["Local",UNIT["millimetre",0.001]]')");
+}
+
 /// Holds the least and the greatest `at` of some blocks.
 struct BlockRange {
   explicit BlockRange(std::span<const Block> blocks) : low(blocks[0].at), high(low) {
@@ -152,7 +169,8 @@ inline Buffer rows_of(Context& context, const std::vector<Block>& blocks,
 }
 
 /// Calls `work` for patches that between them own each point once, unless it is absurdly far away.
-/// The cloud must have points. `reach` is in cells of the lattice.
+/// The cloud must have points. `reach` is in cells of the lattice, which are a metre wide. Throws
+/// an `Error` if the points are far too sparse for such cells.
 inline void for_each_patch(Context& context, const PointCloud& cloud, const RasterGrid& lattice,
                            double reach, const std::function<void(const Patch&)>& work) {
   const auto bounds = points::bounding_box(context, cloud);
@@ -167,6 +185,7 @@ inline void for_each_patch(Context& context, const PointCloud& cloud, const Rast
   const auto sorted = context.scratch<std::uint32_t>(cloud.count);
   const std::vector<Block> all = sort_into_blocks(context, cloud.positions(), lattice, sorted);
   if (all.empty()) return;
+  require_neighbours(all);
   std::vector<Block> grouped = all;
   std::vector<std::span<const Block>> groups;
   group_blocks(grouped, groups);

@@ -284,6 +284,19 @@ class Ground(Case):
         done = self.headrace("run", "scan-ground", "a.las", "--device", DEVICE, status=1)
         self.assertIn("in degrees", done.stderr)
 
+    def test_millimetres_are_refused_until_they_are_stated(self):
+        points = Scene(60, 60, 1, plane).points() - CORNER
+        np.save("a.npy", points * 1000)
+        done = self.headrace("run", "scan-ground", "a.npy", "--device", DEVICE, status=1)
+        self.assertIn("too sparse", done.stderr)
+        remedy = done.stderr.split("--set '")[1].split("'")[0]
+        self.assertGreater(np.mean(self.classes(points * 1000, remedy) == 2), 0.99)
+
+    def test_a_sparse_scan_with_strays_is_accepted(self):
+        points = Scene(1500, 1500, 0.01, lambda x, _: 0 * x).points()
+        strays = CORNER + np.arange(1, 21)[:, None] * [9000, 7000, 0]
+        self.assertGreater(np.mean(self.classes(np.vstack([points, strays])) == 2), 0.9)
+
     def test_one_answer_on_any_device_and_threads(self):
         folder = self.ground(Scene(300, 300, 1, plane).points(noise=0.5))
         plain = "--set", "format=csv", "--device", "cpu", "--threads", 1, "-o", "plain"
