@@ -70,9 +70,12 @@ std::vector<double> sampled_values(Context& context, const Colouring& colouring,
   return values;
 }
 
+/// LAS numbers its classes from 0 to below this.
+constexpr int class_count = 256;
+
 /// Returns the classes that occur. It looks at all points, since a sample would miss a wire.
 std::vector<double> classes_in(Context& context, const PointCloud& cloud, const Slot slot) {
-  constexpr int classes = 256;
+  constexpr int classes = class_count;
   const auto absent = filled<std::uint32_t>(context, classes, 1);
   const UsablePoints is_usable(cloud);
   const std::byte* records = cloud.records().data();
@@ -107,13 +110,6 @@ void use_categories(Context& context, ColourScale& scale, const std::vector<doub
   scale.colouring.categories = context.upload(std::span<const double>(values));
   scale.colouring.category_colours = context.upload(std::span<const image::Rgb>(colours));
   scale.legend = std::move(legend);
-}
-
-void colour_by_class(Context& context, ColourScale& scale, const PointCloud& cloud) {
-  const std::vector<double> values = classes_in(context, cloud, scale.colouring.slots[0]);
-  image::ClassLegend legend{"Class", {}};
-  for (const double value : values) legend.entries.push_back(class_entry(value));
-  use_categories(context, scale, values, std::move(legend));
 }
 
 /// Gives each of an attribute's distinct `values` a colour, as far as the palette goes.
@@ -161,6 +157,19 @@ void colour_by_attribute(Context& context, ColourScale& scale, const Field& fiel
     colouring.ramp = image::diverging_ramp;
     colouring.ends = {-larger, larger};
   }
+}
+
+/// Codes that cannot be LAS's classes are coloured as those of any other attribute are.
+void colour_by_class(Context& context, ColourScale& scale, const Field& field,
+                     const PointCloud& cloud, const Octree& tree, std::optional<Range> given) {
+  const std::vector<double> values = classes_in(context, cloud, field.slot);
+  const std::vector<double> sample = sampled_values(context, scale.colouring, tree);
+  if (values.empty() || (!sample.empty() && sample.back() >= class_count)) {
+    return colour_by_attribute(context, scale, field, tree, given);
+  }
+  image::ClassLegend legend{"Class", {}};
+  for (const double value : values) legend.entries.push_back(class_entry(value));
+  use_categories(context, scale, values, std::move(legend));
 }
 
 void colour_by_rgb(Colouring& colouring, const PointCloud& cloud) {
@@ -221,7 +230,7 @@ void colour_by_field(Context& context, ColourScale& scale, const PointCloud& clo
     colouring.ramp = gray_ramp();
     if (use.is_raw) colouring.scale = Colouring::Scale::raw_gray;
   } else if (scale.name == "class" && !field.texts) {
-    colour_by_class(context, scale, cloud);
+    colour_by_class(context, scale, field, cloud, tree, given);
   } else {
     colour_by_attribute(context, scale, field, tree, given);
   }

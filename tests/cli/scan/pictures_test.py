@@ -187,6 +187,18 @@ class Colours(Pictures):
             self.assertEqual(len(colours), 2)
             self.assertEqual(colours, swatches)
 
+    def halves(self, header, west, east, colour):
+        """Returns the plan's colours for the two halves of a level scan with these attributes."""
+        rows = (f"{x},{y},0,{west if x < 30 else east}\n" for x in range(60) for y in range(30))
+        Path("a.csv").write_text(f"x,y,z,{header}\n" + "".join(rows))
+        plan = Drawing(self.draw("a.csv", f"colour={colour}"), "plan")
+        return plan.near(10, 15), plan.near(50, 15)
+
+    def test_classes_beyond_those_of_las_are_coloured_as_codes(self):
+        for codes in (1000, 2000), (100, 2000):
+            expected = self.halves("code", *codes, "code")
+            self.assertEqual(self.halves("class", *codes, "class"), expected)
+
     def test_a_signed_attribute_is_blue_below_zero_and_red_above(self):
         cells = [(x, y) for x in range(-30, 31) for y in range(30)]
         rows = (f"{x},{y},0,{'nan' if y > 24 else x / 100}\n" for x, y in cells)
