@@ -229,7 +229,7 @@ void colour_by_field(Context& context, ColourScale& scale, const PointCloud& clo
     colouring.ends = given.value_or(cloud.summary.intensity);
     colouring.ramp = gray_ramp();
     if (use.is_raw) colouring.scale = Colouring::Scale::raw_gray;
-  } else if (scale.name == "class" && !field.texts) {
+  } else if ((scale.name == "class" || scale.name == "classification") && !field.texts) {
     colour_by_class(context, scale, field, cloud, tree, given);
   } else {
     colour_by_attribute(context, scale, field, tree, given);
@@ -259,7 +259,7 @@ ColourScale ColourOptions::scale_for(Context& context, const PointCloud& cloud, 
   const std::optional<Range> given = given_ends(*ends);
   ColourScale scale{*colour == "auto" ? automatic_colour(cloud, use) : *colour, {}, {}};
   if (scale.name == "z" || (scale.name == "range" && !use.has_eye)) scale.name = "height";
-  if (scale.name == "classification") scale.name = "class";
+  if (scale.name == "classification" && layout.find("class") == nullptr) scale.name = "class";
   Colouring& colouring = scale.colouring;
   colouring.records = cloud.records().data();
   colouring.stride = layout.stride;

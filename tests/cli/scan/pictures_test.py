@@ -199,6 +199,11 @@ class Colours(Pictures):
             expected = self.halves("code", *codes, "code")
             self.assertEqual(self.halves("class", *codes, "class"), expected)
 
+    def test_class_and_classification_are_told_apart(self):
+        for colour, reds in ("classification", [True, False]), ("class", [False, True]):
+            colours = self.halves("classification,class", "6,9", "9,6", colour)
+            self.assertEqual([is_red(c) for c in colours], reds)
+
     def test_a_signed_attribute_is_blue_below_zero_and_red_above(self):
         cells = [(x, y) for x in range(-30, 31) for y in range(30)]
         rows = (f"{x},{y},0,{'nan' if y > 24 else x / 100}\n" for x, y in cells)
