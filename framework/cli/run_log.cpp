@@ -16,6 +16,12 @@ std::string unit_of(const Plan& plan) {
   return outputs.empty() ? "rows" : outputs.front().name;
 }
 
+/// Returns "2 points" or "1 point". The unit is a port's name, which is usually a plural in s.
+std::string counted(std::uint64_t rows, std::string unit) {
+  if (rows == 1 && unit.ends_with('s') && !unit.ends_with("ss")) unit.pop_back();
+  return fmt::format("{} {}", with_commas(rows), unit);
+}
+
 }  // namespace
 
 RunLog::RunLog(const Arguments& arguments, const Results& results, std::size_t inputs,
@@ -123,7 +129,7 @@ std::string RunLog::summary(const FoundInput& input, const Outcome& outcome) con
   for (const Figure& figure : outcome.report.figures) remarks += "; " + figure.text;
   if (input.files.empty()) return fmt::format("made in {:.2f} s{}", seconds, remarks);
   const bool has_margin = input.tile && input.tile->margin > 0;
-  return fmt::format("{} {}{} in {:.2f} s, {} a second{}", with_commas(outcome.rows), unit_,
+  return fmt::format("{}{} in {:.2f} s, {} a second{}", counted(outcome.rows, unit_),
                      has_margin ? " with the margin" : "", seconds,
                      with_commas(std::llround(static_cast<double>(outcome.rows) / seconds)),
                      remarks);

@@ -273,6 +273,11 @@ class Ground(Case):
         self.assertEqual(warnings_in(folder), {"no_points": 1})
         self.assertTrue(np.isnan(cloud_in(folder)["height_above_ground"]))
 
+    def test_the_summary_counts_one_point_in_the_singular(self):
+        np.save("a.npy", [CORNER * 1.0])
+        done = self.headrace("run", "scan-ground", "a.npy", "--device", DEVICE)
+        self.assertIn(": 1 point in ", done.stderr)
+
     def test_absurd_coordinates_and_cells(self):
         self.assertEqual(list(self.classes([[1e30, -1e30, 1e30]] * 3)), [1] * 3)
         for cell in "1e-300", "1e308":
