@@ -6,6 +6,8 @@
 #include <cmath>
 #include <headrace/markup.hpp>
 
+#include "video/sound/describe_sound.hpp"
+
 extern "C" {
 #include <libavutil/avstring.h>
 #include <libavutil/crc.h>
@@ -46,8 +48,11 @@ std::string url_path_of(const std::filesystem::path& file) {
   return url_escaped(absolute(file).lexically_normal().native());
 }
 
-EditList::EditList(const Shots& its_shots, std::vector<std::filesystem::path> files)
-    : shots(its_shots), reel{std::move(files)} {}
+EditList::EditList(Context& context, const Shots& its_shots,
+                   std::vector<std::filesystem::path> files)
+    : shots(its_shots),
+      reel{std::move(files)},
+      sound(describe_readable_sound(context, reel.files)) {}
 
 std::vector<Timecodes::Part> EditList::parts_to_mark(std::size_t shot) const {
   std::vector<Timecodes::Part> parts = timecodes.parts(shot);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <headrace/context.hpp>
 #include <headrace/video/shots.hpp>
 #include <headrace/video/sound.hpp>
 #include <optional>
@@ -33,7 +34,7 @@ struct MediaRange {
 };
 
 struct EditList {
-  EditList(const Shots& its_shots, std::vector<std::filesystem::path> files);
+  EditList(Context& context, const Shots& its_shots, std::vector<std::filesystem::path> files);
 
   /// Returns the frames from the film's start to the end of the last shot.
   std::int64_t length() const { return shots.count > 0 ? timecodes.boundary(shots.count) : 0; }
@@ -65,7 +66,7 @@ struct EditList {
   const Timecodes timecodes{shots};
   const std::string title = single_line(reel.title());
   const std::string reel_name = single_line(timecodes.source().reel_name());  ///< It may be empty.
-  const std::vector<SoundTrackInfo> sound = describe_sound(reel.files);
+  const std::vector<SoundTrackInfo> sound;  ///< A sidecar that cannot be opened is left out.
 };
 
 }  // namespace headrace::video

@@ -94,7 +94,7 @@ struct WriteAle : Stage {
   ResultFile file{this, "file", "shots.ale", "Name of the log"};
 
   void process(Context& context) const override {
-    const EditList list(context.get(in), path.all());
+    const EditList list(context, context.get(in), path.all());
     AleWriter(context.result_file(*file), list).write(list.shots.clock.picture);
   }
 };

@@ -150,7 +150,7 @@ struct WriteEdl : Stage {
                            matching("[A-Za-z0-9_]{0,32}", "up to 32 letters, digits or _")};
 
   void process(Context& context) const override {
-    const EditList list(context.get(in), path.all());
+    const EditList list(context, context.get(in), path.all());
     EdlWriter(context, context.result_file(*file), list, reel).write();
   }
 };

@@ -165,7 +165,7 @@ struct WriteOtio : Stage {
   ResultFile file{this, "file", "shots.otio", "Name of the timeline"};
 
   void process(Context& context) const override {
-    const EditList list(context.get(in), path.all());
+    const EditList list(context, context.get(in), path.all());
     OtioWriter(context.result_file(*file), list).write();
   }
 };

@@ -259,7 +259,7 @@ struct WriteXml : Stage {
   ResultFile file{this, "file", "shots.xml", "Name of the XML file"};
 
   void process(Context& context) const override {
-    const EditList list(context.get(in), path.all());
+    const EditList list(context, context.get(in), path.all());
     XmlWriter(context.result_file(*file), list).write();
   }
 };

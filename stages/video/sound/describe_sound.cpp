@@ -1,5 +1,5 @@
 // Lists a film's sound tracks from the headers of its files.
-#include <headrace/video/sound.hpp>
+#include "video/sound/describe_sound.hpp"
 
 #include "video/sound/film_sound.hpp"
 #include "video/sound/sidecars.hpp"
@@ -26,6 +26,14 @@ SoundTrackInfo describe_track(const SoundFile& file, const AVStream& stream) {
                                     : 0};
 }
 
+void append_tracks(std::vector<SoundTrackInfo>& tracks, const std::filesystem::path& path,
+                   const std::vector<std::filesystem::path>& film) {
+  const OpenSound open = open_sound(path, film, [] { return SoundTiming(); });
+  for (const AVStream* stream : open.file->streams()) {
+    tracks.push_back(describe_track(*open.file, *stream));
+  }
+}
+
 }  // namespace
 
 std::vector<std::filesystem::path> sound_sidecars(const std::filesystem::path& file) {
@@ -34,10 +42,19 @@ std::vector<std::filesystem::path> sound_sidecars(const std::filesystem::path& f
 
 std::vector<SoundTrackInfo> describe_sound(const std::vector<std::filesystem::path>& film) {
   std::vector<SoundTrackInfo> tracks;
+  for (const auto& path : files_with_sound(film)) append_tracks(tracks, path, film);
+  return tracks;
+}
+
+std::vector<SoundTrackInfo> describe_readable_sound(
+    Context& context, const std::vector<std::filesystem::path>& film) {
+  std::vector<SoundTrackInfo> tracks;
   for (const std::filesystem::path& path : files_with_sound(film)) {
-    const OpenSound open = open_sound(path, film, [] { return SoundTiming(); });
-    for (const AVStream* stream : open.file->streams()) {
-      tracks.push_back(describe_track(*open.file, *stream));
+    try {
+      append_tracks(tracks, path, film);
+    } catch (const Error& error) {
+      if (path == film.front()) throw;
+      context.damaged("damaged_sound", error.what(), 1);
     }
   }
   return tracks;

@@ -46,6 +46,24 @@ class Ingest(Case):
         self.assertEqual(load(result / "fixity.json")["checksum"], md5("a.mkv"))
         self.assertEqual(len((result / "check-statistics.csv").read_text().splitlines()), 46)
 
+    def test_an_unreadable_sound_file_is_left_out_of_the_edit_lists(self):
+        Path("reel").mkdir()
+        ffmpeg("-f", "lavfi", "-i", "testsrc2=s=128x96:r=24:d=0.5", "reel/r%04d.dpx")
+        ffmpeg("-f", "lavfi", "-i", "sine=r=48000:d=0.5", "reel/r_right.wav")
+        Path("reel/r_left.wav").touch()
+        for pipeline in "shots-report", "film-ingest":
+            result = self.result(pipeline, "reel")
+            record = load(result / "run.json")
+            [warning] = [each for each in record["warnings"] if each["code"] == "damaged_sound"]
+            self.assertEqual(
+                (record["status"], warning["message"], warning["count"]),
+                ("damaged", "r_left.wav: the file is empty", 1),
+            )
+            for name in "shots.edl", "shots.otio", "shots.xml", "shots.ale":
+                self.assertIn("r_right", (result / name).read_text(), name)
+                self.assertNotIn("r_left", (result / name).read_text(), name)
+        self.assertEqual(len((result / "checksum.md5").read_text().splitlines()), 12)
+
     def test_a_collection_gets_a_catalogue_that_shows_what_went_wrong(self):
         Path("in").mkdir()
         for name in "in/sound.mkv", "in/rotten.mkv":
