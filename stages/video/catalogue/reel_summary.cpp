@@ -136,8 +136,13 @@ class ResultReader {
     for (const json& each : comparisons) {
       if (each.at("matches").get<bool>()) continue;
       all_match = false;
-      ListedFinding alarm{"fixity_mismatch", fmt::format("{}: {}", text_member(each, "file"),
-                                                         text_member(each, "summary"))};
+      const std::string detail =
+          fmt::format("{}: {}", text_member(each, "file"), text_member(each, "summary"));
+      if (!member<bool>(each, "compared").value_or(true)) {
+        reel_.stretches.push_back({"checksums_not_compared", detail});
+        continue;
+      }
+      ListedFinding alarm{"fixity_mismatch", detail};
       if (!each.contains("frames") || each.at("frames").empty()) {
         reel_.alarms.push_back(alarm);
         continue;

@@ -30,6 +30,7 @@ struct ReelSummary {
   /// "fixity_mismatch" and "damaged_result", in that order.
   std::vector<ListedFinding> alarms{};
   /// These are the stretches that the checks or the decoder have found, in the film's order.
+  /// Any lists of checksums that could not be compared come before them.
   std::vector<ListedFinding> stretches{};
   /// This is the result's path below the output folder, and is empty if there is no result.
   std::filesystem::path folder{};

@@ -213,11 +213,13 @@ struct Fixity : Stage {
 
   static void note(Context& context, const std::string& list, const Comparison& comparison,
                    bool is_damage) {
-    context.state<State>().comparisons.push_back({{"file", list},
-                                                  {"matches", comparison.verdict == Verdict::same},
-                                                  {"summary", comparison.summary},
-                                                  {"frames", comparison.frames},
-                                                  {"files", comparison.files}});
+    context.state<State>().comparisons.push_back(
+        {{"file", list},
+         {"compared", comparison.verdict != Verdict::incomparable},
+         {"matches", comparison.verdict == Verdict::same},
+         {"summary", comparison.summary},
+         {"frames", comparison.frames},
+         {"files", comparison.files}});
     const std::string difference =
         fmt::format("the master differs from {}: {}", list, comparison.summary);
     if (comparison.verdict == Verdict::incomparable) {

@@ -249,6 +249,7 @@ class Fixity(Case):
         ]:
             found, [comparison] = self.outcome(name + ".mov")
             self.assertEqual((found, comparison["frames"]), (status, frames), name)
+            self.assertEqual(comparison["compared"], name not in ("other", "text", "shared"), name)
             self.assertIn(summary, comparison["summary"])
         Path("in/wrong.framemd5").write_text("".join(lines))
         self.ingest()

@@ -70,6 +70,7 @@ class Ingest(Case):
             master(name)
             Path(name + ".md5").write_text(md5(name))
         rot("in/rotten.mkv")
+        Path("in/sound.framemd5").write_text(framemd5("in/sound.mkv", "-pix_fmt", "yuv444p"))
         Path("in/empty.mkv").touch()
         said = self.headrace("run", "film-ingest", "in", "--device", DEVICE, status=1).stderr
         self.assertIn("differs from rotten.mkv.md5", said)
@@ -82,6 +83,9 @@ class Ingest(Case):
             kinds = {(row["input"], row["kind"]) for row in csv.DictReader(findings)}
             inputs = {row["input"] for row in csv.DictReader(shots)}
         self.assertIn(("sound.mkv", "black"), kinds)
+        self.assertIn(("sound.mkv", "checksums_not_compared"), kinds)
+        self.assertNotIn(("sound.mkv", "fixity_mismatch"), kinds)
+        self.assertIn(("rotten.mkv", "fixity_mismatch"), kinds)
         self.assertEqual(inputs, {"sound.mkv", "rotten.mkv"})
 
 

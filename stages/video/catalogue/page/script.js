@@ -89,7 +89,8 @@ function alarmLine(group, report) {
 function exampleLines(group, report) {
   const [kind, , examples] = group;
   const lines = examples.map(example =>
-    element("li", {}, element("b", {}, label(kind)), " ", placeLink(example, report), example[2] && `: ${example[2]}`));
+    element("li", {}, element("b", {}, label(kind)), example[1] && " ", placeLink(example, report),
+            example[2] && `: ${example[2]}`));
   return [...lines, theRest(group) && element("li", { className: "faint" }, theRest(group))];
 }
 
