@@ -48,8 +48,26 @@ std::string path_in(std::string_view name, bool is_escaped) {
   return path;
 }
 
+/// Older versions of certutil write a hash alone on its line, as "d4 1d 8c ...". Any other line is
+/// returned as it is.
+std::string with_bytes_joined(std::string_view line) {
+  std::string joined(line);
+  std::erase(joined, ' ');
+  const bool is_spaced_hash = is_checksum(joined) && line.size() + 1 == joined.size() / 2 * 3;
+  return is_spaced_hash ? joined : std::string(line);
+}
+
+/// Skips the columns of further hashes that hashdeep writes between the first hash and the name.
+std::string_view without_hash_columns(std::string_view columns) {
+  while (true) {
+    const std::size_t end = columns.find_first_not_of(hex_digits);
+    if (end == std::string_view::npos || end < 32 || columns[end] != ',') return columns;
+    columns.remove_prefix(end + 1);
+  }
+}
+
 /// Takes "HASH  name" and "HASH *name" (md5sum), "MD5 (name) = HASH" (BSD), "MD5 HASH name"
-/// (PowerShell), "name HASH" and a hash alone.
+/// (PowerShell), "size,HASH,HASH,name" (hashdeep), "name HASH" and a hash alone.
 std::optional<FileChecksum> file_checksum_in(std::string_view line) {
   const bool is_escaped = line.starts_with('\\');
   line.remove_prefix(is_escaped ? 1 : 0);
@@ -57,6 +75,7 @@ std::optional<FileChecksum> file_checksum_in(std::string_view line) {
   std::string_view hash;
   while (!rest.empty() && !is_checksum(hash)) hash = take_until(rest, " \t,;=\"");
   if (!is_checksum(hash)) return std::nullopt;
+  if (line.substr(0, line.size() - rest.size()).ends_with(',')) rest = without_hash_columns(rest);
   std::string_view name = without_ends(rest, " \t,;\"");
   name.remove_prefix(name.starts_with('*') ? 1 : 0);
   if (name.empty()) {
@@ -76,7 +95,7 @@ std::vector<FileChecksum> file_checksums_in(std::string_view text) {
   while (!text.empty()) {
     const std::string_view line = take_until(text, "\r\n");
     if (line.starts_with('#') || line.starts_with(';')) continue;
-    if (auto entry = file_checksum_in(line)) files.push_back(std::move(*entry));
+    if (auto entry = file_checksum_in(with_bytes_joined(line))) files.push_back(std::move(*entry));
   }
   return files;
 }

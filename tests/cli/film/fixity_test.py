@@ -155,6 +155,9 @@ class Fixity(Case):
             "Algorithm Hash Path\r\n--------- ---- ----\r\nMD5       {0}     C:\\x\\{1}\r\n",
             "MD5 hash of {1}:\r\n{0}\r\nCertUtil: -hashfile command completed successfully.\r\n",
             "0" * 32 + "  ../copy/{1}\n{0}  {1}\n",
+            "MD5 hash of file {1}:\r\n{2}\r\nCertUtil: -hashfile command completed.\r\n",
+            "%%%% HASHDEEP-1.0\n%%%% size,md5,sha256,filename\n##\n"
+            + "9,{0}," + "a" * 64 + ",{1}\n9," + "0" * 32 + "," + "b" * 64 + ",other.mov\n",
         ]  # fmt: skip
         expected = {}
         for index, form in enumerate(forms):
@@ -165,7 +168,8 @@ class Fixity(Case):
                 sidecar = (
                     Path("in", name + ".md5") if index % 2 else Path("in", name).with_suffix(".md5")
                 )
-                sidecar.write_bytes(form.format(value, name).encode(encoding))
+                spaced = bytes.fromhex(value).hex(" ")
+                sidecar.write_bytes(form.format(value, name, spaced).encode(encoding))
                 expected[name] = status
         self.ingest("--set", "checksum=none")
         for name, status in expected.items():
