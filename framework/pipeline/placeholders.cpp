@@ -39,15 +39,25 @@ fs::path first_file_of(const WorkItem& input) {
   return input.files.empty() ? fs::path() : input.files.front();
 }
 
-}  // namespace
+/// An input that is not named after its first file, such as a series, gives its whole name.
+std::string stem_of_whole(const WorkItem& input) {
+  const fs::path name = fs::path(input.name).filename();
+  return name == first_file_of(input).filename() ? stem_of(name) : name.string();
+}
 
-fs::path path_for(std::string_view pattern, const WorkItem& input) {
+fs::path path_with_stem(std::string_view pattern, const WorkItem& input, const std::string& stem) {
   const fs::path first = first_file_of(input);
   const fs::path folder = first.empty() ? fs::current_path() : fs::absolute(first).parent_path();
   return expanded(pattern, {{"{dir}", folder},
                             {"{folder}", (folder / "").lexically_normal().parent_path().filename()},
                             {"{name}", first.filename()},
-                            {"{stem}", stem_of(first)}});
+                            {"{stem}", stem}});
+}
+
+}  // namespace
+
+fs::path path_for(std::string_view pattern, const WorkItem& input) {
+  return path_with_stem(pattern, input, stem_of(first_file_of(input)));
 }
 
 bool reads_only_other_files(const Plan& plan) {
@@ -76,6 +86,10 @@ Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& i
     // The name goes into run.json, which holds only UTF-8.
     return result_name(pattern,
                        as_utf8(!stem.empty() ? stem : (first.empty() ? "result" : stem_of(first))));
+  }
+  // The slices of different series often have the same names, so they cannot tell volumes apart.
+  if (stage.info->options[option].reads == "volume") {
+    return (planned.base / path_with_stem(pattern, input, stem_of_whole(input))).string();
   }
   return (planned.base / path_for(pattern, input)).string();
 }

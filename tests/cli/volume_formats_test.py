@@ -226,6 +226,14 @@ class FileNames(FormatCase):
         tifffile.imwrite("mask.tif", SIGNED > 0, photometric="minisblack")
         self.assertIn("its pixels are 1-bit; save it with 8", self.refusal("mask.tif"))
 
+    def test_the_stem_in_a_second_volumes_path_is_the_stacks_name(self):
+        Path("masks").mkdir()
+        for factor, name in enumerate(["a", "b.1"], 1):
+            self.write(name, "z{z}.tif", [0])
+            np.save(f"masks/{name}.npy", np.full_like(SIGNED, factor))
+            result = self.result("volume-product", name, "with=masks/{stem}.npy", "format=npy")
+            np.testing.assert_array_equal(np.load(result / "volume.npy"), factor * SIGNED)
+
     def test_a_missing_slice_is_refused(self):
         self.write("in", "a_z{z}_ch{c}.tif", [0])
         Path("in/a_z10_ch0.tif").unlink()
