@@ -290,12 +290,13 @@ FoundInputs find_inputs(const std::vector<std::string>& arguments, const InputSe
   Finder finder(search, catalog);
   FoundInputs& found = finder.found;
   std::map<fs::path, std::vector<fs::path>> parts;
+  std::set<fs::path> named_parts;
   for (const fs::path argument : arguments) {
     std::error_code error;
     if (!fs::is_directory(argument, error)) {
       const FormatInfo* format = finder.format_of(argument);
       if (format != nullptr && format->groups) {
-        parts[argument.parent_path()].push_back(argument);
+        if (named_parts.insert(argument).second) parts[argument.parent_path()].push_back(argument);
       } else {
         found.inputs.push_back(input_of(argument, argument.filename()));
       }

@@ -251,6 +251,11 @@ class NumberedFrames(Case):
             self.assertEqual(damage(result), [("missing", *each) for each in ranges])
             self.assertEqual((cuts(result), load(result / "shots.json")["frames"]), ([20], 40))
 
+    def test_a_frame_that_is_named_twice_counts_once(self):
+        frames("reel/%02d.png")
+        self.headrace("run", "shots", *sorted(Path("reel").iterdir()), "reel/01.png")
+        self.assertEqual(load(Path("results/reel.shots/shots.json"))["frames"], 40)
+
     def test_what_is_no_reel_is_refused_with_the_cause(self):
         frames("reel/%02d.png")
         for stray, message in [
