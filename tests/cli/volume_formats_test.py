@@ -289,6 +289,19 @@ class NiftiConflicts(FormatCase):
         self.assert_read_as(self.write(self.MOVED, sform_code=0), self.TRUE)
         self.assert_read_as(self.write(self.MOVED, sform_code=4), self.MOVED)
 
+    def test_the_qform_wins_over_an_sform_of_zeros(self):
+        data = bytearray(Path(self.write(self.TRUE, sform_code=2)).read_bytes())
+        data[280:328] = bytes(48)
+        Path("a.nii").write_bytes(data)
+        self.assert_read_as("a.nii", self.TRUE, "all zeros")
+
+    def test_a_fourth_axis_of_no_length_is_left_out(self):
+        data = bytearray(Path(self.write(self.TRUE)).read_bytes())
+        struct.pack_into("<5h", data, 40, 4, *SIGNED.T.shape, 0)
+        Path("a.nii").write_bytes(data)
+        self.assert_read_as("a.nii", self.TRUE, "dim gives 4 axes")
+        np.testing.assert_array_equal(self.voxels("a.nii"), SIGNED)
+
     def test_datatype_wins_over_bitpix(self):
         data = bytearray(Path(self.write(self.TRUE)).read_bytes())
         struct.pack_into("<h", data, 72, 8)

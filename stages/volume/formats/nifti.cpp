@@ -104,8 +104,14 @@ class NiftiReader final : public StreamedReader {
     if (header.dim[0] < 1 || header.dim[0] > 7) {
       throw Error("the header's number of axes is broken");
     }
+    auto axes = static_cast<int>(header.dim[0]);
+    while (axes > 3 && header.dim[axes] == 0) --axes;
+    if (axes < header.dim[0]) {
+      add_conflict(fmt::format("dim gives {} axes but a length of 0 to the last, so {} were read",
+                               +header.dim[0], axes));
+    }
     std::vector<std::int64_t> sides;
-    for (int axis = 0; axis < header.dim[0]; ++axis) {
+    for (int axis = 0; axis < axes; ++axis) {
       sides.push_back(+header.dim[axis + 1]);
       const double step = std::abs(header.pixdim[axis + 1]);
       if (axis < 4 && step > 0 && std::isfinite(step)) layout.spacing.at(axis) = step;
@@ -137,6 +143,12 @@ class NiftiReader final : public StreamedReader {
       sform.columns[i] = {header.srow_x[i], header.srow_y[i], header.srow_z[i]};
     }
     if (sform.space == 0 && qform.space == 0) return;
+    const bool is_sform_zero =
+        std::ranges::all_of(sform.columns, [](const Vector& column) { return column == Vector{}; });
+    if (sform.space > 0 && is_sform_zero && qform.space > 0) {
+      add_conflict("the sform has a code but is all zeros, so the qform was used");
+      return place_by_qform(qform, sform.pixdim);
+    }
     if (sform.space == 0) {
       place_by_qform(qform, sform.pixdim);
     } else {
