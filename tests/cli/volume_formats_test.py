@@ -226,6 +226,10 @@ class FileNames(FormatCase):
         tifffile.imwrite("mask.tif", SIGNED > 0, photometric="minisblack")
         self.assertIn("its pixels are 1-bit; save it with 8", self.refusal("mask.tif"))
 
+    def test_half_floats_are_refused_with_the_cause(self):
+        tifffile.imwrite("half.tif", SIGNED.astype("f2"), photometric="minisblack")
+        self.assertIn("its pixels are 16-bit floats; save it with 32", self.refusal("half.tif"))
+
     def test_the_stem_in_a_second_volumes_path_is_the_stacks_name(self):
         Path("masks").mkdir()
         for factor, name in enumerate(["a", "b.1"], 1):

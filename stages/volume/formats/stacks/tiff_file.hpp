@@ -86,6 +86,10 @@ class TiffFile {
       throw Error(
           fmt::format("its pixels are {}-bit; save it with 8 or 16 bits", sample_type.second));
     }
+    if (sample_type.first == SAMPLEFORMAT_IEEEFP && sample_type.second < 32) {
+      throw Error(fmt::format("its pixels are {}-bit floats; save it with 32-bit floats",
+                              sample_type.second));
+    }
     return {field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH),
             scalar_in(types, [&](const auto& type) { return type == sample_type; })};
   }
