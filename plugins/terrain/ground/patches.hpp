@@ -170,7 +170,7 @@ inline Buffer rows_of(Context& context, const std::vector<Block>& blocks,
 
 /// Calls `work` for patches that between them own each point once, unless it is absurdly far away.
 /// The cloud must have points. `reach` is in cells of the lattice, which are a metre wide. Throws
-/// an `Error` if the points are far too sparse for such cells.
+/// an `Error` if the cloud states no units, and is far too sparse to be in metres.
 inline void for_each_patch(Context& context, const PointCloud& cloud, const RasterGrid& lattice,
                            double reach, const std::function<void(const Patch&)>& work) {
   const auto bounds = points::bounding_box(context, cloud);
@@ -185,7 +185,7 @@ inline void for_each_patch(Context& context, const PointCloud& cloud, const Rast
   const auto sorted = context.scratch<std::uint32_t>(cloud.count);
   const std::vector<Block> all = sort_into_blocks(context, cloud.positions(), lattice, sorted);
   if (all.empty()) return;
-  require_neighbours(all);
+  if (cloud.layout->units == "unknown") require_neighbours(all);
   std::vector<Block> grouped = all;
   std::vector<std::span<const Block>> groups;
   group_blocks(grouped, groups);
