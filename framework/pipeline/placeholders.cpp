@@ -87,8 +87,9 @@ Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& i
     return result_name(pattern,
                        as_utf8(!stem.empty() ? stem : (first.empty() ? "result" : stem_of(first))));
   }
-  // The slices of different series often have the same names, so they cannot tell volumes apart.
-  if (stage.info->options[option].reads == "volume") {
+  // The first slices of different series, and the first frames of reels, often have the same name.
+  if (const auto& reads = stage.info->options[option].reads;
+      reads == "volume" || reads == "shot list") {
     return (planned.base / path_with_stem(pattern, input, stem_of_whole(input))).string();
   }
   return (planned.base / path_for(pattern, input)).string();

@@ -35,8 +35,11 @@ struct WriteReport : Stage {
   void process(Context& context) const override {
     const Shots& shots = context.get(in);
     if (shots.count == 0) return;
+    const std::filesystem::path name = std::filesystem::path(context.work_item().name).filename();
+    const std::filesystem::path first = path.all().front().filename();
     const ReportContent content{
         {path.all()},
+        name.empty() || name == first ? first.stem() : name,
         shots,
         context.get(previews_in),
         context.get(scores_in),

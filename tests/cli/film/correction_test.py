@@ -8,7 +8,7 @@ import shutil
 from itertools import pairwise
 from pathlib import Path
 
-from program import DEVICE, Case, cuts, load, main, two_shots
+from program import DEVICE, Case, cuts, ffmpeg, load, main, two_shots
 from reels import film, frame_sums, shot, spliced, transitions
 
 HEADER = (
@@ -300,6 +300,18 @@ class Lists(Case):
         mine.write_text(SHORT + "1,8\n9,50\n")
         self.headrace(*command, f"shot_list={mine}")
         self.assertEqual(cuts(result), [8])
+
+
+class Reels(Case):
+    def test_reels_with_the_same_frame_names_have_lists_of_their_own(self):
+        Path("lists").mkdir()
+        for name, cut in ("a", 3), ("b.1", 6):
+            Path(name).mkdir()
+            ffmpeg("-f", "lavfi", "-i", "testsrc=size=64x48", "-frames:v", 10, f"{name}/%04d.png")
+            Path(f"lists/{name}.json").write_text(own_list([(0, cut), (cut, 10)]))
+            result = self.result("shots-report", name, "shot_list=lists/{stem}.json")
+            self.assertEqual(cuts(result), [cut])
+            self.assertIn(f'"stem":"{name}"', (result / "report.html").read_text())
 
 
 if __name__ == "__main__":

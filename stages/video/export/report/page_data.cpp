@@ -54,7 +54,7 @@ std::string curve_of(std::span<const float> scores, const ReportContent& content
 
 nlohmann::json report_data(const ReportContent& content) {
   nlohmann::json data = {{"title", content.reel.title()},
-                         {"stem", content.reel.files.front().stem().string()},
+                         {"stem", content.stem},
                          {"first", content.first()},
                          {"end", content.end()},
                          {"range", nlohmann::json::array()},

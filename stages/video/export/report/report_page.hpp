@@ -22,6 +22,7 @@ struct ReportContent {
   std::uint64_t end() const { return shots.rows().back().last + 1; }
 
   ReelName reel;
+  std::string stem;  ///< This is what `{stem}` stands for in the path of the film's shot list.
   const Shots& shots;
   const Previews& previews;
   const FrameScores& scores;
