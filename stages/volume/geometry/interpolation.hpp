@@ -109,8 +109,9 @@ void interpolate_columns(Context& context, const OldSlices old, const Affine old
 
 inline bool is_diagonal(const Affine& affine) {
   for (int axis = 0; axis < 3; ++axis) {
-    if (affine.steps[axis][(axis + 1) % 3] != 0 || affine.steps[axis][(axis + 2) % 3] != 0)
+    if (affine.steps[axis][(axis + 1) % 3] != 0 || affine.steps[axis][(axis + 2) % 3] != 0) {
       return false;
+    }
   }
   return true;
 }
@@ -120,8 +121,9 @@ template <class Interpolate>
 void interpolate_slab(Context& context, const OldSlices old, const Affine old_index,
                       Interpolate interpolate, typename Interpolate::Result outside, Slab& to) {
   if constexpr (HEADRACE_ON_CUDA != 0) {
-    if (is_diagonal(old_index))
+    if (is_diagonal(old_index)) {
       return interpolate_columns(context, old, old_index, interpolate, outside, to);
+    }
   }
   auto* voxels = to.numbers<typename Interpolate::Result>().data();
   const auto width = static_cast<int>(to.layout->width());

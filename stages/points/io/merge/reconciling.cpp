@@ -128,8 +128,9 @@ class Reconciler {
             max(part->sample->most_intensity, -part->sample->least_intensity) <= UINT16_MAX;
       }
     }
-    if (fits_32_bits)
+    if (fits_32_bits) {
       settled.push_back({"intensity", {fits_16_bits ? Scalar::uint16 : Scalar::int32}});
+    }
   }
 
   /// Standard times are shifted to one offset. Week times cannot be, since no file names its week.

@@ -120,8 +120,9 @@ TableIndex index_table(TextSource source, const TextTable& table,
     found.piece.lines_before = next.lines_before;
     index.promised += found.promised;
     // A file that falls short of its count has been cut, perhaps within a number of its last row.
-    if (found.lacks_line_break && index.rows + found.piece.rows < index.promised)
+    if (found.lacks_line_break && index.rows + found.piece.rows < index.promised) {
       --found.piece.rows;
+    }
     if (found.piece.rows > 0) index.pieces.push_back(found.piece);
     index.rows += found.piece.rows;
     for (std::size_t k = 0; k < examined.size(); ++k) {
