@@ -109,7 +109,8 @@ __global__ void __launch_bounds__(max_threads, fixed_radius > 0 && fixed_radius 
     const float* own = from + slice + reflect_index(left + column - x.radius, grid.width);
     float sums[outputs_per_thread];
     const auto address_of = [&](int i) {
-      return reinterpret_cast<const float*>(reinterpret_cast<const std::byte*>(own) + std::uint64_t{rows[i]} * row_bytes);
+      return reinterpret_cast<const float*>(reinterpret_cast<const std::byte*>(own) +
+                                            std::uint64_t{rows[i]} * row_bytes);
     };
     convolve_column<fixed_radius>(y, address_of, sums);
 #pragma unroll
