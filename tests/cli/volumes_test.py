@@ -251,7 +251,8 @@ class Volumes(VolumeCase):
         for name in "chain", "volume-filter":
             record = load(f"results/a.nii.{name}/run.json")
             moved = record["bytes_to_device"], record["bytes_to_host"]
-            self.assertEqual(moved, (96, 96) if DEVICE == "cuda" else (0, 0))
+            # The voxels go up as int16, and come back as float32.
+            self.assertEqual(moved, (48, 96) if DEVICE == "cuda" else (0, 0))
 
     @unittest.skipIf("ASAN_OPTIONS" in os.environ, "a sanitizer holds on to freed memory")
     def test_memory_does_not_grow_with_the_volume(self):

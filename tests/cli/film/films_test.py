@@ -41,6 +41,8 @@ class Films(Case):
 
     def peak_bytes(self, file):
         command = [PROGRAM, "run", "shots-otsu", file, "-q", "--threads", "2", "--device", DEVICE]
+        if DEVICE == "cuda":  # A short film would end before all of NVDEC's decoders have started.
+            command += ["--set", "frames.decoders=2"]
         with subprocess.Popen(command) as child:
             return 1024 * os.wait4(child.pid, 0)[2].ru_maxrss
 
