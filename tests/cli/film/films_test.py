@@ -58,7 +58,9 @@ class Films(Case):
     def test_a_film_with_one_key_frame_is_not_read_ahead(self):
         encoding = "-preset", "ultrafast", "-x264-params", "keyint=infinite:scenecut=0"
         peaks = [self.peak_bytes(two_shots(f"{s}.mp4", *encoding, seconds=s)) for s in (64, 320)]
-        self.assertLess(peaks[1], 1.1 * peaks[0] + 200 * 50 * (320 - 64))
+        # Reading ahead would hold all of these bytes, and a peak varies by a few megabytes.
+        more_bytes = os.path.getsize("320.mp4") - os.path.getsize("64.mp4")
+        self.assertLess(peaks[1], 1.1 * peaks[0] + more_bytes / 4)
 
 
 if __name__ == "__main__":
