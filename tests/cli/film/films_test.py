@@ -53,7 +53,8 @@ class Films(Case):
         for frames in short, 10 * short:
             peaks.append(self.peak_bytes(repeated(film, frames // 100, f"{frames}.mp4")))
             self.assertEqual(cuts(f"results/{frames}.mp4.shots-otsu"), list(range(50, frames, 50)))
-        self.assertLess(peaks[1], 1.1 * peaks[0] + 200 * 9 * short)
+        # Each frame's scores take about 300 bytes, and a peak varies by a tenth either way.
+        self.assertLess(peaks[1], 1.25 * peaks[0] + 300 * 9 * short)
 
     def test_a_film_with_one_key_frame_is_not_read_ahead(self):
         encoding = "-preset", "ultrafast", "-x264-params", "keyint=infinite:scenecut=0"
