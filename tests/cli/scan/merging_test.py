@@ -224,7 +224,8 @@ class Meanings(Merges):
             Path(f"{name}.csv").write_text(f"x,y,z,intensity\n1,2,3,{intensity}\n")
         columns = self.columns(self.merge("whole.csv", "fraction.csv"))
         self.assertEqual(columns["intensity"], [1000, 16_384])
-        self.assertEqual(columns["source_intensity"][1], 0.25)
+        # Only a sample shows that a table's numbers are whole, so its originals are kept too.
+        self.assertEqual(columns["source_intensity"], [1000, 0.25])
         self.assertEqual(self.columns(self.merge("whole.csv", "dark.csv"))["intensity"], [1000, 1])
 
     def test_points_keep_their_viewpoint_and_their_source_id(self):

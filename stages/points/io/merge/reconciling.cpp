@@ -114,23 +114,31 @@ class Reconciler {
     if (std::ranges::none_of(parts, is_whole) || std::ranges::none_of(parts, has_fractions)) return;
     bool fits_16_bits = true;
     bool fits_32_bits = true;
+    std::vector<Part*> rounded;
     for (Part* part : parts) {
-      Field field = *part->find("intensity");
+      const Slot slot = part->find("intensity")->slot;
       if (has_fractions(part)) {
-        part->rename("intensity", "source_intensity");
-        multiply(field.slot, UINT16_MAX);
-        part->layout.fields.push_back(std::move(field));
-      } else if (!field.slot.is_like({Scalar::uint16}) && !field.slot.is_like({Scalar::uint8})) {
+        multiply(copy_intensity(*part).slot, UINT16_MAX);
+      } else if (!slot.is_like({Scalar::uint16}) && !slot.is_like({Scalar::uint8})) {
         fits_16_bits = false;
         // The bound leaves room for values outside the sample.
         fits_32_bits =
             fits_32_bits && is_real(part) && is_whole(part) &&
             max(part->sample->most_intensity, -part->sample->least_intensity) <= UINT16_MAX;
+        rounded.push_back(part);
       }
     }
-    if (fits_32_bits) {
-      settled.push_back({"intensity", {fits_16_bits ? Scalar::uint16 : Scalar::int32}});
-    }
+    if (!fits_32_bits) return;
+    // These may have fractions outside the sample.
+    for (Part* part : rounded) copy_intensity(*part);
+    settled.push_back({"intensity", {fits_16_bits ? Scalar::uint16 : Scalar::int32}});
+  }
+
+  /// Keeps the intensity as `source_intensity`, and returns a copy that takes its place.
+  static Field& copy_intensity(Part& part) {
+    Field field = *part.find("intensity");
+    part.rename("intensity", "source_intensity");
+    return part.layout.fields.emplace_back(std::move(field));
   }
 
   /// Standard times are shifted to one offset. Week times cannot be, since no file names its week.
