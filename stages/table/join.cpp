@@ -20,13 +20,20 @@ struct Join : Stage {
   void process(Context& context) const override {
     const std::vector<const Table*> tables = context.get_all(in);
     const std::vector<std::string> names = context.feeders(in);
-    const auto is_empty = [](const Table* table) { return table->count == 0; };
-    if (std::ranges::any_of(tables, is_empty)) return context.put(out, Table());
-    Table joined = rows_of(*tables.front());
+    const auto is_absent = [](const Table* table) {
+      return table->count == 0 && table->columns.empty();
+    };
+    if (std::ranges::any_of(tables, is_absent)) return context.put(out, Table());
+    const bool has_rows = std::ranges::all_of(tables, &Table::count);
+    const auto table_at = [&](std::size_t index) {
+      return has_rows ? *tables[index]
+                      : context.select(*tables[index], std::vector<std::uint32_t>());
+    };
+    Table joined = rows_of(table_at(0));
     for (std::size_t index = 0; index < tables.size(); ++index) {
-      const Table& table = *tables[index];
+      const Table table = table_at(index);
       if (table.row_name != joined.row_name || table.count != joined.count ||
-          table.row_keys.are_lost() != joined.row_keys.are_lost()) {
+          (has_rows && table.row_keys.are_lost() != joined.row_keys.are_lost())) {
         throw Error(fmt::format(R"(the rows of "{}" and "{}" do not belong together)",
                                 names.front(), names[index]));
       }
@@ -40,7 +47,7 @@ struct Join : Stage {
                    is_shared ? fmt::format("{}_{}", names[index], name) : name);
       }
     }
-    context.put(out, std::move(joined));
+    context.put(out, HeadedTable(std::move(joined)));
   }
 };
 

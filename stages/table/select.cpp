@@ -20,7 +20,7 @@ class RowRecord {
       const Column& column = table.columns[series.column];
       add_field(series.name, column.scalar).texts = column.texts;
     }
-    has_keys_ = table.row_keys.are_known() && !table.row_name.empty();
+    has_keys_ = (table.count == 0 || table.row_keys.are_known()) && !table.row_name.empty();
     if (has_keys_) add_field(table.row_name, Scalar::int64);
     if (has_keys_) add_field("time", Scalar::float64);
   }
@@ -96,9 +96,7 @@ struct Select : Stage {
       add_column(kept, table, column_named(table, item.substr(equals + 1)), item.substr(0, equals));
     }
     if (reads_keys()) kept = context.select(kept, rows_where(context, table, *condition));
-    // An empty batch of numbered rows has no keys, so a later condition could not name them.
-    if (kept.row_name.empty()) return context.put(out, HeadedTable(std::move(kept)));
-    context.put(out, std::move(kept));
+    context.put(out, HeadedTable(std::move(kept)));
   }
 };
 

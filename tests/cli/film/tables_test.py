@@ -152,6 +152,28 @@ class Tables(Case):
         stages = json.loads((folder / "run.json").read_text())["pipeline"]["stages"]
         self.assertEqual([stage["use"] for stage in stages.values()].count("video.decode"), 1)
 
+    def test_a_selection_of_no_rows_keeps_its_header(self):
+        two_shots("a.mp4")
+        folder = self.run_stages(
+            "a.mp4",
+            """  film: {use: video.decode, with: {path: $input}}
+  none: {use: table.select, from: t, with: {where: "threshold < 0"}}
+  again: {use: table.select, from: none, with: {where: "time > 1", columns: [level=threshold]}}
+  both: {use: table.join, from: [again, t]}
+  none_file: {use: table.write, from: none, with: {file: none.csv, times: true}}
+  again_file: {use: table.write, from: again, with: {file: again.csv}}
+  both_file: {use: table.write, from: both, with: {file: both.csv}}
+  chosen: {use: stream.match, from: {rows: film, among: none}}
+"""
+            + measure("t", "film")
+            + measure("u", "chosen"),
+        )
+        header = (folder / "t.csv").read_text().splitlines(keepends=True)[0]
+        self.assertEqual((folder / "none.csv").read_text(), header)
+        self.assertEqual((folder / "again.csv").read_text(), "frame,level\n")
+        self.assertEqual((folder / "both.csv").read_text(), header.replace(",time,", ",level,"))
+        self.assertEqual(rows(folder / "u.csv"), [])
+
     def test_two_videos_are_joined_whatever_their_key_frames(self):
         film("a.mkv", 130, "-c:v", "ffv1")
         command = "ffmpeg -v error -i a.mkv -frames:v 120 -g 17 -qp 0 -preset ultrafast b.mp4"
