@@ -51,6 +51,17 @@ class Damage(Tables):
                 self.assertEqual(self.count(kind, content, "salvage=true"), 20)
             self.assertEqual(self.count(kind, head + (row * 50)[:-1]), 50)
 
+    def test_a_table_without_a_count_is_salvaged_if_its_last_row_lacks_values(self):
+        for kind, head, row in (
+            ("xyz", b"", b"1.5 2.5 345.5 7\n"),
+            ("csv", b"x,y,z,intensity\n", b"1.5,2.5,345.5,7\n"),
+        ):
+            for rows, cut in (20, 2), (20, 7), (20, 10), (2**21 // len(row), 7):
+                content = head + row * rows + row[:cut]
+                self.refused(f"a.{kind}", content, "ends within its last row.*salvage=true")
+                self.assertEqual(self.count(kind, content, "salvage=true"), rows)
+            self.assertEqual(self.count(kind, head + (row * 20)[:-1]), 20)
+
     def test_a_cut_in_a_later_ptx_header_keeps_the_scans_before_it(self):
         head = b"2\n1\n0 0 0\n1 0 0\n0 1 0\n0 0 1\n1 0 0 0\n0 1 0 0\n0 0 1 0\n0 0 0 1\n"
         scan = head + b"1 2 3 0.5\n" * 2

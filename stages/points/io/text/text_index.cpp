@@ -40,8 +40,8 @@ struct PieceIndex {
   TablePiece piece;
   std::uint64_t lines = 0;
   std::uint64_t promised = 0;
-  std::vector<CellKinds> kinds;   ///< There is one for each column that is examined.
-  bool lacks_line_break = false;  ///< The last row runs up to the file's end.
+  std::vector<CellKinds> kinds;  ///< There is one for each column that is examined.
+  std::optional<std::size_t> cells_in_open_row;
 };
 
 /// The piece's end moves on to where the next row may start.
@@ -49,9 +49,9 @@ PieceIndex index_piece(TextSource source, const TextTable& table,
                        std::span<const std::size_t> examined, TablePiece piece) {
   std::vector<CellKinds> kinds(examined.size());
   TableRows rows(source, table, piece);
-  bool lacks_line_break = false;
+  std::optional<std::size_t> cells_in_open_row;
   for (; rows.next(); ++piece.rows) {
-    lacks_line_break = rows.lines().lacks_line_break();
+    if (rows.lines().lacks_line_break()) cells_in_open_row = rows.cells().size();
     if (examined.empty()) continue;
     const auto cells = rows.cells();
     for (std::size_t i = 0; i < examined.size(); ++i) {
@@ -60,7 +60,7 @@ PieceIndex index_piece(TextSource source, const TextTable& table,
   }
   piece.end = rows.lines().offset();
   return {piece, rows.lines().number() - piece.lines_before, rows.promised(), std::move(kinds),
-          lacks_line_break};
+          cells_in_open_row};
 }
 
 }  // namespace
@@ -120,8 +120,10 @@ TableIndex index_table(TextSource source, const TextTable& table,
     found.piece.lines_before = next.lines_before;
     index.promised += found.promised;
     // A file that falls short of its count has been cut, perhaps within a number of its last row.
-    if (found.lacks_line_break && index.rows + found.piece.rows < index.promised) {
+    if (found.cells_in_open_row && index.rows + found.piece.rows < index.promised) {
       --found.piece.rows;
+    } else if (found.cells_in_open_row) {
+      index.cells_in_open_row = found.cells_in_open_row;
     }
     if (found.piece.rows > 0) index.pieces.push_back(found.piece);
     index.rows += found.piece.rows;

@@ -40,6 +40,8 @@ struct TableIndex {
   std::uint64_t rows = 0;
   std::uint64_t promised = 0;
   std::vector<CellKinds> columns;
+  /// If the last row has no line break, and so may have been cut, it has this many cells.
+  std::optional<std::size_t> cells_in_open_row{};
 };
 
 /// Indexes the table in parallel, and looks at the cells of the columns in `examined`.

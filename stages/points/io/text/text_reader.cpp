@@ -52,6 +52,7 @@ class TextReader final : public PointReader {
       target.add = are_fractions ? 0 : leica_intensity_offset;
     }
     if (!settings.is_plain) settle_names();
+    leave_out_cut_row(settings.salvage);
     settle_count(max(index_.promised, index_.rows), index_.rows, settings.salvage);
   }
 
@@ -80,6 +81,16 @@ class TextReader final : public PointReader {
     const TextDictionary* texts = nullptr;
     double add = 0;
   };
+
+  /// Without a count, a cut shows only if it leaves the last row short of cells.
+  void leave_out_cut_row(bool salvage) {
+    if (index_.cells_in_open_row.value_or(needed_) >= needed_ || index_.rows < 2) return;
+    --index_.rows;
+    if (--index_.pieces.back().rows == 0) index_.pieces.pop_back();
+    damage = fmt::format("the file ends within its last row, which has {} of {} values",
+                         *index_.cells_in_open_row, table_.columns.size());
+    if (!salvage) throw Error(damage + "; --set salvage=true reads the rows before it");
+  }
 
   /// Returns the column of intensities, or SIZE_MAX if there is none or a header shows that the
   /// file is not Leica's PTS.
