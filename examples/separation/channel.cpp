@@ -12,22 +12,6 @@ using namespace headrace;
 
 namespace {
 
-/// These are the shares of red and blue in luma. Green has the rest.
-struct LumaShares {
-  float red;
-  float blue;
-};
-
-LumaShares luma_shares(Matrix matrix) {
-  switch (matrix) {
-    case Matrix::bt470bg:
-    case Matrix::bt601: return {0.299F, 0.114F};
-    case Matrix::bt709: return {0.2126F, 0.0722F};
-    case Matrix::bt2020: return {0.2627F, 0.0593F};
-    default: throw Error("the frames' colour matrix is none of BT.601, BT.709 and BT.2020");
-  }
-}
-
 /// A colour from 0 to 255 is the sum of `gain * (sample - zero)` over the three planes.
 struct Mix {
   std::array<float, 3> gain{};
@@ -46,7 +30,10 @@ Mix mix_for(const PictureFormat& format, int colour) {
     mix.gain.at(colour) = luma_gain;
     return mix;
   }
-  const auto [red, blue] = luma_shares(format.matrix);
+  const auto shares = image::luma_shares(format.matrix);
+  if (!shares) throw Error("the frames' colour matrix is not one of Y'CbCr");
+  const auto red = static_cast<float>(shares->red);
+  const auto blue = static_cast<float>(shares->blue);
   const float green = 1 - red - blue;
   const std::array<float, 3> by_cb{0, -2 * (1 - blue) * blue / green, 2 * (1 - blue)};
   const std::array<float, 3> by_cr{2 * (1 - red), -2 * (1 - red) * red / green, 0};

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <headrace/wording.hpp>
 #include <iostream>
 #include <utility>
 
@@ -31,10 +32,6 @@ std::string fit_terminal(const std::string& line) {
 }
 
 }  // namespace
-
-std::string with_commas(std::uint64_t number) {
-  return fmt::format("{}", fmt::group_digits(number));
-}
 
 ProgressBar::~ProgressBar() {
   if (is_drawn_) std::cerr << clear_line;

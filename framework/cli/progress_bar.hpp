@@ -7,8 +7,6 @@
 
 namespace headrace {
 
-std::string with_commas(std::uint64_t number);
-
 /// Prints progress and messages. On a terminal the progress is one line that is redrawn. Elsewhere
 /// a new line is printed every 30 seconds.
 class ProgressBar {

@@ -1,6 +1,7 @@
 #include "cli/run_log.hpp"
 
 #include <cmath>
+#include <headrace/wording.hpp>
 #include <sstream>
 
 namespace headrace {
@@ -17,7 +18,7 @@ std::string unit_of(const Plan& plan) {
 }
 
 /// Returns "2 points" or "1 point". The unit is a port's name, which is usually a plural in s.
-std::string counted(std::uint64_t rows, std::string unit) {
+std::string rows_text(std::uint64_t rows, std::string unit) {
   if (rows == 1 && unit.ends_with('s') && !unit.ends_with("ss")) unit.pop_back();
   return fmt::format("{} {}", with_commas(rows), unit);
 }
@@ -129,7 +130,7 @@ std::string RunLog::summary(const FoundInput& input, const Outcome& outcome) con
   for (const Figure& figure : outcome.report.figures) remarks += "; " + figure.text;
   if (input.files.empty()) return fmt::format("made in {:.2f} s{}", seconds, remarks);
   const bool has_margin = input.tile && input.tile->margin > 0;
-  return fmt::format("{}{} in {:.2f} s, {} a second{}", counted(outcome.rows, unit_),
+  return fmt::format("{}{} in {:.2f} s, {} a second{}", rows_text(outcome.rows, unit_),
                      has_margin ? " with the margin" : "", seconds,
                      with_commas(std::llround(static_cast<double>(outcome.rows) / seconds)),
                      remarks);

@@ -38,13 +38,6 @@ struct SeriesOrigin {
 };
 
 struct FoundInput : WorkItem {
-  /// Returns what `{stem}` stands for in the names of result files. An input that is not named
-  /// after a file, such as a folder of slices or a merged cloud, gives its whole name.
-  std::string stem() const {
-    const std::filesystem::path last = std::filesystem::path(name).filename();
-    return files.size() == 1 && last == files.front().filename() && !is_group ? stem_of(last)
-                                                                              : last.string();
-  }
   /// Returns what messages call the input.
   std::string title() const { return files.size() == 1 && !region ? files.front().string() : name; }
 

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include <cctype>
+#include <headrace/text_file.hpp>
 
 namespace headrace {
 
@@ -23,9 +24,7 @@ std::string stem_of(const std::filesystem::path& file) {
 std::string shortened(const std::string& name, std::size_t room) {
   if (name.size() <= room) return name;
   const std::string hash = fmt::format("~{:016x}", XXH3_64bits(name.data(), name.size()));
-  std::size_t kept = room > hash.size() ? room - hash.size() : 0;
-  while (kept > 0 && (static_cast<unsigned char>(name[kept]) & 0xc0U) == 0x80U) --kept;
-  return name.substr(0, kept) + hash;
+  return utf8_prefix(name, room - min(room, hash.size())) + hash;
 }
 
 }  // namespace headrace

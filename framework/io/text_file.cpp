@@ -30,6 +30,14 @@ std::optional<std::string> Utf8Converter::operator()(std::string bytes) const {
   return text;
 }
 
+std::string utf8_prefix(std::string_view text, std::size_t most_bytes) {
+  const auto is_inside_character = [&](std::size_t at) {
+    return at > 0 && at < text.size() && (static_cast<unsigned char>(text[at]) & 0xc0U) == 0x80U;
+  };
+  while (is_inside_character(most_bytes)) --most_bytes;
+  return std::string(text.substr(0, most_bytes));
+}
+
 std::optional<std::string> read_utf16(const RandomFile& file) {
   const std::string mark = file.opening(2);
   if (mark != "\xff\xfe" && mark != "\xfe\xff") return std::nullopt;

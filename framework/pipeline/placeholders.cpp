@@ -39,10 +39,13 @@ fs::path first_file_of(const WorkItem& input) {
   return input.files.empty() ? fs::path() : input.files.front();
 }
 
-/// An input that is not named after its first file, such as a series, gives its whole name.
+/// An input that is not named after its one file, such as a series or a merged cloud, gives its
+/// whole name.
 std::string stem_of_whole(const WorkItem& input) {
   const fs::path name = fs::path(input.name).filename();
-  return name == first_file_of(input).filename() ? stem_of(name) : name.string();
+  const fs::path first = first_file_of(input).filename();
+  return name.empty() || (input.files.size() == 1 && name == first) ? stem_of(first)
+                                                                    : name.string();
 }
 
 fs::path path_with_stem(std::string_view pattern, const WorkItem& input, const std::string& stem) {
@@ -73,8 +76,7 @@ bool reads_only_other_files(const Plan& plan) {
   return reads;
 }
 
-Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& input,
-                const std::string& stem) {
+Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& input) {
   const PlannedOption& planned = stage.options[option];
   const OptionKind kind = stage.info->options[option].kind;
   const bool is_file = kind == OptionKind::input_file || kind == OptionKind::result_file;
@@ -82,10 +84,9 @@ Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& i
   if (planned.is_input) return join_paths(input.files).string();
   const auto& pattern = std::get<std::string>(planned.value);
   if (kind == OptionKind::result_file) {
-    const fs::path first = first_file_of(input);
+    const std::string stem = stem_of_whole(input);
     // The name goes into run.json, which holds only UTF-8.
-    return result_name(pattern,
-                       as_utf8(!stem.empty() ? stem : (first.empty() ? "result" : stem_of(first))));
+    return result_name(pattern, stem.empty() ? "result" : as_utf8(stem));
   }
   // The first slices of different series, and the first frames of reels, often have the same name.
   if (const auto& reads = stage.info->options[option].reads;

@@ -120,10 +120,10 @@ Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catal
 }
 
 std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
-                                  const WorkItem& input, const std::string& stem) {
+                                  const WorkItem& input) {
   std::unique_ptr<Stage> stage = plan.catalog->make_stage(*planned.info, device);
   for (std::size_t option = 0; option < planned.options.size(); ++option) {
-    stage->settings()[option]->value = value_for(planned, option, input, stem);
+    stage->settings()[option]->value = value_for(planned, option, input);
     stage->settings()[option]->as_written = planned.options[option].value;
   }
   return stage;

@@ -104,10 +104,8 @@ Plan make_plan(const std::string& text, const std::filesystem::path& file, const
 Plan make_plan(Declaration outer, const std::filesystem::path& file, const Catalog& catalog,
                const std::vector<std::string>& settings, Problems& problems);
 
-/// Returns the value that an option has while `input` is processed. `stem` stands for `{stem}` in
-/// the names of result files. If it is empty, the stem of the input's first file is taken.
-Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& input,
-                const std::string& stem = "");
+/// Returns the value that an option has while `input` is processed.
+Value value_for(const PlannedStage& stage, std::size_t option, const WorkItem& input);
 
 /// Replaces {dir}, {folder}, {name} and {stem} in a path by the folder, that folder's name, the
 /// name and the stem of the input's first file.
@@ -115,7 +113,7 @@ std::filesystem::path path_for(std::string_view pattern, const WorkItem& input);
 
 /// Makes a stage for a device, with the options that it has while `input` is processed.
 std::unique_ptr<Stage> make_stage(const Plan& plan, const PlannedStage& planned, Device device,
-                                  const WorkItem& input, const std::string& stem = "");
+                                  const WorkItem& input);
 
 /// Returns whether the plan reads files, but the same ones whatever its input is.
 bool reads_only_other_files(const Plan& plan);

@@ -168,8 +168,7 @@ RunReport Engine::run(const Plan& plan, const Job& job) {
   const auto graph = resources_->arena.execute(
       [&] { return std::make_unique<Graph>(*resources_, *plan.catalog, job); });
   for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    graph->add(plan.stages[i], devices[i],
-               make_stage(plan, plan.stages[i], devices[i], job.item, job.stem));
+    graph->add(plan.stages[i], devices[i], make_stage(plan, plan.stages[i], devices[i], job.item));
   }
   if (job.observe_output) graph->connect_observer();
   RunReport report = graph->run();

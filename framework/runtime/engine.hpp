@@ -50,7 +50,6 @@ struct Job {
   std::function<void(std::string_view)> announce = nullptr;
   Trace* trace = nullptr;
   Attempt attempt = Attempt::only;
-  std::string stem{};                         ///< See `value_for`.
   std::span<const FinishedResult> results{};  ///< The stages under `collect:` sum these up.
   std::span<const LeftOutResult> results_left_out{};
   std::filesystem::path earlier_result{};  ///< See `Context::earlier_result`.

@@ -110,11 +110,10 @@ class Worker {
         input, device_.gpu ? device_.gpu->name() : "",
         [&](const auto& folder, const Survey& survey) {
           has_failed_on_gpu = device_.gpu != nullptr;
-          RunReport report =
-              run({input, folder, &job_slot.progress, &setup_.stop.is_set, announce,
-                   trace ? &*trace : nullptr, Attempt::first, input.stem(), survey.results,
-                   survey.results_left_out, setup_.results.folder_of(input)},
-                  request.is_alone);
+          RunReport report = run({input, folder, &job_slot.progress, &setup_.stop.is_set, announce,
+                                  trace ? &*trace : nullptr, Attempt::first, survey.results,
+                                  survey.results_left_out, setup_.results.folder_of(input)},
+                                 request.is_alone);
           has_failed_on_gpu = false;
           return report;
         },

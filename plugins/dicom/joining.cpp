@@ -111,8 +111,8 @@ class Assembly {
     for (const Vector& position :
          {ends_[0], ends_[1], part.frames.front().position, part.frames.back().position}) {
       const double share = length > 0 ? (height_of(position) - height_of(low)) / length : 0;
-      const Vector on_line = added(low, scaled(difference(high, low), share));
-      if (!(length_of(difference(position, on_line)) < tolerance_mm)) return false;
+      const Vector on_line = added(low, scaled(offset_between(low, high), share));
+      if (!(norm(offset_between(on_line, position)) < tolerance_mm)) return false;
     }
     return true;
   }

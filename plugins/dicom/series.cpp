@@ -38,7 +38,7 @@ class SeriesReader final : public VolumeReader {
     const std::array sides{size[0], size[1], std::ssize(stack_.slices) / phases, phases};
     settle_shape(std::span(sides).first(phases > 1 ? 4 : 3));
     const auto step = [](const Vector& direction, double length) {
-      return VolumeLayout::flipped(scaled(direction, length / length_of(direction)));
+      return VolumeLayout::flipped(scaled(direction, length / norm(direction)));
     };
     settle_place(
         VolumeLayout::flipped(stack_.frames.front().position),

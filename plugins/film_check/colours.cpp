@@ -35,10 +35,7 @@ struct Triple {
 /// Turns Y'CbCr into R'G'B' with the same black and white. The factors are in steps of 1/4096.
 struct RgbMatrix {
   explicit RgbMatrix(Matrix matrix) {
-    const bool is_2020 = matrix == Matrix::bt2020;
-    const bool is_709 = matrix == Matrix::bt709 || matrix == Matrix::smpte240;
-    const double red = is_2020 ? 0.2627 : is_709 ? 0.2126 : 0.299;
-    const double blue = is_2020 ? 0.0593 : is_709 ? 0.0722 : 0.114;
+    const auto [red, blue] = image::luma_shares(matrix).value_or(image::bt601_luma);
     const auto steps = [](double factor) { return std::lround(factor * 2 * 4096 * 219 / 224); };
     red_by_cr = steps(1 - red);
     blue_by_cb = steps(1 - blue);

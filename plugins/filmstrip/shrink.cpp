@@ -44,9 +44,9 @@ TileColours colours_of(const PictureFormat& format) {
   const bool is_ycbcr = format.model == ColourModel::ycbcr;
   const double gain = is_limited ? 255.0 / 219 : 1;
   const double chroma_gain = is_limited ? 255.0 / 224 : 1;
-  const bool is_2020 = format.matrix == Matrix::bt2020;
-  const double kr = format.matrix == Matrix::bt709 ? 0.2126 : (is_2020 ? 0.2627 : 0.299);
-  const double kb = format.matrix == Matrix::bt709 ? 0.0722 : (is_2020 ? 0.0593 : 0.114);
+  const image::LumaShares luma = image::luma_shares(format.matrix).value_or(image::bt601_luma);
+  const double kr = luma.red;
+  const double kb = luma.blue;
   const double scale = 1U << weight_bits;
   const auto fixed = [](double value) { return static_cast<int>(std::lround(value)); };
   // The component is r R + g G + b B + offset.

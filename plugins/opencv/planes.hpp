@@ -1,6 +1,7 @@
 // Gives the stages the parts of a frame that OpenCV works on.
 #pragma once
 
+#include <headrace/image/colour.hpp>
 #include <headrace/image/frames.hpp>
 #include <headrace/opencv.hpp>
 
@@ -12,8 +13,9 @@ inline cv::Mat luma_of(const Frames& frames, std::size_t row, const cv::Rect& re
   if (frames.format.model != ColourModel::rgb) return mat(frames, row)(region);
   cv::Mat luma;
   const auto plane = [&](std::size_t index) { return mat(frames, row, index)(region); };
-  cv::addWeighted(plane(0), 0.2126, plane(2), 0.0722, 0, luma, CV_32F);
-  cv::addWeighted(plane(1), 0.7152, luma, 1, 0, luma, CV_32F);
+  const auto [red, blue] = image::bt709_luma;
+  cv::addWeighted(plane(0), red, plane(2), blue, 0, luma, CV_32F);
+  cv::addWeighted(plane(1), 1 - red - blue, luma, 1, 0, luma, CV_32F);
   return luma;
 }
 

@@ -5,20 +5,12 @@
 #include <cmath>
 #include <headrace/points/layout.hpp>
 #include <headrace/points/search.hpp>
+#include <headrace/vector_math.hpp>
 #include <span>
 
 namespace headrace::points {
 
 using Matrix = std::array<Vector, 3>;
-
-HEADRACE_ANYWHERE constexpr double dot(const Vector& a, const Vector& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-/// Returns the vector that leads from `from` to `to`.
-HEADRACE_ANYWHERE inline Vector offset_between(const Vector& from, const Vector& to) {
-  return {to[0] - from[0], to[1] - from[1], to[2] - from[2]};
-}
 
 /// Adds up the moments of points. Give it offsets from a place nearby, so that large coordinates
 /// lose no precision. `mean` and `matrix` need at least one point.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <headrace/vector_math.hpp>
 #include <headrace/volume/layout.hpp>
 
 #include "volume/derived_layout.hpp"
@@ -16,11 +17,7 @@ inline AxisOrder order_like(const VolumeLayout& own, const VolumeLayout& model) 
   if (!own.has_place || !model.has_place) return {};
   AxisOrder order;
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    const auto cosine = [&](std::size_t stored) {
-      const Vector& a = own.axes[stored];
-      const Vector& b = model.axes[axis];
-      return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-    };
+    const auto cosine = [&](std::size_t stored) { return dot(own.axes[stored], model.axes[axis]); };
     order.stored[axis] =
         std::ranges::max({0, 1, 2}, {}, [&](int i) { return std::abs(cosine(i)); });
     order.is_flipped[axis] = cosine(order.stored[axis]) < 0;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <headrace/wording.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/disk_threads.hpp"
@@ -44,9 +45,6 @@ int verify_command(const Arguments& arguments) {
     changed += each.changes.size();
     unchecked += each.unchecked_inputs;
   }
-  const auto counted = [](std::size_t count, const char* thing) {
-    return fmt::format("{} {}{}", fmt::group_digits(count), thing, count == 1 ? "" : "s");
-  };
   fmt::print("{} of {}: {} changed{}\n", counted(files, "file"), counted(folders.size(), "result"),
              changed,
              unchecked == 0 ? ""

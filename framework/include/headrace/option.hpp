@@ -180,8 +180,8 @@ HEADRACE_API std::vector<std::filesystem::path> split_paths(std::string_view val
 /// An `InputFile` of this family holds code that the stage runs, and `headrace explain` says so.
 inline constexpr const char* python_family = "Python";
 
-/// This option names a file that the stage reads. The file's size and time decide whether a result
-/// is up to date. Folders of inputs are searched for the extensions of the formats in `family`.
+/// This option names a file that the stage reads. A change to the file puts the result out of date.
+/// Folders of inputs are searched for the extensions of the formats in `family`.
 class HEADRACE_API InputFile : public Setting {
  public:
   InputFile(Stage* stage, std::string name, std::string family, std::string help)

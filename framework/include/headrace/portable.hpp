@@ -20,6 +20,15 @@
 #define HEADRACE_PASS cpu_pass
 #endif
 
+#ifdef __CUDA_ARCH__
+/// These two tell nvcc whether to unroll the loop that follows. They do nothing on the CPU.
+#define HEADRACE_UNROLL _Pragma("unroll")
+#define HEADRACE_DO_NOT_UNROLL _Pragma("unroll 1")
+#else
+#define HEADRACE_UNROLL
+#define HEADRACE_DO_NOT_UNROLL
+#endif
+
 // `cudaStream_t` and `CUcontext` point to these types. They are declared here so that no public
 // header needs the CUDA Toolkit.
 struct CUstream_st;

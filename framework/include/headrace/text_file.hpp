@@ -21,6 +21,9 @@ class HEADRACE_API Utf8Converter {
   std::shared_ptr<void> handle_;
 };
 
+/// Returns the text's first `most_bytes` bytes, or fewer if the cut would split a UTF-8 character.
+HEADRACE_API std::string utf8_prefix(std::string_view text, std::size_t most_bytes);
+
 /// Returns the file's text in UTF-8 if it starts with UTF-16's byte order mark, and else nothing.
 HEADRACE_API std::optional<std::string> read_utf16(const RandomFile& file);
 

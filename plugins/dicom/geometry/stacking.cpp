@@ -40,7 +40,7 @@ struct Grid {
 };
 
 double gap_after(std::size_t i, const Piles& piles, const Vector& normal) {
-  return dot(difference(piles[i + 1].front().position, piles[i].front().position), normal);
+  return dot(offset_between(piles[i].front().position, piles[i + 1].front().position), normal);
 }
 
 std::string names_around(std::size_t gap, const Piles& piles, const Files& files) {
@@ -100,14 +100,14 @@ Grid grid_of(const Spacing& spacing, const Piles& piles, const Vector& normal) {
 Vector step_of(const Grid& grid, const Piles& piles, const Vector& normal, const Files& files) {
   const Frame& first = piles.front().front();
   const double slack = 0.1 * min(first.spacing[0], first.spacing[1]) + 0.011;
-  const double rounding = length_of(rounding_of(piles));
+  const double rounding = norm(rounding_of(piles));
   const auto sideways = [&](const Frame& frame) {
-    const Vector offset = difference(frame.position, first.position);
-    return difference(offset, scaled(normal, dot(offset, normal)));
+    const Vector offset = offset_between(first.position, frame.position);
+    return offset_between(scaled(normal, dot(offset, normal)), offset);
   };
   const auto is_off = [&](const Frame& frame, double place, const Vector& drift) {
     // Headers round the directions too, and that error grows over the length of a scan.
-    return length_of(difference(sideways(frame), scaled(drift, place))) >
+    return norm(offset_between(scaled(drift, place), sideways(frame))) >
            slack + rounding + 2e-4 * place * grid.spacing;
   };
   Vector drift{};
@@ -121,10 +121,10 @@ Vector step_of(const Grid& grid, const Piles& piles, const Vector& normal, const
           fmt::format("the slices do not lie on one line, as {} shows", name_of(frame, files)));
     }
   }
-  if (length_of(drift) > grid.spacing) {
+  if (norm(drift) > grid.spacing) {
     throw Error(
         fmt::format("the slices are sheared by {:.3g} degrees, which is more than a gantry tilts",
-                    std::atan2(length_of(drift), grid.spacing) * 180 / std::numbers::pi));
+                    std::atan2(norm(drift), grid.spacing) * 180 / std::numbers::pi));
   }
   return added(scaled(normal, grid.spacing), drift);
 }

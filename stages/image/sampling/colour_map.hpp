@@ -3,6 +3,7 @@
 
 #include <array>
 #include <headrace/error.hpp>
+#include <headrace/image/colour.hpp>
 #include <headrace/image/frames.hpp>
 #include <string>
 
@@ -45,24 +46,19 @@ inline ColourMap inverse(const ColourMap& map) {
 
 /// Takes R'G'B' to Y' from 0 to 1, and Cb and Cr from -0.5 to 0.5.
 inline ColourMap map_of(Matrix matrix) {
-  const auto with = [](double red, double blue) {
-    const double green = 1 - red - blue;
-    return ColourMap{{{red, green, blue, 0},
-                      {red / (2 * blue - 2), green / (2 * blue - 2), 0.5, 0},
-                      {0.5, green / (2 * red - 2), blue / (2 * red - 2), 0}}};
-  };
-  switch (matrix) {
-    case Matrix::bt709: return with(0.2126, 0.0722);
-    case Matrix::fcc: return with(0.30, 0.11);
-    case Matrix::bt470bg:
-    case Matrix::bt601: return with(0.299, 0.114);
-    case Matrix::smpte240: return with(0.212, 0.087);
-    case Matrix::bt2020: return with(0.2627, 0.0593);
-    case Matrix::ycgco: return {{{0.25, 0.5, 0.25, 0}, {-0.25, 0.5, -0.25, 0}, {0.5, 0, -0.5, 0}}};
-    default:
-      throw Error("the frames have the colour matrix " + std::to_string(static_cast<int>(matrix)) +
-                  " of ITU-T H.273, which is not supported");
+  if (matrix == Matrix::ycgco) {
+    return {{{0.25, 0.5, 0.25, 0}, {-0.25, 0.5, -0.25, 0}, {0.5, 0, -0.5, 0}}};
   }
+  const std::optional<LumaShares> shares = luma_shares(matrix);
+  if (!shares) {
+    throw Error("the frames have the colour matrix " + std::to_string(static_cast<int>(matrix)) +
+                " of ITU-T H.273, which is not supported");
+  }
+  const auto [red, blue] = *shares;
+  const double green = 1 - red - blue;
+  return {{{red, green, blue, 0},
+           {red / (2 * blue - 2), green / (2 * blue - 2), 0.5, 0},
+           {0.5, green / (2 * red - 2), blue / (2 * red - 2), 0}}};
 }
 
 /// Takes R'G'B' from 0 to 1 to a format's samples. Grey counts as three equal planes.

@@ -5,14 +5,6 @@
 #include <cstdint>
 #include <headrace/portable.hpp>
 
-#ifdef __CUDA_ARCH__
-#define HEADRACE_UNROLL _Pragma("unroll")
-#define HEADRACE_DO_NOT_UNROLL _Pragma("unroll 1")
-#else
-#define HEADRACE_UNROLL
-#define HEADRACE_DO_NOT_UNROLL
-#endif
-
 namespace headrace::image {
 
 /// Returns how many layers of `blocks` blocks should share a batch's frames. A block that takes

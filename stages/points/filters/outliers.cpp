@@ -10,8 +10,8 @@
 #include <headrace/points/layout.hpp>
 #include <headrace/points/search.hpp>
 #include <headrace/points/usable.hpp>
+#include <headrace/wording.hpp>
 
-#include "points/counted.hpp"
 #include "points/filters/local_outliers.hpp"
 #include "points/ordered_sum.hpp"
 

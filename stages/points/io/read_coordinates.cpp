@@ -130,7 +130,7 @@ struct ReadCoordinates : Source {
     Coordinates own(static_cast<int>(axes.slots.size()));
     own.layout = std::make_shared<PointLayout>(axes.layout);
     if (all.layout) {
-      require_same_axes(own, all, "the files before it");
+      require_same_axes(own, all, "an earlier file");
       const auto merged = std::make_shared<PointLayout>(*all.layout);
       merge_crs(*merged, axes.layout);
       own.layout = merged;

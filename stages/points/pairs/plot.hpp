@@ -7,9 +7,8 @@
 #include <headrace/markup.hpp>
 #include <headrace/points/pair_counts.hpp>
 #include <headrace/rounding.hpp>
+#include <headrace/wording.hpp>
 #include <numeric>
-
-#include "points/counted.hpp"
 
 namespace headrace::points {
 

@@ -1,4 +1,4 @@
-// Gives the vector and pose arithmetic of registration. Every pose here turns about the origin.
+// Gives the pose arithmetic of registration. Every pose here turns about the origin.
 #pragma once
 
 #include <headrace/point_reader.hpp>
@@ -12,21 +12,7 @@ namespace headrace::points::registration {
 
 inline constexpr double degree = std::numbers::pi / 180;
 
-HEADRACE_ANYWHERE inline Vector scaled(const Vector& a, double factor) {
-  return {a[0] * factor, a[1] * factor, a[2] * factor};
-}
-
-HEADRACE_ANYWHERE inline Vector added(const Vector& a, const Vector& b) {
-  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
-}
-
-HEADRACE_ANYWHERE inline Vector cross_product(const Vector& a, const Vector& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
 HEADRACE_ANYWHERE inline double squared(double value) { return value * value; }
-HEADRACE_ANYWHERE inline double norm(const Vector& a) { return sqrt(dot(a, a)); }
-HEADRACE_ANYWHERE inline Vector normalised(const Vector& a) { return scaled(a, 1 / norm(a)); }
 
 /// Returns `a` or its opposite, whichever points towards the same side as `side`.
 HEADRACE_ANYWHERE inline Vector facing(const Vector& a, const Vector& side) {

@@ -5,6 +5,7 @@
 #include <headrace/parallel.hpp>
 #include <headrace/points/layout.hpp>
 #include <headrace/points/views.hpp>
+#include <headrace/vector_math.hpp>
 
 #include "points/render/screen.hpp"
 #include "points/rotation.hpp"
@@ -51,9 +52,7 @@ struct Camera : Screen {
   constexpr double row_of(const FaceCoordinates& at) const {
     return width / 2.0 * (1 - at.up / at.ahead);
   }
-  HEADRACE_ANYWHERE static float range_of(const Vector& v) {
-    return static_cast<float>(sqrt(v[0] * v[0] + v[1] * v[1] + v[2] * v[2]));
-  }
+  HEADRACE_ANYWHERE static float range_of(const Vector& v) { return static_cast<float>(norm(v)); }
 
   /// Returns the splat of a point that was drawn on a face, without its spacing.
   HEADRACE_ANYWHERE Splat splat_of(const Vector& point, int face) const {

@@ -75,19 +75,18 @@ constexpr int class_count = 256;
 
 /// Returns the classes that occur. It looks at all points, since a sample would miss a wire.
 std::vector<double> classes_in(Context& context, const PointCloud& cloud, const Slot slot) {
-  constexpr int classes = class_count;
-  const auto absent = filled<std::uint32_t>(context, classes, 1);
+  const auto absent = filled<std::uint32_t>(context, class_count, 1);
   const UsablePoints is_usable(cloud);
   const std::byte* records = cloud.records().data();
   const std::size_t stride = cloud.layout->stride;
   for_each(context, cloud.count, [=] HEADRACE_ANYWHERE(std::size_t row) {
     const double value = slot.read(records + row * stride);
-    if (!(value >= 0 && value < classes) || !is_usable(row)) return;
+    if (!(value >= 0 && value < class_count) || !is_usable(row)) return;
     atomic_min(absent[static_cast<int>(value)], std::uint32_t{0});
   });
   const std::vector<std::uint32_t> marks = context.download(absent);
   std::vector<double> found;
-  for (int number = 0; number < classes; ++number) {
+  for (int number = 0; number < class_count; ++number) {
     if (marks[number] == 0) found.push_back(number);
   }
   return found;

@@ -2,9 +2,8 @@
 // matter, and a bit for each pixel lets it skip the rest.
 #pragma once
 
+#include <headrace/bits.hpp>
 #include <headrace/parallel.hpp>
-
-#include "points/lowest_bit.hpp"
 
 namespace headrace::points {
 

@@ -3,7 +3,8 @@
 // is a warp on the GPU, and the lanes of a vector on the CPU.
 #pragma once
 
-#include "points/lowest_bit.hpp"
+#include <headrace/bits.hpp>
+
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <headrace/wording.hpp>
 #include <map>
 #include <set>
 
@@ -13,9 +14,9 @@ namespace {
 using Verdict = Comparison::Verdict;
 using FrameList = std::span<const FrameChecksum>;
 
-std::string counted(std::size_t count, const char* thing, const char* one, const char* many) {
-  return fmt::format("{} {}{} {}", fmt::group_digits(count), thing, count == 1 ? "" : "s",
-                     count == 1 ? one : many);
+std::string count_and_verb(std::size_t count, const char* thing, const char* one,
+                           const char* many) {
+  return fmt::format("{} {}", counted(count, thing), count == 1 ? one : many);
 }
 
 /// Lists the first few names, for a message.
@@ -58,7 +59,8 @@ Comparison with_frames(const std::vector<std::int64_t>& numbers) {
     spans.push_back(first == last ? std::to_string(first) : fmt::format("{} to {}", first, last));
   }
   if (!numbers.empty()) {
-    comparison.summary = counted(numbers.size(), "frame", "differs ", "differ ") + first_few(spans);
+    comparison.summary =
+        count_and_verb(numbers.size(), "frame", "differs ", "differ ") + first_few(spans);
   }
   return comparison;
 }
@@ -88,7 +90,8 @@ Comparison compare_frames(FrameList found, FrameList listed, bool is_whole) {
       numbers.push_back(found[row].number);
     }
   }
-  if (numbers.empty()) return {Verdict::same, counted(found.size(), "frame", "matches", "match")};
+  if (numbers.empty())
+    return {Verdict::same, count_and_verb(found.size(), "frame", "matches", "match")};
   return with_frames(numbers);
 }
 
@@ -109,14 +112,15 @@ Comparison compare_files(std::span<const FileChecksum> found,
   std::vector<std::string> parts;
   if (!different.empty()) {
     parts.push_back(
-        counted(different.size(), "file", "has another checksum ", "have other checksums ") +
+        count_and_verb(different.size(), "file", "has another checksum ", "have other checksums ") +
         first_few(different));
   }
   if (!missing.empty()) {
-    parts.push_back(counted(missing.size(), "file", "is missing ", "are missing ") +
+    parts.push_back(count_and_verb(missing.size(), "file", "is missing ", "are missing ") +
                     first_few(missing));
   }
-  if (parts.empty()) return {Verdict::same, counted(listed.size(), "file", "matches", "match")};
+  if (parts.empty())
+    return {Verdict::same, count_and_verb(listed.size(), "file", "matches", "match")};
   different.insert(different.end(), missing.begin(), missing.end());
   return {Verdict::different, fmt::format("{}", fmt::join(parts, "; ")), {}, different};
 }
@@ -130,7 +134,7 @@ std::string describe_unlisted(std::span<const FileChecksum> found,
     if (names.insert(file.name).second) unlisted.push_back(file.name);
   }
   return unlisted.empty() ? ""
-                          : counted(unlisted.size(), "file", "is not in ", "are not in ") +
+                          : count_and_verb(unlisted.size(), "file", "is not in ", "are not in ") +
                                 "the list " + first_few(unlisted);
 }
 

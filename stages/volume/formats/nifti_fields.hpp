@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <headrace/vector_math.hpp>
 #include <headrace/volume/layout.hpp>
 
 namespace headrace::volume {
@@ -18,9 +19,7 @@ inline constexpr std::array<double, 8> millimetres = {1, 1000, 1, 0.001, 1, 1, 1
 
 inline bool are_orthogonal(const std::array<Vector, 3>& axes) {
   return std::ranges::all_of(std::array{0, 1, 2}, [&](int axis) {
-    const Vector& a = axes[axis];
-    const Vector& b = axes[(axis + 1) % 3];
-    return std::abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2]) < 1e-4;
+    return std::abs(dot(axes[axis], axes[(axis + 1) % 3])) < 1e-4;
   });
 }
 

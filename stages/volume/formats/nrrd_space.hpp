@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <headrace/error.hpp>
+#include <headrace/vector_math.hpp>
 #include <headrace/volume/layout.hpp>
 #include <string>
 #include <string_view>
@@ -38,7 +39,7 @@ struct NrrdSpace {
 
 /// Returns the third axis of a single slice: its unit normal, which does not point down.
 inline Vector normal_of(const Vector& a, const Vector& b) {
-  Vector normal = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
+  Vector normal = cross_product(a, b);
   const double length = std::hypot(normal[0], normal[1], normal[2]) * (normal[2] < 0 ? -1 : 1);
   for (double& part : normal) part = part / length + 0;  // Adding 0 turns -0 into 0.
   return normal;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <headrace/bits.hpp>
 #include <headrace/portable.hpp>
 
 namespace headrace::volume {
@@ -11,21 +12,9 @@ namespace headrace::volume {
 using MaskWord = std::uint64_t;
 inline constexpr int word_bits = 64;
 
-HEADRACE_ANYWHERE inline int count_bits(MaskWord word) {
-#ifdef __CUDA_ARCH__
-  return __popcll(word);
-#else
-  return __builtin_popcountll(word);
-#endif
-}
-
-/// Returns the index of the lowest bit that is set, or 64 if none is.
-HEADRACE_ANYWHERE inline int lowest_bit(MaskWord word) {
-#ifdef __CUDA_ARCH__
-  return word == 0 ? word_bits : __ffsll(static_cast<long long>(word)) - 1;
-#else
-  return word == 0 ? word_bits : __builtin_ctzll(word);
-#endif
+/// Returns how many bits are set at the low end of the word, before the first clear one.
+HEADRACE_ANYWHERE inline int trailing_ones(MaskWord word) {
+  return ~word == 0 ? word_bits : lowest_bit(~word);
 }
 
 /// Returns the first bit of each run.
@@ -46,7 +35,7 @@ struct MaskRuns {
       std::uint32_t run = first_runs[row * words_per_row + i];
       for (MaskWord starts = run_starts(word); starts != 0; starts &= starts - 1) {
         const int bit = lowest_bit(starts);
-        body(run++, static_cast<std::uint32_t>(i * word_bits + bit), lowest_bit(~(word >> bit)));
+        body(run++, static_cast<std::uint32_t>(i * word_bits + bit), trailing_ones(word >> bit));
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <headrace/text_file.hpp>
 #include <set>
 
 #include "points/io/normal_names.hpp"
@@ -135,13 +136,6 @@ std::vector<Field> extra_fields_of(const Metadata& metadata) {
   return fields;
 }
 
-/// Cuts a name to at most `size` bytes, and never within a character of UTF-8.
-std::string shortened(const std::string& name, std::size_t size) {
-  if (size >= name.size()) return name;
-  while (size > 0 && (static_cast<unsigned char>(name[size]) & 0xc0U) == 0x80U) --size;
-  return name.substr(0, size);
-}
-
 /// laspy cannot open a file whose extra bytes have one of its own names for the standard fields.
 bool is_laspy_name(std::string_view name) {
   return name == "X" || name == "Y" || name == "Z" || name == "bit_fields" ||
@@ -154,9 +148,9 @@ void make_names_distinct(std::vector<Field>& fields, const PointLayout& standard
   for (Field& field : fields) {
     const bool is_standard = standard.find(field.name) != nullptr || is_laspy_name(field.name);
     const std::string wanted = (is_standard ? "source_" : "") + field.name;
-    field.name = shortened(wanted, ExtraDescription::name_size);
+    field.name = utf8_prefix(wanted, ExtraDescription::name_size);
     for (int number = 2; field.name.empty() || !taken.insert(field.name).second; ++number) {
-      field.name = fmt::format("{}_{}", shortened(wanted, 26), number);
+      field.name = fmt::format("{}_{}", utf8_prefix(wanted, 26), number);
     }
   }
 }

@@ -3,12 +3,6 @@
 
 #include "video/decode/bit_reader.hpp"
 
-#ifdef __CUDA_ARCH__
-#define HEADRACE_UNROLL _Pragma("unroll")
-#else
-#define HEADRACE_UNROLL
-#endif
-
 namespace headrace::video::ffv1 {
 
 /// A state's successor after a 0, and from index 256 on, after a 1.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <headrace/markup.hpp>
+#include <headrace/wording.hpp>
 
 #include "video/export/clock_time.hpp"
 #include "video/export/report/report_page.hpp"
@@ -15,10 +16,6 @@ extern "C" {
 
 namespace headrace::video {
 namespace {
-
-std::string counted(std::uint64_t count, const char* thing) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), thing, count == 1 ? "" : "s");
-}
 
 std::string frames_and_timecode(const Stretch& stretch, const SourceTimecodes& timecodes) {
   return fmt::format("{}, {}", timecodes.text(stretch.first),

@@ -2,11 +2,34 @@
 #pragma once
 
 #include <headrace/image/frames.hpp>
+#include <optional>
 
 namespace headrace::image {
 
 constexpr bool is_hdr(const PictureFormat& format) {
   return format.transfer == Transfer::pq || format.transfer == Transfer::hlg;
+}
+
+/// These are the shares of red and blue in luma. Green has the rest.
+struct LumaShares {
+  double red;
+  double blue;
+};
+
+inline constexpr LumaShares bt601_luma = {0.299, 0.114};
+inline constexpr LumaShares bt709_luma = {0.2126, 0.0722};
+
+/// Returns nothing for a matrix that is not defined by such shares, such as YCgCo.
+constexpr std::optional<LumaShares> luma_shares(Matrix matrix) {
+  switch (matrix) {
+    case Matrix::bt709: return bt709_luma;
+    case Matrix::fcc: return LumaShares{0.30, 0.11};
+    case Matrix::bt470bg:
+    case Matrix::bt601: return bt601_luma;
+    case Matrix::smpte240: return LumaShares{0.212, 0.087};
+    case Matrix::bt2020: return LumaShares{0.2627, 0.0593};
+    default: return std::nullopt;
+  }
 }
 
 /// Returns the matrix that players assume for Y'CbCr pictures that name none.
