@@ -17,7 +17,8 @@ file(GLOB format_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 include(crs/libraries.cmake)
 
 headrace_add_domain(points USES table
-  SOURCES ${record_sources} search/bounds.cpp search/box_tree.cpp search/distinct.cpp search/exact.cpp search/on_gpu.cpp search/shifted.cpp
+  SOURCES ${record_sources} search/bounds.cpp search/box_tree.cpp search/disc_bounds.cpp search/distinct.cpp
+          search/exact.cpp search/on_gpu.cpp search/shifted.cpp
   CPU_SOURCES ${crs_sources} io/describe.cpp io/point_reader.cpp io/point_writer.cpp io/poses.cpp
               io/usual_names.cpp search/on_cpu.cpp
   LIBRARIES hwy::hwy TBB::tbb ${crs_libraries})

@@ -35,6 +35,7 @@ import python_package
 import registration
 import resuming
 import runtime
+import scaling
 import scans
 import shipped
 import shots
@@ -44,7 +45,7 @@ from rows import Row, table_of
 
 MODULES = [shots, masters, batches, device_choice, scans, laz, neighbours, pairs, volumes, ct]
 MODULES += [ground, projects, registration, ingest, pictures, frames, runtime, resuming]
-MODULES += [python_package, shipped]
+MODULES += [python_package, scaling, shipped]
 JOBS: dict[str, Job] = {job.name: job for module in MODULES for job in module.JOBS}
 SOURCES = {
     "film": "video/tears_of_steel.webm",

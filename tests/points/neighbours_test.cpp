@@ -8,6 +8,7 @@
 #include <headrace/points/editing.hpp>
 #include <headrace/points/pair_counts.hpp>
 #include <headrace/points/search.hpp>
+#include <headrace/vector_math.hpp>
 #include <numeric>
 #include <random>
 
@@ -176,6 +177,35 @@ TEST_CASE("exact search equals a brute force, as does shifted sorting with a win
     RC_ASSERT(found_in(clouds.nearest(options + ", method: shifted, shifts: 2, window: 700")) ==
               expected);
   }));
+}
+
+TEST_CASE("queries far from a tilted or curved surface equal a brute force, at any scale") {
+  std::mt19937 random(7);
+  std::uniform_real_distribution<> any(-1, 1);
+  for (int trial = 0; trial < 24; ++trial) {
+    const bool is_sphere = trial % 2 == 0;
+    const double noise = std::array{0.0, 1e-9, 1e-3}[trial % 3];
+    const double scale = std::array{1.0, 1e-160, 1e30, 1e120}[trial / 6];
+    const double shift = scale == 1 ? 5'400'000 : 0;
+    Clouds clouds(make_batch<Coordinates>(2000 + random() % 1000, 3));
+    const auto points = clouds.points.values();
+    for (std::size_t i = 0; i < points.size(); i += 3) {
+      Vector point = {any(random), any(random), any(random)};
+      if (is_sphere) point = normalised(point);
+      if (!is_sphere) point[2] = 2 + 0.5 * point[0] - 0.25 * point[1];
+      for (int axis = 0; axis < 3; ++axis) {
+        points[i + axis] = shift + scale * (point[axis] + noise * any(random));
+      }
+    }
+    clouds.is_one = false;
+    clouds.others = make_batch<Coordinates>(40, 3);
+    for (double& value : clouds.others.values()) value = shift + scale * any(random);
+    // Every point of a sphere is about equally far from its centre.
+    std::ranges::fill(clouds.others.values().first(3), shift);
+    const int k = std::array{1, 1, 3, 8}[random() % 4];
+    CAPTURE(trial);
+    CHECK(found_in(clouds.nearest(fmt::format("k: {}", k))) == brute_neighbours(clouds, k, 1e300));
+  }
 }
 
 TEST_CASE("a search that is out of range is refused, and an empty cloud is not") {

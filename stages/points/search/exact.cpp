@@ -8,11 +8,12 @@ namespace {
 
 /// A chunk is large enough to fill the GPU, or small enough for the CPU's caches.
 constexpr std::size_t neighbours_per_chunk = HEADRACE_ON_CUDA != 0 ? 1U << 25U : 1U << 19U;
+constexpr double unlimited = std::numeric_limits<double>::max();
 
-/// Without `others`, the queries are the data.
+/// Without `others`, the queries are the data. `bounds` may be empty.
 template <std::size_t D>
 void search_tree(Context& context, const BoxTree<D>& data, const BoxTree<D>* others, std::size_t k,
-                 double squared_radius, const KnnCallback& on_results) {
+                 double squared_radius, const DiscBounds& bounds, const KnnCallback& on_results) {
   const BoxTree<D>& queries = others != nullptr ? *others : data;
   const std::size_t chunk =
       min(neighbours_per_chunk / k / warp_size * warp_size, queries.rows.size());
@@ -23,7 +24,7 @@ void search_tree(Context& context, const BoxTree<D>& data, const BoxTree<D>* oth
     const std::size_t count = min(chunk, queries.rows.size() - first);
     const KnnResults results{queries.rows.subspan(first, count), neighbours.first(count * k), k};
     search_chunk(context, SearchChunk<D>{data, queries.points.data(), first, others == nullptr,
-                                         squared_radius, results});
+                                         squared_radius, results, bounds});
     on_results(results);
   }
 }
@@ -32,8 +33,13 @@ template <std::size_t D>
 void find_in_tree(Context& context, const KnnRequest& request, const KnnCallback& on_results) {
   const auto data = BoxTree<D>::sorted(context, request.data);
   const auto queries = request.queries ? BoxTree<D>::sorted(context, *request.queries) : data;
+  DiscBounds bounds;
+  if constexpr (D == 3) {
+    const bool may_lie_far = request.queries && request.squared_radius == unlimited;
+    if (may_lie_far && request.k <= CandidateList::capacity) bounds = DiscBounds(context, data);
+  }
   search_tree<D>(context, data, request.queries ? &queries : nullptr, request.k,
-                 request.squared_radius, on_results);
+                 request.squared_radius, bounds, on_results);
 }
 
 }  // namespace
@@ -46,7 +52,7 @@ void knn_search(Context& context, const KnnRequest& request, const KnnCallback& 
 
 void knn_search(Context& context, const BoxTree<3>& data, const BoxTree<3>* queries, int k,
                 const KnnCallback& on_results) {
-  search_tree<3>(context, data, queries, k, std::numeric_limits<double>::max(), on_results);
+  search_tree<3>(context, data, queries, k, unlimited, {}, on_results);
 }
 
 }  // namespace HEADRACE_PASS

@@ -24,7 +24,7 @@ class VectorPacket {
   template <std::size_t... lanes>
   VectorPacket(const SearchChunk<D>& search, std::size_t first,
                std::index_sequence<lanes...> /*all*/)
-      : states_{{{search, first + lanes}...}} {
+      : states_{{{search, first + lanes}...}}, bounds_(search.bounds) {
     for (std::size_t lane = 0; lane < packet_size; ++lane) {
       for (std::size_t axis = 0; axis < D; ++axis) queries_[axis][lane] = states_[lane].query[axis];
       copy_bound(lane);
@@ -33,11 +33,20 @@ class VectorPacket {
 
   static int count(std::uint32_t bits) { return static_cast<int>(hwy::PopCount(bits)); }
 
-  std::uint32_t votes_for(const Node& node) const { return admitting(gaps_to(node), node); }
+  std::uint32_t votes_for(const Node& node) const {
+    const Squares gaps = gaps_to(node);
+    const std::uint32_t votes = admitting(gaps, node);
+    return votes != 0 && has_discs() ? admitting(with_disc(gaps, node, range(gaps)), node) : votes;
+  }
 
   std::array<std::uint32_t, 3> votes_for_children(const Node* two) const {
-    const Squares left = gaps_to(two[0]);
-    const Squares right = gaps_to(two[1]);
+    Squares left = gaps_to(two[0]);
+    Squares right = gaps_to(two[1]);
+    if (has_discs()) {
+      const double squared_range = range(hn::Min(left, right));
+      left = with_disc(left, two[0], squared_range);
+      right = with_disc(right, two[1], squared_range);
+    }
     return {admitting(left, two[0]), admitting(right, two[1]), bits_of(hn::Lt(right, left))};
   }
 
@@ -94,6 +103,26 @@ class VectorPacket {
     return squared_from(node.box.low, node.box.high, true);
   }
 
+  bool has_discs() const { return D == 3 && !bounds_.discs.empty(); }
+
+  /// The first query stands for the packet.
+  double range(Squares gaps) const { return states_[0].squared_range(hn::GetLane(gaps)); }
+
+  /// Widens the gaps to a node's box to those to its disc.
+  Squares with_disc(Squares gaps, const Node& node, double squared_range) const {
+    if constexpr (D == 3) {
+      if (const Disc* disc = bounds_.for_node(node, squared_range)) {
+        Each each{};
+        hn::StoreU(gaps, Doubles(), each.data());
+        for (std::size_t lane = 0; lane < packet_size; ++lane) {
+          each[lane] = max(each[lane], disc->squared_min_distance(states_[lane].query));
+        }
+        return load(each);
+      }
+    }
+    return gaps;
+  }
+
   std::uint32_t admitting(Squares gaps, const Node& node) const {
     std::uint32_t lanes = bits_of(hn::Le(gaps, load(outer_)));
     if (HWY_LIKELY((lanes & bits_of(hn::Ge(gaps, load(inner_)))) == 0)) return lanes;
@@ -106,6 +135,7 @@ class VectorPacket {
   }
 
   std::array<QueryState<D, Candidates>, packet_size> states_;
+  DiscBounds bounds_;
   std::array<Each, D> queries_{};
   Each outer_{};
   Each inner_{};

@@ -19,7 +19,7 @@ struct alignas(8) LeafCandidates {
   std::uint32_t bits;
 };
 
-template <std::size_t D, class Candidates>
+template <std::size_t D, class Candidates, bool has_discs>
 struct WarpPacket {
   using Node = typename BoxTree<D>::Node;
 
@@ -30,18 +30,33 @@ struct WarpPacket {
   __device__ std::uint32_t votes_at(float squared, const Node& node) const {
     const std::uint32_t possible = votes(filter.may_admit(squared));
     if (possible == 0 || votes(filter.clearly_admits(squared)) != 0) return possible;
-    return votes(state.bound.admits(node.box.squared_min_distance(state.query), node.least_row));
+    return possible &
+           votes(state.bound.admits(node.box.squared_min_distance(state.query), node.least_row));
+  }
+
+  /// Widens the gap to a node's box to that to its disc. `nearer` is the least gap at hand.
+  __device__ float with_disc(float squared, const Node& node, float nearer) const {
+    if constexpr (has_discs) {
+      if (!filter.may_admit(squared)) return squared;
+      if (const Disc* disc = bounds.for_node(node, state.squared_range(nearer))) {
+        return headrace::max(squared, __double2float_rd(disc->squared_min_distance(state.query)));
+      }
+    }
+    return squared;
   }
 
   __device__ std::uint32_t votes_for(const Node& node) const {
     filter.template stage_boxes<1>(&node);
-    return votes_at(filter.squared_to_box(0), node);
+    const float squared = filter.squared_to_box(0);
+    return votes_at(with_disc(squared, node, squared), node);
   }
 
   __device__ std::array<std::uint32_t, 3> votes_for_children(const Node* two) const {
     filter.template stage_boxes<2>(two);
-    const float left = filter.squared_to_box(0);
-    const float right = filter.squared_to_box(1);
+    const float to_left = filter.squared_to_box(0);
+    const float to_right = filter.squared_to_box(1);
+    const float left = with_disc(to_left, two[0], fminf(to_left, to_right));
+    const float right = with_disc(to_right, two[1], fminf(to_left, to_right));
     return {votes_at(left, two[0]), votes_at(right, two[1]), votes(right < left)};
   }
 
@@ -77,6 +92,7 @@ struct WarpPacket {
 
   QueryState<D, Candidates> state;
   const BoxTree<D>& tree;
+  const DiscBounds& bounds;
   LeafCandidates* deferred;
   typename FloatFilter<D>::Staged& staged;
   const PointN<D>& origin;
@@ -93,7 +109,7 @@ constexpr int least_warps = 24;
 constexpr int least_warps = 16;  // Other GPUs hold only this many blocks.
 #endif
 
-template <std::size_t D, class Candidates>
+template <std::size_t D, class Candidates, bool has_discs = false>
 __global__ void __launch_bounds__(warp_size, D == 3 && std::is_same_v<Candidates, CandidateList>
                                                  ? least_warps
                                                  : 1)
@@ -103,10 +119,11 @@ __global__ void __launch_bounds__(warp_size, D == 3 && std::is_same_v<Candidates
   auto* heaps = reinterpret_cast<Neighbour*>(&staged + 1);
   LeafCandidates deferred[most_deferred + 1];
   const std::size_t first = std::size_t{blockIdx.x} * warp_size;
-  WarpPacket<D, Candidates> packet{
+  WarpPacket<D, Candidates, has_discs> packet{
       {search, first + threadIdx.x, is_shared ? &heaps[threadIdx.x] : nullptr,
        is_shared ? static_cast<int>(warp_size) : 1},
       search.data,
+      search.bounds,
       deferred,
       staged,
       search.queries[search.first + first]};
@@ -122,8 +139,9 @@ void search_chunk(Context& context, const SearchChunk<D>& search) {
   const auto packets = static_cast<unsigned>(divide_up(search.results.rows.size(), warp_size));
   constexpr std::size_t staged_bytes = sizeof(typename FloatFilter<D>::Staged);
   if (search.fits_list()) {
-    return launch(context, search_kernel<D, CandidateList>, packets, {warp_size, staged_bytes},
-                  search, false);
+    const auto kernel = search.bounds.discs.empty() ? search_kernel<D, CandidateList>
+                                                    : search_kernel<D, CandidateList, D == 3>;
+    return launch(context, kernel, packets, {warp_size, staged_bytes}, search, false);
   }
   // Heaps that do not fit in shared memory stay in the answers' memory.
   const std::size_t bytes = staged_bytes + search.results.k * warp_size * sizeof(Neighbour);

@@ -7,6 +7,7 @@
 
 #include "points/search/box_tree.hpp"
 #include "points/search/candidates.hpp"
+#include "points/search/disc_bounds.hpp"
 
 namespace headrace::points {
 inline namespace HEADRACE_PASS {
@@ -54,6 +55,7 @@ struct SearchChunk {
   bool queries_are_data;
   double squared_radius;
   KnnResults results;
+  DiscBounds bounds;  ///< These are empty unless the queries may lie far from the data.
 };
 
 /// Queues the search on the stage's device.
@@ -78,6 +80,12 @@ struct QueryState {
     if (row == own_row || !bound.admits(squared, row)) return;
     candidates.replace_last({sqrt(squared), row});
     bound.narrow_to(candidates.last());
+  }
+
+  /// Estimates the squared distance of the neighbours. Until there are k of them, the gap to the
+  /// nearer of the boxes at hand must do.
+  HEADRACE_ANYWHERE double squared_range(double squared_gap) const {
+    return bound.last.exists() ? bound.outer : squared_gap;
   }
 
   HEADRACE_ANYWHERE void finish() {
