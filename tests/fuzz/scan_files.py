@@ -1,5 +1,6 @@
 """Makes small point files as fuzzing seeds. The default arguments give valid files."""
 
+import random
 import struct
 
 WKT = (
@@ -34,6 +35,13 @@ def las(
     header += struct.pack("<6d48x", 0.01, 0.01, 0.01, 0, 0, 0)
     header += struct.pack("<QQIQ120x", 0, start + 2 * stride, bool(late), count)
     return header + b"".join(records) + b"\1" * 2 * stride + late
+
+
+def varied_las(kind: int, stride: int) -> bytes:
+    """Returns 40 points whose bytes change by small steps, so that LAZ uses many of its models."""
+    chance = random.Random(kind)
+    records = bytes(chance.choice((1, 1, 1, 2, 17)) for _ in range(40 * stride))
+    return las(kind=kind, stride=stride, count=40)[:375] + records
 
 
 def las_with_keys() -> bytes:

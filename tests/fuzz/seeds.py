@@ -78,10 +78,12 @@ def made_by(program: str) -> dict[str, list[bytes]]:
         folder = Path(name)
         (folder / "a.las").write_bytes(scan_files.las_with_keys())
         (folder / "b.las").write_bytes(b"LASF")
+        (folder / "c.las").write_bytes(scan_files.varied_las(1, 28))
+        (folder / "d.las").write_bytes(scan_files.varied_las(8, 40))
         for kind in "las", "laz":
-            words = f"run scan-convert a.las b.las --device cpu --set format={kind} -o {kind}"
+            words = f"run scan-convert a.las b.las c.las d.las --device cpu --set format={kind} -o {kind}"
             subprocess.run([program, *words.split()], cwd=folder, capture_output=True, check=False)
-        names = {"record": "run.json", "failure_note": "*.failed", "las": "*.laz"}
+        names = {"record": "run.json", "failure_note": "*.failed", "las": "*.laz", "laz": "*.laz"}
         return {key: [file.read_bytes() for file in folder.rglob(names[key])] for key in names}
 
 
@@ -97,6 +99,11 @@ def sound(program: str) -> dict[str, list[bytes]]:
     found["input_list"] = [b'\xef\xbb\xbf# reels\r\n "a b.mp4" \r\n\r\nc.mp4', b"a\nb\0c\0"]
     found["shot_list"] = shot_lists()
     found["checksum_list"] = checksum_lists()
+    found["condition"] = [
+        b"classification != 7 and (z < 1.2e2 or not x >= -4)",
+        b'code == "tree" or x * 2 + y % 3 > z / 4',
+    ]
+    found["result_tables"] = [b'frame,a,b\n0,1.5,"x, ""y"""\n1,,\'=2\n\fb,c\r\n007,-3\r\n']
     found["shard"] = [b"3/16"]
     for target, inputs in made_by(program).items():
         found[target] = found.get(target, []) + inputs

@@ -52,14 +52,19 @@ Facts describe(const char* family, const fs::path& file) {
   return catalog().find_format(file, family)->describe(file);
 }
 
-void run(const std::string& stages, const fs::path& input, const Words& settings = {},
-         const std::vector<fs::path>& context = {}) {
+void run_job(const std::string& pipeline, const Words& settings, Job job) {
   static Engine engine({nullptr, 1, 0});
   const TemporaryFolder results;
+  job.folder = results.path();
+  const Plan plan = make_plan(pipeline, "fuzz.yaml", catalog(), settings);
+  engine.run(job.results.empty() ? plan : *plan.collect, job);
+}
+
+void run(const std::string& stages, const fs::path& input, const Words& settings = {},
+         const std::vector<fs::path>& context = {}) {
   WorkItem item = input;
   item.context = context;
-  engine.run(make_plan("stages:\n" + stages, "fuzz.yaml", catalog(), settings),
-             {item, results.path()});
+  run_job("stages:\n" + stages, settings, {item, ""});
 }
 
 void scan(const char* name, Bytes bytes) {
@@ -67,6 +72,39 @@ void scan(const char* name, Bytes bytes) {
   const Format& format = *catalog().find_format(file, "points");
   describe_points(dynamic_cast<PointReader&>(*format.open(file, true)));
   format.open(file, false);
+}
+
+/// The target `las` decodes LAZ with LASzip, and this one with the code that runs on a GPU.
+void laz(Bytes bytes) {
+  run("  points: {use: points.read, with: {path: $input, decoder: laz, salvage: true}}\n"
+      "  cloud: {use: points.load, from: points}\n",
+      store("a.laz", bytes));
+}
+
+void condition(Bytes bytes) {
+  run("  points: {use: points.read, with: {path: $input}}\n"
+      "  chosen: {use: points.select, from: points}\n",
+      store("a.csv", "x,y,z,classification,code\n1,2,3,7,tree\n4,5,6,2,\n"),
+      {"chosen.where=" + bytes});
+}
+
+/// Takes the tables of several results, with form feeds between them.
+void result_tables(Bytes bytes) {
+  std::vector<FinishedResult> results;
+  for (const std::string& part : split(bytes, '\f', 1)) {
+    const std::string name = std::to_string(results.size());
+    fs::create_directory(folder() / name);
+    results.push_back({name, store(name + "/table.csv", part).parent_path()});
+    if (results.size() == 3) break;
+  }
+  constexpr const char* pipeline = R"(
+stages:
+  shots: {use: shots}
+collect:
+  all: {use: table.concatenate}
+  file: {use: table.write, from: all}
+)";
+  run_job(pipeline, {}, {.item = {}, .folder = "", .results = results});
 }
 
 void volume(const char* name, Bytes bytes) {
@@ -210,6 +248,7 @@ const std::vector<Target> targets = {
     {"input_list", "none", input_list},
     {"shard", "none", [](Bytes bytes) { Shard::parse(bytes); }},
     {"las", "points", [](Bytes bytes) { scan("a.las", bytes); }},
+    {"laz", "points", laz},
     {"ply", "points", [](Bytes bytes) { scan("a.ply", bytes); }},
     {"pcd", "points", [](Bytes bytes) { scan("a.pcd", bytes); }},
     {"ptx", "points", [](Bytes bytes) { scan("a.ptx", bytes); }},
@@ -218,6 +257,8 @@ const std::vector<Target> targets = {
     {"e57", "points", [](Bytes bytes) { scan("a.e57", in_e57_pages(bytes)); }},
     {"table", "points", table},
     {"poses", "points", poses},
+    {"condition", "points", condition},
+    {"result_tables", "none", result_tables},
     {"wkt", "none", wkt},
     {"nifti", "volume", [](Bytes bytes) { volume("a.nii", bytes); }},
     {"nrrd", "volume", [](Bytes bytes) { volume("a.nrrd", bytes); }},
@@ -249,6 +290,7 @@ void prepare(std::string_view target) {
   for (const FormatInfo* format : catalog().formats(target_named(target).family)) {
     catalog().load(*format);
   }
+  feed(target, "");  // This loads the plugins of the target's stages.
 }
 
 std::string feed(std::string_view target, const std::string& bytes) {
