@@ -95,32 +95,62 @@ struct StartsGroup {
   std::span<const std::uint64_t> keys;
 };
 
+/// Returns the key of the point in place `i`, which stays in its place if `frame` has no extent.
+template <std::size_t D>
+HEADRACE_ANYWHERE std::uint64_t key_within(const BoxTree<D>& tree, std::size_t i,
+                                           const Curve& curve, const BoundingBoxN<D>& frame,
+                                           int bits) {
+  return frame.longest_side() > 0 ? curve.code_of(tree.points[i], frame, bits) : i;
+}
+
+/// Writes keys that sort all points within the root's box, and returns their bits.
+template <std::size_t D>
+int first_keys(Context& context, const BoxTree<D> tree, const Curve curve,
+               std::span<std::uint64_t> keys) {
+  const auto give_key = [=] HEADRACE_ANYWHERE(std::size_t i) {
+    keys[i] = key_within(tree, i, curve, tree.nodes[1].box, most_code_bits);
+  };
+  for_each(context, keys.size(), give_key, 8192);
+  return most_code_bits;
+}
+
+/// Most clouds have no dense cell, and this test is much quicker than finding the groups.
+bool has_dense_cell(Context& context, std::span<const std::uint64_t> keys) {
+  if (keys.size() <= most_per_cell) return false;
+  std::uint32_t* found = filled<std::uint32_t>(context, 1, 0).data();
+  for_each(context, keys.size() - most_per_cell, [=] HEADRACE_ANYWHERE(std::size_t i) {
+    if (keys[i] == keys[i + most_per_cell] && (i == 0 || keys[i - 1] != keys[i])) {
+      atomic_or(*found, 1);
+    }
+  });
+  return context.read(found) != 0;
+}
+
 /// Writes new keys that sort each dense cell within its own box, and leave all other points in
 /// place. Returns the keys' bits, or 0 if no dense cell has points that differ.
 template <std::size_t D>
 int refine_keys(Context& context, const BoxTree<D> tree, const Curve curve,
                 std::span<std::uint64_t> keys) {
+  if (!has_dense_cell(context, keys)) return 0;
   const Buffer groups = indices_where(context, keys.size(), StartsGroup{keys});
   const auto starts = groups.as<std::uint32_t>();
   Buffer working = context.buffer<BoundingBoxN<D>>(starts.size());
   const auto frames = working.as<BoundingBoxN<D>>();
-  std::uint32_t* has_dense_cell = filled<std::uint32_t>(context, 1, 0).data();
+  std::uint32_t* has_extent = filled<std::uint32_t>(context, 1, 0).data();
   for_each(context, starts.size(), [=] HEADRACE_ANYWHERE(std::size_t group) {
     const std::size_t first = starts[group];
     const std::size_t end = group + 1 < starts.size() ? starts[group + 1] : keys.size();
     frames[group] =
         keys[first] == keys[end - 1] ? box_between(tree, first, end) : BoundingBoxN<D>();
-    if (frames[group].longest_side() > 0) atomic_or(*has_dense_cell, 1);
+    if (frames[group].longest_side() > 0) atomic_or(*has_extent, 1);
   });
-  if (context.read(has_dense_cell) == 0) return 0;
+  if (context.read(has_extent) == 0) return 0;
 
   const auto group_bits = static_cast<int>(std::bit_width(starts.size() - 1));
   const int code_bits = min(most_code_bits, 64 - group_bits);
   const auto give_key = [=] HEADRACE_ANYWHERE(std::size_t i) {
     const std::size_t group = lower_bound_index(starts, static_cast<std::uint32_t>(i + 1)) - 1;
-    const BoundingBoxN<D>& frame = frames[group];
-    keys[i] = group << code_bits |
-              (frame.longest_side() > 0 ? curve.code_of(tree.points[i], frame, code_bits) : i);
+    keys[i] = group << code_bits | key_within(tree, i, curve, frames[group], code_bits);
   };
   for_each(context, keys.size(), give_key, 8192);
   return group_bits + code_bits;
@@ -162,9 +192,9 @@ template <std::size_t D>
 void BoxTree<D>::sort_along(Context& context, const PointSet& set, const Curve& curve) {
   Buffer working = context.buffer<std::uint64_t>(rows.size());
   const auto keys = working.as<std::uint64_t>();
-  fill(context, keys, std::uint64_t{0});
   for (int round = 0; round < most_rounds; ++round) {
-    const int bits = refine_keys(context, *this, curve, keys);
+    const int bits = round == 0 ? first_keys(context, *this, curve, keys)
+                                : refine_keys(context, *this, curve, keys);
     if (bits == 0) return;
     sort(context, keys, rows, bits);
     enclose_rows(context, *this, set);
