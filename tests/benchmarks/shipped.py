@@ -14,7 +14,7 @@ from pathlib import Path
 
 import ct
 import tiles
-from bench import BOTH, Bench, Command, Job, execute, installed, require
+from bench import BOTH, Bench, Command, Job, execute, installed, load, require
 from ct_series import ct_file, ct_series
 from films import ARCHIVAL, FFMPEG, LARGE, Kind, scaled
 from frames import PROXY
@@ -180,7 +180,10 @@ def digests_in(output: Path, source: Path) -> dict[str, str]:
     return digests
 
 
-def own_runners(bench: Bench, case: Case, source: Path) -> dict[str, Callable[[], float]]:
+def own_runners(
+    bench: Bench, case: Case, source: Path, taken: dict[str, str]
+) -> dict[str, Callable[[], float]]:
+    """The runners note in `taken` which device each value of `--device` has led to."""
     params = {
         name: value(bench) if callable(value) else value for name, value in case.params.items()
     }
@@ -196,6 +199,7 @@ def own_runners(bench: Bench, case: Case, source: Path) -> dict[str, Callable[[]
 
     def on(device: str) -> float:
         run = replace(bench, device=device).run(case.pipeline, source, **params)
+        taken[device] = load(run.result / "run.json")["device"]
         check(device, run.result.parent)
         return run.seconds
 
@@ -213,7 +217,8 @@ def own_runners(bench: Bench, case: Case, source: Path) -> dict[str, Callable[[]
 
 def row_of(bench: Bench, case: Case) -> Row:
     source, peer = case.source.make(bench), case.peer
-    own = own_runners(bench, case, source)
+    taken: dict[str, str] = {}
+    own = own_runners(bench, case, source, taken)
     reading = bench.pipeline(read=f"use: {case.source.reading}, with: {{path: $input}}")
     others = {"reading": lambda: bench.run(reading, source).seconds}
     if peer and peer.is_installed():
@@ -228,7 +233,8 @@ def row_of(bench: Bench, case: Case) -> Row:
         Beside(peer.name, Time(times["peer"]) if "peer" in times else None) if peer else None,
         Beside("reading alone", Time(times["reading"])),
         [is_quick] * bench.on_gpu,
-        "; ".join(f"{way} {Time(times[way])}" for way in rest),
+        "; ".join(f"{way} {Time(times[way])}" for way in rest)
+        + (f"; `auto` took `{taken['auto']}`" if bench.on_gpu else ""),
     )
 
 

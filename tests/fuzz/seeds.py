@@ -81,7 +81,8 @@ def made_by(program: str) -> dict[str, list[bytes]]:
         (folder / "c.las").write_bytes(scan_files.varied_las(1, 28))
         (folder / "d.las").write_bytes(scan_files.varied_las(8, 40))
         for kind in "las", "laz":
-            words = f"run scan-convert a.las b.las c.las d.las --device cpu --set format={kind} -o {kind}"
+            words = "run scan-convert a.las b.las c.las d.las --device cpu"
+            words += f" --set format={kind} -o {kind}"
             subprocess.run([program, *words.split()], cwd=folder, capture_output=True, check=False)
         names = {"record": "run.json", "failure_note": "*.failed", "las": "*.laz", "laz": "*.laz"}
         return {key: [file.read_bytes() for file in folder.rglob(names[key])] for key in names}
