@@ -3,12 +3,13 @@
 import gc
 import importlib
 import importlib.util
+import sys
 import unittest
 
 import headrace
 import numpy as np
 from package import ON_GPU, PLACE, PythonCase, through
-from program import DEVICE, main, repeated, two_shots
+from program import DEVICE, SKIPPED, main, repeated, two_shots
 
 torch, cupy = (
     importlib.util.find_spec(name) and importlib.import_module(name) for name in ("torch", "cupy")
@@ -187,4 +188,7 @@ class CuPy(PythonCase):
 
 
 if __name__ == "__main__":
+    if not torch and not (cupy and ON_GPU):
+        print("Skipped: this suite needs PyTorch, or CuPy and a GPU")
+        sys.exit(SKIPPED)
     main()
