@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdlib>
+#include <headrace/parse_number.hpp>
 #include <sstream>
 
 #include "pipeline/declaration.hpp"
@@ -17,11 +17,8 @@ int gpu_index(const std::string& request) {
   if (request == "auto" || request == "cuda") return 0;
   const std::string_view lead = "cuda:";
   if (request.starts_with(lead)) {
-    int index = -1;
-    const char* end = request.data() + request.size();
-    if (std::from_chars(request.data() + lead.size(), end, index).ptr == end && index >= 0) {
-      return index;
-    }
+    const int index = parse_exactly<int>(request.substr(lead.size())).value_or(-1);
+    if (index >= 0) return index;
   }
   throw UsageError(fmt::format("--device takes auto, cpu, cuda or cuda:N, not \"{}\"", request));
 }

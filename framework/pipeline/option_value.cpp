@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <headrace/error.hpp>
+#include <headrace/parse_number.hpp>
 #include <sstream>
 
 namespace headrace {
@@ -26,16 +26,14 @@ std::optional<Value> parse_flag(const std::string& text) {
 
 template <class Number>
 std::optional<Value> parse_number(std::string_view text, const Limits& limits) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  const auto real = static_cast<double>(number);
-  if (error != std::errc() || end != text.end() || !std::isfinite(real) ||
-      real < limits.least.value_or(real) || real > limits.most.value_or(real) ||
-      (limits.excludes_least && real == limits.least)) {
+  const std::optional<Number> number = parse_exactly<Number>(text);
+  if (!number) return std::nullopt;
+  const auto real = static_cast<double>(*number);
+  if (!std::isfinite(real) || real < limits.least.value_or(real) ||
+      real > limits.most.value_or(real) || (limits.excludes_least && real == limits.least)) {
     return std::nullopt;
   }
-  return number;
+  return *number;
 }
 
 std::optional<std::array<double, 3>> parse_triple(std::string text) {

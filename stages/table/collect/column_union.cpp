@@ -29,14 +29,13 @@ unsigned needs_of(std::string_view cell) {
   if (!is_digit(digits[0]) && digits[0] != '.') return needs::text;
   if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) return needs::text;
   if (!std::ranges::all_of(digits, is_digit)) {
-    double real = 0;
-    return parses_whole(digits, real) ? needs::fraction : needs::text;
+    return parse_exactly<double>(digits) ? needs::fraction : needs::text;
   }
   constexpr std::uint64_t top = std::uint64_t{1} << 63U;
-  std::uint64_t size = 0;
-  if (!parses_whole(digits, size) || (is_negative && size > top)) return needs::text;
-  return (is_negative ? needs::sign : 0U) | (!is_negative && size >= top ? needs::top_bit : 0U) |
-         (size > std::uint64_t{1} << 53U ? needs::all_digits : 0U);
+  const auto size = parse_exactly<std::uint64_t>(digits);
+  if (!size || (is_negative && *size > top)) return needs::text;
+  return (is_negative ? needs::sign : 0U) | (!is_negative && *size >= top ? needs::top_bit : 0U) |
+         (*size > std::uint64_t{1} << 53U ? needs::all_digits : 0U);
 }
 
 std::vector<std::string> distinct_names(const std::vector<std::string>& header) {

@@ -1,10 +1,10 @@
 // Reads a CSV file with a header line, one record at a time, as RFC 4180 describes it.
 #pragma once
 
-#include <charconv>
 #include <filesystem>
 #include <fstream>
 #include <headrace/error.hpp>
+#include <headrace/parse_number.hpp>
 #include <headrace/portable.hpp>
 #include <span>
 #include <string>
@@ -12,13 +12,6 @@
 #include <vector>
 
 namespace headrace::table {
-
-/// Sets `value`, and returns whether all of the text is one number of its type.
-template <class T>
-bool parses_whole(std::string_view text, T& value) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size();
-}
 
 struct CsvCell {
   /// Returns the cell's text, without the apostrophe that `cell_of_text` puts before a formula.

@@ -85,10 +85,9 @@ class RowBatcher {
 
   template <class Number>
   bool add_number(std::size_t column, std::string_view text) {
-    Number number = 0;
-    const bool is_number = parses_whole(text, number);
-    values_[column].push_back(std::bit_cast<std::uint64_t>(number));
-    return is_number;
+    const std::optional<Number> number = parse_exactly<Number>(text);
+    values_[column].push_back(std::bit_cast<std::uint64_t>(number.value_or(0)));
+    return number.has_value();
   }
 
   void add_text(std::size_t column, std::string_view text) {

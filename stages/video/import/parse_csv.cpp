@@ -1,6 +1,6 @@
 // Parses a table with PySceneDetect's columns, also after a spreadsheet has saved it.
 #include <algorithm>
-#include <charconv>
+#include <headrace/parse_number.hpp>
 
 #include "video/import/list_text.hpp"
 #include "video/import/listed_shots.hpp"
@@ -39,10 +39,8 @@ std::optional<CsvRow> take_row(std::string_view& text, char separator, std::size
 std::optional<double> decimal_of(std::string_view cell) {
   std::string text(cell);
   std::ranges::replace(text, ',', '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  const bool is_valid = error == std::errc() && end == text.data() + text.size();
-  return is_valid && value >= 0 && value <= most_listed_frame ? std::optional(value) : std::nullopt;
+  const std::optional<double> value = parse_exactly<double>(text);
+  return value && *value >= 0 && *value <= most_listed_frame ? value : std::nullopt;
 }
 
 /// Takes a whole number in any way that a spreadsheet shows it, such as 1,234 or 1 234 or 1234.00.

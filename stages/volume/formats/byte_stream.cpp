@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 #include <isa-l/igzip_lib.h>
 
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <fstream>
 #include <headrace/error.hpp>
+#include <headrace/parse_number.hpp>
 #include <headrace/random_file.hpp>
 #include <headrace/volume/conversion.hpp>
 #include <string>
@@ -140,12 +140,6 @@ class CompressedBytes final : public ByteStream {
   std::unique_ptr<std::byte[]> input_ = std::make_unique_for_overwrite<std::byte[]>(input_size);
 };
 
-template <class T>
-bool parse_whole_word(std::string_view word, T& number) {
-  const auto parsed = std::from_chars(word.begin(), word.end(), number);
-  return parsed.ec == std::errc() && parsed.ptr == word.end();
-}
-
 class TextNumbers final : public ByteStream {
  public:
   TextNumbers(const fs::path& file, std::uint64_t offset, Scalar scalar)
@@ -163,8 +157,9 @@ class TextNumbers final : public ByteStream {
         std::string_view word = text;
         if (word.starts_with("\xef\xbb\xbf")) word.remove_prefix(3);
         if (word.ends_with(',')) word.remove_suffix(1);
-        if (word.starts_with('+')) word.remove_prefix(1);
-        if (!parse_whole_word(word, number)) {
+        if (const auto exact = parse_exactly<decltype(number)>(word)) {
+          number = *exact;
+        } else {
           parse_through_double(word, reinterpret_cast<std::byte*>(&number));
         }
         std::memcpy(&to[filled], &number, sizeof(number));
@@ -177,13 +172,14 @@ class TextNumbers final : public ByteStream {
  private:
   /// Some programs write integers as 7.0 or 1e+06.
   void parse_through_double(std::string_view word, std::byte* to) const {
-    double value = 0;
-    if (!parse_whole_word(word, value)) {
+    const std::optional<double> parsed = parse_exactly<double>(word);
+    if (!parsed) {
       throw Error(
           fmt::format("a voxel's text is {:.40}, which is not a number; numbers take a decimal "
                       "point, and white space between them",
                       word));
     }
+    const double value = *parsed;
     const ValueRange exact{value, value, value == std::rint(value) && std::abs(value) < 0x1p53};
     if (scalar_ != Scalar::float32 && !holds(scalar_, exact)) {
       throw Error(fmt::format("a voxel's text is {:.40}, which the header's type {} cannot hold",

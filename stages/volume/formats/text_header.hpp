@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
+#include <headrace/parse_number.hpp>
 #include <headrace/random_file.hpp>
 #include <map>
 #include <sstream>
@@ -86,10 +86,9 @@ class TextHeader {
     bool is_valid = true;
     for (std::string each; words >> each;) {
       if (each == "none") continue;
-      const char* last = each.data() + each.size();
-      const auto parsed =
-          std::from_chars(each.data() + (each[0] == '+' ? 1 : 0), last, all.emplace_back());
-      is_valid = is_valid && parsed.ec == std::errc() && parsed.ptr == last;
+      const std::optional<double> number = parse_exactly<double>(each);
+      is_valid = is_valid && number;
+      all.push_back(number.value_or(0));
     }
     if (is_valid && (all.empty() || all.size() == count)) return all;
     throw Error(fmt::format("the header's {} must be {} number{}", *keys.begin(), count,

@@ -1,8 +1,8 @@
 // Reads lines and numbers, for all formats that are text or have a text header.
 #pragma once
 
-#include <charconv>
 #include <functional>
+#include <headrace/parse_number.hpp>
 #include <headrace/point_reader.hpp>
 #include <optional>
 
@@ -77,15 +77,6 @@ struct Dialect {
   char separator = ' ';  ///< A space stands for any run of spaces and tabs.
   bool decimal_comma = false;
 };
-
-/// Parses the whole text as a number in the notation of C, or returns nothing.
-template <class T>
-std::optional<T> parse_exactly(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  T value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 std::string_view trimmed(std::string_view text);
 bool is_comment(std::string_view line);

@@ -7,8 +7,8 @@ namespace headrace::video::packed {
 namespace {
 
 /// The fields of a DPX header (SMPTE ST 268) that describe its first image element.
-struct DpxHeader {
-  explicit DpxHeader(std::span<const std::uint8_t> its_bytes) : bytes(its_bytes) {}
+struct DpxLayout {
+  explicit DpxLayout(std::span<const std::uint8_t> its_bytes) : bytes(its_bytes) {}
 
   bool has_text(std::size_t at, std::string_view text) const {
     return std::memcmp(&bytes[at], text.data(), text.size()) == 0;
@@ -33,7 +33,7 @@ struct DpxHeader {
   bool runs_rows_on = has_text(160, "Lasergraphics Inc.") || has_text(1556, "Scanity");
 };
 
-std::uint8_t samples_a_pixel(const DpxHeader& header) {
+std::uint8_t samples_a_pixel(const DpxLayout& header) {
   enum : std::uint8_t { luma = 6, rgb = 50, rgba = 51 };
   switch (header.descriptor) {
     case luma: return 1;
@@ -44,7 +44,7 @@ std::uint8_t samples_a_pixel(const DpxHeader& header) {
 }
 
 /// Sets how samples are stored, and returns the bytes that a row of them fills, or 0.
-std::uint32_t choose_storage(const DpxHeader& header, Packing& packing) {
+std::uint32_t choose_storage(const DpxLayout& header, Packing& packing) {
   const std::uint32_t samples = header.width * packing.samples_a_pixel;
   if (header.bits == 8) return samples;
   if (header.bits == 10 && header.method != 0) {
@@ -66,7 +66,7 @@ std::uint32_t choose_storage(const DpxHeader& header, Packing& packing) {
 
 std::optional<PackedFrame> describe_dpx(std::span<const std::uint8_t> bytes, std::size_t size) {
   if (bytes.size() < dpx_header_bytes) return std::nullopt;
-  const DpxHeader header(bytes);
+  const DpxLayout header(bytes);
   if (!header.has_magic || header.is_run_length_coded || header.offset % 4 != 0 ||
       min(header.width, header.height) == 0 ||
       max(header.width, header.height) > std::uint32_t{longest_side}) {
