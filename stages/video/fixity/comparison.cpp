@@ -90,8 +90,9 @@ Comparison compare_frames(FrameList found, FrameList listed, bool is_whole) {
       numbers.push_back(found[row].number);
     }
   }
-  if (numbers.empty())
+  if (numbers.empty()) {
     return {Verdict::same, count_and_verb(found.size(), "frame", "matches", "match")};
+  }
   return with_frames(numbers);
 }
 
@@ -119,8 +120,9 @@ Comparison compare_files(std::span<const FileChecksum> found,
     parts.push_back(count_and_verb(missing.size(), "file", "is missing ", "are missing ") +
                     first_few(missing));
   }
-  if (parts.empty())
+  if (parts.empty()) {
     return {Verdict::same, count_and_verb(listed.size(), "file", "matches", "match")};
+  }
   different.insert(different.end(), missing.begin(), missing.end());
   return {Verdict::different, fmt::format("{}", fmt::join(parts, "; ")), {}, different};
 }
