@@ -62,6 +62,24 @@ TEST_CASE("auto takes the GPU for film only if it decodes enough there") {
   const fs::path bare =
       clip("long.h264", fmt::format("-stream_loop 999 -i {} -c copy", h264.string()));
   CHECK(takes_gpu("shots", bare));
+  // H.264's format is parsed and not decoded, whether or not the container states a size.
+  for (const std::string suffix : {".mkv", ".ts"}) {
+    CAPTURE(suffix);
+    const fs::path usual = clip("auto-420" + suffix, picture + "-c:v libx264 -pix_fmt yuv420p");
+    CHECK(!takes_gpu("shots", usual, 25));
+    CHECK(takes_gpu("shots", usual, 10'000));
+    for (const char* other : {"yuv422p", "yuv420p10le"}) {
+      const fs::path file = clip(fmt::format("auto-{}{}", other, suffix),
+                                 fmt::format("{}-c:v libx264 -pix_fmt {}", picture, other));
+      CHECK(!takes_gpu("shots", file, 1'000'000));
+    }
+  }
+  const fs::path lossless = clip("lossless.mp4", picture + "-pix_fmt yuv420p -qp 0");
+  CHECK(!takes_gpu("shots", lossless, 1'000'000));
+  const fs::path whole = clip(
+      "whole.ts", moving_picture(100) + " -c:v libx264 -pix_fmt yuv420p -g 90 -sc_threshold 0");
+  const std::string within_gop = fmt::format("-i {} -ss 0.2 -c copy -copyinkf", whole.string());
+  CHECK(takes_gpu("shots", clip("late.ts", within_gop), 1'000'000));
   CHECK(!takes_gpu("shots", clip("auto.dv", picture + "-pix_fmt yuv420p"), 1'000'000));
   CHECK(!takes_gpu("shots", clip("auto.mxf", picture + "-pix_fmt yuv422p"), 1'000'000));
   CHECK(!takes_gpu("shots", clip("auto1.mkv", picture + "-c:v ffv1 -level 1"), 1'000'000));

@@ -5,6 +5,7 @@
 #include "video/decode/nvdec/nvdec_backend.hpp"
 #include "video/decode/software/software_backend.hpp"
 #include "video/fixity/frame_hasher.hpp"
+#include "video/libav/packet_parser.hpp"
 #include "video/libav/planar_copy.hpp"
 
 namespace headrace::video {
@@ -104,6 +105,21 @@ bool gives_enough(const DecoderSession& session, const BackendChoice& choice,
   return !choice.hashes || stored_layout(layout, batch->format).has_value();
 }
 
+/// An estimate decodes no H.264, so its format comes from the first packet that has a sequence
+/// parameter set. A recording that starts within a GOP has none at first.
+void parse_h264_format(const std::deque<Packet>& packets, AVCodecParameters& parameters) {
+  PacketParser parser(parameters);
+  for (const Packet& packet : packets) {
+    const AVCodecParserContext& parsed = parser.parse(*packet.data);
+    if (parsed.format == AV_PIX_FMT_NONE) continue;
+    parameters.format = parsed.format;
+    parameters.width = parsed.width;
+    parameters.height = parsed.height;
+    parameters.profile = parser.profile();
+    return;
+  }
+}
+
 double frames_wanted(const PacketSource& source, const DecodeRequest& request) {
   const auto frame_at = [&](Moment moment) {
     const double rate =
@@ -144,6 +160,9 @@ Estimate estimate_decoding(const Environment& environment, const DecodeRequest& 
   // Where the file does not give its length, it is estimated from the packets that have been read.
   constexpr std::size_t enough_packets = 50;
   while (!is_intra(*source->parameters) && packets.size() < enough_packets && next() != nullptr) {
+  }
+  if (source->parameters->codec_id == AV_CODEC_ID_H264) {
+    parse_h264_format(packets, *source->parameters);
   }
   // The first frames are often black, and so no guide to the others.
   const std::vector<std::filesystem::path>& files = request.reel.files;

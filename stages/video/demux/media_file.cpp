@@ -20,19 +20,31 @@ bool can_omit_trial_decode(const AVCodecParameters& parameters, Purpose purpose)
           (codec == AV_CODEC_ID_JPEG2000 && purpose != Purpose::decoding));
 }
 
+/// libav decodes at least one frame of H.264 whatever it knows already, unless told to skip them.
+bool can_skip_h264_frames(const AVCodecParameters& parameters, Purpose purpose) {
+  return purpose == Purpose::estimating && parameters.codec_id == AV_CODEC_ID_H264;
+}
+
 int find_stream_info(AVFormatContext& format, Purpose purpose) {
   std::vector<AVCodecParameters*> omitted;
+  std::vector<AVCodecParameters*> without_size;
+  std::vector<AVDictionary*> options(format.nb_streams);
   for (const AVStream* stream : std::span(format.streams, format.nb_streams)) {
-    if (can_omit_trial_decode(*stream->codecpar, purpose)) omitted.push_back(stream->codecpar);
+    AVCodecParameters& parameters = *stream->codecpar;
+    const bool skips_frames = can_skip_h264_frames(parameters, purpose);
+    if (skips_frames) av_dict_set(&options[stream->index], "skip_frame", "all", 0);
+    if (skips_frames || can_omit_trial_decode(parameters, purpose)) omitted.push_back(&parameters);
+    if (skips_frames && parameters.width == 0) without_size.push_back(&parameters);
     // If the header gives the picture's size, one packet supplies all else that an estimate needs.
-    if (purpose == Purpose::estimating && stream->codecpar->width > 0) {
-      format.probesize = least_probe_size;
-    }
+    if (purpose == Purpose::estimating && parameters.width > 0) format.probesize = least_probe_size;
   }
-  // libav decodes nothing of a stream that already has a format, whichever that is.
+  // libav is content with a stream that has a format and a size, whichever those are.
   for (AVCodecParameters* parameters : omitted) parameters->format = AV_PIX_FMT_GRAY8;
-  const int code = avformat_find_stream_info(&format, nullptr);
+  for (AVCodecParameters* parameters : without_size) parameters->width = parameters->height = 1;
+  const int code = avformat_find_stream_info(&format, options.empty() ? nullptr : options.data());
   for (AVCodecParameters* parameters : omitted) parameters->format = AV_PIX_FMT_NONE;
+  for (AVCodecParameters* parameters : without_size) parameters->width = parameters->height = 0;
+  for (AVDictionary*& each : options) av_dict_free(&each);
   return code;
 }
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 
-#include "video/libav/libav.hpp"
+#include "video/libav/packet_parser.hpp"
 
 namespace headrace::video {
 
@@ -13,10 +14,7 @@ class SpliceDetector {
  public:
   explicit SpliceDetector(const AVCodecParameters& parameters) {
     if (parameters.codec_id != AV_CODEC_ID_H264 && parameters.codec_id != AV_CODEC_ID_HEVC) return;
-    codec_.reset(allocated(avcodec_alloc_context3(nullptr)));
-    check(avcodec_parameters_to_context(codec_.get(), &parameters), "set up the parser");
-    parser_.reset(allocated(av_parser_init(parameters.codec_id)));
-    parser_->flags |= PARSER_FLAG_COMPLETE_FRAMES;
+    parser_.emplace(parameters);
   }
 
   /// Whether the packet is a key frame whose order count is not above that of every earlier frame.
@@ -24,11 +22,7 @@ class SpliceDetector {
   /// every packet in turn.
   bool is_splice(const AVPacket& packet, bool restarts_count) {
     if (!parser_) return false;
-    std::uint8_t* data = nullptr;
-    int size = 0;
-    av_parser_parse2(parser_.get(), codec_.get(), &data, &size, packet.data, packet.size,
-                     packet.pts, packet.dts, -1);
-    const int count = parser_->output_picture_number;
+    const int count = parser_->parse(packet).output_picture_number;
     const bool behind =
         !restarts_count && (packet.flags & AV_PKT_FLAG_KEY) != 0 && count <= latest_;
     latest_ = restarts_count ? count : max(latest_, count);
@@ -36,12 +30,7 @@ class SpliceDetector {
   }
 
  private:
-  struct CloseParser {
-    void operator()(AVCodecParserContext* parser) const { av_parser_close(parser); }
-  };
-
-  CodecHandle codec_;
-  std::unique_ptr<AVCodecParserContext, CloseParser> parser_;
+  std::optional<PacketParser> parser_;
   int latest_ = std::numeric_limits<int>::min();
 };
 
